@@ -1,0 +1,1 @@
+//! An incremental SPMD partitioner for MLIR, as a library.

@@ -1,0 +1,1 @@
+//! Internal to Shardwright, with no stable interface: runs a program on simulated devices.

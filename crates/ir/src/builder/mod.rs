@@ -1,0 +1,257 @@
+//! Writing a body.
+
+mod common;
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::{
+    AttrId, Block, BlockId, Body, Definition, Name, Op, OpId, OpKind, Pooled, Region, RegionId,
+    Table, TypeId, Value, ValueId, id_at,
+};
+
+/// Writes a [`Body`] from top to bottom, and reads what it has written.
+///
+/// Ops go to the end of the innermost open block. The entry block is open from the start. An op's
+/// regions are written first, and then the op.
+#[derive(Debug)]
+pub struct Builder {
+    body: Body<Table>,
+    open: Vec<OpenBlock>,
+    /// The ops of all open blocks, outermost first.
+    pending: Vec<OpId>,
+    forwards: FxHashMap<ValueId, ValueId>,
+    stem: Option<Name>,
+    origin: Option<OpId>,
+    location: AttrId,
+}
+
+#[derive(Debug)]
+struct OpenBlock {
+    id: BlockId,
+    arguments: smallvec::SmallVec<[ValueId; 4]>,
+    first_op: usize,
+}
+
+impl Default for Builder {
+    fn default() -> Builder {
+        Builder::with_table(Table::default())
+    }
+}
+
+impl Builder {
+    /// A builder in which the types, attributes and names of `source` keep their ids.
+    pub fn extending(source: &Body) -> Builder {
+        let mut builder = Builder::with_table(Table::extending(&source.table));
+        builder.reserve(source.op_count());
+        builder
+    }
+
+    fn with_table(table: Table) -> Builder {
+        let mut builder = Builder {
+            body: Body::<()>::default().with_table(|()| table),
+            open: Vec::new(),
+            pending: Vec::new(),
+            forwards: FxHashMap::default(),
+            stem: None,
+            origin: None,
+            location: AttrId::EMPTY,
+        };
+        builder.open_block();
+        builder
+    }
+
+    /// Makes room for about `ops` ops.
+    pub fn reserve(&mut self, ops: usize) {
+        self.pending.reserve(ops);
+        self.body.op_pool.reserve(ops);
+        self.body.value_pool.reserve(2 * ops);
+    }
+
+    /// The table, to add types, attributes and names to.
+    #[inline]
+    pub fn table_mut(&mut self) -> &mut Table {
+        &mut self.body.table
+    }
+
+    /// Starts a block inside the current one.
+    pub fn open_block(&mut self) -> BlockId {
+        let id = self.body.blocks.alloc(Block::default());
+        self.open.push(OpenBlock {
+            id,
+            arguments: Default::default(),
+            first_op: self.pending.len(),
+        });
+        id
+    }
+
+    /// Adds an argument to the current block.
+    pub fn add_argument(&mut self, ty: TypeId) -> ValueId {
+        self.add_argument_at(self.open.len() - 1, ty)
+    }
+
+    /// Adds an argument to the outermost open block: a value that the body takes from outside.
+    pub fn add_import(&mut self, ty: TypeId) -> ValueId {
+        self.add_argument_at(0, ty)
+    }
+
+    fn add_argument_at(&mut self, depth: usize, ty: TypeId) -> ValueId {
+        let value = self.add_value(ty, Definition::Argument(self.open[depth].id));
+        self.open[depth].arguments.push(value);
+        value
+    }
+
+    /// Ends the current block.
+    pub fn close_block(&mut self) -> BlockId {
+        let open = self.open.pop().expect("a block is open");
+        self.body.blocks[open.id] = Block {
+            arguments: Pooled::append(&mut self.body.value_pool, open.arguments),
+            ops: Pooled::append(&mut self.body.op_pool, self.pending.drain(open.first_op..)),
+        };
+        open.id
+    }
+
+    /// The last op of the current block.
+    pub fn last_op(&self) -> Option<OpId> {
+        self.pending[self.open.last()?.first_op..].last().copied()
+    }
+
+    /// Makes a region of closed blocks.
+    pub fn region(&mut self, blocks: &[BlockId]) -> RegionId {
+        let blocks = Pooled::append(&mut self.body.block_pool, blocks.iter().copied());
+        self.body.regions.alloc(Region { blocks })
+    }
+
+    /// Ends the current block, and makes a region of it alone.
+    pub fn close_region(&mut self) -> RegionId {
+        let block = self.close_block();
+        self.region(&[block])
+    }
+
+    /// Adds an op to the current block.
+    pub fn op(
+        &mut self,
+        kind: OpKind,
+        operands: &[ValueId],
+        result_types: &[TypeId],
+        attrs: AttrId,
+        regions: &[RegionId],
+    ) -> OpId {
+        let id = id_at(self.body.ops.len());
+        let first_result = self.body.values.len();
+        for &ty in result_types {
+            self.add_value(ty, Definition::Result(id));
+        }
+        self.body.ops.alloc(Op {
+            kind,
+            attrs,
+            operands: Pooled::append(&mut self.body.value_pool, operands.iter().copied()),
+            results: Pooled::between(first_result, self.body.values.len()),
+            regions: Pooled::append(&mut self.body.region_pool, regions.iter().copied()),
+        });
+        self.body.origins.push(self.origin.unwrap_or(id));
+        self.body.locations.push(self.location);
+        self.pending.push(id);
+        id
+    }
+
+    /// A stand-in for a value that is not defined yet. See [`Builder::resolve_forward`].
+    pub fn forward(&mut self, ty: TypeId) -> ValueId {
+        self.add_value(ty, Definition::Forward)
+    }
+
+    /// Makes every use of `stand_in` a use of `value` in the finished body.
+    pub fn resolve_forward(&mut self, stand_in: ValueId, value: ValueId) {
+        self.forwards.insert(stand_in, value);
+    }
+
+    /// Names `value`.
+    #[inline]
+    pub fn set_name(&mut self, value: ValueId, name: Name) {
+        self.body.names[value] = name;
+    }
+
+    /// Names the values that follow as the next steps after `stem`, or not at all. Returns the last
+    /// name given out, with which the previous series can be taken up again.
+    #[inline]
+    pub fn set_stem(&mut self, stem: Option<Name>) -> Option<Name> {
+        std::mem::replace(&mut self.stem, stem)
+    }
+
+    /// Gives the ops that follow this [origin](Body::origin) and this location.
+    #[inline]
+    pub fn set_origin(&mut self, origin: OpId, location: Option<AttrId>) {
+        self.origin = Some(origin);
+        self.location = location.unwrap_or(AttrId::EMPTY);
+    }
+
+    /// Sets the location of an op that is already written.
+    pub fn set_location(&mut self, op: OpId, location: AttrId) {
+        self.body.locations[op] = location;
+    }
+
+    /// Sets the location of a block argument.
+    pub fn set_argument_location(&mut self, argument: ValueId, location: AttrId) {
+        let locations = &mut self.body.argument_locations;
+        locations
+            .insert(locations.partition_point(|entry| entry.0 < argument), (argument, location));
+    }
+
+    /// Ends the entry block, and with it the body.
+    pub fn finish(mut self) -> Body {
+        let entry = self.close_block();
+        self.finish_with(&[entry])
+    }
+
+    /// Ends a body whose top is `blocks`, all of them closed.
+    pub fn finish_with(mut self, blocks: &[BlockId]) -> Body {
+        self.body.root = Pooled::append(&mut self.body.block_pool, blocks.iter().copied());
+        if !self.forwards.is_empty() {
+            for value in &mut self.body.value_pool {
+                *value = self.forwards.get(value).copied().unwrap_or(*value);
+            }
+        }
+        self.body.with_table(Arc::new)
+    }
+
+    #[inline]
+    fn add_value(&mut self, ty: TypeId, definition: Definition) -> ValueId {
+        if let Some(stem) = &mut self.stem {
+            stem.step += 1;
+        }
+        self.body.names.push(self.stem.unwrap_or_default());
+        self.body.values.alloc(Value { ty, definition })
+    }
+}
+
+impl Deref for Builder {
+    type Target = Body<Table>;
+
+    #[inline]
+    fn deref(&self) -> &Body<Table> {
+        &self.body
+    }
+}
+
+impl<T> Body<T> {
+    fn with_table<U>(self, convert: impl FnOnce(T) -> U) -> Body<U> {
+        Body {
+            table: convert(self.table),
+            ops: self.ops,
+            values: self.values,
+            blocks: self.blocks,
+            regions: self.regions,
+            value_pool: self.value_pool,
+            op_pool: self.op_pool,
+            block_pool: self.block_pool,
+            region_pool: self.region_pool,
+            root: self.root,
+            names: self.names,
+            origins: self.origins,
+            locations: self.locations,
+            argument_locations: self.argument_locations,
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Names of attributes.
+
+/// The name of a dictionary entry. The constants are the same in every [`Table`](crate::Table);
+/// other names are interned by [`Table::key`](crate::Table::key).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Key(pub(crate) u32);
+
+macro_rules! keys {
+    ($($constant:ident = $name:literal,)*) => {
+        #[expect(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Position { $($constant,)* }
+
+        impl Key {
+            $(#[doc = concat!("`", $name, "`")] pub const $constant: Key = Key(Position::$constant as u32);)*
+
+            pub(crate) const NAMES: &[&str] = &[$($name,)*];
+
+            /// The constant with this name, if there is one.
+            pub fn known(name: &str) -> Option<Key> {
+                match name {
+                    $($name => Some(Key::$constant),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+keys! {
+    // Parts of an op that are no attributes in MLIR. See `Op`.
+    OP_NAME = "\0name",
+    PROPERTIES = "\0properties",
+    SUCCESSORS = "\0successors",
+
+    ACC_TYPE = "acc_type",
+    ANNOTATE_FOR_USERS = "annotate_for_users",
+    ARG_ATTRS = "arg_attrs",
+    AXES = "axes",
+    AXIS = "axis",
+    BORDER = "border",
+    CALLEE = "callee",
+    CASE_OPERAND_SEGMENTS = "case_operand_segments",
+    CASE_VALUES = "case_values",
+    CASES = "cases",
+    CAST = "cast",
+    CONCAT_AXIS = "concat_axis",
+    DESTINATION = "destination",
+    DEVICE = "device",
+    DILATION = "dilation",
+    DILATIONS = "dilations",
+    DIM = "dim",
+    DIMENSIONS = "dimensions",
+    DIMS = "dims",
+    DOUBLE_ROUND = "double_round",
+    FASTMATH = "fastmath",
+    FUNCTION_TYPE = "function_type",
+    GATHER_AXIS = "gather_axis",
+    GATHER_DIMS = "gather_dims",
+    GRID = "grid",
+    GRID_AXES = "grid_axes",
+    INDEXING_MAPS = "indexing_maps",
+    INNER_DIMS_POS = "inner_dims_pos",
+    INPUT_UNSIGNED = "input_unsigned",
+    INPUT_ZP = "input_zp",
+    ITERATOR_TYPES = "iterator_types",
+    KERNEL = "kernel",
+    KIND = "kind",
+    LOCAL_BOUND = "local_bound",
+    MAP = "map",
+    MAX_FP = "max_fp",
+    MAX_INT = "max_int",
+    MAX_VAL = "max_val",
+    MIN_FP = "min_fp",
+    MIN_INT = "min_int",
+    MIN_VAL = "min_val",
+    MODE = "mode",
+    MSG = "msg",
+    MULTIPLES = "multiples",
+    MULTIPLIER = "multiplier",
+    NAN_MODE = "nan_mode",
+    NEW_SHAPE = "new_shape",
+    NO_INLINE = "no_inline",
+    NOFOLD = "nofold",
+    OFFSET = "offset",
+    OPERAND_SEGMENT_SIZES = "operandSegmentSizes",
+    OUT_PAD = "out_pad",
+    OUTER_DIMS_PERM = "outer_dims_perm",
+    OUTPUT_UNSIGNED = "output_unsigned",
+    OUTPUT_ZP = "output_zp",
+    OVERFLOW_FLAGS = "overflowFlags",
+    PAD = "pad",
+    PARTIAL_AXES = "partial_axes",
+    PARTIAL_TYPE = "partial_type",
+    PER_CHANNEL = "per_channel",
+    PERMS = "perms",
+    PERMUTATION = "permutation",
+    PREDICATE = "predicate",
+    QUANTIZATION_INFO = "quantization_info",
+    REASSOCIATION = "reassociation",
+    REDUCTION = "reduction",
+    RES_ATTRS = "res_attrs",
+    ROOT = "root",
+    ROTATE = "rotate",
+    ROUND = "round",
+    ROUNDING_MODE = "rounding_mode",
+    ARITH_ROUNDING_MODE = "roundingmode",
+    SCALE = "scale",
+    SCALE32 = "scale32",
+    SCATTER_AXIS = "scatter_axis",
+    SCATTER_DIMS = "scatter_dims",
+    SHAPE = "shape",
+    SHIFT = "shift",
+    SHIFT_AXIS = "shift_axis",
+    SIZE = "size",
+    SLICE_AXIS = "slice_axis",
+    SOURCE = "source",
+    SPLIT_AXES = "split_axes",
+    SPLIT_AXIS = "split_axis",
+    START = "start",
+    STATIC_HALO_SIZES = "static_halo_sizes",
+    STATIC_HIGH = "static_high",
+    STATIC_INNER_TILES = "static_inner_tiles",
+    STATIC_LOW = "static_low",
+    STATIC_OFFSETS = "static_offsets",
+    STATIC_OUTPUT_SHAPE = "static_output_shape",
+    STATIC_SHARDED_DIMS_OFFSETS = "static_sharded_dims_offsets",
+    STATIC_SIZES = "static_sizes",
+    STATIC_STRIDES = "static_strides",
+    STRIDE = "stride",
+    STRIDES = "strides",
+    SYM_NAME = "sym_name",
+    SYM_VISIBILITY = "sym_visibility",
+    UNIQUE = "unique",
+    UNSIGNED_CMP = "unsignedCmp",
+    VALUE = "value",
+    VALUES = "values",
+}

@@ -1,0 +1,41 @@
+//! Ops, values, types and attributes as ids into arenas. Internal to Shardwright: no stable interface.
+//!
+//! An op is stored as LLVM 22 prints it in generic form: the same operand order and the same
+//! attribute names, with properties and discardable attributes in one dictionary. The exceptions
+//! are listed on [`Op`].
+//!
+//! A [`Body`] never changes. A pass reads one and writes another with a [`Builder`].
+
+mod affine;
+mod attr;
+mod body;
+mod builder;
+mod column;
+mod copier;
+mod elements;
+mod key;
+mod name;
+mod op;
+mod problem;
+pub mod shard;
+pub mod structured;
+mod table;
+mod text;
+mod types;
+
+pub use affine::{AffineExpr, AffineMap, AffineOperator, LinearExpr};
+pub use attr::{Attr, AttrId, IteratorKind, Mixed};
+pub use body::{
+    Block, BlockId, Body, Definition, Op, OpId, Region, RegionId, Value, ValueId, Values,
+};
+pub use builder::Builder;
+pub use column::{Column, Pooled, id_at, index_of};
+pub use copier::Copier;
+pub use elements::{Elements, ElementsError};
+pub use key::Key;
+pub use name::{Name, NameText, OwnedName};
+pub use op::{Family, FloatPredicate, IntPredicate, OpKind};
+pub use problem::{Problem, Severity};
+pub use table::Table;
+pub use text::SharedText;
+pub use types::{DYNAMIC, Scalar, Shape, Shaped, Type, TypeId};

@@ -1,0 +1,43 @@
+//! What a pass has to say about an op.
+
+use crate::OpId;
+
+/// How serious a [`Problem`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Severity {
+    /// The result is right, but may not be what was meant.
+    Warning,
+    /// There is no result.
+    Error,
+}
+
+/// A diagnostic that knows its op. The parser's source map turns that into a place.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Problem {
+    /// How serious it is.
+    pub severity: Severity,
+    /// The op that it is about.
+    pub op: OpId,
+    /// The cause.
+    pub message: String,
+    /// The way out.
+    pub help: Option<String>,
+}
+
+impl Problem {
+    /// An error at `op`.
+    pub fn error(op: OpId, message: impl Into<String>) -> Problem {
+        Problem { severity: Severity::Error, op, message: message.into(), help: None }
+    }
+
+    /// A warning at `op`.
+    pub fn warning(op: OpId, message: impl Into<String>) -> Problem {
+        Problem { severity: Severity::Warning, ..Problem::error(op, message) }
+    }
+
+    /// Adds the way out.
+    #[must_use]
+    pub fn with_help(self, help: impl Into<String>) -> Problem {
+        Problem { help: Some(help.into()), ..self }
+    }
+}

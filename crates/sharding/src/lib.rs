@@ -1,0 +1,1 @@
+//! Internal to Shardwright, with no stable interface: layouts, sharding rules and the reshard planner.

@@ -1,0 +1,1 @@
+//! Internal to Shardwright, with no stable interface: rewrites of collectives, folding and CSE.

@@ -1,0 +1,1 @@
+//! Internal to Shardwright, with no stable interface: MLIR text to IR and back.
