@@ -14,6 +14,7 @@ mod column;
 mod copier;
 mod elements;
 mod key;
+pub mod limits;
 mod name;
 mod op;
 mod problem;

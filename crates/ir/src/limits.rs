@@ -1,0 +1,12 @@
+//! The largest input that is accepted. `docs/limits.md` lists these for users.
+
+/// Levels of regions, types, attributes or affine expressions inside one another.
+pub const NESTING: usize = 128;
+/// Dimensions of a tensor, and loops of a structured op.
+pub const RANK: usize = 32;
+/// Elements of a tensor, so that its size in bytes, padding included, fits in 64 bits.
+pub const ELEMENTS: u64 = 1 << 56;
+/// Axes of a grid.
+pub const GRID_RANK: usize = 8;
+/// Devices of a grid.
+pub const DEVICES: u64 = 1 << 24;
