@@ -1,1 +1,30 @@
-//! Internal to Shardwright, with no stable interface: layouts, sharding rules and the reshard planner.
+//! Layouts, sharding rules and the reshard planner. Internal to Shardwright: no stable interface.
+//!
+//! A [`Layout`] says which device holds which elements of a tensor. A [`Rule`] describes an op as an
+//! einsum over factors, and a [`ShardingOption`] assigns grid axes to those factors, which gives every
+//! operand and result a layout. A function's rules and the values between them are its [`Graph`].
+
+mod boundary;
+pub mod facts;
+mod graph;
+mod layout;
+pub mod reshard;
+mod rule;
+pub mod rules;
+mod solution;
+
+pub use boundary::Boundary;
+pub use facts::{Fact, Facts, facts};
+pub use graph::{
+    Annotation, CallSite, Graph, GraphProblem, Node, NodeId, NodeKind, Outline, OutlineMap,
+    Signature, Source, Wire, WireId, outline,
+};
+pub use layout::{
+    AnnotationError, Axes, Axis, Combiner, Dim, EVEN, Layout, Partial, Split, Splits, TensorSize,
+    Tiling,
+};
+pub use rule::{
+    Access, Effort, Factor, FactorInfo, FactorKind, Linear, Passing, Port, Role, Rule, RuleBuilder,
+    ShardingOption, Tilings,
+};
+pub use solution::{Choice, ChoiceId, LayoutId, Layouts, Solution};

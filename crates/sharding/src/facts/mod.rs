@@ -1,0 +1,143 @@
+//! What is known about values before any layout is chosen.
+//!
+//! This is one cheap forward pass. A fact has no id of any body, so it can cross segments.
+
+mod constants;
+
+use std::sync::Arc;
+
+use shardwright_ir::shard::Sharding;
+use shardwright_ir::{BlockId, Body, Column, Family, Key, OpId, OpKind, Value, ValueId};
+
+use crate::rules::outer_uses;
+
+/// What is known about one value.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Fact {
+    /// The bit pattern of a scalar, or of every element of a tensor.
+    pub splat: Option<u64>,
+    /// Every element of a small integer tensor or of a TOSA shape, in row-major order.
+    pub ints: Option<Arc<[i64]>>,
+    /// What a `!shard.sharding` is, or what a tensor is annotated with.
+    pub sharding: Option<Arc<Sharding>>,
+    /// Whether it depends on which device computes it, through an explicit collective or grid query.
+    pub varies: bool,
+}
+
+/// The facts of a body's values. Values inside the scalar regions of linalg ops have none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Facts {
+    of_value: Column<Value, Option<Arc<Fact>>>,
+    any_varies: bool,
+}
+
+/// The facts of `body`, given those of its imports in order. A function's parameters have none.
+pub fn facts(body: &Body, imports: &[Option<Arc<Fact>>]) -> Facts {
+    let any_varies = imports.iter().flatten().any(|fact| fact.varies)
+        || body.all_ops().any(|op| is_per_device(body.kind(op)));
+    let mut facts = Facts { of_value: Column::filled(body.value_count(), None), any_varies };
+    for (&import, fact) in body.arguments(body.entry()).iter().zip(imports) {
+        facts.of_value[import] = fact.clone();
+    }
+    facts.visit(body, body.entry());
+    facts
+}
+
+impl Facts {
+    /// The fact of `value`, if anything is known.
+    #[inline]
+    pub fn of(&self, value: ValueId) -> Option<&Arc<Fact>> {
+        self.of_value[value].as_ref()
+    }
+
+    /// The bit pattern of a constant scalar or of a tensor of equal elements, at any depth.
+    pub fn splat(&self, body: &Body, value: ValueId) -> Option<u64> {
+        self.of(value)
+            .map_or_else(|| constants::scalar(body, body.defining_op(value)?), |fact| fact.splat)
+    }
+
+    /// The value of a constant integer or of a tensor of equal integers, at any depth.
+    pub fn int(&self, body: &Body, value: ValueId) -> Option<i64> {
+        let scalar = body.table().scalar(body.ty(value)).filter(|scalar| !scalar.is_float())?;
+        Some(scalar.int_value(self.splat(body, value)?))
+    }
+
+    /// The elements of a small constant integer tensor or TOSA shape.
+    pub fn ints(&self, value: ValueId) -> Option<&[i64]> {
+        self.of(value)?.ints.as_deref()
+    }
+
+    /// The sharding that `value` is, or is annotated with.
+    pub fn sharding(&self, value: ValueId) -> Option<&Arc<Sharding>> {
+        self.of(value)?.sharding.as_ref()
+    }
+
+    /// Whether `value` depends on which device computes it.
+    #[inline]
+    pub fn varies(&self, value: ValueId) -> bool {
+        self.any_varies && self.of(value).is_some_and(|fact| fact.varies)
+    }
+
+    /// Whether anything in or around `op` depends on which device runs it.
+    pub fn op_varies(&self, body: &Body, op: OpId) -> bool {
+        if !self.any_varies {
+            return false;
+        }
+        let mut varies = is_per_device(body.kind(op))
+            || body.operands(op).iter().any(|&operand| self.varies(operand));
+        body.walk(op, &mut |inner| varies |= is_per_device(body.kind(inner)));
+        outer_uses(body, op, |_, _, value| varies |= self.varies(value));
+        varies
+    }
+
+    fn visit(&mut self, body: &Body, block: BlockId) {
+        for &op in body.ops(block) {
+            if self.op_varies(body, op) {
+                let fact = Arc::new(Fact { varies: true, ..Fact::default() });
+                body.results(op).for_each(|result| self.of_value[result] = Some(fact.clone()));
+            } else if body.kind(op).family() == Family::Control {
+                for &region in body.regions(op) {
+                    body.blocks(region).iter().for_each(|&block| self.visit(body, block));
+                }
+            } else if body.results(op).len() == 1 {
+                self.of_value[body.result(op)] = self.derive(body, op);
+            }
+        }
+    }
+
+    fn derive(&self, body: &Body, op: OpId) -> Option<Arc<Fact>> {
+        let operands = body.operands(op);
+        match body.kind(op) {
+            OpKind::ShardSharding => Some(Arc::new(Fact {
+                sharding: Some(Arc::new(Sharding::of(body, op)?)),
+                ..Fact::default()
+            })),
+            OpKind::ShardGetSharding => self.of(operands[0]).cloned(),
+            OpKind::ShardShard => {
+                let sharding = self.of(operands[1]).cloned();
+                // The parts of a partial value are not known, whatever it stands for.
+                let is_partial = self
+                    .sharding(operands[1])
+                    .is_some_and(|sharding| !sharding.partial_axes.is_empty());
+                let Some(fact) = self.of(operands[0]).filter(|_| !is_partial) else {
+                    return sharding;
+                };
+                Some(Arc::new(Fact {
+                    sharding: self.sharding(operands[1]).cloned(),
+                    ..Fact::clone(fact)
+                }))
+            }
+            _ => constants::derive(self, body, op),
+        }
+    }
+}
+
+fn is_per_device(kind: OpKind) -> bool {
+    kind.family() == Family::Collective
+        || matches!(kind, OpKind::ShardProcessLinearIndex | OpKind::ShardProcessMultiIndex)
+}
+
+/// The attribute that holds the value of a constant op.
+pub fn constant_key(body: &Body, op: OpId) -> Key {
+    if body.attr_id(op, Key::VALUES).is_some() { Key::VALUES } else { Key::VALUE }
+}

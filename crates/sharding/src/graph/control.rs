@@ -1,0 +1,149 @@
+//! Loops and branches, flattened into the graph.
+//!
+//! The ops of their regions are ordinary nodes. Each value that crosses a region's boundary is a
+//! carry node, and a last plain node, the frame, makes them all live or dead together.
+
+use shardwright_ir::{BlockId, Body, OpId, OpKind, Pooled, ValueId};
+use smallvec::SmallVec;
+
+use super::outline::{Outliner, has_own_effect};
+use super::{NodeId, NodeKind, WireId};
+use crate::{Rule, TensorSize};
+
+/// What the trip count of a loop counts as when it is not known.
+const NOMINAL_TRIPS: u32 = 8;
+
+/// Values that must share a layout: those that flow in, and those that they become.
+struct Carry {
+    sources: SmallVec<[ValueId; 2]>,
+    targets: SmallVec<[ValueId; 2]>,
+}
+
+struct Flow {
+    blocks: SmallVec<[BlockId; 2]>,
+    carries: Vec<Carry>,
+    /// The bounds or the condition.
+    scalars: SmallVec<[ValueId; 3]>,
+    /// The induction variable.
+    counter: Option<ValueId>,
+}
+
+impl Outliner<'_> {
+    /// Adds the nodes of `op` if it is a loop or a branch that layouts can flow through.
+    pub(super) fn control(&mut self, op: OpId) -> bool {
+        let body = self.body;
+        let Some(flow) = flow(body, op).filter(|_| !self.facts.op_varies(body, op)) else {
+            return false;
+        };
+        let outer = self.repeats;
+        let inner = outer.saturating_mul(self.trips(op));
+
+        // A loop's carries define its block arguments, so they come first and get their uses later.
+        let is_loop = matches!(body.kind(op), OpKind::ScfFor | OpKind::ScfWhile);
+        self.repeats = inner;
+        let mut carries = if is_loop { self.add_carries(op, &flow) } else { Vec::new() };
+        let frame_results =
+            [Some(self.add_wire(None)), flow.counter.map(|counter| self.add_wire(Some(counter)))];
+        let token = frame_results[0].expect("a frame has a token");
+        flow.blocks.iter().for_each(|&block| self.block(block));
+        self.repeats = outer;
+        if !is_loop {
+            carries = self.add_carries(op, &flow);
+        }
+        for result in body.results(op) {
+            let wire = self.wire(result);
+            self.outline.wires[wire].repeats = outer;
+        }
+        for (&node, carry) in carries.iter().zip(&flow.carries) {
+            let sources =
+                carry.sources.iter().map(|&source| self.wire(source)).chain([token]).collect();
+            self.set_uses(node, sources);
+        }
+
+        let frame = self.add_node(op, NodeKind::Plain, 0, [], []);
+        let kept =
+            flow.scalars.iter().copied().chain(flow.carries.iter().map(|carry| carry.targets[0]));
+        self.set_uses(frame, kept.map(|value| self.wire(value)).collect());
+        let first = shardwright_ir::index_of(token);
+        let node = &mut self.outline.nodes[frame];
+        node.results = Pooled::between(first, first + frame_results.iter().flatten().count());
+        body.walk(op, &mut |inner| node.has_effect |= has_own_effect(body.kind(inner)));
+        true
+    }
+
+    fn add_carries(&mut self, op: OpId, flow: &Flow) -> Vec<NodeId> {
+        let add = |carry: &Carry| {
+            let ty = self.body.ty(carry.targets[0]);
+            let kind = self.body.table().tensor(ty).map_or(NodeKind::Plain, |_| {
+                let size = TensorSize::of(self.body.table(), ty);
+                NodeKind::Carry(self.intern(Rule::identity(
+                    &size,
+                    carry.sources.len(),
+                    carry.targets.len(),
+                )))
+            });
+            let ports = if kind == NodeKind::Plain { 0 } else { carry.sources.len() };
+            self.add_node(op, kind, ports, [], carry.targets.iter().copied())
+        };
+        flow.carries.iter().map(add).collect()
+    }
+
+    fn set_uses(&mut self, node: NodeId, uses: Vec<WireId>) {
+        self.outline.nodes[node].uses = Pooled::append(&mut self.outline.uses, uses);
+    }
+
+    fn trips(&self, op: OpId) -> u32 {
+        let bound = |operand: usize| self.facts.int(self.body, self.body.operands(op)[operand]);
+        let counted = || {
+            let distance = u64::try_from(bound(1)?.checked_sub(bound(0)?)?).ok()?;
+            let step = u64::try_from(bound(2)?).ok().filter(|&step| step > 0)?;
+            Some(u32::try_from(distance.div_ceil(step)).unwrap_or(u32::MAX).max(1))
+        };
+        match self.body.kind(op) {
+            OpKind::ScfFor => counted().unwrap_or(NOMINAL_TRIPS),
+            OpKind::ScfWhile => NOMINAL_TRIPS,
+            _ => 1,
+        }
+    }
+}
+
+fn flow(body: &Body, op: OpId) -> Option<Flow> {
+    let kind = body.kind(op);
+    if !matches!(kind, OpKind::ScfFor | OpKind::ScfWhile | OpKind::ScfIf | OpKind::ScfIndexSwitch) {
+        return None;
+    }
+    let blocks: SmallVec<[BlockId; 2]> =
+        body.regions(op).iter().flat_map(|&region| body.blocks(region)).copied().collect();
+    let operands = body.operands(op);
+    let results: Vec<ValueId> = body.results(op).collect();
+    let zip = |sources: &[&[ValueId]], targets: &[&[ValueId]]| -> Vec<Carry> {
+        let column =
+            |lists: &[&[ValueId]], index: usize| lists.iter().map(|list| list[index]).collect();
+        (0..targets[0].len())
+            .map(|index| Carry { sources: column(sources, index), targets: column(targets, index) })
+            .collect()
+    };
+    Some(match kind {
+        OpKind::ScfFor => {
+            let (counter, arguments) = body.arguments(blocks[0]).split_first()?;
+            let carries = zip(&[&operands[3..], body.yielded(blocks[0])], &[arguments, &results]);
+            Flow { carries, scalars: operands[..3].into(), counter: Some(*counter), blocks }
+        }
+        OpKind::ScfWhile => {
+            let (condition, forwarded) = body.yielded(blocks[0]).split_first()?;
+            let mut carries =
+                zip(&[operands, body.yielded(blocks[1])], &[body.arguments(blocks[0])]);
+            carries.extend(zip(&[forwarded], &[body.arguments(blocks[1]), &results]));
+            Flow { carries, scalars: [*condition][..].into(), counter: None, blocks }
+        }
+        _ => {
+            let yields: Vec<&[ValueId]> = blocks.iter().map(|&block| body.yielded(block)).collect();
+            Flow {
+                carries: zip(&yields, &[&results]),
+                scalars: operands.into(),
+                counter: None,
+                blocks,
+            }
+        }
+    })
+}

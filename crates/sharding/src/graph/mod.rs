@@ -1,0 +1,102 @@
+//! A function as propagation sees it: nodes with rules, and the wires between them.
+//!
+//! Each segment gives an [`Outline`], and linking them gives the [`Graph`]. Neither has an id of any
+//! body, so an edit that changes no rule leaves them equal.
+
+mod control;
+mod link;
+mod outline;
+
+use std::sync::Arc;
+
+use la_arena::Idx;
+use shardwright_ir::shard::{Grid, Sharding};
+use shardwright_ir::{OwnedName, Pooled};
+
+pub use link::{Graph, GraphProblem, Signature, Source};
+pub use outline::{Outline, OutlineMap, outline};
+
+use crate::Layout;
+
+/// A node of an [`Outline`] or of a [`Graph`].
+pub type NodeId = Idx<Node>;
+/// A wire of an [`Outline`] or of a [`Graph`].
+pub type WireId = Idx<Wire>;
+
+/// An op, or one value that crosses the boundary of a function or of a region.
+///
+/// Its ports are its first `operand_ports` uses, and then its results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Node {
+    /// What it is.
+    pub kind: NodeKind,
+    /// How many of its uses are ports. The others only keep a value alive.
+    pub operand_ports: u32,
+    /// Whether it stays although nothing uses its results.
+    pub has_effect: bool,
+    /// About how often it runs in one call of the function.
+    pub repeats: u32,
+    uses: Pooled,
+    results: Pooled,
+}
+
+impl Node {
+    /// The wires that it defines.
+    #[inline]
+    pub fn results(&self) -> impl ExactSizeIterator<Item = WireId> + Clone + use<> {
+        self.results.range().map(shardwright_ir::id_at)
+    }
+}
+
+/// What a node is. The numbers index the lists of its outline or graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeKind {
+    /// An op that touches no ranked tensor, or the frame of a loop or a branch.
+    Plain,
+    /// An op with this rule.
+    Op(u32),
+    /// Where tensors meet that must have one layout: a loop's init and yield, or the yields of
+    /// branches. Its rule is an identity.
+    Carry(u32),
+    /// A `shard.shard` with this annotation.
+    Annotation(u32),
+    /// A call at this site.
+    Call(u32),
+    /// The function's argument with this number.
+    Argument(u32),
+    /// The function's result with this number.
+    Result(u32),
+}
+
+/// A value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wire {
+    /// Its entry in the list of sizes, if it is a ranked tensor.
+    pub size: Option<u32>,
+    /// About how often it is computed in one call of the function.
+    pub repeats: u32,
+}
+
+/// A `shard.shard` op.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Annotation {
+    /// The layout of its result.
+    pub layout: Layout,
+    /// The sharding, as it was written.
+    pub sharding: Arc<Sharding>,
+    /// The sharding's grid.
+    pub grid: Arc<Grid>,
+    /// Whether it speaks for the users of its result, and not for the producer of its operand.
+    pub for_users: bool,
+    /// The name of its operand. Where nothing has to move, users in other segments read that.
+    pub operand_name: OwnedName,
+}
+
+/// A call, or another reference to a function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CallSite {
+    /// The function's symbol.
+    pub callee: Arc<str>,
+    /// The call's node, or that of the op that it is nested in.
+    pub node: NodeId,
+}

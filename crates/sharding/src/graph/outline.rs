@@ -1,0 +1,275 @@
+//! The nodes and wires of one segment.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+use shardwright_ir::shard::Grid;
+use shardwright_ir::{
+    BlockId, Body, Column, Key, OpId, OpKind, Pooled, Problem, Value, ValueId, index_of,
+};
+use smallvec::SmallVec;
+
+use super::{Annotation, CallSite, Node, NodeId, NodeKind, Wire, WireId};
+use crate::rules::{Capture, CustomRules, outer_uses, rule_of};
+use crate::{Facts, Layout, Rule, TensorSize};
+
+/// The part of a function's graph that one segment gives. Its first wires are the body's imports.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outline {
+    /// In the order of the text; the frame of a loop or a branch comes after its contents.
+    pub nodes: Column<Node, Node>,
+    /// The values.
+    pub wires: Column<Wire, Wire>,
+    /// The distinct rules.
+    pub rules: Vec<Arc<Rule>>,
+    /// The annotations.
+    pub annotations: Vec<Annotation>,
+    /// The call sites, in the order of the text.
+    pub calls: Vec<CallSite>,
+    pub(super) sizes: Vec<TensorSize>,
+    pub(super) uses: Vec<WireId>,
+    pub(super) imports: usize,
+}
+
+impl Outline {
+    /// The wires that `node` uses.
+    #[inline]
+    pub fn uses(&self, node: NodeId) -> &[WireId] {
+        self.nodes[node].uses.of(&self.uses)
+    }
+}
+
+/// Which op and value each node and wire of an [`Outline`] is.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct OutlineMap {
+    /// The op of each node. A carry has its loop or branch, and a result its `return`.
+    pub ops: Column<Node, OpId>,
+    /// The value of each wire. The token of a frame has none.
+    pub values: Column<Wire, Option<ValueId>>,
+    /// The wire of each value outside scalar regions.
+    pub wires: Column<Value, Option<WireId>>,
+    /// The op of each call site.
+    pub calls: Vec<OpId>,
+    /// What is wrong with the segment's annotations.
+    pub problems: Vec<Problem>,
+}
+
+/// The outline of a verified body of one block. `grid` finds a grid by its symbol.
+pub fn outline(
+    body: &Body,
+    facts: &Facts,
+    custom: &CustomRules,
+    grid: &mut dyn FnMut(&str) -> Option<Arc<Grid>>,
+) -> (Outline, OutlineMap) {
+    let map =
+        OutlineMap { wires: Column::filled(body.value_count(), None), ..OutlineMap::default() };
+    let mut outliner = Outliner {
+        body,
+        facts,
+        custom,
+        find_grid: grid,
+        last_grid: None,
+        outline: Outline { imports: body.arguments(body.entry()).len(), ..Outline::default() },
+        map,
+        rules: IndexSet::default(),
+        size_of_type: vec![None; body.table().type_count()],
+        repeats: 1,
+    };
+    for &import in body.arguments(body.entry()) {
+        outliner.add_wire(Some(import));
+    }
+    outliner.block(body.entry());
+    outliner.outline.rules = outliner.rules.into_iter().map(Arc::new).collect();
+    (outliner.outline, outliner.map)
+}
+
+pub(super) struct Outliner<'a> {
+    pub(super) body: &'a Body,
+    pub(super) facts: &'a Facts,
+    custom: &'a CustomRules,
+    find_grid: &'a mut dyn FnMut(&str) -> Option<Arc<Grid>>,
+    last_grid: Option<Arc<Grid>>,
+    pub(super) outline: Outline,
+    pub(super) map: OutlineMap,
+    rules: IndexSet<Rule, FxBuildHasher>,
+    size_of_type: Vec<Option<u32>>,
+    pub(super) repeats: u32,
+}
+
+impl Outliner<'_> {
+    pub(super) fn block(&mut self, block: BlockId) {
+        for &op in self.body.ops(block) {
+            match self.body.kind(op) {
+                // These belong to the carries of their parent.
+                OpKind::ScfYield | OpKind::ScfCondition => {}
+                OpKind::FuncReturn => self.results(op),
+                OpKind::ShardShard => self.annotation(op),
+                OpKind::FuncCall if !self.facts.op_varies(self.body, op) => self.call(op),
+                _ if self.control(op) => {}
+                _ => self.op(op),
+            }
+        }
+    }
+
+    fn op(&mut self, op: OpId) {
+        let body = self.body;
+        let mut captures = SmallVec::<[Capture; 2]>::new();
+        let mut scalars = SmallVec::<[ValueId; 4]>::new();
+        outer_uses(body, op, |user, operand, value| match body.tensor(value) {
+            Some(_) => captures.push(Capture { user, operand, tensor: value }),
+            None => scalars.push(value),
+        });
+        let operands =
+            body.operands(op).iter().copied().chain(captures.iter().map(|capture| capture.tensor));
+        let touches_tensor =
+            operands.clone().chain(body.results(op)).any(|value| body.tensor(value).is_some());
+        let (kind, ports) = if touches_tensor {
+            let rule = rule_of(body, self.facts, self.custom, op, &captures);
+            (NodeKind::Op(self.intern(rule)), body.operands(op).len() + captures.len())
+        } else {
+            (NodeKind::Plain, 0)
+        };
+        let node = self.add_node(op, kind, ports, operands.chain(scalars), body.results(op));
+        // An assertion on the elements of a result that nobody needs is not worth computing it for.
+        let is_structured = body.kind(op).is_structured();
+        let mut has_effect =
+            body.kind(op).has_effect() || is_structured && body.results(op).len() == 0;
+        self.add_call_site(node, op);
+        body.walk(op, &mut |inner| {
+            let kind = body.kind(inner);
+            has_effect |= has_own_effect(kind) && !(is_structured && kind == OpKind::CfAssert);
+            self.add_call_site(node, inner);
+        });
+        self.outline.nodes[node].has_effect = has_effect;
+    }
+
+    fn results(&mut self, op: OpId) {
+        for (index, &value) in self.body.operands(op).iter().enumerate() {
+            let node = self.add_node(op, NodeKind::Result(index as u32), 1, [value], []);
+            self.outline.nodes[node].has_effect = true;
+        }
+    }
+
+    fn call(&mut self, op: OpId) {
+        let (operands, kind) =
+            (self.body.operands(op), NodeKind::Call(self.outline.calls.len() as u32));
+        let node = self.add_node(
+            op,
+            kind,
+            operands.len(),
+            operands.iter().copied(),
+            self.body.results(op),
+        );
+        self.outline.nodes[node].has_effect = true;
+        self.add_call_site(node, op);
+    }
+
+    fn add_call_site(&mut self, node: NodeId, op: OpId) {
+        let key = match self.body.kind(op) {
+            OpKind::FuncCall => Key::CALLEE,
+            OpKind::FuncConstant => Key::VALUE,
+            _ => return,
+        };
+        let callee = self.body.text_attr(op, key).unwrap_or_default().into();
+        self.outline.calls.push(CallSite { callee, node });
+        self.map.calls.push(op);
+    }
+
+    fn annotation(&mut self, op: OpId) {
+        match self.read_annotation(op) {
+            Ok(annotation) => {
+                let kind = NodeKind::Annotation(self.outline.annotations.len() as u32);
+                self.outline.annotations.push(annotation);
+                self.add_node(op, kind, 1, [self.body.operands(op)[0]], self.body.results(op));
+            }
+            Err(problem) => {
+                self.map.problems.push(problem);
+                self.op(op);
+            }
+        }
+    }
+
+    fn read_annotation(&mut self, op: OpId) -> Result<Annotation, Problem> {
+        let &[value, sharding] = self.body.operands(op) else {
+            return Err(Problem::error(op, "malformed annotation"));
+        };
+        let sharding = self.facts.sharding(sharding).cloned().ok_or_else(|| {
+            Problem::error(op, "the sharding of this annotation is not known at compile time")
+                .with_help("make it with `shard.sharding` in the same function")
+        })?;
+        let known = self.last_grid.take().filter(|grid| grid.name == sharding.grid);
+        self.last_grid = known.or_else(|| (self.find_grid)(&sharding.grid));
+        let grid = self.last_grid.clone();
+        let grid = grid
+            .ok_or_else(|| Problem::error(op, format!("grid @{} is not defined", sharding.grid)))?;
+        let layout = Layout::from_sharding(&sharding, &grid, self.body.shape(value))
+            .map_err(|error| Problem::error(op, error.to_string()))?;
+        if self.facts.varies(value) && !layout.is_whole() {
+            return Err(Problem::error(op, "this value differs from device to device, so it has no layout")
+                .with_help("it comes from an explicit collective or device index; annotate the value before that"));
+        }
+        let for_users = self.body.attr_id(op, Key::ANNOTATE_FOR_USERS).is_some();
+        let operand_name = self.body.table().owned_name(self.body.name(value));
+        Ok(Annotation { layout, sharding, grid, for_users, operand_name })
+    }
+
+    pub(super) fn intern(&mut self, rule: Rule) -> u32 {
+        self.rules.insert_full(rule).0 as u32
+    }
+
+    pub(super) fn wire(&self, value: ValueId) -> WireId {
+        self.map.wires[value].expect("a verified value is defined before its use")
+    }
+
+    pub(super) fn add_node(
+        &mut self,
+        op: OpId,
+        kind: NodeKind,
+        operand_ports: usize,
+        uses: impl IntoIterator<Item = ValueId>,
+        results: impl IntoIterator<Item = ValueId>,
+    ) -> NodeId {
+        let first_use = self.outline.uses.len();
+        for value in uses {
+            self.outline.uses.push(self.wire(value));
+        }
+        let first_result = self.outline.wires.len();
+        for value in results {
+            self.add_wire(Some(value));
+        }
+        self.map.ops.push(op);
+        self.outline.nodes.push(Node {
+            kind,
+            operand_ports: operand_ports as u32,
+            has_effect: false,
+            repeats: self.repeats,
+            uses: Pooled::between(first_use, self.outline.uses.len()),
+            results: Pooled::between(first_result, self.outline.wires.len()),
+        })
+    }
+
+    pub(super) fn add_wire(&mut self, value: Option<ValueId>) -> WireId {
+        let size = value.filter(|&value| self.body.tensor(value).is_some()).map(|value| {
+            let ty = self.body.ty(value);
+            *self.size_of_type[ty.index()].get_or_insert_with(|| {
+                self.outline.sizes.push(TensorSize::of(self.body.table(), ty));
+                self.outline.sizes.len() as u32 - 1
+            })
+        });
+        let wire = self.outline.wires.push(Wire { size, repeats: self.repeats });
+        debug_assert_eq!(index_of(wire), self.map.values.len());
+        self.map.values.push(value);
+        if let Some(value) = value {
+            self.map.wires[value] = Some(wire);
+        }
+        wire
+    }
+}
+
+/// Whether an op inside a region keeps the region's op alive.
+pub(super) fn has_own_effect(kind: OpKind) -> bool {
+    kind.has_effect()
+        && kind.family() != shardwright_ir::Family::Terminator
+        && kind != OpKind::TensorParallelInsertSlice
+}

@@ -1,0 +1,130 @@
+//! Between layouts and the shardings that users write.
+
+use shardwright_ir::shard::{Grid, Sharding};
+use shardwright_ir::{DYNAMIC, limits};
+
+use super::{Axis, Combiner, Dim, Layout, Partial, Tiling};
+
+/// Why a sharding does not describe a tensor.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+pub enum AnnotationError {
+    /// `split_axes` names a dimension past the rank.
+    #[error("the sharding splits dimension {dim}, but the tensor has rank {rank}")]
+    NoSuchDimension {
+        /// The dimension.
+        dim: usize,
+        /// The tensor's rank.
+        rank: usize,
+    },
+    /// An axis is not one of the grid's.
+    #[error("grid axis {0} does not exist")]
+    NoSuchAxis(i64),
+    /// A halo or an offset is a value.
+    #[error("halo sizes and shard offsets must be constants to be partitioned")]
+    DynamicTiling,
+    /// A halo is negative or absurd.
+    #[error("the halo sizes of dimension {0} are out of range")]
+    Halo(usize),
+    /// The offsets of a dimension don't lead from 0 to its size.
+    #[error("the shard offsets of dimension {0} must rise from 0 to its size, one step per device")]
+    Offsets(usize),
+    /// The partial kind is `generic`.
+    #[error("a `generic` partial sharding does not say how its parts combine")]
+    GenericPartial,
+}
+
+impl Layout {
+    /// The layout that `sharding`, on `grid`, gives a tensor of `shape`.
+    pub fn from_sharding(
+        sharding: &Sharding,
+        grid: &Grid,
+        shape: &[i64],
+    ) -> Result<Layout, AnnotationError> {
+        let mut named = sharding.split_axes.iter().flatten().chain(&sharding.partial_axes);
+        if let Some(&axis) = named.find(|&&axis| !(0..grid.shape.len() as i64).contains(&axis)) {
+            return Err(AnnotationError::NoSuchAxis(axis));
+        }
+        if sharding.halo_sizes.contains(&DYNAMIC) || sharding.offsets.contains(&DYNAMIC) {
+            return Err(AnnotationError::DynamicTiling);
+        }
+        let mut layout = Layout::default();
+        let (mut halos, mut offsets) = (&sharding.halo_sizes[..], &sharding.offsets[..]);
+        for (dim, numbers) in
+            sharding.split_axes.iter().enumerate().filter(|entry| !entry.1.is_empty())
+        {
+            let size = *shape
+                .get(dim)
+                .ok_or(AnnotationError::NoSuchDimension { dim, rank: shape.len() })?;
+            let axes = axes_of(grid, numbers);
+            let devices = Axis::group_size(axes.clone()) as usize;
+            layout.splits.insert_standard(Dim::new(dim), size, axes);
+            let tiling =
+                take_halo(&mut halos, dim)?.or(take_offsets(&mut offsets, dim, size, devices)?);
+            // One shard with offsets is the whole dimension, but one shard with a halo is larger.
+            let tiling =
+                tiling.filter(|tiling| devices > 1 || matches!(tiling, Tiling::Halo { .. }));
+            layout.tilings.extend(tiling.map(|tiling| (Dim::new(dim), tiling)));
+        }
+        if !sharding.partial_axes.is_empty() {
+            let combiner =
+                Combiner::of_kind(sharding.partial_kind).ok_or(AnnotationError::GenericPartial)?;
+            layout.partial = Partial::new(combiner, axes_of(grid, &sharding.partial_axes));
+        }
+        Ok(layout)
+    }
+
+    /// The sharding on `grid` that means this layout for a tensor of `shape`, if there is one.
+    pub fn to_sharding(&self, grid: &Grid, shape: &[i64]) -> Option<Sharding> {
+        let numbers = |axes: &mut dyn Iterator<Item = Axis>| -> Option<Box<[i64]>> {
+            Some(axes.map(|axis| axis.in_grid(grid)).collect::<Option<Vec<_>>>()?.concat().into())
+        };
+        let mut sharding = Sharding { grid: grid.name.clone(), ..Sharding::default() };
+        let of_dim =
+            |dim| numbers(&mut self.splits.of(Dim::new(dim)).iter().map(|split| split.axis));
+        sharding.split_axes = (0..shape.len()).map(of_dim).collect::<Option<_>>()?;
+        if let Some(partial) = &self.partial {
+            sharding.partial_axes = numbers(&mut partial.axes().iter().copied())?;
+            sharding.partial_kind = partial.combiner.kind()?;
+        }
+        let (mut halos, mut offsets) = (Vec::new(), Vec::new());
+        for of_dim in self.splits.by_place().filter(|_| !self.tilings.is_empty()) {
+            match self.tiling(of_dim[0].place) {
+                Some(Tiling::Window { .. }) => return None,
+                Some(Tiling::Offsets(list)) => offsets.extend_from_slice(list),
+                Some(&Tiling::Halo { low, high }) => halos.extend([low, high]),
+                None => halos.extend([0, 0]),
+            }
+        }
+        (sharding.halo_sizes, sharding.offsets) = (halos.into(), offsets.into());
+        (Layout::from_sharding(&sharding, grid, shape).as_ref() == Ok(self)).then_some(sharding)
+    }
+}
+
+fn axes_of(grid: &Grid, numbers: &[i64]) -> impl Iterator<Item = Axis> + Clone {
+    numbers.iter().filter_map(|&number| Axis::of(grid, number as usize))
+}
+
+fn take_halo(halos: &mut &[i64], dim: usize) -> Result<Option<Tiling>, AnnotationError> {
+    let Some(&[low, high]) = halos.split_off(..2) else { return Ok(None) };
+    if [low, high].iter().any(|&halo| halo as u64 > limits::ELEMENTS) {
+        return Err(AnnotationError::Halo(dim));
+    }
+    Ok((low > 0 || high > 0).then_some(Tiling::Halo { low, high }))
+}
+
+fn take_offsets(
+    offsets: &mut &[i64],
+    dim: usize,
+    size: i64,
+    devices: usize,
+) -> Result<Option<Tiling>, AnnotationError> {
+    if offsets.is_empty() {
+        return Ok(None);
+    }
+    let spans = |list: &&[i64]| {
+        list[0] == 0 && list.is_sorted() && (size == DYNAMIC || list[devices] == size)
+    };
+    let list =
+        offsets.split_off(..devices + 1).filter(spans).ok_or(AnnotationError::Offsets(dim))?;
+    Ok(Some(Tiling::Offsets(list.into())))
+}

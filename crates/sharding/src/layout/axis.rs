@@ -1,0 +1,101 @@
+//! Grid axes, and parts of them.
+
+use shardwright_ir::DYNAMIC;
+use shardwright_ir::shard::Grid;
+use smallvec::SmallVec;
+
+/// A few axes, the most significant first.
+pub type Axes = SmallVec<[Axis; 2]>;
+
+/// An axis of a grid, a part of one, or several neighbouring ones taken together.
+///
+/// The device with row-major rank `r` has the coordinate `r / stride % size`. Every grid is a
+/// row-major view of the same devices, so an axis needs no grid to mean something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Axis {
+    /// The distance in rank between neighbours.
+    pub stride: u32,
+    /// The number of coordinates; at least 2. If `dynamic`, [`Axis::NOMINAL_SIZE`].
+    pub size: u32,
+    /// Whether the size is known only at run time. Such an axis is never cut or merged.
+    pub dynamic: bool,
+}
+
+impl Axis {
+    /// What a dynamic axis counts as, in strides and in costs.
+    pub const NOMINAL_SIZE: u32 = 2;
+
+    /// Axis number `index` of `grid`, unless it is absent or has size 1 and so splits nothing.
+    pub fn of(grid: &Grid, index: usize) -> Option<Axis> {
+        let size = *grid.shape.get(index).filter(|&&size| size != 1)?;
+        let stride =
+            grid.shape[index + 1..].iter().map(|&size| nominal(size)).fold(1, u32::saturating_mul);
+        Some(Axis { stride, size: nominal(size), dynamic: size == DYNAMIC })
+    }
+
+    /// Whether each grid views the same devices, so that their axes can be compared.
+    pub fn same_devices(one: &Grid, other: &Grid) -> bool {
+        let devices = |grid: &Grid| {
+            (!grid.shape.contains(&DYNAMIC)).then(|| grid.shape.iter().product::<i64>())
+        };
+        one == other || devices(one).is_some_and(|count| Some(count) == devices(other))
+    }
+
+    /// The axes of `grid` that make up this one, unless it starts or ends inside one of them.
+    pub fn in_grid(self, grid: &Grid) -> Option<SmallVec<[i64; 4]>> {
+        let inside = |&index: &usize| Axis::of(grid, index).is_some_and(|axis| self.contains(axis));
+        let found: SmallVec<[usize; 4]> = (0..grid.shape.len()).filter(inside).collect();
+        let size =
+            found.iter().map(|&index| nominal(grid.shape[index])).fold(1, u32::saturating_mul);
+        (size == self.size).then(|| found.iter().map(|&index| index as i64).collect())
+    }
+
+    /// The stride of the next more significant axis.
+    #[inline]
+    pub fn end(self) -> u32 {
+        self.stride.saturating_mul(self.size)
+    }
+
+    /// Whether a device's coordinate on one says something about the other.
+    #[inline]
+    pub fn overlaps(self, other: Axis) -> bool {
+        !other.stride.is_multiple_of(self.end()) && !self.stride.is_multiple_of(other.end())
+    }
+
+    /// Whether `other` is this axis or a part of it.
+    pub fn contains(self, other: Axis) -> bool {
+        other.stride.is_multiple_of(self.stride) && self.end().is_multiple_of(other.end())
+    }
+
+    /// The part with `size` coordinates, each of which spans `below` coordinates of this axis.
+    pub fn part(self, below: u32, size: u32) -> Axis {
+        Axis { stride: self.stride * below, size, ..self }
+    }
+
+    /// This axis and `minor` as one, if `minor` comes right after it.
+    pub fn merged(self, minor: Axis) -> Option<Axis> {
+        let adjacent = self.stride == minor.end() && !self.dynamic && !minor.dynamic;
+        adjacent.then(|| Axis { size: self.size * minor.size, ..minor })
+    }
+
+    /// The parts above and below `other` that are independent of it.
+    pub fn without(self, other: Axis) -> Axes {
+        if !self.overlaps(other) {
+            return Axes::from_slice(&[self]);
+        }
+        let between = |stride: u32, end: u32| Axis { stride, size: end / stride, ..self };
+        let parts = [between(other.end(), self.end()), between(self.stride, other.stride)];
+        let independent =
+            |part: &Axis| part.size > 1 && self.contains(*part) && !part.overlaps(other);
+        parts.into_iter().filter(independent).collect()
+    }
+
+    /// The number of devices in a group that spans `axes`.
+    pub fn group_size(axes: impl IntoIterator<Item = Axis>) -> i64 {
+        axes.into_iter().map(|axis| i64::from(axis.size)).product()
+    }
+}
+
+fn nominal(size: i64) -> u32 {
+    if size == DYNAMIC { Axis::NOMINAL_SIZE } else { size as u32 }
+}

@@ -1,0 +1,187 @@
+//! Which device holds which elements of a tensor.
+
+mod annotation;
+mod axis;
+mod partial;
+mod splits;
+
+use shardwright_ir::{DYNAMIC, Scalar, Shape, Table, TypeId};
+
+pub use annotation::AnnotationError;
+pub use axis::{Axes, Axis};
+pub use partial::{Combiner, Partial};
+pub use splits::{EVEN, Split, Splits};
+
+/// A dimension of a tensor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Dim(u8);
+
+impl Dim {
+    /// Dimension number `index`.
+    #[inline]
+    pub fn new(index: usize) -> Dim {
+        Dim(index as u8)
+    }
+
+    /// Its number.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
+/// How a tensor lies on the devices. The default is whole on each of them.
+///
+/// A layout belongs to one shape, because its blocks count elements. Padding may hold anything.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Layout {
+    /// The axes that split its dimensions.
+    pub splits: Splits<Dim>,
+    /// The axes over which it is an unfinished reduction.
+    pub partial: Option<Partial>,
+    /// The dimensions whose shards are not the blocks of `splits`, in order. Their splits are
+    /// [standard](Splits::insert_standard), and only number the shards.
+    pub tilings: Vec<(Dim, Tiling)>,
+}
+
+/// Which indices of a dimension shard number `p` holds. Those outside the tensor are padding.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Tiling {
+    /// `len` indices from `start + p * step`: what one device's part of a window op reads.
+    /// The shards may overlap or leave gaps, so nothing can be resharded from it.
+    Window {
+        /// Where shard 0 starts.
+        start: i64,
+        /// The distance between shards, which is negative under a reversal.
+        step: i64,
+        /// The size of each shard.
+        len: i64,
+    },
+    /// Its block, and copies of the neighbouring indices: an annotation's `halo_sizes`.
+    Halo {
+        /// How many come before the block.
+        low: i64,
+        /// How many come after it.
+        high: i64,
+    },
+    /// `offsets[p]..offsets[p + 1]`: an annotation's `sharded_dims_offsets`.
+    Offsets(Box<[i64]>),
+}
+
+impl Layout {
+    /// Whether every device holds all of the tensor.
+    #[inline]
+    pub fn is_whole(&self) -> bool {
+        self.splits.is_empty() && self.partial.is_none() && self.tilings.is_empty()
+    }
+
+    /// The tiling of `dim`, if it has one.
+    pub fn tiling(&self, dim: Dim) -> Option<&Tiling> {
+        self.tilings.iter().find(|entry| entry.0 == dim).map(|entry| &entry.1)
+    }
+
+    /// Whether some dimension is cut in [windows](Tiling::Window).
+    pub fn has_windows(&self) -> bool {
+        self.tilings.iter().any(|entry| matches!(entry.1, Tiling::Window { .. }))
+    }
+
+    /// The axes over which the tensor is partial.
+    pub fn partial_axes(&self) -> &[Axis] {
+        self.partial.as_ref().map_or(&[], Partial::axes)
+    }
+
+    /// This layout with its reduction finished.
+    #[must_use]
+    pub fn finished(&self) -> Layout {
+        Layout { partial: None, ..self.clone() }
+    }
+
+    /// The size of `dim`, which is `size` in the whole tensor, on each device.
+    pub fn shard_size(&self, dim: Dim, size: i64) -> i64 {
+        let block = Split::local_size(self.splits.of(dim), size);
+        match self.tiling(dim) {
+            None => block,
+            Some(Tiling::Window { len, .. }) => *len,
+            Some(Tiling::Halo { .. }) if block == DYNAMIC => DYNAMIC,
+            Some(Tiling::Halo { low, high }) => block + low + high,
+            Some(Tiling::Offsets(offsets)) => {
+                let first = offsets[1] - offsets[0];
+                if offsets.windows(2).all(|pair| pair[1] - pair[0] == first) {
+                    first
+                } else {
+                    DYNAMIC
+                }
+            }
+        }
+    }
+
+    /// The shape of each device's shard of a tensor of `shape`.
+    pub fn shard_shape(&self, shape: &[i64]) -> Shape {
+        shape.iter().enumerate().map(|(dim, &size)| self.shard_size(Dim::new(dim), size)).collect()
+    }
+
+    /// The type of each device's shard of a value of type `ty`.
+    pub fn shard_type(&self, table: &mut Table, ty: TypeId) -> TypeId {
+        match table.tensor(ty) {
+            Some(tensor) if !self.is_whole() => {
+                let shape = self.shard_shape(&tensor.shape);
+                table.with_shape(ty, &shape)
+            }
+            _ => ty,
+        }
+    }
+
+    /// The nearest layout that `split_axes` alone can express.
+    #[must_use]
+    pub fn standardized(&self, shape: &[i64]) -> Layout {
+        let mut splits = Splits::default();
+        for of_dim in self.splits.by_place() {
+            let dim = of_dim[0].place;
+            splits.insert_standard(dim, shape[dim.index()], of_dim.iter().map(|split| split.axis));
+        }
+        Layout { splits, ..Layout::default() }
+    }
+}
+
+/// What costs need to know about the type of a whole tensor. It needs no table.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TensorSize {
+    /// The global shape; empty for a value that is no ranked tensor.
+    pub shape: Shape,
+    /// The element type, if we can compute with it.
+    pub scalar: Option<Scalar>,
+}
+
+impl TensorSize {
+    /// What a dynamic size counts as in costs.
+    pub const NOMINAL_SIZE: i64 = 64;
+
+    /// The size of `ty`.
+    pub fn of(table: &Table, ty: TypeId) -> TensorSize {
+        let shape =
+            table.tensor(ty).map_or_else(Shape::new, |tensor| Shape::from_slice(&tensor.shape));
+        TensorSize { shape, scalar: table.scalar(ty) }
+    }
+
+    /// `size`, or what it counts as if it is dynamic.
+    pub fn nominal(size: i64) -> f64 {
+        (if size == DYNAMIC { Self::NOMINAL_SIZE } else { size }) as f64
+    }
+
+    /// The number of elements on one device.
+    pub fn shard_elements(&self, layout: &Layout) -> f64 {
+        let of_dim = |(dim, &size): (usize, &i64)| match layout.shard_size(Dim::new(dim), size) {
+            DYNAMIC => {
+                let axes = layout.splits.of(Dim::new(dim)).iter().map(|split| split.axis);
+                Self::nominal(size) / Axis::group_size(axes) as f64
+            }
+            local => local as f64,
+        };
+        self.shape.iter().enumerate().map(of_dim).product()
+    }
+
+    /// The number of bytes on one device.
+    pub fn shard_bytes(&self, layout: &Layout) -> f64 {
+        self.shard_elements(layout) * f64::from(self.scalar.map_or(1, Scalar::bytes))
+    }
+}

@@ -1,0 +1,117 @@
+//! Unfinished reductions.
+
+use shardwright_ir::shard::ReductionKind;
+use shardwright_ir::{OpKind, Scalar};
+
+use super::{Axes, Axis};
+
+/// The tensor is the combination of what the devices along some axes hold.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Partial {
+    /// How the parts combine.
+    pub combiner: Combiner,
+    axes: Axes,
+}
+
+impl Partial {
+    /// A reduction over `axes`, which don't overlap; `None` if there are none.
+    pub fn new(combiner: Combiner, axes: impl IntoIterator<Item = Axis>) -> Option<Partial> {
+        let mut axes: Axes = axes.into_iter().collect();
+        axes.sort_unstable_by(|a, b| b.cmp(a));
+        axes.dedup_by(|minor, major| major.merged(*minor).map(|merged| *major = merged).is_some());
+        (!axes.is_empty()).then_some(Partial { combiner, axes })
+    }
+
+    /// The axes, by falling stride.
+    pub fn axes(&self) -> &[Axis] {
+        &self.axes
+    }
+}
+
+/// An operation whose operands may be grouped and ordered at will.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Combiner {
+    /// Addition.
+    Sum,
+    /// Multiplication.
+    Product,
+    /// The maximum of floats or of signed integers.
+    Max,
+    /// The minimum of floats or of signed integers.
+    Min,
+    /// The maximum of unsigned integers, which no collective computes directly.
+    UnsignedMax,
+    /// The minimum of unsigned integers, which no collective computes directly.
+    UnsignedMin,
+    /// Bitwise and.
+    And,
+    /// Bitwise or.
+    Or,
+    /// Bitwise exclusive or.
+    Xor,
+    /// The mean over the devices. Only annotations give it, and it has no neutral element.
+    Average,
+}
+
+impl Combiner {
+    /// The combiner that an arith op is.
+    pub fn of_op(kind: OpKind) -> Option<Combiner> {
+        Some(match kind {
+            OpKind::ArithAddf | OpKind::ArithAddi => Combiner::Sum,
+            OpKind::ArithMulf | OpKind::ArithMuli => Combiner::Product,
+            OpKind::ArithMaximumf | OpKind::ArithMaxsi => Combiner::Max,
+            OpKind::ArithMinimumf | OpKind::ArithMinsi => Combiner::Min,
+            OpKind::ArithMaxui => Combiner::UnsignedMax,
+            OpKind::ArithMinui => Combiner::UnsignedMin,
+            OpKind::ArithAndi => Combiner::And,
+            OpKind::ArithOri => Combiner::Or,
+            OpKind::ArithXori => Combiner::Xor,
+            _ => return None,
+        })
+    }
+
+    /// The combiner that a collective's reduction kind is.
+    pub fn of_kind(kind: ReductionKind) -> Option<Combiner> {
+        use Combiner::*;
+        [Sum, Product, Max, Min, And, Or, Xor, Average]
+            .into_iter()
+            .find(|combiner| combiner.kind() == Some(kind))
+    }
+
+    /// The reduction kind of a collective that computes this.
+    pub fn kind(self) -> Option<ReductionKind> {
+        Some(match self {
+            Combiner::Sum => ReductionKind::Sum,
+            Combiner::Product => ReductionKind::Product,
+            Combiner::Max => ReductionKind::Max,
+            Combiner::Min => ReductionKind::Min,
+            Combiner::And => ReductionKind::BitwiseAnd,
+            Combiner::Or => ReductionKind::BitwiseOr,
+            Combiner::Xor => ReductionKind::BitwiseXor,
+            Combiner::Average => ReductionKind::Average,
+            Combiner::UnsignedMax | Combiner::UnsignedMin => return None,
+        })
+    }
+
+    /// Whether combining copies of one value gives that value.
+    pub fn is_idempotent(self) -> bool {
+        !matches!(self, Combiner::Sum | Combiner::Product | Combiner::Xor)
+    }
+
+    /// The bit pattern that changes nothing when it is combined with a `scalar`.
+    pub fn neutral(self, scalar: Scalar) -> u64 {
+        match self {
+            Combiner::Sum
+            | Combiner::Or
+            | Combiner::Xor
+            | Combiner::UnsignedMax
+            | Combiner::Average => 0,
+            Combiner::Product => scalar.bits_of(1),
+            Combiner::And | Combiner::UnsignedMin => scalar.mask(),
+            Combiner::Max if scalar.is_float() => scalar.float_bits(f64::NEG_INFINITY),
+            Combiner::Min if scalar.is_float() => scalar.float_bits(f64::INFINITY),
+            Combiner::Max => scalar.mask() / 2 + 1,
+            Combiner::Min => scalar.mask() / 2,
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! From the layout of a port to an option.
+
+use shardwright_ir::DYNAMIC;
+use smallvec::SmallVec;
+
+use super::{Access, Factor, Passing, Rule, ShardingOption, Tilings};
+use crate::{Axes, Axis, Dim, EVEN, Layout, Partial, Split, Splits, Tiling};
+
+impl Rule {
+    /// Adds to `option` as much as it can take of the splits that `layout` has on `port`.
+    ///
+    /// What `option` already has stays, so the order of calls decides conflicts.
+    pub fn absorb(&self, option: &mut ShardingOption, port: usize, layout: &Layout) {
+        let port = &self.ports[port];
+        for splits in layout.splits.by_place() {
+            let dim = splits[0].place;
+            let (access, size) = (port.dims[dim.index()], port.size.shape[dim.index()]);
+            let Some(lifted) = self.lift(splits, access, size) else { continue };
+            let factor = lifted[0].place;
+            if option.tiling(factor).is_some() {
+                continue;
+            }
+            let was_free = option.splits.of(factor).is_empty();
+            self.add_splits(option, &lifted);
+            if let Some(tiling) = layout.tiling(dim)
+                && was_free
+                && matches!(access, Access::Factor(_))
+                && option.splits.of(factor) == &lifted[..]
+                && self.computes_in(tiling)
+            {
+                option.tilings.push((factor, tiling.clone()));
+                option.tilings.sort_by_key(|entry| entry.0);
+            }
+        }
+    }
+
+    /// The options that are `option` with `partial` flowing through `port`, on the axes that it leaves free.
+    pub fn passing(
+        &self,
+        option: &ShardingOption,
+        port: usize,
+        partial: &Partial,
+    ) -> impl Iterator<Item = ShardingOption> {
+        let free = partial.axes().iter().flat_map(|&axis| free_parts(axis, option));
+        let partial = Partial::new(partial.combiner, free).filter(|_| option.passing.is_none());
+        self.linear.iter().filter_map(move |&way| {
+            let partial = partial.as_ref()?;
+            let holds = way.combiner.is_none_or(|combiner| combiner == partial.combiner);
+            (holds && (port >= self.operand_count || way.includes(port))).then(|| ShardingOption {
+                passing: Some(Passing { partial: partial.clone(), way }),
+                ..option.clone()
+            })
+        })
+    }
+
+    fn computes_in(&self, tiling: &Tiling) -> bool {
+        self.tilings
+            == if matches!(tiling, Tiling::Window { .. }) {
+                Tilings::Windows
+            } else {
+                Tilings::Annotated
+            }
+    }
+
+    /// The splits of one dimension, as splits of the factor that it follows.
+    fn lift(&self, splits: &[Split<Dim>], access: Access, size: i64) -> Option<Splits<Factor>> {
+        let factor = access.factor()?;
+        let factor_size = self.factors[factor.index()].size;
+        let axes = splits.iter().map(|split| split.axis);
+        let (stride, major) = match access {
+            Access::Digit { stride, major, .. } => (stride, major),
+            _ => (1, true),
+        };
+        let mut lifted = Splits::default();
+        let is_even = || Split::are_contiguous(splits, size) && !Split::pad(splits, size);
+        if matches!(access, Access::Window { .. }) || factor_size == DYNAMIC && major && is_even() {
+            lifted.insert_standard(factor, factor_size, axes);
+            return Some(lifted);
+        }
+        let becomes_padded = (!major || factor_size == DYNAMIC) && Split::pad(splits, size);
+        if stride == DYNAMIC || becomes_padded || !major && splits[0].block == EVEN {
+            return None;
+        }
+        for split in splits {
+            lifted.insert(Split { block: split.block.checked_mul(stride)?, ..split.on(factor) });
+        }
+        Some(lifted)
+    }
+
+    /// Adds `splits`, all of one factor, or else what fits of each.
+    fn add_splits(&self, option: &mut ShardingOption, splits: &[Split<Factor>]) {
+        let is_free = |split: &Split<Factor>| option.axes().all(|axis| !axis.overlaps(split.axis));
+        if splits.iter().all(is_free) && self.try_add(option, splits) {
+            return;
+        }
+        for &split in splits {
+            for part in free_parts(split.axis, option) {
+                let added =
+                    major_parts(part).any(|part| self.try_add(option, &[split.restricted(part)]));
+                if !added {
+                    self.try_append(option, split.place, part);
+                }
+            }
+        }
+    }
+
+    fn try_add(&self, option: &mut ShardingOption, splits: &[Split<Factor>]) -> bool {
+        let mut extended = option.splits.clone();
+        splits.iter().for_each(|&split| extended.insert(split));
+        let admitted = self.admits(extended.of(splits[0].place));
+        if admitted {
+            option.splits = extended;
+        }
+        admitted
+    }
+
+    /// Cuts a factor that has no split yet in standard shards, when it cannot keep the operand's blocks.
+    fn try_append(&self, option: &mut ShardingOption, factor: Factor, axis: Axis) {
+        if option.splits.of(factor).is_empty() {
+            let mut standard = Splits::default();
+            standard.insert_standard(factor, self.factors[factor.index()].size, [axis].into_iter());
+            self.try_add(option, &standard);
+        }
+    }
+}
+
+/// The parts of `axis` that `option` does not use.
+fn free_parts(axis: Axis, option: &ShardingOption) -> Axes {
+    option.axes().fold(Axes::from_slice(&[axis]), |parts, used| {
+        parts.iter().flat_map(|part| part.without(used)).collect()
+    })
+}
+
+/// `axis`, and then ever smaller most significant parts of it.
+fn major_parts(axis: Axis) -> impl Iterator<Item = Axis> {
+    const LARGEST_DIVISOR: u32 = 64;
+    let divisors =
+        (1..axis.size.min(LARGEST_DIVISOR)).filter(|&below| axis.size.is_multiple_of(below));
+    divisors
+        .map(|below| axis.part(below, axis.size / below))
+        .collect::<SmallVec<[Axis; 4]>>()
+        .into_iter()
+}

@@ -1,0 +1,265 @@
+//! An op as an einsum over factors, and the ways to split it.
+
+mod builder;
+mod lift;
+mod project;
+
+use smallvec::SmallVec;
+
+pub use builder::RuleBuilder;
+
+use crate::{Axis, Combiner, Partial, Splits, TensorSize, Tiling};
+
+/// One index range of an op: a loop, or the flattened dimensions of a reshape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Factor(u8);
+
+impl Factor {
+    /// Factor number `index` of its rule.
+    #[inline]
+    pub fn new(index: usize) -> Factor {
+        Factor(index as u8)
+    }
+
+    /// Its number.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
+/// Everything that propagation knows about an op. It has no id of any body, so equal ops share one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Rule {
+    /// Indexed by [`Factor`].
+    pub factors: SmallVec<[FactorInfo; 4]>,
+    /// Each operand, then each use of an outer tensor in the op's regions, then each result.
+    ports: Vec<Port>,
+    operand_count: usize,
+    /// The ways in which partial operands give partial results.
+    pub linear: SmallVec<[Linear; 2]>,
+    /// What kind of work it is.
+    pub effort: Effort,
+    /// Floating-point operations per point of the factors' index space.
+    pub work_per_point: u32,
+    /// Which tilings its factors can have.
+    pub tilings: Tilings,
+}
+
+/// What a rule says about one of its factors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FactorInfo {
+    /// Its size, or [`DYNAMIC`](shardwright_ir::DYNAMIC).
+    pub size: i64,
+    /// What splitting it means.
+    pub kind: FactorKind,
+    /// Whether it may be split only so that there is no padding.
+    pub exact: bool,
+    /// Whether it may be split only so that each device has a single run of it.
+    pub contiguous: bool,
+}
+
+/// What splitting a factor means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FactorKind {
+    /// Each device computes its own elements.
+    Parallel,
+    /// The devices' results must be combined. See [`Port::combiner`].
+    Reduction,
+    /// It cannot be split.
+    Fixed,
+}
+
+/// An operand or a result of a rule.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Port {
+    /// The size of the whole value.
+    pub size: TensorSize,
+    /// How each dimension is indexed.
+    pub dims: SmallVec<[Access; 4]>,
+    /// What the op does with it.
+    pub role: Role,
+    /// On a result or an accumulator: how it combines over a split reduction, which leaves it partial.
+    /// A result without one comes out finished, because the op exchanges what it needs itself.
+    pub combiner: Option<Combiner>,
+}
+
+/// How the index of a dimension follows from the factors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Access {
+    /// Every device needs all of it.
+    Whole,
+    /// It is the factor's index.
+    Factor(Factor),
+    /// It is `factor / stride % size`: one of the dimensions that a reshape merges or makes.
+    Digit {
+        /// The flattened range.
+        factor: Factor,
+        /// The product of the less significant sizes, which may be dynamic.
+        stride: i64,
+        /// Whether no digit is more significant, so that padding goes here.
+        major: bool,
+    },
+    /// It takes the `extent` values from `stride * factor + offset`, which may lie outside the tensor.
+    /// If the factor is split, the operand arrives as [`Tiling::Window`] describes.
+    Window {
+        /// The position of the window.
+        factor: Factor,
+        /// Not 0; negative in a reversal.
+        stride: i64,
+        /// The first index for position 0.
+        offset: i64,
+        /// The size of the window, with its dilation.
+        extent: i64,
+    },
+}
+
+impl Access {
+    /// The factor that it follows.
+    #[inline]
+    pub fn factor(self) -> Option<Factor> {
+        match self {
+            Access::Whole => None,
+            Access::Factor(factor)
+            | Access::Digit { factor, .. }
+            | Access::Window { factor, .. } => Some(factor),
+        }
+    }
+}
+
+impl From<Factor> for Access {
+    fn from(factor: Factor) -> Access {
+        Access::Factor(factor)
+    }
+}
+
+/// What an op does with a port.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// It reads or writes the elements.
+    Data,
+    /// It is added once to a reduction, as an init or a bias is. Under a split reduction it arrives
+    /// partial: on the group's first device, and neutral on the others.
+    Accumulator,
+    /// It gives a result its shape, and its elements are not read.
+    Destination,
+    /// Only its sizes are read, so it arrives in any layout.
+    Shape,
+    /// It is no ranked tensor, and is the same on every device.
+    Scalar,
+}
+
+/// A set of operands in which an op is linear: if they are all partial and the others are not, so is every result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Linear {
+    /// One bit per operand.
+    pub operands: u32,
+    /// The combiner for which it holds. `None`, for an op that only moves elements, means all.
+    pub combiner: Option<Combiner>,
+}
+
+impl Linear {
+    /// Whether operand number `operand` is in the set.
+    pub fn includes(self, operand: usize) -> bool {
+        operand < 32 && self.operands >> operand & 1 == 1
+    }
+}
+
+/// How much it matters that an op is computed more than once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Effort {
+    /// About one step per element.
+    #[default]
+    Light,
+    /// A matrix product or a convolution.
+    Contraction,
+    /// The op has no rule, and runs whole on gathered operands.
+    Unknown,
+}
+
+/// Which tilings an op can compute in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Tilings {
+    /// None.
+    #[default]
+    None,
+    /// The halos and offsets of annotations, as an elementwise op that ignores positions can.
+    Annotated,
+    /// The windows that its user reads, as a pad can. A convolution's halo is then exchanged once.
+    Windows,
+}
+
+/// One way to split an op. The default computes all of it on every device.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ShardingOption {
+    /// The axes on its factors.
+    pub splits: Splits<Factor>,
+    /// The unfinished reduction that flows through it.
+    pub passing: Option<Passing>,
+    /// The tilings of its factors.
+    pub tilings: Vec<(Factor, Tiling)>,
+}
+
+/// An unfinished reduction that flows through an op.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Passing {
+    /// The reduction.
+    pub partial: Partial,
+    /// The operands that carry it.
+    pub way: Linear,
+}
+
+impl ShardingOption {
+    /// Every axis that it uses.
+    pub fn axes(&self) -> impl Iterator<Item = Axis> + Clone {
+        self.splits
+            .axes()
+            .chain(self.passing.iter().flat_map(|passing| passing.partial.axes()).copied())
+    }
+
+    /// The tiling of `factor`, if it has one.
+    pub fn tiling(&self, factor: Factor) -> Option<&Tiling> {
+        self.tilings.iter().find(|entry| entry.0 == factor).map(|entry| &entry.1)
+    }
+}
+
+impl Rule {
+    /// Each operand, then each use of an outer tensor in the op's regions, then each result.
+    #[inline]
+    pub fn ports(&self) -> &[Port] {
+        &self.ports
+    }
+
+    /// The ports that are no results.
+    #[inline]
+    pub fn operands(&self) -> &[Port] {
+        &self.ports[..self.operand_count]
+    }
+
+    /// The ports that are results.
+    #[inline]
+    pub fn results(&self) -> &[Port] {
+        &self.ports[self.operand_count..]
+    }
+
+    /// The axes that `option` puts on reduction factors.
+    pub fn reduced_axes(&self, option: &ShardingOption) -> impl Iterator<Item = Axis> + Clone {
+        let reduces = |factor: Factor| self.factors[factor.index()].kind == FactorKind::Reduction;
+        option.splits.iter().filter(move |split| reduces(split.place)).map(|split| split.axis)
+    }
+
+    /// The floating-point operations of one device under `option`.
+    pub fn work(&self, option: &ShardingOption) -> f64 {
+        let points: f64 =
+            self.factors.iter().map(|factor| TensorSize::nominal(factor.size)).product();
+        points * f64::from(self.work_per_point) / Axis::group_size(option.splits.axes()) as f64
+    }
+
+    /// Whether it is cheap enough to be computed once for each layout that its users want.
+    pub fn can_be_remade(&self) -> bool {
+        self.effort == Effort::Light
+            && self.results().len() == 1
+            && self.results()[0].role == Role::Data
+            && self.factors.iter().all(|factor| factor.kind != FactorKind::Reduction)
+    }
+}

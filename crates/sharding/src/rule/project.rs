@@ -1,0 +1,174 @@
+//! From an option to the layouts of its ports.
+
+use shardwright_ir::DYNAMIC;
+use smallvec::SmallVec;
+
+use super::{Access, Factor, FactorKind, Role, Rule, ShardingOption};
+use crate::{Axis, Dim, EVEN, Layout, Partial, Split, Splits, Tiling};
+
+impl Rule {
+    /// The layout of every port under `option`, or `None` if the op cannot be split that way.
+    pub fn layouts(&self, option: &ShardingOption) -> Option<SmallVec<[Layout; 4]>> {
+        let allowed = option.splits.by_place().all(|splits| self.factor_allows(splits));
+        (0..self.ports.len()).map(|port| self.layout(option, port).filter(|_| allowed)).collect()
+    }
+
+    /// The layout of one port under `option`.
+    pub fn layout(&self, option: &ShardingOption, port: usize) -> Option<Layout> {
+        let mut layout = Layout { partial: self.partial(option, port)?, ..Layout::default() };
+        if option.splits.is_empty() {
+            return Some(layout);
+        }
+        let port = &self.ports[port];
+        for (dim, (&access, &size)) in port.dims.iter().zip(&port.size.shape).enumerate() {
+            let Some(factor) = access.factor() else { continue };
+            let splits = option.splits.of(factor);
+            if !splits.is_empty() {
+                self.project(
+                    splits,
+                    option.tiling(factor),
+                    access,
+                    (Dim::new(dim), size),
+                    &mut layout,
+                )?;
+            }
+        }
+        Some(layout)
+    }
+
+    /// Whether the op can run with `splits`, all of one factor, whatever its other factors have.
+    pub(super) fn admits(&self, splits: &[Split<Factor>]) -> bool {
+        let projects = |(&access, &size): (&Access, &i64)| match access {
+            _ if access.factor() != Some(splits[0].place) => true,
+            Access::Factor(factor) if self.factors[factor.index()].size == size => true,
+            _ => self
+                .project(splits, None, access, (Dim::new(0), size), &mut Layout::default())
+                .is_some(),
+        };
+        self.factor_allows(splits)
+            && self.ports.iter().all(|port| port.dims.iter().zip(&port.size.shape).all(projects))
+    }
+
+    fn factor_allows(&self, splits: &[Split<Factor>]) -> bool {
+        let factor = self.factors[splits[0].place.index()];
+        factor.kind != FactorKind::Fixed
+            && Split::fit(splits, factor.size)
+            && !(factor.exact && Split::pad(splits, factor.size))
+            && (!factor.contiguous || Split::are_contiguous(splits, factor.size))
+    }
+
+    /// The outer `None` means that two different combiners meet.
+    fn partial(&self, option: &ShardingOption, index: usize) -> Option<Option<Partial>> {
+        let port = &self.ports[index];
+        let is_result = index >= self.operand_count;
+        let passing =
+            option.passing.as_ref().filter(|passing| is_result || passing.way.includes(index));
+        let passing = passing.map(|passing| &passing.partial);
+        let mut reduced = self.reduced_axes(option).peekable();
+        if reduced.peek().is_none() || !is_result && port.role != Role::Accumulator {
+            return Some(passing.cloned());
+        }
+        match (port.combiner, passing) {
+            (None, None) => Some(None),
+            (Some(combiner), None) => Some(Partial::new(combiner, reduced)),
+            (Some(combiner), Some(passing)) if passing.combiner == combiner => {
+                Some(Partial::new(combiner, reduced.chain(passing.axes().iter().copied())))
+            }
+            (_, Some(_)) => None,
+        }
+    }
+
+    fn project(
+        &self,
+        splits: &[Split<Factor>],
+        tiling: Option<&Tiling>,
+        access: Access,
+        (dim, size): (Dim, i64),
+        layout: &mut Layout,
+    ) -> Option<()> {
+        let factor_size = self.factors[splits[0].place.index()].size;
+        match access {
+            Access::Whole => {}
+            Access::Factor(_) if factor_size == size => {
+                splits.iter().for_each(|split| layout.splits.insert(split.on(dim)));
+                layout.tilings.extend(tiling.map(|tiling| (dim, tiling.clone())));
+            }
+            Access::Window { stride, offset, extent, .. } => {
+                let is_static = size != DYNAMIC && splits[0].block != EVEN;
+                (is_static && Split::are_contiguous(splits, factor_size)).then_some(())?;
+                let block = splits[splits.len() - 1].block;
+                let positions = match tiling {
+                    None => (0, block, block),
+                    Some(&Tiling::Window { start, step, len }) => (start, step, len),
+                    Some(_) => return None,
+                };
+                layout.splits.insert_standard(dim, size, splits.iter().map(|split| split.axis));
+                let standard = layout.shard_size(dim, size);
+                let window = window(positions, stride, offset, extent)?;
+                if window != (Tiling::Window { start: 0, step: standard, len: standard }) {
+                    layout.tilings.push((dim, window));
+                }
+            }
+            _ if tiling.is_some() => return None,
+            Access::Factor(_) => digit(splits, 1, true, (dim, size), &mut layout.splits)?,
+            Access::Digit { stride, major, .. } => {
+                digit(splits, stride, major, (dim, size), &mut layout.splits)?
+            }
+        }
+        Some(())
+    }
+}
+
+/// The indices that are read by `len` positions from `start + p * step`.
+fn window(
+    (start, step, len): (i64, i64, i64),
+    stride: i64,
+    offset: i64,
+    extent: i64,
+) -> Option<Tiling> {
+    let lowest = if stride > 0 { start } else { start.checked_add(len - 1)? };
+    Some(Tiling::Window {
+        start: lowest.checked_mul(stride)?.checked_add(offset)?,
+        step: step.checked_mul(stride)?,
+        len: (len - 1).checked_mul(stride.checked_abs()?)?.checked_add(extent)?,
+    })
+}
+
+/// Adds the parts of `splits` that fall on one digit. An axis that spans two digits is cut.
+fn digit(
+    splits: &[Split<Factor>],
+    stride: i64,
+    major: bool,
+    (dim, size): (Dim, i64),
+    out: &mut Splits<Dim>,
+) -> Option<()> {
+    let (even, fixed) = splits.split_at(splits.partition_point(|split| split.block == EVEN));
+    if major && !even.is_empty() {
+        let axes = even.iter().map(|split| split.axis);
+        (size == DYNAMIC || size % Axis::group_size(axes.clone()) == 0).then_some(())?;
+        out.insert_standard(dim, size, axes);
+    }
+    if stride == DYNAMIC {
+        // The fixed splits lie below a dynamic digit, which has checked them.
+        return Some(());
+    }
+    for split in fixed {
+        if stride % split.period() == 0 {
+            continue;
+        }
+        // Nothing is known to divide a dynamic size, unless the other side's digits say so.
+        (size != DYNAMIC || major).then_some(())?;
+        let end = if major { None } else { Some(stride.checked_mul(size)?) };
+        if end.is_some_and(|end| split.block % end == 0) {
+            continue;
+        }
+        let low = split.block.max(stride);
+        let high = end.map_or(split.period(), |end| end.min(split.period()));
+        let nested = low < high && low % split.block == 0 && low % stride == 0 && high % low == 0;
+        (nested && split.period() % high == 0 && end.is_none_or(|end| end % high == 0))
+            .then_some(())?;
+        let axis = split.axis.part((low / split.block) as u32, (high / low) as u32);
+        out.insert(Split { place: dim, axis, block: low / stride });
+    }
+    Split::fit(out.of(dim), size).then_some(())
+}

@@ -1,0 +1,7 @@
+//! Rules of the linalg dialect.
+
+use crate::RuleBuilder;
+
+pub(super) fn describe(_rule: &mut RuleBuilder) -> Option<()> {
+    None
+}
