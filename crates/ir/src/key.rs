@@ -53,6 +53,7 @@ keys! {
     DIMS = "dims",
     DOUBLE_ROUND = "double_round",
     FASTMATH = "fastmath",
+    FUN = "fun",
     FUNCTION_TYPE = "function_type",
     GATHER_AXIS = "gather_axis",
     GATHER_DIMS = "gather_dims",

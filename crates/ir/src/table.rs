@@ -164,6 +164,26 @@ impl Table {
         }
     }
 
+    /// `ty`, if it is a ranked tensor or a vector.
+    pub fn shaped(&self, ty: TypeId) -> Option<&Shaped> {
+        match &self[ty] {
+            Type::Tensor(shaped) | Type::Vector(shaped) => Some(shaped),
+            _ => None,
+        }
+    }
+
+    /// The rank of a ranked tensor, or of a memref, which is otherwise opaque to us.
+    pub fn rank(&self, ty: TypeId) -> Option<usize> {
+        match &self[ty] {
+            Type::Tensor(tensor) => Some(tensor.shape.len()),
+            Type::Opaque(text) => {
+                let is_size = |word: &&str| word.bytes().all(|c| c == b'?' || c.is_ascii_digit());
+                Some(text.strip_prefix("memref<")?.split('x').take_while(is_size).count())
+            }
+            _ => None,
+        }
+    }
+
     /// The element type of a tensor or vector; any other type is its own element type.
     pub fn element(&self, ty: TypeId) -> TypeId {
         match &self[ty] {

@@ -1,6 +1,8 @@
 //! Writing a body.
 
 mod common;
+mod linalg;
+mod shard;
 
 use std::ops::Deref;
 use std::sync::Arc;

@@ -292,6 +292,13 @@ ops! {
     LinalgPoolingNwcMin = "linalg.pooling_nwc_min", NamedLoops;
     LinalgPoolingNwcMinUnsigned = "linalg.pooling_nwc_min_unsigned", NamedLoops;
     LinalgPoolingNwcSum = "linalg.pooling_nwc_sum", NamedLoops;
+    // LLVM 22 no longer has these six.
+    LinalgElemwiseBinary = "linalg.elemwise_binary", NamedElementwise;
+    LinalgElemwiseUnary = "linalg.elemwise_unary", NamedElementwise;
+    LinalgBatchMatmulTransposeA = "linalg.batch_matmul_transpose_a", NamedLoops;
+    LinalgBatchMatmulTransposeB = "linalg.batch_matmul_transpose_b", NamedLoops;
+    LinalgMatmulTransposeA = "linalg.matmul_transpose_a", NamedLoops;
+    LinalgMatmulTransposeB = "linalg.matmul_transpose_b", NamedLoops;
     LinalgIndex = "linalg.index", Other;
     LinalgPack = "linalg.pack", Other;
     LinalgSoftmax = "linalg.softmax", Other;

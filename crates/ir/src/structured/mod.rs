@@ -1,10 +1,20 @@
 //! Every structured linalg op as one thing: loops, indexing maps and a scalar body.
 
-use std::borrow::Cow;
+mod einsum;
+mod nest;
+mod rows;
+mod scalar;
+
+use std::borrow::{Borrow, Cow};
 
 use smallvec::SmallVec;
 
-use crate::{AffineMap, Body, Builder, IteratorKind, OpId, ValueId};
+use crate::{
+    AffineExpr, AffineMap, Body, DYNAMIC, IteratorKind, Key, OpId, OpKind, Shape, Table, ValueId,
+};
+
+pub use nest::{default_loops, loops, window_steps};
+pub use scalar::{implicit_input_count, write_implicit_body};
 
 /// The loop nest of a structured op.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,25 +25,73 @@ pub struct Loops<'a> {
     pub maps: SmallVec<[Cow<'a, AffineMap>; 4]>,
 }
 
-/// The `ins` and the `outs` of a structured op.
-pub fn inputs_and_inits(_body: &Body, _op: OpId) -> (&[ValueId], &[ValueId]) {
-    todo!()
+impl Loops<'_> {
+    /// Each operand and dimension that is indexed by loop number `position` alone.
+    pub fn carriers(&self, position: usize) -> impl Iterator<Item = (usize, usize)> {
+        let variable = AffineExpr::Dim(position as u32);
+        let dims = self.maps.iter().enumerate().flat_map(|(operand, map)| {
+            map.results.iter().enumerate().map(move |(dim, index)| (operand, dim, index))
+        });
+        dims.filter(move |entry| *entry.2 == variable).map(|(operand, dim, _)| (operand, dim))
+    }
+
+    /// The trip count of each loop of `op`; [`DYNAMIC`] where no operand's type gives it.
+    pub fn sizes(&self, body: &Body<impl Borrow<Table>>, op: OpId) -> Shape {
+        let mut sizes = Shape::from_elem(DYNAMIC, self.iterators.len());
+        for (map, &operand) in self.maps.iter().zip(body.operands(op)) {
+            for (index, &size) in map.results.iter().zip(body.shape(operand)) {
+                if let AffineExpr::Dim(position) = *index
+                    && let Some(unknown @ &mut DYNAMIC) = sizes.get_mut(position as usize)
+                {
+                    *unknown = size;
+                }
+            }
+        }
+        sizes
+    }
 }
 
-/// The loops of a structured op, or `None` if it is no such op or is malformed.
-pub fn loops(_body: &Body, _op: OpId) -> Option<Loops<'_>> {
-    todo!()
+/// The `ins` and the `outs` of a structured op, or of another linalg op whose last operand is its init.
+pub fn inputs_and_inits(body: &Body<impl Borrow<Table>>, op: OpId) -> (&[ValueId], &[ValueId]) {
+    let operands = body.operands(op);
+    let inits = match body.kind(op) {
+        OpKind::LinalgGeneric => {
+            let groups = body.array_attr(op, Key::OPERAND_SEGMENT_SIZES);
+            groups.get(1).and_then(|&inits| usize::try_from(inits).ok()).unwrap_or(0)
+        }
+        OpKind::LinalgReduce => operands.len() / 2,
+        _ => 1,
+    };
+    operands.split_at(operands.len().saturating_sub(inits))
 }
 
-/// Writes what one iteration of a structured op without a region computes.
+/// The block argument that holds the current element of operand number `operand`.
 ///
-/// `elements` has one scalar per operand, and the result one per init. `out` may have any table.
-/// `None` if the op has a region of its own, or element types that it does not support.
-pub fn write_implicit_body(
-    _body: &Body,
-    _op: OpId,
-    _out: &mut Builder,
-    _elements: &[ValueId],
-) -> Option<SmallVec<[ValueId; 1]>> {
-    todo!()
+/// `None` if the op has no region, and for the init of a `linalg.map` as LLVM 19 to 21 write it:
+/// there the block has arguments for the inputs only.
+pub fn element_argument(
+    body: &Body<impl Borrow<Table>>,
+    op: OpId,
+    operand: usize,
+) -> Option<ValueId> {
+    body.arguments(body.region_entry(op, 0)?).get(operand).copied()
+}
+
+/// Whether this is a structured op that is stored without a region.
+pub fn has_implicit_body(kind: OpKind) -> bool {
+    rows::row(kind).is_some()
+}
+
+/// Whether the op may have `indexing_maps` of the user's choice.
+pub fn takes_indexing_maps(kind: OpKind) -> bool {
+    use OpKind::*;
+    matches!(
+        kind,
+        LinalgGeneric
+            | LinalgContract
+            | LinalgElementwise
+            | LinalgMatmul
+            | LinalgBatchMatmul
+            | LinalgBatchReduceMatmul
+    )
 }
