@@ -1,8 +1,23 @@
 //! Chooses a sharding option for every op. Internal to Shardwright: no stable interface.
+//!
+//! The cost of an assignment is the bytes that its reshards send plus the work of its options. A few
+//! sweeps find a first assignment, and a bounded local search improves it. Both take linear time.
 
-use std::sync::Arc;
+mod assignment;
+mod boundary;
+mod calls;
+mod options;
+mod search;
+mod solver;
+mod sweep;
+mod wiring;
 
 use shardwright_sharding::{Boundary, Graph, Solution};
+
+pub use calls::{Callees, Estimate, Offer};
+
+use boundary::Terms;
+use solver::Solver;
 
 /// What is asked of a function's boundary.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -14,37 +29,23 @@ pub enum Request {
     Exact(Boundary),
 }
 
-/// What a caller has and wants, for a callee to answer with an [`Estimate`].
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Offer {
-    grid: Option<Arc<shardwright_ir::shard::Grid>>,
-    arguments: Vec<Option<shardwright_sharding::Layout>>,
-    results: Vec<Option<shardwright_sharding::Layout>>,
-}
-
-/// The boundary that a callee would like, and its cost. The default is the all-replicated boundary,
-/// which is the answer for a declaration or a recursive function.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Estimate {
-    boundary: Boundary,
-    cost_bits: u64,
-}
-
-/// What propagation needs from outside its function.
-pub trait Callees {
-    /// What [`estimate`] gives for the function called `callee`.
-    fn estimate(&self, callee: &str, offer: &Offer) -> Arc<Estimate>;
-
-    /// Called now and then in long loops, so that a cancelled run can unwind.
-    fn poll(&self) {}
-}
-
 /// Chooses an option for every node of `graph`.
-pub fn propagate(_graph: &Graph, _request: &Request, _callees: &dyn Callees) -> Solution {
-    todo!()
+pub fn propagate(graph: &Graph, request: &Request, callees: &dyn Callees) -> Solution {
+    let terms = match request {
+        Request::Entry => Terms::Entry,
+        Request::Exact(boundary) => Terms::Exact(boundary),
+    };
+    let mut solver = Solver::new(graph, terms, callees);
+    solver.solve();
+    solver.into_solution()
 }
 
 /// The boundary that suits the function of `graph` best under `offer`.
-pub fn estimate(_graph: &Graph, _offer: &Offer, _callees: &dyn Callees) -> Estimate {
-    todo!()
+pub fn estimate(graph: &Graph, offer: &Offer, callees: &dyn Callees) -> Estimate {
+    if !offer.suits(graph) {
+        return Estimate::default();
+    }
+    let mut solver = Solver::new(graph, Terms::Offered(offer), callees);
+    solver.solve();
+    solver.into_estimate()
 }

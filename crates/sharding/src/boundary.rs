@@ -12,44 +12,33 @@ use crate::Layout;
 /// of any function.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Boundary {
-    grid: Option<Arc<Grid>>,
+    grids: Vec<Arc<Grid>>,
     arguments: Vec<Layout>,
     results: Vec<Layout>,
 }
 
 impl Boundary {
-    /// A boundary whose layouts are on `grid`.
-    pub fn new(
-        grid: Option<Arc<Grid>>,
-        mut arguments: Vec<Layout>,
-        mut results: Vec<Layout>,
-    ) -> Boundary {
+    /// A boundary whose layouts are on `grids`, which all view the same devices.
+    pub fn new(grids: &[Arc<Grid>], mut arguments: Vec<Layout>, mut results: Vec<Layout>) -> Boundary {
         for layouts in [&mut arguments, &mut results] {
-            layouts.truncate(
-                layouts.iter().rposition(|layout| *layout != WHOLE).map_or(0, |last| last + 1),
-            );
+            layouts.truncate(layouts.iter().rposition(|layout| !layout.is_whole()).map_or(0, |last| last + 1));
         }
-        Boundary {
-            grid: grid.filter(|_| !arguments.is_empty() || !results.is_empty()),
-            arguments,
-            results,
-        }
+        let is_whole = arguments.is_empty() && results.is_empty();
+        Boundary { grids: if is_whole { Vec::new() } else { grids.to_vec() }, arguments, results }
     }
 
-    /// The grid, unless everything is whole.
-    pub fn grid(&self) -> Option<&Arc<Grid>> {
-        self.grid.as_ref()
+    /// The grids; none if everything is whole.
+    pub fn grids(&self) -> &[Arc<Grid>] {
+        &self.grids
     }
 
     /// The layout of argument number `index`.
     pub fn argument(&self, index: usize) -> &Layout {
-        self.arguments.get(index).unwrap_or(&WHOLE)
+        self.arguments.get(index).unwrap_or(Layout::whole())
     }
 
     /// The layout of result number `index`.
     pub fn result(&self, index: usize) -> &Layout {
-        self.results.get(index).unwrap_or(&WHOLE)
+        self.results.get(index).unwrap_or(Layout::whole())
     }
 }
-
-static WHOLE: Layout = Layout { splits: crate::Splits::NONE, partial: None, tilings: Vec::new() };

@@ -12,6 +12,7 @@ pub mod reshard;
 mod rule;
 pub mod rules;
 mod solution;
+mod spread;
 
 pub use boundary::Boundary;
 pub use facts::{Fact, Facts, facts};
@@ -27,4 +28,5 @@ pub use rule::{
     Access, Effort, Factor, FactorInfo, FactorKind, Linear, Passing, Port, Role, Rule, RuleBuilder,
     ShardingOption, Tilings,
 };
+pub use spread::Spread;
 pub use solution::{Choice, ChoiceId, LayoutId, Layouts, Solution};

@@ -189,6 +189,11 @@ impl Builder {
         self.location = location.unwrap_or(AttrId::EMPTY);
     }
 
+    /// Adds or replaces an attribute of an op that is already written.
+    pub fn set_attr(&mut self, op: OpId, key: crate::Key, attr: AttrId) {
+        self.body.ops[op].attrs = self.body.table.updated(self.body.ops[op].attrs, &[(key, attr)]);
+    }
+
     /// Sets the location of an op that is already written.
     pub fn set_location(&mut self, op: OpId, location: AttrId) {
         self.body.locations[op] = location;

@@ -1,9 +1,9 @@
 //! Loops and branches, flattened into the graph.
 //!
 //! The ops of their regions are ordinary nodes. Each value that crosses a region's boundary is a
-//! carry node, and a last plain node, the frame, makes them all live or dead together.
+//! carry node, and a last node, the frame, makes them all live or dead together.
 
-use shardwright_ir::{BlockId, Body, OpId, OpKind, Pooled, ValueId};
+use shardwright_ir::{BlockId, Body, OpId, OpKind, Pooled, ValueId, index_of};
 use smallvec::SmallVec;
 
 use super::outline::{Outliner, has_own_effect};
@@ -15,7 +15,8 @@ const NOMINAL_TRIPS: u32 = 8;
 
 /// Values that must share a layout: those that flow in, and those that they become.
 struct Carry {
-    sources: SmallVec<[ValueId; 2]>,
+    /// Each as an op and the number of its operand.
+    sources: SmallVec<[(OpId, usize); 2]>,
     targets: SmallVec<[ValueId; 2]>,
 }
 
@@ -42,9 +43,8 @@ impl Outliner<'_> {
         let is_loop = matches!(body.kind(op), OpKind::ScfFor | OpKind::ScfWhile);
         self.repeats = inner;
         let mut carries = if is_loop { self.add_carries(op, &flow) } else { Vec::new() };
-        let frame_results =
-            [Some(self.add_wire(None)), flow.counter.map(|counter| self.add_wire(Some(counter)))];
-        let token = frame_results[0].expect("a frame has a token");
+        let token = self.add_wire(None);
+        let last_result = flow.counter.map_or(token, |counter| self.add_wire(Some(counter)));
         flow.blocks.iter().for_each(|&block| self.block(block));
         self.repeats = outer;
         if !is_loop {
@@ -55,18 +55,17 @@ impl Outliner<'_> {
             self.outline.wires[wire].repeats = outer;
         }
         for (&node, carry) in carries.iter().zip(&flow.carries) {
-            let sources =
-                carry.sources.iter().map(|&source| self.wire(source)).chain([token]).collect();
-            self.set_uses(node, sources);
+            let wire = |&(user, operand): &(OpId, usize)| self.wire(body.operands(user)[operand]);
+            self.set_uses(node, carry.sources.iter().map(wire).chain([token]).collect());
+            self.map.carried.insert(node, carry.sources.clone());
         }
 
-        let frame = self.add_node(op, NodeKind::Plain, 0, [], []);
+        let frame = self.add_node(op, NodeKind::Frame, 0, [], []);
         let kept =
             flow.scalars.iter().copied().chain(flow.carries.iter().map(|carry| carry.targets[0]));
         self.set_uses(frame, kept.map(|value| self.wire(value)).collect());
-        let first = shardwright_ir::index_of(token);
         let node = &mut self.outline.nodes[frame];
-        node.results = Pooled::between(first, first + frame_results.iter().flatten().count());
+        node.results = Pooled::between(index_of(token), index_of(last_result) + 1);
         body.walk(op, &mut |inner| node.has_effect |= has_own_effect(body.kind(inner)));
         true
     }
@@ -116,34 +115,29 @@ fn flow(body: &Body, op: OpId) -> Option<Flow> {
         body.regions(op).iter().flat_map(|&region| body.blocks(region)).copied().collect();
     let operands = body.operands(op);
     let results: Vec<ValueId> = body.results(op).collect();
-    let zip = |sources: &[&[ValueId]], targets: &[&[ValueId]]| -> Vec<Carry> {
-        let column =
-            |lists: &[&[ValueId]], index: usize| lists.iter().map(|list| list[index]).collect();
-        (0..targets[0].len())
-            .map(|index| Carry { sources: column(sources, index), targets: column(targets, index) })
-            .collect()
+    let end = |block: usize| body.ops(blocks[block]).last().copied();
+    // Each source is an op and the first of its operands that are carried.
+    let zip = |sources: &[(OpId, usize)], targets: &[&[ValueId]]| -> Vec<Carry> {
+        let carry = |index: usize| Carry {
+            sources: sources.iter().map(|&(user, first)| (user, first + index)).collect(),
+            targets: targets.iter().map(|list| list[index]).collect(),
+        };
+        (0..targets[0].len()).map(carry).collect()
     };
     Some(match kind {
         OpKind::ScfFor => {
             let (counter, arguments) = body.arguments(blocks[0]).split_first()?;
-            let carries = zip(&[&operands[3..], body.yielded(blocks[0])], &[arguments, &results]);
+            let carries = zip(&[(op, 3), (end(0)?, 0)], &[arguments, &results]);
             Flow { carries, scalars: operands[..3].into(), counter: Some(*counter), blocks }
         }
         OpKind::ScfWhile => {
-            let (condition, forwarded) = body.yielded(blocks[0]).split_first()?;
-            let mut carries =
-                zip(&[operands, body.yielded(blocks[1])], &[body.arguments(blocks[0])]);
-            carries.extend(zip(&[forwarded], &[body.arguments(blocks[1]), &results]));
-            Flow { carries, scalars: [*condition][..].into(), counter: None, blocks }
+            let mut carries = zip(&[(op, 0), (end(1)?, 0)], &[body.arguments(blocks[0])]);
+            carries.extend(zip(&[(end(0)?, 1)], &[body.arguments(blocks[1]), &results]));
+            Flow { carries, scalars: body.yielded(blocks[0])[..1].into(), counter: None, blocks }
         }
         _ => {
-            let yields: Vec<&[ValueId]> = blocks.iter().map(|&block| body.yielded(block)).collect();
-            Flow {
-                carries: zip(&yields, &[&results]),
-                scalars: operands.into(),
-                counter: None,
-                blocks,
-            }
+            let yields: Vec<_> = (0..blocks.len()).filter_map(|block| Some((end(block)?, 0))).collect();
+            Flow { carries: zip(&yields, &[&results]), scalars: operands.into(), counter: None, blocks }
         }
     })
 }

@@ -9,7 +9,10 @@ use shardwright_ir::shard::Grid;
 use shardwright_ir::{Column, Pooled, Table, TypeId, id_at, index_of};
 
 use super::{Annotation, CallSite, Node, NodeId, NodeKind, Outline, Wire, WireId};
-use crate::{Axis, Rule, TensorSize};
+use crate::{Axis, Role, Rule, TensorSize};
+
+/// How far back a grid is looked for before it is listed again, which keeps the time linear.
+const RECENT_GRIDS: usize = 16;
 
 /// The sizes of a function's arguments; `None` for one that is no ranked tensor.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -71,8 +74,8 @@ pub struct Graph {
     pub remade: Column<Node, bool>,
     /// The annotation that says how each wire is produced, if there is one.
     pub pinned: Column<Wire, Option<u32>>,
-    /// The grid of the first annotation.
-    pub grid: Option<Arc<Grid>>,
+    /// The grids of its annotations, in the order of their first use.
+    pub grids: Vec<Arc<Grid>>,
     /// The annotations that contradict others.
     pub problems: Vec<GraphProblem>,
     uses: Vec<WireId>,
@@ -146,6 +149,27 @@ impl Graph {
         self.nodes[node].uses.of(&self.uses)
     }
 
+    /// Where the uses of `node` lie among those of all nodes, for side tables.
+    #[inline]
+    pub fn use_range(&self, node: NodeId) -> Range<usize> {
+        self.nodes[node].uses.range()
+    }
+
+    /// The number of uses of all nodes.
+    pub fn use_count(&self) -> usize {
+        self.uses.len()
+    }
+
+    /// What `node` does with the tensor at an operand port.
+    #[inline]
+    pub fn role(&self, node: NodeId, port: usize) -> Role {
+        match self.rule(node) {
+            Some(rule) => rule.ports()[port].role,
+            None if self.wires[self.uses(node)[port]].size.is_some() => Role::Data,
+            None => Role::Scalar,
+        }
+    }
+
     /// The wires at the operand ports of `node`.
     #[inline]
     pub fn operands(&self, node: NodeId) -> &[WireId] {
@@ -183,6 +207,12 @@ impl Graph {
     /// The number of segments.
     pub fn segment_count(&self) -> usize {
         self.segments.len()
+    }
+
+    /// The outline of a segment.
+    #[inline]
+    pub fn outline(&self, segment: usize) -> &Outline {
+        &self.segments[segment].outline
     }
 
     /// The numbers of the nodes of a segment, which are those of its outline in order.
@@ -303,9 +333,11 @@ impl Graph {
 
     fn pin(&mut self) {
         self.pinned = Column::filled(self.wires.len(), None);
-        self.grid = (!self.annotations.is_empty()).then(|| self.annotation(0).grid.clone());
         for node in self.nodes.ids() {
             let NodeKind::Annotation(number) = self.nodes[node].kind else { continue };
+            if !self.grids.iter().rev().take(RECENT_GRIDS).any(|grid| *grid == self.annotation(number).grid) {
+                self.grids.push(self.annotation(number).grid.clone());
+            }
             let (annotation, wire) = (self.annotation(number), self.uses(node)[0]);
             let first = &self.annotation(0).grid;
             let problem = if !Arc::ptr_eq(first, &annotation.grid)

@@ -51,8 +51,10 @@ impl Node {
 /// What a node is. The numbers index the lists of its outline or graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NodeKind {
-    /// An op that touches no ranked tensor, or the frame of a loop or a branch.
+    /// An op that touches no ranked tensor, or a scalar that a loop or a branch carries.
     Plain,
+    /// A loop or a branch whose contents are nodes of their own.
+    Frame,
     /// An op with this rule.
     Op(u32),
     /// Where tensors meet that must have one layout: a loop's init and yield, or the yields of

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{
     BlockId, Body, Column, Key, OpId, OpKind, Pooled, Problem, Value, ValueId, index_of,
@@ -33,6 +33,12 @@ pub struct Outline {
 }
 
 impl Outline {
+    /// How many of its wires are imports.
+    #[inline]
+    pub fn import_count(&self) -> usize {
+        self.imports
+    }
+
     /// The wires that `node` uses.
     #[inline]
     pub fn uses(&self, node: NodeId) -> &[WireId] {
@@ -49,6 +55,8 @@ pub struct OutlineMap {
     pub values: Column<Wire, Option<ValueId>>,
     /// The wire of each value outside scalar regions.
     pub wires: Column<Value, Option<WireId>>,
+    /// For each carry, the op and the operand number of each value that flows into it.
+    pub carried: FxHashMap<NodeId, SmallVec<[(OpId, usize); 2]>>,
     /// The op of each call site.
     pub calls: Vec<OpId>,
     /// What is wrong with the segment's annotations.

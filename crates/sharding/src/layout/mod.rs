@@ -68,7 +68,20 @@ pub enum Tiling {
     Offsets(Box<[i64]>),
 }
 
+impl Tiling {
+    /// Whether it is a [`Tiling::Window`].
+    pub fn is_window(&self) -> bool {
+        matches!(self, Tiling::Window { .. })
+    }
+}
+
 impl Layout {
+    /// The layout that is whole on every device.
+    pub fn whole() -> &'static Layout {
+        static WHOLE: Layout = Layout { splits: Splits::NONE, partial: None, tilings: Vec::new() };
+        &WHOLE
+    }
+
     /// Whether every device holds all of the tensor.
     #[inline]
     pub fn is_whole(&self) -> bool {
@@ -82,7 +95,7 @@ impl Layout {
 
     /// Whether some dimension is cut in [windows](Tiling::Window).
     pub fn has_windows(&self) -> bool {
-        self.tilings.iter().any(|entry| matches!(entry.1, Tiling::Window { .. }))
+        self.tilings.iter().any(|entry| entry.1.is_window())
     }
 
     /// The axes over which the tensor is partial.

@@ -87,10 +87,10 @@ impl Rule {
         Some(lifted)
     }
 
-    /// Adds `splits`, all of one factor, or else what fits of each.
-    fn add_splits(&self, option: &mut ShardingOption, splits: &[Split<Factor>]) {
+    /// Adds `splits`, all of one factor, to `option`, or else what fits of each.
+    pub fn add_splits(&self, option: &mut ShardingOption, splits: &[Split<Factor>]) {
         let is_free = |split: &Split<Factor>| option.axes().all(|axis| !axis.overlaps(split.axis));
-        if splits.iter().all(is_free) && self.try_add(option, splits) {
+        if splits.is_empty() || splits.iter().all(is_free) && self.try_add(option, splits) {
             return;
         }
         for &split in splits {

@@ -12,7 +12,7 @@ use shardwright_ir::{Body, Family, OpId, OpKind};
 pub use captures::{Capture, captures, outer_uses};
 pub use custom::CustomRules;
 
-use crate::{Facts, Rule, RuleBuilder};
+use crate::{Facts, Role, Rule, RuleBuilder};
 
 /// The rule of `op`, whose regions make the uses `captures`.
 ///
@@ -28,6 +28,7 @@ pub fn rule_of(
     let kind = body.kind(op);
     let described = match kind.family() {
         _ if body.results(op).any(|result| facts.varies(result)) => None,
+        Family::Annotation => Some(rule.role(0, Role::Shape)).map(drop),
         _ if kind.is_structured() => linalg::describe(&mut rule),
         _ if kind.is_arithmetic() || kind == OpKind::ArithConstant => arith::describe(&mut rule),
         Family::Constant

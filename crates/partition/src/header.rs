@@ -1,0 +1,117 @@
+//! The signature of a per-device function.
+
+use rustc_hash::FxHashMap;
+use shardwright_ir::shard::{Grid, Sharding};
+use shardwright_ir::{Attr, AttrId, Body, Builder, Copier, DYNAMIC, Key, OpId, OpKind, Scalar, Table, Type, TypeId};
+use shardwright_sharding::{Boundary, Layout};
+
+use crate::Style;
+
+/// The attribute that tells a caller how to feed an argument or read a result.
+const LAYOUT: &str = "shardwright.layout";
+
+/// The header of one instance of `function`, whose body is ignored: a body with just that function,
+/// called `name`, with the shard types of `boundary`. `grid` is the solution's.
+pub fn header(body: &Body, function: OpId, name: &str, boundary: &Boundary, grid: Option<&Grid>, style: Style) -> Body {
+    let mut out = Builder::extending(body);
+    let mut copier = Copier::new(body);
+    let (inputs, results) = match body.attr(function, Key::FUNCTION_TYPE).map(|attr| match attr {
+        Attr::Type(ty) => Some(&body.table()[*ty]),
+        _ => None,
+    }) {
+        Some(Some(Type::Function { inputs, results })) => (&inputs[..], &results[..]),
+        _ => (&[][..], &[][..]),
+    };
+    let grids = grid.into_iter().chain(boundary.grids().iter().map(|grid| &**grid));
+    let mut sides = Sides { grids: grids.filter(|_| style == Style::Native).collect(), known: FxHashMap::default() };
+    let table = out.table_mut();
+    let arguments = sides.side(table, inputs, body.list_attr(function, Key::ARG_ATTRS), |index| boundary.argument(index));
+    let results = sides.side(table, results, body.list_attr(function, Key::RES_ATTRS), |index| boundary.result(index));
+
+    let ty = table.intern_type(Type::Function { inputs: arguments.types[..].into(), results: results.types.into() });
+    let mut attrs = vec![
+        (Key::FUNCTION_TYPE, table.intern_attr(Attr::Type(ty))),
+        (Key::SYM_NAME, table.intern_attr(Attr::String(name.into()))),
+    ];
+    if body.text_attr(function, Key::SYM_NAME) != Some(name) {
+        attrs.push((Key::SYM_VISIBILITY, table.intern_attr(Attr::String("private".into()))));
+    }
+    for (key, list) in [(Key::ARG_ATTRS, arguments.attrs), (Key::RES_ATTRS, results.attrs)] {
+        if list.iter().any(|&attrs| attrs != AttrId::EMPTY) {
+            attrs.push((key, table.intern_attr(Attr::List(list.into()))));
+        }
+    }
+    let attrs = table.updated(body[function].attrs, &attrs);
+
+    let entry = body.region_entry(function, 0).map(|block| {
+        out.open_block();
+        for (&old, &ty) in body.arguments(block).iter().zip(&arguments.types) {
+            copier.argument(&mut out, old, ty);
+        }
+        out.close_block()
+    });
+    let region = out.region(entry.as_slice());
+    copier.enter(&mut out, function);
+    out.op(OpKind::FuncFunc, &[], &[], attrs, &[region]);
+    out.finish()
+}
+
+/// The arguments or the results.
+#[derive(Default)]
+struct Side {
+    types: Vec<TypeId>,
+    attrs: Vec<AttrId>,
+}
+
+struct Sides<'a> {
+    /// The grids on which a layout is recorded, if one of them can express it.
+    grids: Vec<&'a Grid>,
+    /// The shard type and the attributes for a global type, a layout and the user's attributes.
+    known: FxHashMap<(TypeId, &'a Layout, AttrId), (TypeId, AttrId)>,
+}
+
+impl<'a> Sides<'a> {
+    fn side(&mut self, table: &mut Table, types: &[TypeId], attrs: &[AttrId], layout: impl Fn(usize) -> &'a Layout) -> Side {
+        let mut side = Side::default();
+        for (index, &ty) in types.iter().enumerate() {
+            let (layout, own) = (layout(index), attrs.get(index).copied().unwrap_or(AttrId::EMPTY));
+            let (ty, attrs) = *self.known.entry((ty, layout, own)).or_insert_with(|| {
+                let shape = table.tensor(ty).map(|tensor| tensor.shape.clone());
+                let recorded = shape.and_then(|shape| {
+                    let sharding = self.grids.iter().find_map(|grid| layout.to_sharding(grid, &shape))?;
+                    let entry = (table.key(LAYOUT), record(table, &sharding, &shape));
+                    Some(table.updated(own, &[entry]))
+                });
+                (layout.shard_type(table, ty), recorded.unwrap_or(own))
+            });
+            side.types.push(ty);
+            side.attrs.push(attrs);
+        }
+        side
+    }
+}
+
+/// Only builtin attributes are used, so that every LLVM release reads it.
+fn record(table: &mut Table, sharding: &Sharding, shape: &[i64]) -> AttrId {
+    let list = |table: &mut Table, axes: &[i64]| {
+        let items = axes.iter().map(|&axis| table.number(axis, Scalar::Int(64))).collect();
+        table.intern_attr(Attr::List(items))
+    };
+    let split_axes = sharding.split_axes.iter().map(|axes| list(table, axes)).collect();
+    let shape: Vec<i64> = shape.iter().map(|&size| if size == DYNAMIC { -1 } else { size }).collect();
+    let mut entries = vec![
+        (Key::GRID, table.intern_attr(Attr::Symbol(sharding.grid.clone()))),
+        (table.key("global_shape"), table.array(Scalar::Int(64), &shape)),
+        (Key::SPLIT_AXES, table.intern_attr(Attr::List(split_axes))),
+    ];
+    for (key, values) in [("halo_sizes", &sharding.halo_sizes), ("sharded_dims_offsets", &sharding.offsets)] {
+        if !values.is_empty() {
+            entries.push((table.key(key), table.array(Scalar::Int(64), values)));
+        }
+    }
+    if !sharding.partial_axes.is_empty() {
+        entries.push((table.key("partial"), table.intern_attr(Attr::String(sharding.partial_kind.name().into()))));
+        entries.push((Key::PARTIAL_AXES, list(table, &sharding.partial_axes)));
+    }
+    table.dictionary(&entries)
+}

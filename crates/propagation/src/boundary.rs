@@ -1,0 +1,95 @@
+//! The nodes whose choice is a single layout: annotations, arguments and results.
+
+use std::sync::Arc;
+
+use shardwright_ir::shard::Grid;
+use shardwright_sharding::{Boundary, ChoiceId, Layout, LayoutId, NodeId, NodeKind, WireId};
+
+use crate::Offer;
+use crate::solver::Solver;
+
+/// Who decides the function's boundary.
+#[derive(Clone, Copy)]
+pub(crate) enum Terms<'a> {
+    Entry,
+    Exact(&'a Boundary),
+    Offered(&'a Offer),
+}
+
+impl<'a> Terms<'a> {
+    pub(crate) fn grids(self) -> &'a [Arc<Grid>] {
+        match self {
+            Terms::Entry => &[],
+            Terms::Exact(boundary) => boundary.grids(),
+            Terms::Offered(offer) => &offer.grids,
+        }
+    }
+}
+
+impl<'a> Solver<'a> {
+    /// The one wire of an annotation, an argument or a result.
+    pub(crate) fn wire_of(&self, node: NodeId) -> WireId {
+        let first_result = self.graph.nodes[node].results().next();
+        first_result.unwrap_or_else(|| self.graph.uses(node)[0])
+    }
+
+    /// The layout that `node` must have, if it is not for propagation to choose.
+    pub(crate) fn fixed_layout(&self, node: NodeId) -> Option<&'a Layout> {
+        let graph = self.graph;
+        let annotated = |number| &graph.annotation(number).layout;
+        let pinned = || graph.pinned[self.wire_of(node)].map(annotated);
+        match (graph.nodes[node].kind, self.terms) {
+            (NodeKind::Annotation(number), _) => Some(annotated(number)),
+            (NodeKind::Argument(index), Terms::Exact(boundary)) => Some(boundary.argument(index as usize)),
+            (NodeKind::Result(index), Terms::Exact(boundary)) => Some(boundary.result(index as usize)),
+            (NodeKind::Argument(index), Terms::Offered(offer)) => pinned().or(offer.arguments.get(index as usize)?.as_ref()),
+            (NodeKind::Result(index), Terms::Offered(offer)) => offer.results.get(index as usize)?.as_ref(),
+            (NodeKind::Argument(_), Terms::Entry) => pinned(),
+            (NodeKind::Result(_), Terms::Entry) => match graph.nodes[graph.producers[self.wire_of(node)]].kind {
+                NodeKind::Annotation(number) => Some(annotated(number)),
+                _ => pinned(),
+            },
+            _ => None,
+        }
+    }
+
+    /// The choice that gives `node` this layout.
+    pub(crate) fn uniform(&mut self, node: NodeId, layout: LayoutId) -> ChoiceId {
+        match self.graph.wires[self.wire_of(node)].size {
+            Some(size) => self.options.uniform(self.graph, size, layout),
+            None => shardwright_sharding::Layouts::whole_choice(),
+        }
+    }
+
+    /// The choice of an open argument or result that comes closest to `layout`.
+    pub(crate) fn closest(&mut self, node: NodeId, layout: LayoutId) -> ChoiceId {
+        let wanted = &self.options.layouts[layout];
+        let shape = self.graph.size(self.wire_of(node)).map_or(&[][..], |size| &size.shape);
+        let nearest = match (self.terms, self.grids.first()) {
+            _ if wanted.is_whole() => None,
+            (Terms::Entry, Some(grid)) if wanted.partial.is_some() || wanted.to_sharding(grid, shape).is_none() => {
+                let mut on_grid = wanted.clone();
+                on_grid.splits.retain(|split| split.axis.in_grid(grid).is_some());
+                Some(on_grid.standardized(shape))
+            }
+            _ => wanted.has_windows().then(|| wanted.standardized(shape)),
+        };
+        let layout = nearest.map_or(layout, |nearest| self.options.layouts.intern(nearest));
+        self.uniform(node, layout)
+    }
+
+    /// The layouts that the arguments and results have now.
+    pub(crate) fn boundary(&self) -> Boundary {
+        let (mut arguments, mut results) = (Vec::new(), Vec::new());
+        for &node in &self.wiring.nodes {
+            let list = match self.graph.nodes[node].kind {
+                NodeKind::Argument(_) => &mut arguments,
+                NodeKind::Result(_) => &mut results,
+                _ => continue,
+            };
+            let layout = self.port(self.state.choices[node], 0).unwrap_or(LayoutId::WHOLE);
+            list.push(self.options.layouts[layout].clone());
+        }
+        Boundary::new(&self.grids, arguments, results)
+    }
+}

@@ -1,0 +1,134 @@
+//! Calls. A caller never looks into a callee: it makes offers, and the callee answers with the
+//! boundary that it would like and its cost.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use shardwright_ir::shard::Grid;
+use shardwright_sharding::{Axis, Boundary, ChoiceId, Graph, Layout, LayoutId, NodeId, NodeKind};
+
+use crate::options::{Choices, Surroundings};
+use crate::solver::Solver;
+
+/// What propagation needs from outside its function.
+pub trait Callees {
+    /// What [`estimate`](crate::estimate) gives for the function called `callee`.
+    fn estimate(&self, callee: &str, offer: &Offer) -> Arc<Estimate>;
+
+    /// Called now and then in long loops, so that a cancelled run can unwind.
+    fn poll(&self) {}
+}
+
+/// The layouts that a caller has for the arguments and wants for the results, where it knows them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Offer {
+    pub(crate) grids: Vec<Arc<Grid>>,
+    pub(crate) arguments: Vec<Option<Layout>>,
+    pub(crate) results: Vec<Option<Layout>>,
+}
+
+/// The boundary that a callee would like, and its cost. The default is the all-replicated boundary,
+/// which is the answer for a declaration or a recursive function.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Estimate {
+    boundary: Boundary,
+    /// Only bytes and contractions count, so that most edits to the callee leave it equal.
+    cost_bits: u64,
+}
+
+impl Offer {
+    pub(crate) fn suits(&self, graph: &Graph) -> bool {
+        compatible(&self.grids, &graph.grids)
+    }
+}
+
+fn compatible(ours: &[Arc<Grid>], theirs: &[Arc<Grid>]) -> bool {
+    ours.first().zip(theirs.first()).is_none_or(|(ours, theirs)| Axis::same_devices(ours, theirs))
+}
+
+pub(crate) type CallMemo = FxHashMap<(Arc<str>, Surroundings), ChoiceId>;
+
+impl Solver<'_> {
+    /// The callee's answers to what surrounds the call, and to only its operands or results.
+    pub(crate) fn call_choices(&mut self, node: NodeId, site: u32, surroundings: &Surroundings) -> Choices {
+        let operands = self.graph.nodes[node].operand_ports as usize;
+        let mut choices = Choices::new();
+        for ports in [0..operands, 0..surroundings.len(), operands..surroundings.len()] {
+            let kept = |(port, layout): (usize, &Option<LayoutId>)| layout.filter(|_| ports.contains(&port));
+            let offered: Surroundings = surroundings.iter().enumerate().map(kept).collect();
+            if offered == *surroundings || offered.iter().any(Option::is_some) {
+                let choice = self.answer(node, site, offered);
+                choices.extend(Some(choice).filter(|choice| !choices.contains(choice)));
+            }
+        }
+        choices
+    }
+
+    fn answer(&mut self, node: NodeId, site: u32, offered: Surroundings) -> ChoiceId {
+        let graph = self.graph;
+        let key = (graph.calls[site as usize].callee.clone(), offered);
+        if let Some(&choice) = self.calls.get(&key) {
+            return choice;
+        }
+        let wires: Vec<_> = graph.operands(node).iter().copied().chain(graph.nodes[node].results()).collect();
+        let layout = |(layout, &wire): (&Option<LayoutId>, _)| {
+            let (layout, size) = (&self.options.layouts[(*layout)?], graph.size(wire)?);
+            Some(if layout.has_windows() { layout.standardized(&size.shape) } else { layout.clone() })
+        };
+        let mut arguments: Vec<Option<Layout>> = key.1.iter().zip(&wires).map(layout).collect();
+        let results = arguments.split_off(graph.operands(node).len());
+        let offer = Offer { grids: self.grids.clone(), arguments, results };
+        let estimate = self.callees.estimate(&key.0, &offer);
+        let boundary = &estimate.boundary;
+        if self.grids.is_empty() {
+            self.grids = boundary.grids().to_vec();
+        }
+
+        let arguments = (0..offer.arguments.len()).map(|index| boundary.argument(index));
+        let layouts: Vec<&Layout> = arguments.chain((0..offer.results.len()).map(|index| boundary.result(index))).collect();
+        let held = wires.iter().zip(&layouts).filter_map(|(&wire, layout)| Some(graph.size(wire)?.shard_bytes(layout))).sum();
+        let ports: Vec<LayoutId> = layouts.into_iter().map(|layout| self.options.layouts.intern(layout.clone())).collect();
+        let choice = self.options.add(&ports, f64::from_bits(estimate.cost_bits), held);
+        self.calls.insert(key, choice);
+        choice
+    }
+
+    /// Leaves the reshards at the boundary to the caller, which can share them or take them out of a loop.
+    pub(crate) fn into_estimate(mut self) -> Estimate {
+        let wiring = self.wiring.clone();
+        for &node in &wiring.nodes {
+            let preferred = match self.graph.nodes[node].kind {
+                NodeKind::Argument(_) => match self.state.wires[self.wire_of(node)].demands[..] {
+                    [(only, _)] => Some(only),
+                    _ => None,
+                },
+                NodeKind::Result(_) => self.state.wires[self.wire_of(node)].produced,
+                _ => None,
+            };
+            if let Some(layout) = preferred {
+                let choice = self.closest(node, layout);
+                self.assign(node, Some(choice));
+            }
+        }
+        let heavy = |&node: &NodeId| {
+            Some(self.options.cost(self.state.choices[node]?).heavy * f64::from(self.graph.nodes[node].repeats))
+        };
+        let cost = self.reshard_cost() + wiring.nodes.iter().filter_map(heavy).sum::<f64>();
+        Estimate { boundary: self.boundary(), cost_bits: cost.min(f64::from(f32::MAX)).to_bits() }
+    }
+
+    pub(crate) fn call_boundaries(&self) -> Vec<Option<Boundary>> {
+        let boundary = |node: NodeId| {
+            let info = &self.graph.nodes[node];
+            let (NodeKind::Call(_), Some(choice)) = (info.kind, self.state.choices[node]) else {
+                return Boundary::default();
+            };
+            let layouts = |ports: std::ops::Range<usize>| {
+                ports.map(|port| self.options.layouts[self.options.layouts.port(choice, port)].clone()).collect()
+            };
+            let operands = info.operand_ports as usize;
+            Boundary::new(&self.grids, layouts(0..operands), layouts(operands..operands + info.results().len()))
+        };
+        self.graph.calls.iter().map(|site| self.graph.live[site.node].then(|| boundary(site.node))).collect()
+    }
+}

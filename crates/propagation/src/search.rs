@@ -1,0 +1,182 @@
+//! Local search, after Kernighan and Lin.
+//!
+//! A reshard is rarely removed by changing one op, which only moves it. So a move pushes a layout
+//! from one side of a costly wire through a bounded region, always across the costliest wire next,
+//! and then keeps the steps up to the point where the total cost was lowest.
+
+use shardwright_ir::Column;
+use shardwright_sharding::{ChoiceId, LayoutId, Node, NodeId, Tilings, WireId};
+use smallvec::SmallVec;
+
+use crate::options::Adapt;
+use crate::solver::Solver;
+
+const ROUNDS: usize = 6;
+/// The most nodes that one move changes.
+const MOVE_STEPS: usize = 64;
+/// The most users of one wire that a move follows.
+const MOVE_USERS: usize = 16;
+/// A move takes no step that leaves it worse off than this many times the cost that it set out to remove.
+const PATIENCE: f64 = 6.0;
+/// A smaller share of that cost is a rounding error, and no gain.
+const LEAST_GAIN: f64 = 1e-6;
+/// All moves together take at most this many steps for each node, and a fixed number more.
+const BUDGET: (usize, usize) = (8, 50_000);
+
+/// A node that a move may change next, so that it agrees with `layout` at `port`.
+#[derive(Clone, Copy)]
+struct Push {
+    node: NodeId,
+    port: usize,
+    layout: LayoutId,
+    wire: WireId,
+}
+
+struct Search {
+    /// The number of the last move that tried each node.
+    tried: Column<Node, u32>,
+    move_number: u32,
+    steps_left: usize,
+    frontier: Vec<Push>,
+    /// The nodes that the current move has changed, with their earlier choices.
+    trail: Vec<(NodeId, Option<ChoiceId>)>,
+    /// The nodes that this round's moves have changed for good.
+    changed: Vec<NodeId>,
+}
+
+impl Solver<'_> {
+    pub(crate) fn search(&mut self) {
+        let wiring = self.wiring.clone();
+        let mut search = Search {
+            tried: Column::filled(self.graph.nodes.len(), 0),
+            move_number: 0,
+            steps_left: BUDGET.0 * wiring.nodes.len() + BUDGET.1,
+            frontier: Vec::new(),
+            trail: Vec::new(),
+            changed: Vec::new(),
+        };
+        for _ in 0..ROUNDS {
+            let mut costly: Vec<WireId> = self.graph.wires.ids().filter(|&wire| self.state.wires[wire].cost > 0.0).collect();
+            costly.sort_by(|&a, &b| self.state.wires[b].cost.total_cmp(&self.state.wires[a].cost));
+            for wire in costly {
+                self.callees.poll();
+                self.moves_at(wire, &mut search);
+            }
+            if search.changed.is_empty() {
+                break;
+            }
+            search.changed.clear();
+            wiring.nodes.iter().rev().for_each(|&node| self.tighten(node));
+        }
+    }
+
+    /// Lets each pad compute the windows that its only user reads, so that they share one exchange.
+    pub(crate) fn fuse_windows(&mut self) {
+        if self.graph.rules.iter().all(|rule| rule.tilings != Tilings::Windows) {
+            return;
+        }
+        for &node in self.wiring.clone().nodes.iter().rev() {
+            let info = &self.graph.nodes[node];
+            if let Some(wire) = info.results().next()
+                && self.graph.rule(node).is_some_and(|rule| rule.tilings == Tilings::Windows)
+                && let [(wanted, _)] = self.state.wires[wire].demands[..]
+            {
+                let choices = self.adapted(node, info.operand_ports as usize, wanted, Adapt::ReplaceWithWindows);
+                self.improve(node, &choices);
+            }
+        }
+    }
+
+    /// Tries the producer's layout on the users of `wire`, and each user's on the producer.
+    fn moves_at(&mut self, wire: WireId, search: &mut Search) {
+        let mut wanted: SmallVec<[LayoutId; 2]> = self.state.wires[wire].wanted().take(MOVE_USERS).collect();
+        wanted.sort_unstable();
+        self.push_to_users(wire, search);
+        self.try_move(wire, search);
+        for layout in wanted {
+            self.push_to_producer(wire, layout, search);
+            self.try_move(wire, search);
+        }
+    }
+
+    fn try_move(&mut self, origin: WireId, search: &mut Search) {
+        let stake = self.state.wires[origin].cost;
+        search.move_number += 1;
+        let (mut growth, mut best) = (0.0, (-LEAST_GAIN * stake, 0));
+        while stake > 0.0 && search.trail.len() < MOVE_STEPS && search.steps_left > 0 {
+            let Some(push) = self.costliest(search) else { break };
+            search.steps_left -= 1;
+            search.tried[push.node] = search.move_number;
+            let choices = self.adapted(push.node, push.port, push.layout, Adapt::Replace);
+            let Some(choice) = self.closest_then_cheapest(push, &choices) else { continue };
+            let old = self.state.choices[push.node];
+            let step = self.assign(push.node, Some(choice));
+            if growth + step > PATIENCE * stake {
+                self.assign(push.node, old);
+                continue;
+            }
+            search.trail.push((push.node, old));
+            growth += step;
+            if growth < best.0 {
+                best = (growth - LEAST_GAIN * stake, search.trail.len());
+            }
+            self.extend_frontier(push.node, old, search);
+        }
+        for (node, old) in search.trail.drain(best.1..).rev() {
+            self.assign(node, old);
+        }
+        search.changed.extend(search.trail.drain(..).map(|step| step.0));
+        search.frontier.clear();
+    }
+
+    /// Of the choices that need no reshard on the pushed wire, or else of all, the cheapest.
+    fn closest_then_cheapest(&mut self, push: Push, choices: &[ChoiceId]) -> Option<ChoiceId> {
+        let agrees = |choice: &ChoiceId| self.options.layouts.port(*choice, push.port) == push.layout;
+        let agreeing: SmallVec<[ChoiceId; 4]> = choices.iter().copied().filter(agrees).collect();
+        match if agreeing.is_empty() { choices } else { &agreeing } {
+            &[only] => Some(only),
+            choices => self.cheapest(push.node, choices).map(|best| best.1),
+        }
+    }
+
+    fn costliest(&self, search: &mut Search) -> Option<Push> {
+        let cost = |push: &Push| self.state.wires[push.wire].cost;
+        search.frontier.retain(|push| search.tried[push.node] != search.move_number);
+        let costs = search.frontier.iter().map(cost).enumerate();
+        let (index, _) = costs.reduce(|best, next| if next.1 > best.1 { next } else { best })?;
+        Some(search.frontier.remove(index))
+    }
+
+    fn extend_frontier(&mut self, node: NodeId, old: Option<ChoiceId>, search: &mut Search) {
+        let new = self.state.choices[node];
+        for edge in self.wiring.inputs(node).iter().take(MOVE_USERS) {
+            let port = edge.port as usize;
+            if let Some(layout) = self.port(new, port).filter(|&layout| Some(layout) != self.port(old, port))
+                && self.state.wires[edge.wire].cost > 0.0
+            {
+                self.push_to_producer(edge.wire, layout, search);
+            }
+        }
+        let info = &self.graph.nodes[node];
+        for (port, wire) in (info.operand_ports as usize..).zip(info.results()).take(MOVE_USERS) {
+            if self.port(new, port) != self.port(old, port) {
+                self.push_to_users(wire, search);
+            }
+        }
+    }
+
+    fn push_to_producer(&self, wire: WireId, layout: LayoutId, search: &mut Search) {
+        if self.state.wires[wire].produced != Some(layout) {
+            search.frontier.push(Push { node: self.graph.producers[wire], port: self.graph.result_port(wire), layout, wire });
+        }
+    }
+
+    fn push_to_users(&self, wire: WireId, search: &mut Search) {
+        let Some(layout) = self.state.wires[wire].produced else { return };
+        for edge in self.wiring.users(wire).iter().take(MOVE_USERS) {
+            if self.port(self.state.choices[edge.user], edge.port as usize) != Some(layout) {
+                search.frontier.push(Push { node: edge.user, port: edge.port as usize, layout, wire });
+            }
+        }
+    }
+}

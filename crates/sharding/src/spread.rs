@@ -1,0 +1,64 @@
+//! Getting one value into every layout that its users want.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::{Graph, LayoutId, Layouts, reshard};
+
+/// Finds the cheapest source for each copy of a value. Remembers the cost of each reshard.
+#[derive(Debug, Default)]
+pub struct Spread {
+    costs: FxHashMap<(u32, LayoutId, LayoutId), f64>,
+}
+
+/// How many earlier copies are tried as a source, which keeps the time linear in the copies.
+const SOURCES: usize = 4;
+/// What each collective adds to a reshard, in bytes and as a share of its bytes. Both only break ties.
+const LATENCY: (f64, f64) = (1.0, 1e-4);
+
+impl Spread {
+    /// The cost of one reshard of a tensor that has the graph's size number `size`.
+    #[inline]
+    pub fn cost(&mut self, graph: &Graph, layouts: &Layouts, size: u32, from: LayoutId, to: LayoutId) -> f64 {
+        if from == to || from == LayoutId::WHOLE {
+            return 0.0;
+        }
+        *self.costs.entry((size, from, to)).or_insert_with(|| {
+            if layouts[from].has_windows() {
+                return f64::INFINITY;
+            }
+            let cost = reshard::cost(&graph.sizes[size as usize], &layouts[from], &layouts[to]);
+            cost.bytes + f64::from(cost.collectives) * (LATENCY.0 + LATENCY.1 * cost.bytes)
+        })
+    }
+
+    /// Calls `found` with each of `wanted` and the layout that it is best made from, and returns the
+    /// total cost. The largest shards come first, so that smaller ones can be sliced from them.
+    pub fn plan(
+        &mut self,
+        graph: &Graph,
+        layouts: &Layouts,
+        (size, produced): (u32, LayoutId),
+        wanted: impl Iterator<Item = LayoutId>,
+        mut found: impl FnMut(LayoutId, LayoutId),
+    ) -> f64 {
+        let mut wanted: SmallVec<[LayoutId; 4]> = wanted.filter(|&layout| layout != produced).collect();
+        if wanted.len() > 1 {
+            let elements = |layout: LayoutId| graph.sizes[size as usize].shard_elements(&layouts[layout]);
+            wanted.sort_by(|&a, &b| elements(b).total_cmp(&elements(a)).then(a.cmp(&b)));
+        }
+        let mut total = 0.0;
+        for (made, &target) in wanted.iter().enumerate() {
+            let mut best = (self.cost(graph, layouts, size, produced, target), produced);
+            for &source in &wanted[..made.min(SOURCES)] {
+                let cost = self.cost(graph, layouts, size, source, target);
+                if cost < best.0 {
+                    best = (cost, source);
+                }
+            }
+            found(target, best.1);
+            total += best.0;
+        }
+        total
+    }
+}
