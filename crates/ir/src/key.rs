@@ -118,6 +118,7 @@ keys! {
     SPLIT_AXES = "split_axes",
     SPLIT_AXIS = "split_axis",
     START = "start",
+    STATIC_BASIS = "static_basis",
     STATIC_HALO_SIZES = "static_halo_sizes",
     STATIC_HIGH = "static_high",
     STATIC_INNER_TILES = "static_inner_tiles",

@@ -24,6 +24,7 @@ pub mod structured;
 mod table;
 mod text;
 mod types;
+pub mod verify;
 pub mod views;
 
 pub use affine::{AffineExpr, AffineMap, AffineOperator, LinearExpr};

@@ -50,6 +50,7 @@ ops! {
     FuncConstant = "func.constant", Other;
     FuncReturn = "func.return", Terminator;
     AffineApply = "affine.apply", Other;
+    AffineDelinearizeIndex = "affine.delinearize_index", Other;
     AffineMin = "affine.min", Other;
     AffineMax = "affine.max", Other;
 

@@ -1,0 +1,71 @@
+//! Checks that a body is well formed, so that no later pass has to.
+//!
+//! Most checks read only an op's signature: its kind, its attributes and its types. They run once
+//! for each distinct signature. Those that read regions or other ops run for every op.
+
+mod arith;
+mod control;
+mod dominators;
+mod forms;
+mod linalg;
+mod shard;
+mod signature;
+mod site;
+mod symbols;
+mod tensor;
+mod tosa;
+mod types;
+mod walk;
+
+use crate::shard::Grid;
+use crate::{Body, OpKind, Problem, Table, Type, TypeId};
+
+use site::Site;
+
+/// The symbols that a body may name.
+pub trait Symbols {
+    /// The grid `@name`.
+    fn grid(&self, name: &str) -> Option<Grid>;
+    /// The type of the function `@name`, and the table that holds it.
+    fn function(&self, name: &str) -> Option<(&Table, TypeId)>;
+}
+
+/// What to make of a sharding that names an axis that its grid lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Strictness {
+    /// It is an error.
+    Strict,
+    /// It is a warning, because `mlir-opt` accepts it.
+    Lenient,
+}
+
+/// Checks everything that needs no symbol.
+///
+/// `body` may be a run of statements cut from a function, with or without a terminator, and it may
+/// hold a function or a module whose body was left out.
+pub fn ops(body: &Body) -> Vec<Problem> {
+    walk::check(body)
+}
+
+/// Checks what needs a grid or a callee. An op that [`ops`] refuses is passed over.
+pub fn symbol_uses(body: &Body, symbols: &dyn Symbols, strictness: Strictness) -> Vec<Problem> {
+    symbols::uses(body, body.all_ops(), symbols, strictness)
+}
+
+/// Checks each `func.return` at the top of `body` against `function_type`, a type of `table`.
+pub fn returns(body: &Body, table: &Table, function_type: TypeId) -> Vec<Problem> {
+    let Type::Function { results, .. } = &table[function_type] else { return Vec::new() };
+    let last_ops = body.root().iter().filter_map(|&block| body.ops(block).last().copied());
+    let sites =
+        last_ops.filter(|&op| body.kind(op) == OpKind::FuncReturn).map(|op| Site { body, op });
+    sites.filter_map(|site| site.problem(control::returned(site, table, results))).collect()
+}
+
+/// Checks a whole file.
+pub fn module(body: &Body, strictness: Strictness) -> Vec<Problem> {
+    let mut problems = ops(body);
+    if problems.is_empty() {
+        symbols::scope(body, body.root(), strictness, &mut problems);
+    }
+    problems
+}
