@@ -1,0 +1,249 @@
+//! How the arguments and results of a partitioned function correspond to the whole function's.
+
+use rustc_hash::FxHashMap;
+use shardwright_ir::shard::{ReductionKind, Sharding};
+use shardwright_ir::{Attr, AttrId, Body, Key, OpId, OpKind, Table, ValueId};
+
+use crate::compare::{Mismatch, Tolerance, compare_shards};
+use crate::devices::{Layout, Place};
+use crate::error::{Fault, Result, RunError};
+use crate::program::Program;
+use crate::tensor::{Dims, Tensor};
+use crate::value::named_entry;
+
+/// Where the layouts of arguments and results are looked for first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LayoutSource {
+    /// The `shardwright.layout` attributes of the partitioned function.
+    Attributes,
+    /// The `shard.shard` ops of the whole function.
+    Annotations,
+}
+
+/// The devices, and the layout of each argument and result on them.
+///
+/// Where neither source gives one, an argument has the only layout that fits its type, and a result
+/// may have any that `split_axes` can express.
+pub struct Contract<'a> {
+    whole: &'a Program<'a>,
+    partitioned: &'a Program<'a>,
+    grid: Dims,
+    arguments: Vec<Option<Layout>>,
+    results: Vec<Option<Layout>>,
+}
+
+impl<'a> Contract<'a> {
+    /// Reads the layouts. An error is at an op of `partitioned`.
+    pub fn new(
+        whole: &'a Program<'a>,
+        partitioned: &'a Program<'a>,
+        first: LayoutSource,
+    ) -> Result<Contract<'a>, RunError> {
+        let contract = partitioned.at_entry(Contract::read(whole, partitioned, first))?;
+        partitioned.check_device_count(contract.device_count())?;
+        Ok(contract)
+    }
+
+    /// The shape of the grid that the function runs on.
+    pub fn grid(&self) -> &[usize] {
+        &self.grid
+    }
+
+    /// The number of devices.
+    pub fn device_count(&self) -> usize {
+        Place::count(&self.grid)
+    }
+
+    /// The inputs of each device. An error is at an op of the partitioned program.
+    pub fn distribute(&self, inputs: &[Tensor]) -> Result<Vec<Vec<Tensor>>, RunError> {
+        let devices = self.device_count();
+        let mut shards = vec![Vec::new(); devices];
+        let distributed = inputs.iter().enumerate().try_for_each(|(number, input)| {
+            let layout = self.argument_layout(number, input)?;
+            for (rank, own) in shards.iter_mut().enumerate() {
+                own.push(layout.shard(input, &Place::of(&layout.grid, rank, devices)?)?);
+            }
+            Ok(())
+        });
+        self.partitioned.at_entry(distributed.map(|()| shards))
+    }
+
+    /// Compares the whole program's results with those of each device.
+    pub fn compare(
+        &self,
+        expected: &[Tensor],
+        found: &[Vec<Tensor>],
+        tolerance: Tolerance,
+    ) -> Result<(), Box<Mismatch>> {
+        for (number, whole) in expected.iter().enumerate() {
+            let shards: Vec<&Tensor> =
+                found.iter().filter_map(|results| results.get(number)).collect();
+            let mut layouts = match (self.results.get(number), shards.first()) {
+                (Some(Some(layout)), _) => vec![layout.clone()],
+                (_, Some(shard)) => {
+                    Layout::fitting(&self.grid, whole.shape(), |dimension, size| {
+                        shard.shape().get(dimension) == Some(&size)
+                    })
+                }
+                _ => Vec::new(),
+            };
+            if layouts.is_empty() {
+                layouts.push(Layout::replicated(&self.grid));
+            }
+            let verdicts =
+                layouts.iter().map(|layout| compare_shards(whole, &shards, layout, tolerance));
+            // The layout that holds for the most devices is probably the one that was meant.
+            let verdict = verdicts
+                .max_by_key(|verdict| verdict.as_ref().map_or(usize::MAX, |(device, _)| *device));
+            if let Some((device, difference)) = verdict.flatten() {
+                return Err(Box::new(Mismatch {
+                    result: number,
+                    op: self.source_of(number),
+                    device,
+                    difference,
+                }));
+            }
+        }
+        Ok(())
+    }
+
+    fn read(
+        whole: &'a Program<'a>,
+        partitioned: &'a Program<'a>,
+        first: LayoutSource,
+    ) -> Result<Contract<'a>> {
+        let (ours, theirs) = (whole.entry().function, partitioned.entry().function);
+        if (ours.inputs.len(), ours.results.len()) != (theirs.inputs.len(), theirs.results.len()) {
+            return Err(
+                Fault::Interface("the number of arguments or results changed".into()).into()
+            );
+        }
+        let choose = |annotation: Option<OpId>, attrs: AttrId| {
+            let annotated = annotation
+                .and_then(|op| annotated_sharding(whole.body, op))
+                .map(|sharding| (sharding, whole));
+            let recorded = recorded_sharding(partitioned.body.table(), attrs)
+                .map(|sharding| (sharding, partitioned));
+            let chosen = if first == LayoutSource::Attributes {
+                recorded.or(annotated)
+            } else {
+                annotated.or(recorded)
+            };
+            chosen
+                .map(|(sharding, program)| Layout::new(&sharding, program.grid(&sharding.grid)?))
+                .transpose()
+        };
+        let body = whole.body;
+        let annotations = own_annotations(body, whole.entry_op());
+        let arguments = body.arguments(whole.entry().first_block()).iter().enumerate();
+        let arguments = arguments.map(|(number, value)| {
+            choose(annotations.get(value).copied(), theirs.argument_attrs(number))
+        });
+        let results = (0..ours.results.len()).map(|number| {
+            choose(
+                returned(whole, number).and_then(|(_, value)| body.defining_op(value)),
+                theirs.result_attrs(number),
+            )
+        });
+        let (arguments, results): (Vec<_>, Vec<_>) =
+            (arguments.collect::<Result<_>>()?, results.collect::<Result<_>>()?);
+        let of_layouts = arguments.iter().chain(&results).flatten().map(|layout| &layout.grid);
+        let grid = whole
+            .used_grids()
+            .into_iter()
+            .chain(of_layouts)
+            .chain(partitioned.used_grids())
+            .next()
+            .cloned();
+        Ok(Contract { whole, partitioned, grid: grid.unwrap_or_default(), arguments, results })
+    }
+
+    fn argument_layout(&self, number: usize, input: &Tensor) -> Result<Layout> {
+        if let Some(Some(layout)) = self.arguments.get(number) {
+            return Ok(layout.clone());
+        }
+        let ty = self.partitioned.entry().function.inputs.get(number);
+        let declared = ty
+            .and_then(|&ty| self.partitioned.body.table().tensor(ty))
+            .map_or(&[][..], |tensor| &tensor.shape);
+        if crate::tensor::shape_fits(input.shape(), declared) || declared.is_empty() {
+            return Ok(Layout::replicated(&self.grid));
+        }
+        let fits = |dimension, size| declared.get(dimension) == Some(&(size as i64));
+        match <[Layout; 1]>::try_from(Layout::fitting(&self.grid, input.shape(), fits)) {
+            Ok([only]) => Ok(only),
+            Err(_) => Err(Fault::Interface(format!(
+                "the layout of argument {number} is not known: annotate it in the model"
+            ))
+            .into()),
+        }
+    }
+
+    /// The op of the whole program that computes result `number`, or else the one that returns it.
+    fn source_of(&self, number: usize) -> OpId {
+        let body = self.whole.body;
+        let Some((mut op, mut value)) = returned(self.whole, number) else {
+            return self.whole.entry_op();
+        };
+        while let Some(definition) = body.defining_op(value) {
+            op = definition;
+            match (body.kind(op), body.operands(op)) {
+                (OpKind::ShardShard, &[annotated, ..])
+                    if body.defining_op(annotated) < Some(op) =>
+                {
+                    value = annotated
+                }
+                _ => break,
+            }
+        }
+        op
+    }
+}
+
+/// The entry function's first `func.return`, and its operand `number`.
+fn returned(program: &Program<'_>, number: usize) -> Option<(OpId, ValueId)> {
+    let body = program.body;
+    let terminators = program.entry().blocks.iter().filter_map(|&block| body.ops(block).last());
+    let op = terminators.copied().find(|&op| body.kind(op) == OpKind::FuncReturn)?;
+    Some((op, *body.operands(op).get(number)?))
+}
+
+/// For each value of `function`, the first `shard.shard` that says how the value itself lies.
+fn own_annotations(body: &Body, function: OpId) -> FxHashMap<ValueId, OpId> {
+    let mut annotations = FxHashMap::default();
+    body.walk(function, &mut |op| {
+        if let (OpKind::ShardShard, &[value, ..], None) =
+            (body.kind(op), body.operands(op), body.attr(op, Key::ANNOTATE_FOR_USERS))
+        {
+            annotations.entry(value).or_insert(op);
+        }
+    });
+    annotations
+}
+
+fn annotated_sharding(body: &Body, op: OpId) -> Option<Sharding> {
+    let sharding = body.operands(op).get(1).filter(|_| body.kind(op) == OpKind::ShardShard)?;
+    Sharding::of(body, body.defining_op(*sharding)?)
+}
+
+fn recorded_sharding(table: &Table, attrs: AttrId) -> Option<Sharding> {
+    let (_, record) = named_entry(table, attrs, "shardwright.layout")?;
+    let entry = |name| named_entry(table, record, name).map(|entry| &table[entry.1]);
+    let numbers = |attr: Option<&Attr>| match attr {
+        Some(Attr::Array(_, values)) => values.clone(),
+        Some(Attr::List(items)) => items.iter().filter_map(|&item| table.int(item)).collect(),
+        _ => Box::default(),
+    };
+    let (Attr::Symbol(grid), Attr::List(lists)) = (entry("grid")?, entry("split_axes")?) else {
+        return None;
+    };
+    let is_named = |kind: &ReductionKind| matches!(entry("partial"), Some(Attr::String(name)) if **name == *kind.name());
+    Some(Sharding {
+        grid: grid.clone(),
+        split_axes: lists.iter().map(|&axes| numbers(Some(&table[axes]))).collect(),
+        partial_axes: numbers(entry("partial_axes")),
+        partial_kind: ReductionKind::ALL.into_iter().find(is_named).unwrap_or_default(),
+        halo_sizes: numbers(entry("halo_sizes")),
+        offsets: numbers(entry("sharded_dims_offsets")),
+    })
+}

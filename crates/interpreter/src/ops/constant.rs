@@ -1,0 +1,70 @@
+//! Constants.
+
+use shardwright_ir::{Attr, AttrId, Elements, Key, OpId, OpKind};
+use smallvec::smallvec;
+
+use crate::error::{Fault, Result, malformed, unsupported};
+use crate::program::Program;
+use crate::tensor::{POISON, Tensor, checked_sizes};
+use crate::value::{Invocation, Value, Values, named_entry, scalar_of};
+
+pub(crate) fn constant(program: &Program<'_>, op: &Invocation<'_>) -> Result<Values> {
+    let cached = &program.constants[op.op];
+    if let Some(tensor) = cached.get() {
+        return Ok(Tensor::clone(tensor).into());
+    }
+    let attr = op.body.attr_id(op.op, Key::VALUE).or(op.body.attr_id(op.op, Key::VALUES));
+    let attr = attr.ok_or_else(|| malformed("value"))?;
+    if let Attr::Number { bits, ty } = op.body.table()[attr] {
+        return Ok(smallvec![Value::Scalar(ty, bits)]);
+    }
+    let tensor = decode(program, attr)?;
+    // A splat is quick to make again, and may be huge.
+    if tensor.words().windows(2).any(|pair| pair[0] != pair[1]) {
+        cached.get_or_init(|| Box::new(tensor.clone()));
+    }
+    Ok(tensor.into())
+}
+
+/// What `read` gets from the TOSA variable `name` before the first write.
+pub(crate) fn initial_value(
+    program: &Program<'_>,
+    name: &str,
+    read: &Invocation<'_>,
+) -> Result<Tensor> {
+    let (body, table) = (program.body, program.body.table());
+    let declares = |op: OpId| {
+        let names = ["sym_name", "name"].map(|key| named_entry(table, body[op].attrs, key));
+        body.kind(op) == OpKind::TosaVariable
+            && names.iter().flatten().any(|entry| body.text_attr(op, entry.0) == Some(name))
+    };
+    let declaration =
+        program.globals.iter().copied().chain(body.all_ops()).find(|&op| declares(op));
+    match declaration.and_then(|op| named_entry(table, body[op].attrs, "initial_value")) {
+        Some((_, attr)) => decode(program, attr),
+        None => {
+            Tensor::filled(read.result_scalar()?, &checked_sizes(read.result_shape()?)?, POISON)
+        }
+    }
+}
+
+fn decode(program: &Program<'_>, attr: AttrId) -> Result<Tensor> {
+    let table = program.body.table();
+    let (Attr::Dense { ty, .. } | Attr::Resource { ty, .. }) = table[attr] else {
+        return Err(unsupported("a constant of this kind"));
+    };
+    let scalar = scalar_of(program.body, ty)?;
+    let shape = checked_sizes(&table.shaped(ty).ok_or_else(|| malformed("type"))?.shape)?;
+    if let Attr::Resource { name, .. } = &table[attr] {
+        let bytes = program.resources.and_then(|resources| resources(name));
+        let bytes = bytes.ok_or_else(|| unsupported(format!("without the resource `{name}`")))?;
+        return Tensor::from_bytes(scalar, &shape, &bytes)
+            .ok_or_else(|| malformed("size of its resource"));
+    }
+    match Elements::of(table, attr).map_err(Fault::from)?.bits {
+        bits if bits.len() == 1 => Tensor::filled(scalar, &shape, bits[0]),
+        bits => {
+            Tensor::from_bits(scalar, &shape, bits).ok_or_else(|| malformed("number of elements"))
+        }
+    }
+}

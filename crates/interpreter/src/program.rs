@@ -1,0 +1,337 @@
+//! A module that is ready to run.
+
+use std::sync::OnceLock;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use shardwright_ir::shard::Grid;
+use shardwright_ir::views::Function;
+use shardwright_ir::{BlockId, Body, Column, Key, Op, OpId, OpKind, Scalar, Shape, TypeId};
+
+use crate::devices::{Device, Network, Traffic};
+use crate::error::{Fault, Result, RunError, unsupported};
+use crate::loops::Kernel;
+use crate::machine::Machine;
+use crate::schedule::Schedule;
+use crate::tensor::{Dims, Tensor, shape_fits, shape_text};
+use crate::value::{Value, scalar_of};
+
+/// The size of a dynamic grid axis, unless the [`Settings`] give one.
+const DYNAMIC_AXIS: usize = 2;
+/// Each device is a thread.
+const MOST_DEVICES: usize = 4096;
+/// Room for the deepest nesting that the machine allows.
+const STACK_BYTES: usize = 8 << 20;
+
+/// Gives the elements of the `dense_resource` with a name, without the alignment that precedes them.
+pub type Resources<'a> = &'a (dyn Fn(&str) -> Option<Vec<u8>> + Sync);
+
+/// Is told which share of the entry function has run, from 0 to 1.
+pub type Progress<'a> = &'a (dyn Fn(f64) + Sync);
+
+/// What a module leaves open.
+#[derive(Clone, Copy, Default)]
+pub struct Settings<'a> {
+    /// The function to run. By default `main`, or else the only public one.
+    pub entry: Option<&'a str>,
+    /// The shapes of dynamic grids, by name.
+    pub grids: &'a [(String, Dims)],
+    /// The module's `dense_resource` blobs.
+    pub resources: Option<Resources<'a>>,
+}
+
+/// Why a module cannot run at all.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum EntryError {
+    /// The named function has no body, or does not exist.
+    #[error("the module defines no function @{0}")]
+    NoSuchFunction(String),
+    /// There are none or several public functions, and none is `main`.
+    #[error("the module has no @main, and {0} public functions")]
+    Ambiguous(usize),
+    /// A shape in the [`Settings`] contradicts the grid's declaration.
+    #[error("the grid @{name} is declared as {declared}, which {given} does not fit")]
+    GridShape {
+        /// The grid.
+        name: String,
+        /// Its shape in the module.
+        declared: String,
+        /// Its shape in the settings.
+        given: String,
+    },
+}
+
+/// The type of an argument. A scalar has rank 0.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    /// The element type.
+    pub scalar: Scalar,
+    /// The sizes, of which some may be dynamic.
+    pub shape: Shape,
+}
+
+/// What one device, or the whole program, did.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// The results of the entry function. A scalar has rank 0.
+    pub results: Vec<Tensor>,
+    /// Floating-point additions, subtractions, multiplications and divisions.
+    pub work: u64,
+    /// What it sent.
+    pub traffic: Traffic,
+}
+
+/// A module and its entry function. What is compiled for one run serves all devices and later runs.
+pub struct Program<'a> {
+    pub(crate) body: &'a Body,
+    pub(crate) resources: Option<Resources<'a>>,
+    /// `None` inside for a body that needs the general machine.
+    pub(crate) kernels: Column<Op, OnceLock<Option<Box<Kernel>>>>,
+    pub(crate) constants: Column<Op, OnceLock<Box<Tensor>>>,
+    /// The ops beside the entry function.
+    pub(crate) globals: &'a [OpId],
+    routines: FxHashMap<&'a str, Routine<'a>>,
+    grids: FxHashMap<Box<str>, Dims>,
+    entry: &'a str,
+}
+
+/// A function with a body.
+pub(crate) struct Routine<'a> {
+    pub(crate) op: OpId,
+    pub(crate) function: Function<'a>,
+    /// At least one.
+    pub(crate) blocks: &'a [BlockId],
+    schedule: OnceLock<Schedule>,
+}
+
+impl<'a> Program<'a> {
+    /// Finds the entry function and the grids of a whole file's body.
+    pub fn new(body: &'a Body, settings: Settings<'a>) -> Result<Program<'a>, EntryError> {
+        let (globals, entry) = find_entry(body, settings.entry)?;
+        let routines = globals.iter().filter_map(|&op| Routine::of(body, op));
+        let grids = globals.iter().filter_map(|&op| Grid::of(body, op));
+        let grids = grids.map(|grid| Ok((grid.name.clone(), grid_shape(&grid, settings.grids)?)));
+        Ok(Program {
+            body,
+            resources: settings.resources,
+            kernels: body.all_ops().map(|_| OnceLock::new()).collect(),
+            constants: body.all_ops().map(|_| OnceLock::new()).collect(),
+            globals,
+            routines: routines.map(|routine| (routine.function.name, routine)).collect(),
+            grids: grids.collect::<Result<_, _>>()?,
+            entry,
+        })
+    }
+
+    /// The `func.func` that runs.
+    pub fn entry_op(&self) -> OpId {
+        self.entry().op
+    }
+
+    /// Its name, without `@`.
+    pub fn entry_name(&self) -> &'a str {
+        self.entry
+    }
+
+    /// The types of its arguments.
+    pub fn parameters(&self) -> Result<Vec<Parameter>, RunError> {
+        let parameter = |&ty: &TypeId| {
+            let shape = self.body.table().shaped(ty).map(|shaped| shaped.shape.clone());
+            Ok(Parameter { scalar: scalar_of(self.body, ty)?, shape: shape.unwrap_or_default() })
+        };
+        self.at_entry(self.entry().function.inputs.iter().map(parameter).collect())
+    }
+
+    /// Runs the entry function once, with annotations as the identity.
+    pub fn run(&self, inputs: Vec<Tensor>, progress: Progress<'_>) -> Result<Outcome, RunError> {
+        let mut outcomes =
+            self.spawn(vec![inputs], |_, inputs| self.run_one(inputs, None, progress))?;
+        self.at_entry(outcomes.swap_remove(0))
+    }
+
+    /// Runs the entry function on one device for each list of inputs, all at once.
+    pub fn run_on_devices(
+        &self,
+        inputs: Vec<Vec<Tensor>>,
+        progress: Progress<'_>,
+    ) -> Result<Vec<Outcome>, RunError> {
+        let network = Network::new(inputs.len());
+        let outcomes = self.spawn(inputs, |rank, inputs| {
+            let progress: Progress<'_> = if rank == 0 { progress } else { &|_| {} };
+            self.run_one(inputs, Some(Device::new(rank, &network)), progress)
+        })?;
+        let located = |(rank, outcome): (usize, Result<Outcome>)| {
+            outcome.map_err(|stop| stop.located(self.entry_op(), Some(rank)))
+        };
+        let (outcomes, errors): (Vec<_>, Vec<_>) =
+            outcomes.into_iter().enumerate().map(located).partition(Result::is_ok);
+        // A device that stops leaves its peers waiting, so a deadlock is the last thing to blame.
+        let errors = errors.into_iter().filter_map(Result::err);
+        match errors
+            .min_by_key(|error| matches!(error.fault, Fault::Deadlock(_)))
+            .or_else(|| network.undelivered())
+        {
+            Some(error) => Err(error),
+            None => outcomes.into_iter().collect(),
+        }
+    }
+
+    pub(crate) fn entry(&self) -> &Routine<'a> {
+        &self.routines[self.entry]
+    }
+
+    pub(crate) fn routine(&self, name: &str) -> Option<&Routine<'a>> {
+        self.routines.get(name)
+    }
+
+    pub(crate) fn grid(&self, name: &str) -> Result<&Dims> {
+        self.grids.get(name).ok_or_else(|| unsupported(format!("on the unknown grid @{name}")))
+    }
+
+    /// The shapes of the grids that the entry function and its callees name, in order of appearance.
+    pub(crate) fn used_grids(&self) -> Vec<&Dims> {
+        let (mut pending, mut seen, mut grids) =
+            (vec![self.entry()], FxHashSet::default(), Vec::new());
+        while let Some(routine) = pending.pop() {
+            self.body.walk(routine.op, &mut |op| {
+                let symbol = |key| self.body.text_attr(op, key);
+                if let Some(name) = symbol(Key::GRID).or(symbol(Key::CALLEE))
+                    && seen.insert(name)
+                {
+                    grids.extend(self.grids.get(name));
+                    pending.extend(self.routine(name));
+                }
+            });
+        }
+        grids
+    }
+
+    /// Blames the entry function for a fault that has no op yet.
+    pub(crate) fn at_entry<T>(&self, result: Result<T>) -> Result<T, RunError> {
+        result.map_err(|stop| stop.located(self.entry_op(), None))
+    }
+
+    /// Fails if there are too many devices to simulate.
+    pub(crate) fn check_device_count(&self, count: usize) -> Result<(), RunError> {
+        let too_many =
+            || unsupported(format!("{count} devices: at most {MOST_DEVICES} are simulated"));
+        self.at_entry(if count > MOST_DEVICES { Err(too_many()) } else { Ok(()) })
+    }
+
+    /// Runs `job` on one thread per list of inputs. None starts unless all can.
+    fn spawn<T: Send>(
+        &self,
+        inputs: Vec<Vec<Tensor>>,
+        job: impl Fn(usize, Vec<Tensor>) -> T + Sync,
+    ) -> Result<Vec<T>, RunError> {
+        self.check_device_count(inputs.len())?;
+        let all_started = OnceLock::new();
+        let (job, all_started) = (&job, &all_started);
+        std::thread::scope(|scope| {
+            let start = |(rank, inputs)| {
+                let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+                thread.spawn_scoped(scope, move || {
+                    bool::then(*all_started.wait(), || job(rank, inputs))
+                })
+            };
+            let threads: std::io::Result<Vec<_>> =
+                inputs.into_iter().enumerate().map(start).collect();
+            all_started.get_or_init(|| threads.is_ok());
+            let threads = self.at_entry(
+                threads.map_err(|error| unsupported(format!("another thread: {error}"))),
+            )?;
+            let joined = threads.into_iter().map(|thread| thread.join());
+            Ok(joined
+                .filter_map(|done| done.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect())
+        })
+    }
+
+    fn run_one(
+        &self,
+        inputs: Vec<Tensor>,
+        device: Option<Device<'_>>,
+        progress: Progress<'_>,
+    ) -> Result<Outcome> {
+        let types = self.entry().function.inputs;
+        if inputs.len() != types.len() {
+            let message =
+                format!("the function takes {} arguments, not {}", types.len(), inputs.len());
+            return Err(Fault::Interface(message).into());
+        }
+        let argument = |(number, (input, &ty)): (usize, (Tensor, &TypeId))| {
+            let declared = self.body.table().shaped(ty).map_or(&[][..], |shaped| &shaped.shape);
+            if !shape_fits(input.shape(), declared) || input.scalar() != scalar_of(self.body, ty)? {
+                let (declared, given) = (shape_text(declared), shape_text(input.shape()));
+                let message = format!(
+                    "argument {number}, typed {declared}, cannot take its input of {given}"
+                );
+                return Err(Fault::Interface(message).into());
+            }
+            Ok(Value::typed(input, self.body, ty))
+        };
+        let arguments =
+            inputs.into_iter().zip(types).enumerate().map(argument).collect::<Result<_>>()?;
+        Machine::run(self, device, arguments, progress)
+    }
+}
+
+impl<'a> Routine<'a> {
+    fn of(body: &'a Body, op: OpId) -> Option<Routine<'a>> {
+        let function = Function::of(body, op).filter(|function| function.entry.is_some())?;
+        Some(Routine {
+            op,
+            function,
+            blocks: body.blocks(body.regions(op)[0]),
+            schedule: OnceLock::new(),
+        })
+    }
+
+    pub(crate) fn first_block(&self) -> BlockId {
+        self.blocks[0]
+    }
+
+    pub(crate) fn schedule(&self, body: &Body) -> &Schedule {
+        self.schedule.get_or_init(|| Schedule::new(body, self.blocks))
+    }
+}
+
+/// The ops of the module that holds the entry function, and its name. Outer modules come first.
+fn find_entry<'a>(
+    body: &'a Body,
+    wanted: Option<&str>,
+) -> Result<(&'a [OpId], &'a str), EntryError> {
+    let modules = body.all_ops().rev().filter(|&op| body.kind(op) == OpKind::BuiltinModule);
+    let scopes =
+        [body.entry()].into_iter().chain(modules.filter_map(|op| body.region_entry(op, 0)));
+    let functions: Vec<(&[OpId], Function<'_>)> = scopes
+        .map(|block| body.ops(block))
+        .flat_map(|ops| {
+            ops.iter().filter_map(move |&op| Some((ops, Routine::of(body, op)?.function)))
+        })
+        .collect();
+    let public: Vec<_> = functions.iter().filter(|entry| entry.1.is_public).collect();
+    let named = functions.iter().find(|entry| entry.1.name == wanted.unwrap_or("main"));
+    match (named, wanted, &public[..]) {
+        (Some((ops, function)), ..) | (None, None, &[(ops, function)]) => Ok((ops, function.name)),
+        (None, Some(name), _) => Err(EntryError::NoSuchFunction(name.into())),
+        (None, None, _) => Err(EntryError::Ambiguous(public.len())),
+    }
+}
+
+fn grid_shape(grid: &Grid, given: &[(String, Dims)]) -> Result<Dims, EntryError> {
+    match given.iter().find(|entry| *entry.0 == *grid.name) {
+        Some((_, shape)) if shape_fits(shape, &grid.shape) && !shape.contains(&0) => {
+            Ok(shape.clone())
+        }
+        Some((name, shape)) => Err(EntryError::GridShape {
+            name: name.clone(),
+            declared: shape_text(&grid.shape),
+            given: shape_text(shape),
+        }),
+        None => Ok(grid
+            .shape
+            .iter()
+            .map(|&size| usize::try_from(size).unwrap_or(DYNAMIC_AXIS).max(1))
+            .collect()),
+    }
+}
