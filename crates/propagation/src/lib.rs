@@ -10,6 +10,7 @@ mod options;
 mod search;
 mod solver;
 mod sweep;
+pub mod upstream;
 mod wiring;
 
 use shardwright_sharding::{Boundary, Graph, Solution};
