@@ -10,3 +10,5 @@ pub const ELEMENTS: u64 = 1 << 56;
 pub const GRID_RANK: usize = 8;
 /// Devices of a grid.
 pub const DEVICES: u64 = 1 << 24;
+/// Bytes that aliases inside other aliases or inside unknown attributes add when they are written out.
+pub const ALIAS_EXPANSION: usize = 1 << 24;
