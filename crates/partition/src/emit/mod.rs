@@ -1,14 +1,29 @@
 //! Writing per-device code: grids, positions and local sizes.
 
+mod grids;
+mod indices;
+mod sizes;
+
 use std::ops::{Deref, DerefMut};
+use std::rc::Rc;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use shardwright_ir::shard::Grid;
-use shardwright_ir::{AttrId, Builder, Mixed, ValueId};
-use shardwright_sharding::{Axis, Dim, Layout, Split};
+use shardwright_ir::{
+    AffineMap, Builder, IntPredicate, IteratorKind, Mixed, OpKind, Scalar, TypeId, ValueId,
+};
+use shardwright_sharding::Layout;
+use shardwright_sharding::reshard::Step;
 use smallvec::SmallVec;
 
+pub(crate) use indices::IndexMap;
+pub(crate) use sizes::axes_of;
+
 use crate::Style;
+
+/// One constant or value per dimension.
+pub(crate) type Sizes = SmallVec<[Mixed; 5]>;
 
 /// A [`Builder`] that knows the grid.
 ///
@@ -19,81 +34,18 @@ pub(crate) struct Emitter {
     grid: Option<Arc<Grid>>,
     /// The other views of the same devices that the code needs, which the module must declare.
     views: Vec<Grid>,
+    /// The plan of each reshard so far, by global type.
+    pub(crate) plans: FxHashMap<(TypeId, Layout, Layout), Rc<[Step]>>,
     pub(crate) style: Style,
 }
 
 impl Emitter {
     pub(crate) fn new(out: Builder, grid: Option<Arc<Grid>>, style: Style) -> Emitter {
-        Emitter { out, grid, views: Vec::new(), style }
+        Emitter { out, grid, views: Vec::new(), plans: FxHashMap::default(), style }
     }
 
     pub(crate) fn finish(self) -> (Builder, Vec<Grid>) {
         (self.out, self.views)
-    }
-
-    /// The symbol of a grid in which `axes` are whole axes, and their numbers there.
-    pub(crate) fn view(&mut self, _axes: &[Axis]) -> (AttrId, SmallVec<[i64; 4]>) {
-        todo!()
-    }
-
-    /// The number of devices in a group that spans `axes`.
-    pub(crate) fn group_size(&mut self, _axes: &[Axis]) -> Mixed {
-        todo!()
-    }
-
-    /// This device's position in the group that spans `axes`, the first being the most significant.
-    pub(crate) fn position(&mut self, _axes: &[Axis]) -> ValueId {
-        todo!()
-    }
-
-    /// The local size of a range of size `global` under `splits`, all of one place. Asserts that a
-    /// dynamic size divides.
-    pub(crate) fn local_size<P: Copy>(&mut self, _splits: &[Split<P>], _global: Mixed) -> Mixed {
-        todo!()
-    }
-
-    /// The size of each dimension of this device's shard, tilings included.
-    pub(crate) fn shard_sizes(
-        &mut self,
-        _layout: &Layout,
-        _global: &[Mixed],
-    ) -> SmallVec<[Mixed; 5]> {
-        todo!()
-    }
-
-    /// The global size of `dim`, which the global type gives as `size`, of a tensor whose shard is `shard`.
-    pub(crate) fn global_size(
-        &mut self,
-        _shard: ValueId,
-        _layout: &Layout,
-        _dim: Dim,
-        _size: i64,
-    ) -> Mixed {
-        todo!()
-    }
-
-    /// Writes what this device needs in order to convert indices of one place, outside any loop body.
-    pub(crate) fn index_map<P: Copy>(
-        &mut self,
-        _splits: &[Split<P>],
-        _local_size: Mixed,
-    ) -> IndexMap {
-        todo!()
-    }
-}
-
-/// Converts between this device's indices of one dimension or factor and the global ones.
-pub(crate) struct IndexMap {}
-
-impl IndexMap {
-    /// The global index of `local`. It is the global size or more in padding.
-    pub(crate) fn global(&self, _out: &mut Builder, _local: ValueId) -> ValueId {
-        todo!()
-    }
-
-    /// Whether this device holds `global`, and if so, at which local index.
-    pub(crate) fn local(&self, _out: &mut Builder, _global: ValueId) -> (ValueId, ValueId) {
-        todo!()
     }
 }
 
@@ -108,5 +60,71 @@ impl Deref for Emitter {
 impl DerefMut for Emitter {
     fn deref_mut(&mut self) -> &mut Builder {
         &mut self.out
+    }
+}
+
+/// Index arithmetic and elementwise code, which need no grid.
+pub(crate) trait Shorthands {
+    fn add(&mut self, left: Mixed, right: Mixed) -> Mixed;
+    fn sub(&mut self, left: Mixed, right: Mixed) -> Mixed;
+    fn mul(&mut self, left: Mixed, right: Mixed) -> Mixed;
+    /// `arith.cmpi` on indices.
+    fn test(&mut self, predicate: IntPredicate, left: Mixed, right: Mixed) -> ValueId;
+    /// The conjunction of `conditions`.
+    fn all(&mut self, conditions: &[ValueId]) -> ValueId;
+    /// A `linalg.generic` that computes a tensor of `element`s from `inputs`, which have one shape.
+    fn pointwise(
+        &mut self,
+        inputs: &[ValueId],
+        element: TypeId,
+        iteration: impl FnOnce(&mut Builder, &[ValueId]) -> ValueId,
+    ) -> ValueId;
+    /// A tensor with the shape and the element type of `like`, every element of which is `bits`.
+    fn filled_like(&mut self, like: ValueId, bits: u64, scalar: Scalar) -> ValueId;
+}
+
+impl Shorthands for Builder {
+    fn add(&mut self, left: Mixed, right: Mixed) -> Mixed {
+        self.index_op(OpKind::ArithAddi, left, right)
+    }
+
+    fn sub(&mut self, left: Mixed, right: Mixed) -> Mixed {
+        self.index_op(OpKind::ArithSubi, left, right)
+    }
+
+    fn mul(&mut self, left: Mixed, right: Mixed) -> Mixed {
+        self.index_op(OpKind::ArithMuli, left, right)
+    }
+
+    fn test(&mut self, predicate: IntPredicate, left: Mixed, right: Mixed) -> ValueId {
+        let (left, right) = (self.materialize(left), self.materialize(right));
+        self.compare(predicate, left, right)
+    }
+
+    fn all(&mut self, conditions: &[ValueId]) -> ValueId {
+        let all = conditions.iter().copied().reduce(|all, next| self.binary(OpKind::ArithAndi, all, next));
+        all.unwrap_or_else(|| self.constant(1, Scalar::Int(1)))
+    }
+
+    fn pointwise(
+        &mut self,
+        inputs: &[ValueId],
+        element: TypeId,
+        iteration: impl FnOnce(&mut Builder, &[ValueId]) -> ValueId,
+    ) -> ValueId {
+        let sizes = self.sizes(inputs[0]);
+        let init = self.empty(&sizes, element);
+        let maps = std::iter::repeat_n(AffineMap::identity(sizes.len()), inputs.len() + 1);
+        let iterators = vec![IteratorKind::Parallel; sizes.len()];
+        let mut results = self.generic(inputs, &[init], maps, &iterators, |out, elements| [iteration(out, elements)]);
+        results.next().expect("there is a result for the init")
+    }
+
+    fn filled_like(&mut self, like: ValueId, bits: u64, scalar: Scalar) -> ValueId {
+        let (sizes, ty) = (self.sizes(like), self.ty(like));
+        let empty = self.empty(&sizes, self.table().element(ty));
+        let filler = self.constant(bits, scalar);
+        let filled = self.fill(filler, empty);
+        self.cast(filled, ty)
     }
 }

@@ -4,12 +4,10 @@ use std::sync::Arc;
 
 use shardwright_ir::{Attr, Body, Elements, Family, Key, OpId, OpKind};
 
-use super::{Fact, Facts, constant_key};
+use super::{Fact, Facts, MOST_INTS, constant_key};
 
 /// A longer literal is a weight, which no rule needs to read.
 const LONGEST_LITERAL: usize = 1 << 16;
-/// The most elements that [`Fact::ints`] holds.
-const MOST_INTS: u64 = 4096;
 
 pub(super) fn derive(facts: &Facts, body: &Body, op: OpId) -> Option<Arc<Fact>> {
     match body.kind(op) {
@@ -42,9 +40,9 @@ fn literal(body: &Body, op: OpId) -> Option<Fact> {
     let count = body.table().tensor(*ty)?.element_count()?;
     let elements =
         (literal.len() <= LONGEST_LITERAL).then(|| Elements::of(body.table(), attr))?.ok()?;
-    let has_ints = !elements.scalar.is_float() && count <= MOST_INTS;
-    let ints = has_ints.then(|| {
-        elements.ints().collect::<Vec<_>>().into_iter().cycle().take(count as usize).collect()
-    });
-    Some(Fact { splat: elements.splat(), ints, ..Fact::default() })
+    if elements.scalar.is_float() || count > MOST_INTS {
+        return Some(Fact { splat: elements.splat(), ..Fact::default() });
+    }
+    let ints = elements.ints().collect::<Vec<_>>().into_iter().cycle().take(count as usize).collect();
+    Some(Fact::of_ints(ints, &body.table().tensor(*ty)?.shape, elements.scalar))
 }

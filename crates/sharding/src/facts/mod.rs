@@ -3,13 +3,22 @@
 //! This is one cheap forward pass. A fact has no id of any body, so it can cross segments.
 
 mod constants;
+mod folding;
+mod indices;
+mod tensors;
 
 use std::sync::Arc;
 
 use shardwright_ir::shard::Sharding;
-use shardwright_ir::{BlockId, Body, Column, Family, Key, OpId, OpKind, Value, ValueId};
+use shardwright_ir::{BlockId, Body, Column, Family, Key, OpId, OpKind, Scalar, Value, ValueId};
 
+pub(crate) use indices::{Index, Indices};
+
+use crate::Dim;
 use crate::rules::outer_uses;
+
+/// The most elements that [`Fact::ints`] holds.
+const MOST_INTS: u64 = 4096;
 
 /// What is known about one value.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -18,10 +27,24 @@ pub struct Fact {
     pub splat: Option<u64>,
     /// Every element of a small integer tensor or of a TOSA shape, in row-major order.
     pub ints: Option<Arc<[i64]>>,
+    /// The dimension along which the elements count up from 0, whatever the other indices are.
+    pub iota: Option<Dim>,
     /// What a `!shard.sharding` is, or what a tensor is annotated with.
     pub sharding: Option<Arc<Sharding>>,
     /// Whether it depends on which device computes it, through an explicit collective or grid query.
     pub varies: bool,
+}
+
+impl Fact {
+    fn of_ints(ints: Arc<[i64]>, shape: &[i64], scalar: Scalar) -> Fact {
+        let counts = |&dim: &usize| {
+            let stride: i64 = shape[dim + 1..].iter().product();
+            shape[dim] > 1 && (0..).zip(&*ints).all(|(flat, &value)| value == flat / stride % shape[dim])
+        };
+        let splat = ints.first().filter(|first| ints.iter().all(|value| value == *first));
+        let iota = (0..shape.len()).find(counts).filter(|_| !ints.is_empty()).map(Dim::new);
+        Fact { splat: splat.map(|&value| scalar.bits_of(value)), iota, ints: Some(ints), ..Fact::default() }
+    }
 }
 
 /// The facts of a body's values. Values inside the scalar regions of linalg ops have none.
@@ -127,7 +150,12 @@ impl Facts {
                     ..Fact::clone(fact)
                 }))
             }
-            _ => constants::derive(self, body, op),
+            kind if matches!(kind.family(), Family::TosaElementwise | Family::TosaReduction)
+                || matches!(kind, OpKind::TosaTile | OpKind::TosaConcat) =>
+            {
+                folding::derive(self, body, op).map(Arc::new)
+            }
+            _ => constants::derive(self, body, op).or_else(|| tensors::derive(self, body, op).map(Arc::new)),
         }
     }
 }

@@ -90,6 +90,20 @@ impl Axis {
         parts.into_iter().filter(independent).collect()
     }
 
+    /// The parts that are independent of all of `others`.
+    pub fn without_all<'a>(self, others: impl IntoIterator<Item = &'a Axis>) -> Axes {
+        others.into_iter().fold(Axes::from_slice(&[self]), |parts, &other| {
+            parts.iter().flat_map(|part| part.without(other)).collect()
+        })
+    }
+
+    /// `axes`, with neighbours [merged](Axis::merged). Positions in the group stay the same.
+    pub fn merge(axes: impl IntoIterator<Item = Axis>) -> Axes {
+        let mut axes: Axes = axes.into_iter().collect();
+        axes.dedup_by(|minor, major| major.merged(*minor).map(|merged| *major = merged).is_some());
+        axes
+    }
+
     /// The number of devices in a group that spans `axes`.
     pub fn group_size(axes: impl IntoIterator<Item = Axis>) -> i64 {
         axes.into_iter().map(|axis| i64::from(axis.size)).product()

@@ -103,6 +103,20 @@ impl Layout {
         self.partial.as_ref().map_or(&[], Partial::axes)
     }
 
+    /// The axes that split it or over which it is partial.
+    pub fn axes(&self) -> impl Iterator<Item = Axis> + Clone {
+        self.splits.axes().chain(self.partial_axes().iter().copied())
+    }
+
+    /// Gives `dim` the splits and the tiling that it has in `other`.
+    pub fn copy_dim(&mut self, other: &Layout, dim: Dim) {
+        self.splits.retain(|split| split.place != dim);
+        other.splits.of(dim).iter().for_each(|&split| self.splits.insert(split));
+        self.tilings.retain(|entry| entry.0 != dim);
+        self.tilings.extend(other.tiling(dim).map(|tiling| (dim, tiling.clone())));
+        self.tilings.sort_by_key(|entry| entry.0);
+    }
+
     /// This layout with its reduction finished.
     #[must_use]
     pub fn finished(&self) -> Layout {

@@ -18,7 +18,7 @@ impl Partial {
     pub fn new(combiner: Combiner, axes: impl IntoIterator<Item = Axis>) -> Option<Partial> {
         let mut axes: Axes = axes.into_iter().collect();
         axes.sort_unstable_by(|a, b| b.cmp(a));
-        axes.dedup_by(|minor, major| major.merged(*minor).map(|merged| *major = merged).is_some());
+        let axes = Axis::merge(axes);
         (!axes.is_empty()).then_some(Partial { combiner, axes })
     }
 
@@ -68,6 +68,20 @@ impl Combiner {
             OpKind::ArithXori => Combiner::Xor,
             _ => return None,
         })
+    }
+
+    /// This combiner as collectives must compute it on `scalar`, if they can.
+    pub fn on(self, scalar: Scalar) -> Option<Combiner> {
+        use Combiner::*;
+        match (scalar, self) {
+            // Arith has no ops for these types, and collectives ignore their sign.
+            (Scalar::Signed(_) | Scalar::Unsigned(_), _) => None,
+            (Scalar::Int(1), Sum) => Some(Xor),
+            (Scalar::Int(1), Product | UnsignedMin | Max) => Some(And),
+            (Scalar::Int(1), UnsignedMax | Min) => Some(Or),
+            (Scalar::Int(width), _) if !matches!(width, 1 | 8 | 16 | 32 | 64) => None,
+            _ => Some(self),
+        }
     }
 
     /// The combiner that a collective's reduction kind is.

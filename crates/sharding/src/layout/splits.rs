@@ -31,6 +31,12 @@ impl<Place: Copy> Split<Place> {
         self.block.saturating_mul(self.axis.size.into())
     }
 
+    /// The key by which [`Splits`] are sorted.
+    #[inline]
+    pub fn order(&self) -> (Place, bool, i64) {
+        (self.place, self.block != EVEN, -self.block)
+    }
+
     /// The same split on another place.
     #[inline]
     pub fn on<Other>(self, place: Other) -> Split<Other> {
@@ -127,8 +133,7 @@ impl<Place: Copy + Ord> Splits<Place> {
 
     /// Adds a split. An [`EVEN`] one comes after the other even ones of its place.
     pub fn insert(&mut self, split: Split<Place>) {
-        let order = |split: &Split<Place>| (split.place, split.block != EVEN, -split.block);
-        let at = self.0.iter().take_while(|other| order(other) <= order(&split)).count();
+        let at = self.0.iter().take_while(|other| other.order() <= split.order()).count();
         self.0.insert(at, split);
         self.merge_with_next(at);
         if at > 0 {

@@ -1,6 +1,56 @@
 //! The cheapest chain of collectives from one layout to another.
+//!
+//! A split is a digit of an index. [`digits`] moves digits between dimensions and grid axes, and
+//! [`retile`] moves the borders between neighbouring shards.
 
-use crate::{Layout, TensorSize};
+mod digits;
+mod permute;
+mod retile;
+
+use smallvec::SmallVec;
+
+pub use digits::Run;
+pub use retile::{Intervals, Retiling};
+
+use crate::{Axes, Axis, Dim, Layout, Partial, Split, TensorSize, Tiling};
+
+/// One step of a reshard.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    /// What it does.
+    pub action: Action,
+    /// The layout after it.
+    pub layout: Layout,
+    /// The bytes that the busiest device sends.
+    pub bytes: f64,
+}
+
+/// What a step does.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    /// Each device keeps its own part.
+    Slice(Run),
+    /// Each device gets the parts of its group.
+    Gather(Run),
+    /// The axes of the first run come to split the second.
+    AllToAll(Run, Run),
+    /// A reduction is finished, and each device keeps its own part.
+    ReduceScatter(Run),
+    /// A reduction is finished over these axes.
+    AllReduce(Axes),
+    /// A value becomes partial over these axes.
+    MakePartial(Axes),
+    /// Whole shards change devices: the one at some position in the group `from` goes to the same
+    /// position in the group `to`. Both span the same devices.
+    Permute {
+        /// The axes that number the shards before, the most significant first.
+        from: Vec<Axis>,
+        /// Those that number them afterwards.
+        to: Vec<Axis>,
+    },
+    /// The shards of one dimension get other borders.
+    Retile(Dim, Retiling),
+}
 
 /// What a reshard takes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -11,8 +61,74 @@ pub struct ReshardCost {
     pub collectives: u32,
 }
 
-/// The cost of the plan that takes a tensor from one layout to another. `from` has no windows.
+/// The cost of the [`plan`].
 pub fn cost(size: &TensorSize, from: &Layout, to: &Layout) -> ReshardCost {
-    let bytes = if from == to || from.is_whole() { 0.0 } else { size.shard_bytes(to) };
-    ReshardCost { bytes, collectives: u32::from(bytes > 0.0) }
+    let steps = plan(size, from, to);
+    let collectives = steps.iter().filter(|step| step.bytes > 0.0).count() as u32;
+    ReshardCost { bytes: bytes(&steps), collectives }
+}
+
+/// The steps that take a tensor from one layout to another. `from` has no windows.
+pub fn plan(size: &TensorSize, from: &Layout, to: &Layout) -> Vec<Step> {
+    let mut steps = Vec::new();
+    let mut current = from.clone();
+    for (dim, tiling) in &from.tilings {
+        let stays = same_dim(from, to, *dim);
+        let goes_directly = !matches!(tiling, Tiling::Halo { .. }) && same_group(size, from, to, *dim);
+        if !stays && !goes_directly {
+            let plain = Layout { tilings: Vec::new(), ..from.clone() };
+            steps.push(retile::step(size, &mut current, &plain, *dim));
+        }
+    }
+
+    let mut before_retiling = Layout { tilings: Vec::new(), ..to.clone() };
+    for dim in (0..size.shape.len()).map(Dim::new) {
+        let is_cut_locally = to.tiling(dim).is_some() && can_cut_locally(&current, to, dim);
+        if is_cut_locally || same_dim(&current, to, dim) || same_group(size, &current, to, dim) {
+            before_retiling.copy_dim(&current, dim);
+        }
+    }
+    steps.extend(digits::plan(size, &current, &before_retiling));
+    current = steps.last().map_or(current, |step| step.layout.clone());
+
+    for dim in (0..size.shape.len()).map(Dim::new) {
+        if !same_dim(&current, to, dim) {
+            steps.push(retile::step(size, &mut current, to, dim));
+        }
+    }
+    if current.partial != to.partial {
+        let added = to.partial_axes().iter().flat_map(|axis| axis.without_all(current.partial_axes()));
+        steps.push(Step { action: Action::MakePartial(added.collect()), layout: to.clone(), bytes: 0.0 });
+    }
+    steps
+}
+
+fn bytes(steps: &[Step]) -> f64 {
+    steps.iter().map(|step| step.bytes).sum()
+}
+
+fn same_dim(one: &Layout, other: &Layout, dim: Dim) -> bool {
+    one.splits.of(dim) == other.splits.of(dim) && one.tiling(dim) == other.tiling(dim)
+}
+
+/// Whether both layouts cut `dim` in one run per device, and number the runs alike.
+fn same_group(size: &TensorSize, one: &Layout, other: &Layout, dim: Dim) -> bool {
+    let [ours, theirs] = [one, other].map(|layout| layout.splits.of(dim));
+    let axes = |splits: &[Split<Dim>]| splits.iter().map(|split| split.axis).collect::<SmallVec<[_; 4]>>();
+    !ours.is_empty()
+        && axes(ours) == axes(theirs)
+        && [ours, theirs].iter().all(|splits| Split::are_contiguous(splits, size.shape[dim.index()]))
+}
+
+/// Whether each device already has all of `dim`, and the same as the others that will share it.
+fn can_cut_locally(from: &Layout, to: &Layout, dim: Dim) -> bool {
+    let is_free = |split: &Split<Dim>| from.axes().all(|axis| !axis.overlaps(split.axis));
+    from.splits.of(dim).is_empty() && to.splits.of(dim).iter().all(is_free)
+}
+
+/// The part of the reduction `from` that is still unfinished in `to`.
+fn kept_partial(from: &Layout, to: &Layout, atoms: &[Axis]) -> Option<Partial> {
+    let (ours, theirs) = (from.partial.as_ref()?, to.partial.as_ref()?);
+    let stays = |atom: &Axis| theirs.axes().iter().any(|axis| axis.contains(*atom));
+    Partial::new(ours.combiner, atoms.iter().copied().filter(stays)).filter(|_| ours.combiner == theirs.combiner)
 }

@@ -1,7 +1,7 @@
 //! Declaring a rule.
 
-use shardwright_ir::{Body, DYNAMIC, OpId, TypeId, ValueId};
-use smallvec::smallvec;
+use shardwright_ir::{Body, DYNAMIC, OpId, Shape, TypeId, ValueId};
+use smallvec::{SmallVec, smallvec};
 
 use super::{Access, Effort, Factor, FactorInfo, FactorKind, Linear, Port, Role, Rule, Tilings};
 use crate::rules::Capture;
@@ -42,6 +42,34 @@ impl<'a> RuleBuilder<'a> {
     /// The op's operands.
     pub fn operands(&self) -> &'a [ValueId] {
         self.body.operands(self.op)
+    }
+
+    /// The global shape of a port.
+    pub fn shape(&self, port: usize) -> Shape {
+        Shape::from_slice(&self.rule.ports[port].size.shape)
+    }
+
+    /// The global shape of the first result.
+    pub fn result_shape(&self) -> &'a [i64] {
+        self.body.shape(self.body.result(self.op))
+    }
+
+    /// `combiner` as collectives compute it on the elements of `result`, if they can.
+    pub fn combiner(&self, result: usize, combiner: Combiner) -> Option<Combiner> {
+        combiner.on(self.rule.ports[self.rule.operand_count + result].size.scalar?)
+    }
+
+    /// A parallel factor for each dimension of the first result, which they index.
+    pub fn result_factors(&mut self) -> SmallVec<[Factor; 6]> {
+        let factors: SmallVec<[Factor; 6]> = self.result_shape().iter().map(|_| self.factor(FactorKind::Parallel)).collect();
+        self.result(0, factors.iter().copied());
+        factors
+    }
+
+    /// Forbids padding in every factor so far, for an op that could fail on it.
+    pub fn exact(&mut self) -> &mut Self {
+        self.rule.factors.iter_mut().for_each(|factor| factor.exact = true);
+        self
     }
 
     /// A new factor. It takes its size from the dimensions that are [`Access::Factor`] of it.

@@ -126,9 +126,7 @@ impl Rule {
 
 /// The parts of `axis` that `option` does not use.
 fn free_parts(axis: Axis, option: &ShardingOption) -> Axes {
-    option.axes().fold(Axes::from_slice(&[axis]), |parts, used| {
-        parts.iter().flat_map(|part| part.without(used)).collect()
-    })
+    axis.without_all(&option.axes().collect::<SmallVec<[Axis; 4]>>())
 }
 
 /// `axis`, and then ever smaller most significant parts of it.

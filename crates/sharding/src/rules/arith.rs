@@ -1,7 +1,96 @@
-//! Rules of the arith dialect.
+//! Constants, and ops on single elements in any dialect.
 
-use crate::RuleBuilder;
+use shardwright_ir::{Attr, OpKind};
 
-pub(super) fn describe(_rule: &mut RuleBuilder) -> Option<()> {
-    None
+use super::Entry;
+use crate::facts::constant_key;
+use crate::{Access, Combiner, Effort, RuleBuilder, Tilings};
+
+pub(super) const CONSTANT: Entry = Entry::new(constant, "Equal elements are made in place; others are sliced from the whole constant.");
+pub(super) const ELEMENTWISE: &str = "Every dimension.";
+
+pub(super) fn entry(kind: OpKind) -> Option<Entry> {
+    match kind {
+        OpKind::ArithConstant => Some(CONSTANT),
+        _ => kind.is_arithmetic().then_some(Entry::new(|rule| elementwise(rule, rule.operands().len()), ELEMENTWISE)),
+    }
+}
+
+fn constant(rule: &mut RuleBuilder) -> Option<()> {
+    if let Some(Attr::Dense { literal, .. }) = rule.body.attr(rule.op, constant_key(rule.body, rule.op))
+        && !literal.trim_start().starts_with(['[', '"'])
+    {
+        rule.result_factors();
+        rule.tilings(Tilings::Annotated);
+    }
+    Some(())
+}
+
+/// `result[i] = f(a[i], b[i], ..)` for the first `inputs` operands, whose dimensions of size 1 broadcast.
+pub(super) fn elementwise(rule: &mut RuleBuilder, inputs: usize) -> Option<()> {
+    let (factors, shape) = (rule.result_factors(), rule.result_shape());
+    for result in 1..rule.body.results(rule.op).len() {
+        rule.result(result, factors.iter().copied());
+    }
+    for (port, &operand) in rule.operands().iter().enumerate().take(inputs) {
+        let own = rule.body.shape(operand);
+        let access = |dim: usize| if own[dim] == 1 && shape[dim] != 1 { Access::Whole } else { factors[dim].into() };
+        (own.is_empty() || own.len() == shape.len()).then_some(())?;
+        rule.operand(port, (0..own.len()).map(access));
+    }
+    scalar_function(rule);
+    Some(())
+}
+
+/// Declares the work, the linearity and the traps of an op that applies one named function.
+pub(super) fn scalar_function(rule: &mut RuleBuilder) {
+    use OpKind::*;
+    let (body, kind) = (rule.body, rule.body.kind(rule.op));
+    let element = |value| body.table().element(body.ty(value));
+    let result = body.result(rule.op);
+    let is_float = body.table().scalar(body.ty(result)).is_some_and(|scalar| scalar.is_float());
+    let divides = matches!(kind, TosaIntdiv | LinalgDiv | LinalgDivUnsigned | LinalgElementwise | LinalgElemwiseBinary);
+    if can_trap(kind) || divides && !is_float {
+        rule.exact();
+    } else {
+        rule.tilings(Tilings::Annotated);
+    }
+    rule.work(Effort::Light, is_float.into());
+    if rule.operands().first().is_none_or(|&first| element(first) != element(result)) {
+        return;
+    }
+    let is_zero = |port: usize| rule.operands().get(port).is_none_or(|&value| rule.facts.splat(body, value) == Some(0));
+    let is_unscaled = is_zero(2) && body.int_attr(rule.op, shardwright_ir::Key::SHIFT).unwrap_or(0) == 0;
+    let ways: &[&[usize]] = match kind {
+        ArithAddf | ArithAddi | ArithSubf | ArithSubi | TosaAdd | TosaSub | LinalgAdd | LinalgSub => &[&[0, 1]],
+        ArithMulf | ArithMuli | LinalgMul => &[&[0], &[1]],
+        TosaMul if is_unscaled => &[&[0], &[1]],
+        ArithNegf | LinalgNegf => &[&[0]],
+        ArithDivf | LinalgDiv if is_float => &[&[0]],
+        TosaNegate if is_float => &[&[0]],
+        _ => &[],
+    };
+    for way in ways {
+        rule.linear(Some(Combiner::Sum), way.iter().copied());
+    }
+    let own = match kind {
+        TosaMaximum if super::tosa::propagates_nan(body, rule.op) => Some(Combiner::Max),
+        TosaMinimum if super::tosa::propagates_nan(body, rule.op) => Some(Combiner::Min),
+        _ => Combiner::of_op(kind).filter(|&combiner| combiner != Combiner::Sum),
+    };
+    if own.is_some() {
+        rule.linear(own, [0, 1]);
+    } else if matches!(kind, TosaIdentity | LinalgCopy | LinalgTranspose | LinalgBroadcast) {
+        rule.work(Effort::Light, 0).linear(None, [0]);
+    }
+}
+
+/// Whether a scalar op can fail on the arbitrary values that padding holds.
+pub(super) fn can_trap(kind: OpKind) -> bool {
+    use OpKind::*;
+    matches!(
+        kind,
+        ArithDivsi | ArithDivui | ArithRemsi | ArithRemui | ArithCeildivsi | ArithCeildivui | ArithFloordivsi | MathIpowi
+            | IndexDivs | IndexDivu | IndexRems | IndexRemu | IndexCeildivs | IndexCeildivu | IndexFloordivs
+    )
 }

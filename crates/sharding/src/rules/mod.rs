@@ -1,44 +1,63 @@
 //! The rule of each op, in a module per dialect.
 
-pub mod arith;
+mod arith;
 mod captures;
-pub mod custom;
+mod custom;
 pub mod linalg;
-pub mod tensor;
+mod movement;
+mod reshape;
+mod tensor;
 pub mod tosa;
 
-use shardwright_ir::{Body, Family, OpId, OpKind};
+use shardwright_ir::{Body, Family, OpId, OpKind, Type};
 
 pub use captures::{Capture, captures, outer_uses};
-pub use custom::CustomRules;
+pub use custom::{CustomRules, Einsum, EinsumError};
 
 use crate::{Facts, Role, Rule, RuleBuilder};
 
+/// How one kind of op gets its rule.
+#[derive(Clone, Copy)]
+struct Entry {
+    /// Returns `None` for an op that it cannot describe, which then runs whole.
+    describe: fn(&mut RuleBuilder) -> Option<()>,
+    /// How the op is split, or why it is not, for the manual.
+    summary: &'static str,
+}
+
+impl Entry {
+    const fn new(describe: fn(&mut RuleBuilder) -> Option<()>, summary: &'static str) -> Entry {
+        Entry { describe, summary }
+    }
+
+    /// An op that runs whole, with a warning.
+    const fn without_rule(reason: &'static str) -> Entry {
+        Entry::new(|_| None, reason)
+    }
+}
+
+fn entry(kind: OpKind) -> Option<Entry> {
+    match kind.family() {
+        Family::Annotation => Some(Entry::new(|rule| Some(rule.role(0, Role::Shape)).map(drop), "")),
+        _ => linalg::entry(kind).or_else(|| tensor::entry(kind)).or_else(|| arith::entry(kind)).or_else(|| tosa::entry(kind)),
+    }
+}
+
+/// How ops of `kind` are split, or why they are not.
+pub fn summary(kind: OpKind) -> Option<&'static str> {
+    entry(kind).map(|entry| entry.summary).filter(|summary| !summary.is_empty())
+}
+
 /// The rule of `op`, whose regions make the uses `captures`.
-///
-/// A dialect's `describe` returns `None` for an op that it cannot describe, which then runs whole.
-pub fn rule_of(
-    body: &Body,
-    facts: &Facts,
-    custom: &CustomRules,
-    op: OpId,
-    captures: &[Capture],
-) -> Rule {
+pub fn rule_of(body: &Body, facts: &Facts, custom: &CustomRules, op: OpId, captures: &[Capture]) -> Rule {
     let mut rule = RuleBuilder::new(body, facts, op, captures);
-    let kind = body.kind(op);
-    let described = match kind.family() {
-        _ if body.results(op).any(|result| facts.varies(result)) => None,
-        Family::Annotation => Some(rule.role(0, Role::Shape)).map(drop),
-        _ if kind.is_structured() => linalg::describe(&mut rule),
-        _ if kind.is_arithmetic() || kind == OpKind::ArithConstant => arith::describe(&mut rule),
-        Family::Constant
-        | Family::TosaElementwise
-        | Family::TosaReduction
-        | Family::TosaShape
-        | Family::Tosa => tosa::describe(&mut rule),
-        Family::Other if kind.name().starts_with("linalg.") => linalg::describe(&mut rule),
-        Family::Other => tensor::describe(&mut rule),
-        _ => custom.describe(&mut rule),
+    let is_unranked = |value| matches!(body.table()[body.ty(value)], Type::UnrankedTensor(_));
+    let is_opaque = body.operands(op).iter().copied().any(is_unranked) || body.results(op).any(|result| is_unranked(result) || facts.varies(result));
+    let described = match entry(body.kind(op)) {
+        _ if is_opaque => None,
+        _ if custom.covers(body, op) => custom.describe(&mut rule),
+        Some(entry) => (entry.describe)(&mut rule),
+        None => None,
     };
     if described.is_some() { rule.finish() } else { rule.fallback() }
 }

@@ -1,0 +1,122 @@
+//! Moving the borders between the shards of one dimension.
+
+use std::ops::Range;
+
+use shardwright_ir::DYNAMIC;
+
+use super::{Action, Step};
+use crate::{Axis, Dim, Layout, Split, TensorSize, Tiling};
+
+/// Up to this many devices, the cost of an exchange is counted pair by pair.
+const MOST_COUNTED: i64 = 64;
+
+/// How the shards of one dimension get other borders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Retiling {
+    /// Each device has what it needs.
+    Local,
+    /// Each device needs this much of each neighbour, and nothing of the others.
+    Halo {
+        /// The indices before its block.
+        low: i64,
+        /// The indices after it.
+        high: i64,
+    },
+    /// Each device sends each other one what that needs.
+    Exchange,
+}
+
+/// The indices of one dimension that each device of its group holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intervals<'a> {
+    /// Device `p` has `len` indices from `start + p * step`. The last two may be dynamic.
+    Regular {
+        /// Where the first device's interval starts.
+        start: i64,
+        /// The distance between devices.
+        step: i64,
+        /// The size of each interval.
+        len: i64,
+    },
+    /// Device `p` has `offsets[p]..offsets[p + 1]`.
+    Listed(&'a [i64]),
+}
+
+impl<'a> Intervals<'a> {
+    /// The intervals of `dim`, of `size`, which `layout` cuts in one run per device or not at all.
+    pub fn of(layout: &'a Layout, dim: Dim, size: i64) -> Self {
+        let splits = layout.splits.of(dim);
+        let step = if splits.is_empty() { 0 } else { Split::local_size(splits, size) };
+        let len = layout.shard_size(dim, size);
+        match layout.tiling(dim) {
+            None => Intervals::Regular { start: 0, step, len },
+            Some(Tiling::Halo { low, .. }) => Intervals::Regular { start: -low, step, len },
+            Some(&Tiling::Window { start, step, len }) => Intervals::Regular { start, step, len },
+            Some(Tiling::Offsets(offsets)) => Intervals::Listed(offsets),
+        }
+    }
+
+    /// The interval of one device, unless it is dynamic.
+    pub fn at(self, device: i64) -> Option<Range<i64>> {
+        match self {
+            Intervals::Regular { step: DYNAMIC, .. } | Intervals::Regular { len: DYNAMIC, .. } => None,
+            Intervals::Regular { start, step, len } => {
+                let first = start.saturating_add(device.saturating_mul(step));
+                Some(first..first.saturating_add(len))
+            }
+            Intervals::Listed(offsets) => Some(offsets[device as usize]..offsets[device as usize + 1]),
+        }
+    }
+}
+
+/// The step that gives `dim` the shards that it has in `target`.
+pub(super) fn step(size: &TensorSize, current: &mut Layout, target: &Layout, dim: Dim) -> Step {
+    let global = size.shape[dim.index()];
+    let (held, wanted) = (Intervals::of(current, dim, global), Intervals::of(target, dim, global));
+    let devices = Axis::group_size(current.splits.of(dim).iter().map(|split| split.axis));
+    let (retiling, rows) = match (current.tiling(dim), target.tiling(dim)) {
+        _ if devices == 1 => (Retiling::Local, 0),
+        (Some(Tiling::Halo { .. }), _) => (Retiling::Local, 0),
+        (None, Some(&Tiling::Halo { low, high })) if held.at(0).is_none() => (Retiling::Halo { low, high }, low + high),
+        _ => choose(held, wanted, devices, global),
+    };
+    let mut one_row = current.clone();
+    one_row.tilings.retain(|entry| entry.0 != dim);
+    one_row.tilings.push((dim, Tiling::Window { start: 0, step: 1, len: 1 }));
+    let bytes = size.shard_bytes(&one_row) * rows as f64;
+    current.copy_dim(target, dim);
+    Step { action: Action::Retile(dim, retiling), layout: current.clone(), bytes }
+}
+
+/// The cheapest way, and the indices that the busiest device sends.
+fn choose(held: Intervals, wanted: Intervals, devices: i64, size: i64) -> (Retiling, i64) {
+    let longest = wanted.at(0).map_or(TensorSize::NOMINAL_SIZE, |interval| interval.end - interval.start);
+    let counted = (devices <= MOST_COUNTED).then(|| exchanged(held, wanted, devices, size)).flatten();
+    if counted == Some(0) && matches!((held, wanted), (Intervals::Regular { .. }, Intervals::Regular { .. })) {
+        return (Retiling::Local, 0);
+    }
+    if let (Intervals::Regular { step: block @ 1.., .. }, Intervals::Regular { start, step, len }) = (held, wanted)
+        && step == block
+    {
+        let (low, high) = ((-start).max(0), (start + len - block).max(0));
+        let sent = if devices == 2 { low.max(high) } else { low + high };
+        if low.max(high) <= block && counted.is_none_or(|counted| sent <= counted) {
+            return (if sent == 0 { Retiling::Local } else { Retiling::Halo { low, high } }, sent);
+        }
+    }
+    (Retiling::Exchange, counted.unwrap_or(longest))
+}
+
+fn exchanged(held: Intervals, wanted: Intervals, devices: i64, size: i64) -> Option<i64> {
+    let end = if size == DYNAMIC { i64::MAX } else { size };
+    let mut most = 0;
+    for sender in 0..devices {
+        let own = held.at(sender)?;
+        let overlap = |receiver| {
+            let theirs = wanted.at(receiver)?;
+            Some((own.end.min(theirs.end).min(end).saturating_sub(own.start.max(theirs.start))).max(0))
+        };
+        most = most.max((0..devices).filter(|&receiver| receiver != sender).map(overlap).sum::<Option<i64>>()?);
+    }
+    Some(most)
+}

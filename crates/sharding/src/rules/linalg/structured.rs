@@ -1,0 +1,212 @@
+//! The rule of a structured op, from its loops, indexing maps and combiners.
+
+use shardwright_ir::structured::{Loops, inputs_and_inits, loops};
+use shardwright_ir::{AffineExpr, DYNAMIC, Family, IteratorKind, OpKind};
+use smallvec::SmallVec;
+
+use super::dataflow::Dataflow;
+use super::{BodyTraits, Selection, lookups};
+use crate::rules::arith::scalar_function;
+use crate::{Access, Combiner, Effort, Factor, FactorKind, Role, RuleBuilder, Tilings};
+
+pub(super) fn describe(rule: &mut RuleBuilder) -> Option<()> {
+    let (body, op) = (rule.body, rule.op);
+    let (inputs, inits) = inputs_and_inits(body, op);
+    (body.results(op).len() == inits.len() && !inits.is_empty()).then_some(())?;
+    // A buffer cannot be split.
+    inputs.iter().all(|&input| body.tensor(input).is_some() || body.table().rank(body.ty(input)).is_none()).then_some(())?;
+    let loops = loops(body, op)?;
+    let nest = Nest { sizes: loops.sizes(body, op), loops, first_init: inputs.len() };
+    nest.index_operands(rule);
+    match Dataflow::of(body, rule.facts, op) {
+        Some(dataflow) => nest.with_region(rule, &dataflow),
+        None if body.regions(op).is_empty() => nest.without_region(rule),
+        None => None,
+    }
+}
+
+pub(super) struct Nest<'a> {
+    pub(super) loops: Loops<'a>,
+    pub(super) sizes: shardwright_ir::Shape,
+    first_init: usize,
+}
+
+impl Nest<'_> {
+    /// Makes a factor of each loop, and says how they index the operands and results.
+    fn index_operands(&self, rule: &mut RuleBuilder) {
+        let inits = &self.loops.maps[self.first_init..];
+        for (position, &iterator) in self.loops.iterators.iter().enumerate() {
+            let writes = inits.iter().filter(|map| map.results.contains(&AffineExpr::Dim(position as u32))).count();
+            rule.factor(match iterator {
+                IteratorKind::Parallel if writes == inits.len() => FactorKind::Parallel,
+                IteratorKind::Reduction if writes == 0 => FactorKind::Reduction,
+                _ => FactorKind::Fixed,
+            });
+        }
+        for (port, map) in self.loops.maps.iter().enumerate() {
+            let accesses: SmallVec<[Access; 5]> = map.results.iter().map(|index| self.access(rule, index, port < self.first_init)).collect();
+            if let Some(result) = port.checked_sub(self.first_init) {
+                rule.result(result, accesses.iter().copied());
+            }
+            rule.operand(port, accesses);
+        }
+    }
+
+    fn access(&self, rule: &mut RuleBuilder, index: &AffineExpr, is_input: bool) -> Access {
+        if let AffineExpr::Dim(position) = *index {
+            return Factor::new(position as usize).into();
+        }
+        let window = self.window(index).filter(|_| is_input);
+        for_each_loop(index, &mut |factor| {
+            if window.and_then(Access::factor) != Some(factor) {
+                rule.info(factor).kind = FactorKind::Fixed;
+            }
+        });
+        window.unwrap_or(Access::Whole)
+    }
+
+    /// The longest parallel loop of `index` moves a window, which the other loops span.
+    fn window(&self, index: &AffineExpr) -> Option<Access> {
+        let linear = index.linear()?;
+        let parallel = linear.terms.iter().filter(|term| self.loops.iterators[term.0 as usize] == IteratorKind::Parallel);
+        let &(position, stride) = parallel.max_by_key(|term| self.sizes[term.0 as usize])?;
+        let (mut offset, mut extent) = (linear.constant, 1i64);
+        for &(other, dilation) in linear.terms.iter().filter(|term| term.0 != position) {
+            let size = Some(self.sizes[other as usize]).filter(|&size| size != DYNAMIC)?;
+            let reach = (size - 1).max(0).checked_mul(dilation)?;
+            (offset, extent) = (offset.checked_add(reach.min(0))?, extent.checked_add(reach.checked_abs()?)?);
+        }
+        Some(Access::Window { factor: Factor::new(position as usize), stride, offset, extent })
+    }
+
+    fn reductions(&self) -> impl Iterator<Item = Factor> {
+        let loops = self.loops.iterators.iter().enumerate();
+        loops.filter(|entry| *entry.1 == IteratorKind::Reduction).map(|entry| Factor::new(entry.0))
+    }
+
+    fn fix_reductions(&self, rule: &mut RuleBuilder, except: usize) {
+        self.reductions().skip(except).for_each(|factor| rule.info(factor).kind = FactorKind::Fixed);
+    }
+
+    /// Whether every element of the init at `port` is written.
+    fn overwrites(&self, rule: &RuleBuilder, port: usize) -> bool {
+        let (indices, shape) = (&self.loops.maps[port].results, rule.body.shape(rule.operands()[port]));
+        let covers = |(dim, index): (usize, &AffineExpr)| match index {
+            AffineExpr::Dim(_) => !indices[..dim].contains(index),
+            _ => shape[dim] == 1,
+        };
+        let always_runs = |position: usize| self.sizes[position] > 0 || indices.contains(&AffineExpr::Dim(position as u32));
+        indices.iter().enumerate().all(covers) && (0..self.sizes.len()).all(always_runs)
+    }
+
+    fn without_region(&self, rule: &mut RuleBuilder) -> Option<()> {
+        let (body, kind, init) = (rule.body, rule.body.kind(rule.op), self.first_init);
+        if kind.family() != Family::NamedLoops || kind == OpKind::LinalgFill {
+            if self.overwrites(rule, init) {
+                rule.role(init, Role::Destination);
+            }
+            scalar_function(rule);
+            if kind == OpKind::LinalgFill {
+                rule.work(Effort::Light, 0);
+            }
+            return Some(());
+        }
+        if kind.name().starts_with("linalg.pooling") {
+            self.fix_reductions(rule, 0);
+            rule.work(Effort::Light, 1);
+            return Some(());
+        }
+        rule.work(Effort::Contraction, 2);
+        if rule.combiner(0, Combiner::Sum) != Some(Combiner::Sum) {
+            self.fix_reductions(rule, 0);
+            return Some(());
+        }
+        rule.combine(0, Combiner::Sum, Some(init));
+        let element = |port: usize| body.table().element(body.ty(rule.operands()[port]));
+        let keeps_types = element(0) == element(init) && element(1) == element(init);
+        if init > 2 || body.table().scalar(element(0)).is_none() || body.table().scalar(element(1)).is_none() {
+            // With zero points, zeros in the padding would not drop out of the sum.
+            self.reductions().for_each(|factor| rule.info(factor).exact = true);
+        } else if keeps_types {
+            let counted = (!rule.is_neutral(init, Combiner::Sum)).then_some(init);
+            for input in 0..2 {
+                rule.linear(Some(Combiner::Sum), counted.into_iter().chain([input]));
+            }
+        }
+        Some(())
+    }
+
+    fn with_region(&self, rule: &mut RuleBuilder, dataflow: &Dataflow) -> Option<()> {
+        let traits = BodyTraits::of(rule.body, rule.op);
+        (!traits.has_effect).then_some(())?;
+        let ports = self.first_init..self.loops.maps.len();
+        let reduces = self.reductions().next().is_some();
+        for port in ports.clone() {
+            if !dataflow.reads(port) && self.overwrites(rule, port) {
+                rule.role(port, Role::Destination);
+            }
+        }
+        let effort = if reduces && self.first_init > 1 && traits.flops > 1 { Effort::Contraction } else { Effort::Light };
+        let only_moves = dataflow.copied_operand().is_some() || self.first_init == 0;
+        rule.work(effort, traits.flops.max((!only_moves).into()));
+        if reduces {
+            self.combine(rule, dataflow);
+        }
+        let is_lookup = ports.len() == 1 && !reduces && !dataflow.reads(self.first_init) && self.overwrites(rule, self.first_init);
+        lookups::describe(rule, self, is_lookup);
+        if ports.len() == 1 {
+            self.linearity(rule, dataflow);
+        }
+        let is_pointwise = self.loops.maps.iter().flat_map(|map| &map.results).all(|index| matches!(index, AffineExpr::Dim(_) | AffineExpr::Constant(_)));
+        if is_pointwise && !reduces && !traits.uses_index && !traits.can_trap && rule.captures.is_empty() {
+            rule.tilings(Tilings::Annotated);
+        }
+        Some(())
+    }
+
+    fn combine(&self, rule: &mut RuleBuilder, dataflow: &Dataflow) {
+        let results = 0..self.loops.maps.len() - self.first_init;
+        let plain: SmallVec<[Option<Combiner>; 2]> = results.map(|result| rule.combiner(result, dataflow.combiner(result)?)).collect();
+        let all_plain = plain.iter().all(Option::is_some);
+        if dataflow.asserts_on_accumulator() || !all_plain && Selection::of(rule.body, rule.facts, rule.op).is_none() {
+            return self.fix_reductions(rule, 0);
+        }
+        if !all_plain {
+            // Candidates are compared in the order of their devices, which must be that of the loops.
+            self.fix_reductions(rule, 1);
+            self.reductions().for_each(|factor| rule.info(factor).contiguous = true);
+        }
+        for (result, combiner) in plain.into_iter().enumerate() {
+            if let Some(combiner) = combiner {
+                rule.combine(result, combiner, all_plain.then_some(self.first_init + result));
+            }
+        }
+    }
+
+    fn linearity(&self, rule: &mut RuleBuilder, dataflow: &Dataflow) {
+        let init = self.first_init;
+        let reduces = self.reductions().next().is_some();
+        let is_assigned = !reduces && self.overwrites(rule, init) && (0..self.sizes.len()).all(|position| rule.info(Factor::new(position)).kind == FactorKind::Parallel);
+        let is_sum = reduces && dataflow.combiner(0) == Some(Combiner::Sum);
+        if let Some(operand) = dataflow.copied_operand().filter(|_| is_assigned) {
+            rule.linear(None, [operand]);
+        } else if is_assigned || is_sum {
+            // Zeros are as good on every device as on one.
+            let ignored = if rule.is_neutral(init, Combiner::Sum) { 1 << init } else { 0 };
+            for way in dataflow.sum_ways() {
+                rule.linear(Some(Combiner::Sum), (0..32).filter(|operand| (way & !ignored) >> operand & 1 == 1));
+            }
+            if let Some((combiner, operands)) = dataflow.pairwise().filter(|_| is_assigned) {
+                rule.linear(Some(combiner), operands);
+            }
+        }
+    }
+}
+
+fn for_each_loop(index: &AffineExpr, visit: &mut impl FnMut(Factor)) {
+    match index {
+        AffineExpr::Dim(position) => visit(Factor::new(*position as usize)),
+        AffineExpr::Binary(_, sides) => sides.iter().for_each(|side| for_each_loop(side, visit)),
+        AffineExpr::Symbol(_) | AffineExpr::Constant(_) => {}
+    }
+}
