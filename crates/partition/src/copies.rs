@@ -4,7 +4,8 @@ use la_arena::Idx;
 use rustc_hash::FxHashMap;
 use shardwright_ir::{Column, Pooled};
 use shardwright_sharding::{
-    ChoiceId, Graph, LayoutId, Layouts, Node, NodeId, NodeKind, Role, Rule, ShardingOption, Solution, Spread, Wire, WireId,
+    ChoiceId, Graph, LayoutId, Layouts, Node, NodeId, NodeKind, Role, Rule, ShardingOption,
+    Solution, Spread, Wire, WireId,
 };
 use smallvec::SmallVec;
 
@@ -71,9 +72,12 @@ impl<'a> Copies<'a> {
             shape_ports: Vec::new(),
             remakes: FxHashMap::default(),
         };
-        let live = |remade: bool| graph.nodes.ids().filter(move |&node| graph.live[node] && graph.remade[node] == remade);
+        let live = |remade: bool| {
+            graph.nodes.ids().filter(move |&node| graph.live[node] && graph.remade[node] == remade)
+        };
         for node in live(false) {
-            for wire in graph.nodes[node].results().filter(|&wire| graph.wires[wire].size.is_some()) {
+            for wire in graph.nodes[node].results().filter(|&wire| graph.wires[wire].size.is_some())
+            {
                 copies.want(wire, solution.port(node, graph.result_port(wire)));
             }
         }
@@ -108,7 +112,9 @@ impl<'a> Copies<'a> {
         for id in self.of_wire(wire) {
             let copy = &self.copies[id];
             // A blank must not stand for elements, and must not make a later reshard happen early.
-            if copy.layout == layout && (copy.version == 0 || is_blank(copy.recipe) == is_blank(recipe)) {
+            if copy.layout == layout
+                && (copy.version == 0 || is_blank(copy.recipe) == is_blank(recipe))
+            {
                 return id;
             }
             last = Some(id);
@@ -120,7 +126,8 @@ impl<'a> Copies<'a> {
     }
 
     fn add_node(&mut self, node: NodeId, choice: ChoiceId) {
-        let results: SmallVec<[_; 2]> = self.graph.nodes[node].results().map(|wire| self.first[wire]).collect();
+        let results: SmallVec<[_; 2]> =
+            self.graph.nodes[node].results().map(|wire| self.first[wire]).collect();
         let instance = self.instance(node, choice, &results);
         self.of_node[node] = Pooled::append(&mut self.instances, [instance]);
         if let (NodeKind::Annotation(annotation), &[Some(operand), Some(result)]) =
@@ -169,7 +176,9 @@ impl<'a> Copies<'a> {
                 self.instances.push(instance);
             } else {
                 let simpler = match self.layouts[layout].partial {
-                    Some(_) if !self.layouts[layout].has_windows() => self.layouts.intern(self.layouts[layout].finished()),
+                    Some(_) if !self.layouts[layout].has_windows() => {
+                        self.layouts.intern(self.layouts[layout].finished())
+                    }
                     _ => LayoutId::WHOLE,
                 };
                 self.copies[copy].recipe = Recipe::Reshard(self.want(wire, simpler));
@@ -188,8 +197,11 @@ impl<'a> Copies<'a> {
             let rule: &Rule = &self.graph.rules[rule as usize];
             let mut option = ShardingOption::default();
             rule.absorb(&mut option, rule.operands().len(), &self.layouts[layout]);
-            let ports = rule.layouts(&option).filter(|ports| ports.last() == Some(&self.layouts[layout]))?;
-            let ports: SmallVec<[LayoutId; 4]> = ports.into_iter().map(|port| self.layouts.intern(port)).collect();
+            let ports = rule
+                .layouts(&option)
+                .filter(|ports| ports.last() == Some(&self.layouts[layout]))?;
+            let ports: SmallVec<[LayoutId; 4]> =
+                ports.into_iter().map(|port| self.layouts.intern(port)).collect();
             Some(self.layouts.add_choice(option, &ports))
         })
     }
@@ -198,13 +210,26 @@ impl<'a> Copies<'a> {
         let graph = self.graph;
         let mut spread = Spread::default();
         for wire in graph.wires.ids() {
-            let has_more = |&given: &CopyId| self.copies[given].next.is_some() && !graph.remade[graph.producers[wire]];
-            let (Some(given), Some(size)) = (self.first[wire].filter(has_more), graph.wires[wire].size) else { continue };
-            let holds_elements = |&copy: &CopyId| !matches!(self.copies[copy].recipe, Recipe::Blank(_));
-            let by_layout: SmallVec<[(LayoutId, CopyId); 4]> =
-                self.of_wire(wire).filter(holds_elements).map(|copy| (self.copies[copy].layout, copy)).collect();
-            let copy_in = |layout| by_layout.iter().find(|entry| entry.0 == layout).map_or(given, |entry| entry.1);
-            let (produced, wanted) = (self.copies[given].layout, by_layout.iter().map(|entry| entry.0));
+            let has_more = |&given: &CopyId| {
+                self.copies[given].next.is_some() && !graph.remade[graph.producers[wire]]
+            };
+            let (Some(given), Some(size)) =
+                (self.first[wire].filter(has_more), graph.wires[wire].size)
+            else {
+                continue;
+            };
+            let holds_elements =
+                |&copy: &CopyId| !matches!(self.copies[copy].recipe, Recipe::Blank(_));
+            let by_layout: SmallVec<[(LayoutId, CopyId); 4]> = self
+                .of_wire(wire)
+                .filter(holds_elements)
+                .map(|copy| (self.copies[copy].layout, copy))
+                .collect();
+            let copy_in = |layout| {
+                by_layout.iter().find(|entry| entry.0 == layout).map_or(given, |entry| entry.1)
+            };
+            let (produced, wanted) =
+                (self.copies[given].layout, by_layout.iter().map(|entry| entry.0));
             spread.plan(graph, &self.layouts, (size, produced), wanted, |target, source| {
                 self.copies[copy_in(target)].recipe = Recipe::Reshard(copy_in(source));
             });

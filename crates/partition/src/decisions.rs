@@ -122,18 +122,31 @@ impl Cutter<'_> {
             let info = &outline.nodes[local];
             for &instance in self.copies.instances(node) {
                 let start = self.out.ports.len();
-                let wires = outline.uses(local)[..info.operand_ports as usize].iter().copied().chain(info.results());
+                let wires = outline.uses(local)[..info.operand_ports as usize]
+                    .iter()
+                    .copied()
+                    .chain(info.results());
                 // The result of an annotation is no new value.
-                let count = if matches!(info.kind, NodeKind::Annotation(_)) { 1 } else { usize::MAX };
+                let count =
+                    if matches!(info.kind, NodeKind::Annotation(_)) { 1 } else { usize::MAX };
                 for (&copy, wire) in self.copies.ports(instance).iter().zip(wires).take(count) {
-                    let used = index_of(wire) < outline.import_count() || self.copies.used[self.graph.wire(segment, wire)];
+                    let used = index_of(wire) < outline.import_count()
+                        || self.copies.used[self.graph.wire(segment, wire)];
                     let port = Port { shard: copy.map(|copy| self.shard(copy, wire)), used };
                     self.out.ports.push(port);
                 }
                 let option = &self.copies.layouts[instance.choice].option;
-                let id = if *option == ShardingOption::default() { 0 } else { index_of(instance.choice) };
+                let id = if *option == ShardingOption::default() {
+                    0
+                } else {
+                    index_of(instance.choice)
+                };
                 let option = self.options.number(id, segment, &mut self.out.options, option);
-                self.out.steps.push(Step { node: local, option, ports: Pooled::between(start, self.out.ports.len()) });
+                self.out.steps.push(Step {
+                    node: local,
+                    option,
+                    ports: Pooled::between(start, self.out.ports.len()),
+                });
             }
         }
         std::mem::take(&mut self.out)
@@ -163,7 +176,8 @@ impl Cutter<'_> {
             })),
         };
         let layout = &self.copies.layouts[info.layout];
-        let layout = self.layouts.number(info.layout.index(), self.segment, &mut self.out.layouts, layout);
+        let layout =
+            self.layouts.number(info.layout.index(), self.segment, &mut self.out.layouts, layout);
         let shard = self.out.shards.push(Shard { wire, version: info.version, layout, making });
         self.shards.0[index_of(copy)] = Some((self.segment as u32, index_of(shard) as u32));
         shard
@@ -172,7 +186,9 @@ impl Cutter<'_> {
     /// Follows annotations back from the segment's `wire` towards the function's `root`.
     fn local_root(&self, root: WireId, mut wire: WireId) -> WireId {
         let outline = self.graph.outline(self.segment);
-        while index_of(wire) >= outline.import_count() && self.graph.wire(self.segment, wire) != root {
+        while index_of(wire) >= outline.import_count()
+            && self.graph.wire(self.segment, wire) != root
+        {
             let producer = self.graph.producers[self.graph.wire(self.segment, wire)];
             let local = index_of(producer) - self.graph.segment_nodes(self.segment).start;
             wire = outline.uses(id_at(local))[0];

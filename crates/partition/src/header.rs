@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use shardwright_ir::shard::{Grid, Sharding};
-use shardwright_ir::{Attr, AttrId, Body, Builder, Copier, DYNAMIC, Key, OpId, OpKind, Scalar, Table, Type, TypeId};
+use shardwright_ir::{
+    Attr, AttrId, Body, Builder, Copier, DYNAMIC, Key, OpId, OpKind, Scalar, Table, Type, TypeId,
+};
 use shardwright_sharding::{Boundary, Layout};
 
 use crate::Style;
@@ -12,7 +14,14 @@ const LAYOUT: &str = "shardwright.layout";
 
 /// The header of one instance of `function`, whose body is ignored: a body with just that function,
 /// called `name`, with the shard types of `boundary`. `grid` is the solution's.
-pub fn header(body: &Body, function: OpId, name: &str, boundary: &Boundary, grid: Option<&Grid>, style: Style) -> Body {
+pub fn header(
+    body: &Body,
+    function: OpId,
+    name: &str,
+    boundary: &Boundary,
+    grid: Option<&Grid>,
+    style: Style,
+) -> Body {
     let mut out = Builder::extending(body);
     let mut copier = Copier::new(body);
     let (inputs, results) = match body.attr(function, Key::FUNCTION_TYPE).map(|attr| match attr {
@@ -23,12 +32,22 @@ pub fn header(body: &Body, function: OpId, name: &str, boundary: &Boundary, grid
         _ => (&[][..], &[][..]),
     };
     let grids = grid.into_iter().chain(boundary.grids().iter().map(|grid| &**grid));
-    let mut sides = Sides { grids: grids.filter(|_| style == Style::Native).collect(), known: FxHashMap::default() };
+    let mut sides = Sides {
+        grids: grids.filter(|_| style == Style::Native).collect(),
+        known: FxHashMap::default(),
+    };
     let table = out.table_mut();
-    let arguments = sides.side(table, inputs, body.list_attr(function, Key::ARG_ATTRS), |index| boundary.argument(index));
-    let results = sides.side(table, results, body.list_attr(function, Key::RES_ATTRS), |index| boundary.result(index));
+    let arguments = sides.side(table, inputs, body.list_attr(function, Key::ARG_ATTRS), |index| {
+        boundary.argument(index)
+    });
+    let results = sides.side(table, results, body.list_attr(function, Key::RES_ATTRS), |index| {
+        boundary.result(index)
+    });
 
-    let ty = table.intern_type(Type::Function { inputs: arguments.types[..].into(), results: results.types.into() });
+    let ty = table.intern_type(Type::Function {
+        inputs: arguments.types[..].into(),
+        results: results.types.into(),
+    });
     let mut attrs = vec![
         (Key::FUNCTION_TYPE, table.intern_attr(Attr::Type(ty))),
         (Key::SYM_NAME, table.intern_attr(Attr::String(name.into()))),
@@ -71,14 +90,21 @@ struct Sides<'a> {
 }
 
 impl<'a> Sides<'a> {
-    fn side(&mut self, table: &mut Table, types: &[TypeId], attrs: &[AttrId], layout: impl Fn(usize) -> &'a Layout) -> Side {
+    fn side(
+        &mut self,
+        table: &mut Table,
+        types: &[TypeId],
+        attrs: &[AttrId],
+        layout: impl Fn(usize) -> &'a Layout,
+    ) -> Side {
         let mut side = Side::default();
         for (index, &ty) in types.iter().enumerate() {
             let (layout, own) = (layout(index), attrs.get(index).copied().unwrap_or(AttrId::EMPTY));
             let (ty, attrs) = *self.known.entry((ty, layout, own)).or_insert_with(|| {
                 let shape = table.tensor(ty).map(|tensor| tensor.shape.clone());
                 let recorded = shape.and_then(|shape| {
-                    let sharding = self.grids.iter().find_map(|grid| layout.to_sharding(grid, &shape))?;
+                    let sharding =
+                        self.grids.iter().find_map(|grid| layout.to_sharding(grid, &shape))?;
                     let entry = (table.key(LAYOUT), record(table, &sharding, &shape));
                     Some(table.updated(own, &[entry]))
                 });
@@ -98,19 +124,25 @@ fn record(table: &mut Table, sharding: &Sharding, shape: &[i64]) -> AttrId {
         table.intern_attr(Attr::List(items))
     };
     let split_axes = sharding.split_axes.iter().map(|axes| list(table, axes)).collect();
-    let shape: Vec<i64> = shape.iter().map(|&size| if size == DYNAMIC { -1 } else { size }).collect();
+    let shape: Vec<i64> =
+        shape.iter().map(|&size| if size == DYNAMIC { -1 } else { size }).collect();
     let mut entries = vec![
         (Key::GRID, table.intern_attr(Attr::Symbol(sharding.grid.clone()))),
         (table.key("global_shape"), table.array(Scalar::Int(64), &shape)),
         (Key::SPLIT_AXES, table.intern_attr(Attr::List(split_axes))),
     ];
-    for (key, values) in [("halo_sizes", &sharding.halo_sizes), ("sharded_dims_offsets", &sharding.offsets)] {
+    for (key, values) in
+        [("halo_sizes", &sharding.halo_sizes), ("sharded_dims_offsets", &sharding.offsets)]
+    {
         if !values.is_empty() {
             entries.push((table.key(key), table.array(Scalar::Int(64), values)));
         }
     }
     if !sharding.partial_axes.is_empty() {
-        entries.push((table.key("partial"), table.intern_attr(Attr::String(sharding.partial_kind.name().into()))));
+        entries.push((
+            table.key("partial"),
+            table.intern_attr(Attr::String(sharding.partial_kind.name().into())),
+        ));
         entries.push((Key::PARTIAL_AXES, list(table, &sharding.partial_axes)));
     }
     table.dictionary(&entries)

@@ -25,4 +25,3 @@ pub enum Style {
     /// The op sequences that mlir-opt writes, where they are right.
     Upstream,
 }
-

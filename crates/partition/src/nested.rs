@@ -11,18 +11,25 @@ use crate::Segment;
 /// whole, and with each reference there naming the right instance of its function.
 pub(crate) fn clean(written: Body, source: Segment, callees: &[Arc<str>]) -> Body {
     let sites = source.map.calls.iter().map(|&op| source.body.origin(op));
-    let callees: FxHashMap<OpId, &str> = sites.zip(callees.iter().map(|callee| &**callee)).collect();
-    let is_stale = |op| written.kind(op) == OpKind::ShardShard || renamed(&written, op, &callees).is_some();
+    let callees: FxHashMap<OpId, &str> =
+        sites.zip(callees.iter().map(|callee| &**callee)).collect();
+    let is_stale =
+        |op| written.kind(op) == OpKind::ShardShard || renamed(&written, op, &callees).is_some();
     if !written.all_ops().any(is_stale) {
         return written;
     }
-    let mut cleaner = Cleaner { out: Builder::extending(&written), copier: Copier::new(&written), callees };
+    let mut cleaner =
+        Cleaner { out: Builder::extending(&written), copier: Copier::new(&written), callees };
     cleaner.contents(written.entry());
     cleaner.out.finish()
 }
 
 /// The key and the new symbol, if `op` refers to a function by another name than it should.
-fn renamed<'a>(body: &Body, op: OpId, callees: &FxHashMap<OpId, &'a str>) -> Option<(Key, &'a str)> {
+fn renamed<'a>(
+    body: &Body,
+    op: OpId,
+    callees: &FxHashMap<OpId, &'a str>,
+) -> Option<(Key, &'a str)> {
     let key = match body.kind(op) {
         OpKind::FuncCall => Key::CALLEE,
         OpKind::FuncConstant => Key::VALUE,
@@ -43,7 +50,8 @@ impl Cleaner<'_> {
         let body = self.copier.source();
         self.copier.arguments(&mut self.out, block);
         for &op in body.ops(block) {
-            let regions: Vec<RegionId> = body.regions(op).iter().map(|&region| self.region(region)).collect();
+            let regions: Vec<RegionId> =
+                body.regions(op).iter().map(|&region| self.region(region)).collect();
             if body.kind(op) == OpKind::ShardShard {
                 let value = self.copier.value(&mut self.out, body.operands(op)[0]);
                 self.copier.bind(&mut self.out, body.result(op), value);

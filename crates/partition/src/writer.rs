@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{
-    Attr, BlockId, Body, Builder, Column, Copier, Family, Key, Name, Op, OpId, OpKind, Pooled, Problem, RegionId, TypeId,
-    ValueId, index_of,
+    Attr, BlockId, Body, Builder, Column, Copier, Family, Key, Name, Op, OpId, OpKind, Pooled,
+    Problem, RegionId, TypeId, ValueId, index_of,
 };
 use shardwright_sharding::rules::captures;
 use shardwright_sharding::{Dim, Effort, Facts, Layout, NodeKind, Outline, OutlineMap, Rule};
@@ -42,7 +42,12 @@ pub struct Partitioned {
 }
 
 /// Writes the per-device code of a segment. `callees` has the symbol for each of its call sites.
-pub fn segment(segment: Segment, decisions: &Decisions, callees: &[Arc<str>], style: Style) -> Partitioned {
+pub fn segment(
+    segment: Segment,
+    decisions: &Decisions,
+    callees: &[Arc<str>],
+    style: Style,
+) -> Partitioned {
     let body = segment.body;
     let mut writer = Writer {
         source: segment,
@@ -88,15 +93,22 @@ impl<'a> Writer<'a> {
             let (node, op) = (&outline.nodes[step.node], map.ops[step.node]);
             let mut shards = self.ports(step).iter().filter_map(|port| port.shard);
             match node.kind {
-                NodeKind::Result(operand) => self.crossing.extend(shards.map(|shard| ((op, operand as usize), shard))),
+                NodeKind::Result(operand) => {
+                    self.crossing.extend(shards.map(|shard| ((op, operand as usize), shard)))
+                }
                 NodeKind::Carry(_) => {
-                    self.crossing.extend(map.carried[&step.node].iter().copied().zip(shards.by_ref()));
-                    self.carried.extend(node.results().filter_map(|wire| map.values[wire]).zip(shards));
+                    self.crossing
+                        .extend(map.carried[&step.node].iter().copied().zip(shards.by_ref()));
+                    self.carried
+                        .extend(node.results().filter_map(|wire| map.values[wire]).zip(shards));
                 }
                 NodeKind::Plain if map.carried.contains_key(&step.node) => {}
                 _ => {
                     let earlier = self.steps[op].range();
-                    self.steps[op] = Pooled::between(if earlier.is_empty() { index } else { earlier.start }, index + 1);
+                    self.steps[op] = Pooled::between(
+                        if earlier.is_empty() { index } else { earlier.start },
+                        index + 1,
+                    );
                 }
             }
         }
@@ -108,10 +120,14 @@ impl<'a> Writer<'a> {
             self.copier.argument(&mut self.out, old, body.ty(old));
         }
         for shard in self.decisions.shards.ids() {
-            let Shard { making: Making::Import(name), version, .. } = self.decisions.shards[shard] else { continue };
+            let Shard { making: Making::Import(name), version, .. } = self.decisions.shards[shard]
+            else {
+                continue;
+            };
             let ty = self.shard_type(shard);
             let value = self.out.add_import(ty);
-            let name = name.map(|name| self.out.table_mut().add_name(&self.decisions.names[name as usize]));
+            let name = name
+                .map(|name| self.out.table_mut().add_name(&self.decisions.names[name as usize]));
             let name = name.map_or_else(|| self.name(shard), |name| Name { version, ..name });
             self.out.set_name(value, name);
             self.values[shard] = Some(value);
@@ -148,16 +164,22 @@ impl<'a> Writer<'a> {
         let (operand_ports, result_ports) = self.ports(step).split_at(rule.operands().len());
         let has_captures = operand_ports.len() > body.operands(op).len();
         let captures = if has_captures { captures(body, op) } else { SmallVec::new() };
-        let sources = body.operands(op).iter().copied().chain(captures.iter().map(|capture| capture.tensor));
-        let operands: SmallVec<[ValueId; 4]> =
-            sources.clone().zip(operand_ports).map(|(old, port)| self.operand(old, port.shard)).collect();
+        let sources =
+            body.operands(op).iter().copied().chain(captures.iter().map(|capture| capture.tensor));
+        let operands: SmallVec<[ValueId; 4]> = sources
+            .clone()
+            .zip(operand_ports)
+            .map(|(old, port)| self.operand(old, port.shard))
+            .collect();
         sources.zip(&operands).for_each(|(old, &new)| self.copier.bind(&mut self.out, old, new));
 
-        let layouts: SmallVec<[&Layout; 4]> = self.ports(step).iter().map(|port| self.layout(port.shard)).collect();
+        let layouts: SmallVec<[&Layout; 4]> =
+            self.ports(step).iter().map(|port| self.layout(port.shard)).collect();
         let result_types = self.result_types(op, result_ports);
         let used: SmallVec<[bool; 2]> = result_ports.iter().map(|port| port.used).collect();
         let first_new = self.out.value_count();
-        let first_result = body.results(op).next().map(|result| self.result_name(result, &result_ports[0]));
+        let first_result =
+            body.results(op).next().map(|result| self.result_name(result, &result_ports[0]));
         self.out.set_stem(first_result);
         let option = &self.decisions.options[step.option as usize];
         let mut local = Local {
@@ -187,8 +209,12 @@ impl<'a> Writer<'a> {
     fn call(&mut self, op: OpId, step: &Step, site: usize) {
         let body = self.source.body;
         let (operand_ports, result_ports) = self.ports(step).split_at(body.operands(op).len());
-        let operands: Vec<ValueId> =
-            body.operands(op).iter().zip(operand_ports).map(|(&old, port)| self.operand(old, port.shard)).collect();
+        let operands: Vec<ValueId> = body
+            .operands(op)
+            .iter()
+            .zip(operand_ports)
+            .map(|(&old, port)| self.operand(old, port.shard))
+            .collect();
         let types = self.result_types(op, result_ports);
         let callee = self.out.table_mut().intern_attr(Attr::Symbol((*self.callees[site]).into()));
         let attrs = self.out.table_mut().updated(body[op].attrs, &[(Key::CALLEE, callee)]);
@@ -204,8 +230,14 @@ impl<'a> Writer<'a> {
         let mut needed = Vec::new();
         let mut collect = |user: OpId| {
             let steps = self.steps[user].of(&self.decisions.steps).iter();
-            needed.extend(steps.flat_map(|step| self.ports(step)).filter_map(|port| port.shard).map(|shard| (user, shard)));
-            let crossing = (0..body.operands(user).len()).filter_map(|operand| self.crossing.get(&(user, operand)));
+            needed.extend(
+                steps
+                    .flat_map(|step| self.ports(step))
+                    .filter_map(|port| port.shard)
+                    .map(|shard| (user, shard)),
+            );
+            let crossing = (0..body.operands(user).len())
+                .filter_map(|operand| self.crossing.get(&(user, operand)));
             needed.extend(crossing.map(|&shard| (user, shard)));
         };
         collect(op);
@@ -214,7 +246,8 @@ impl<'a> Writer<'a> {
             self.copier.enter(&mut self.out, user);
             self.make(shard);
         }
-        let regions: SmallVec<[RegionId; 2]> = body.regions(op).iter().map(|&region| self.region(region)).collect();
+        let regions: SmallVec<[RegionId; 2]> =
+            body.regions(op).iter().map(|&region| self.region(region)).collect();
         self.structural(op, &regions);
     }
 
@@ -246,7 +279,10 @@ impl<'a> Writer<'a> {
     }
 
     fn carried_type(&mut self, old: ValueId) -> TypeId {
-        self.carried.get(&old).copied().map_or(self.source.body.ty(old), |shard| self.shard_type(shard))
+        self.carried
+            .get(&old)
+            .copied()
+            .map_or(self.source.body.ty(old), |shard| self.shard_type(shard))
     }
 
     fn define_carried(&mut self, old: ValueId, new: ValueId) {
@@ -264,18 +300,21 @@ impl<'a> Writer<'a> {
 
     /// The value of `shard`, which is written now if need be. `None` if its tensor is not defined yet.
     fn make(&mut self, shard: ShardId) -> Option<ValueId> {
-        let (None, Making::Reshard(source) | Making::Blank(source)) = (self.values[shard], self.decisions.shards[shard].making)
+        let (None, Making::Reshard(source) | Making::Blank(source)) =
+            (self.values[shard], self.decisions.shards[shard].making)
         else {
             return self.values[shard];
         };
         let (from, to) = (self.layout(Some(source)), self.layout(Some(shard)));
         let (source, tensor) = (self.make(source)?, self.tensor(shard));
-        let (name, ty, first_new) = (self.name(shard), self.shard_type(shard), self.out.value_count());
+        let (name, ty, first_new) =
+            (self.name(shard), self.shard_type(shard), self.out.value_count());
         let body = self.source.body;
         self.out.set_stem(Some(name));
         let value = if let Making::Blank(_) = self.decisions.shards[shard].making {
             let global = |(dim, &size)| self.out.global_size(source, from, Dim::new(dim), size);
-            let global: SmallVec<[_; 5]> = body.shape(tensor).iter().enumerate().map(global).collect();
+            let global: SmallVec<[_; 5]> =
+                body.shape(tensor).iter().enumerate().map(global).collect();
             let sizes = self.out.shard_sizes(to, &global);
             self.out.empty(&sizes, body.table().element(body.ty(tensor)))
         } else {
@@ -286,11 +325,25 @@ impl<'a> Writer<'a> {
         self.values[shard]
     }
 
-    fn define(&mut self, op: OpId, ports: &[Port], results: &[ValueId], types: &[TypeId], first_new: usize) {
+    fn define(
+        &mut self,
+        op: OpId,
+        ports: &[Port],
+        results: &[ValueId],
+        types: &[TypeId],
+        first_new: usize,
+    ) {
         for (index, old) in self.source.body.results(op).enumerate() {
             let name = self.result_name(old, &ports[index]);
-            let is_repeated = index > 0 && self.out.name(results[index]).step == 0 && results[..index].contains(&results[index]);
-            let new = self.claim(results[index], types[index], name, if is_repeated { usize::MAX } else { first_new });
+            let is_repeated = index > 0
+                && self.out.name(results[index]).step == 0
+                && results[..index].contains(&results[index]);
+            let new = self.claim(
+                results[index],
+                types[index],
+                name,
+                if is_repeated { usize::MAX } else { first_new },
+            );
             match ports[index].shard {
                 Some(shard) => self.values[shard] = Some(new),
                 None => self.copier.bind(&mut self.out, old, new),
@@ -317,8 +370,15 @@ impl<'a> Writer<'a> {
     fn warn_if_unknown(&mut self, op: OpId, rule: &Rule) {
         let Segment { body, facts, .. } = self.source;
         let could_split = rule.ports().iter().any(|port| !port.size.shape.is_empty());
-        if rule.effort == Effort::Unknown && could_split && self.decisions.grid.is_some() && !facts.op_varies(body, op) {
-            let message = format!("`{}` has no sharding rule, so it runs whole on gathered operands", body.op_name(op));
+        if rule.effort == Effort::Unknown
+            && could_split
+            && self.decisions.grid.is_some()
+            && !facts.op_varies(body, op)
+        {
+            let message = format!(
+                "`{}` has no sharding rule, so it runs whole on gathered operands",
+                body.op_name(op)
+            );
             let help = "the result is right; a `shardwright.rule` attribute tells how an op of your own splits";
             self.problems.push(Problem::warning(op, message).with_help(help));
         }
@@ -330,7 +390,10 @@ impl<'a> Writer<'a> {
 
     fn result_types(&mut self, op: OpId, ports: &[Port]) -> SmallVec<[TypeId; 2]> {
         let body = self.source.body;
-        body.results(op).zip(ports).map(|(old, port)| port.shard.map_or(body.ty(old), |shard| self.shard_type(shard))).collect()
+        body.results(op)
+            .zip(ports)
+            .map(|(old, port)| port.shard.map_or(body.ty(old), |shard| self.shard_type(shard)))
+            .collect()
     }
 
     fn result_name(&self, old: ValueId, port: &Port) -> Name {
@@ -338,15 +401,21 @@ impl<'a> Writer<'a> {
     }
 
     fn layout(&self, shard: Option<ShardId>) -> &'a Layout {
-        shard.map_or(Layout::whole(), |shard| &self.decisions.layouts[self.decisions.shards[shard].layout as usize])
+        shard.map_or(Layout::whole(), |shard| {
+            &self.decisions.layouts[self.decisions.shards[shard].layout as usize]
+        })
     }
 
     fn tensor(&self, shard: ShardId) -> ValueId {
-        self.source.map.values[self.decisions.shards[shard].wire].expect("a tensor's wire has a value")
+        self.source.map.values[self.decisions.shards[shard].wire]
+            .expect("a tensor's wire has a value")
     }
 
     fn name(&self, shard: ShardId) -> Name {
-        Name { version: self.decisions.shards[shard].version, ..self.source.body.name(self.tensor(shard)) }
+        Name {
+            version: self.decisions.shards[shard].version,
+            ..self.source.body.name(self.tensor(shard))
+        }
     }
 
     fn shard_type(&mut self, shard: ShardId) -> TypeId {

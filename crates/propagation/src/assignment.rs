@@ -88,13 +88,18 @@ impl Solver<'_> {
     }
 
     /// The first of the cheapest of `choices` for `node`, with its growth.
-    pub(crate) fn cheapest(&mut self, node: NodeId, choices: &[ChoiceId]) -> Option<(f64, ChoiceId)> {
+    pub(crate) fn cheapest(
+        &mut self,
+        node: NodeId,
+        choices: &[ChoiceId],
+    ) -> Option<(f64, ChoiceId)> {
         let rated = choices.iter().map(|&choice| (self.growth(node, choice), choice));
         rated.reduce(|best, next| if next.0 < best.0 { next } else { best })
     }
 
     pub(crate) fn total_cost(&self) -> f64 {
-        let nodes = self.wiring.nodes.iter().map(|&node| self.node_cost(node, self.state.choices[node]));
+        let nodes =
+            self.wiring.nodes.iter().map(|&node| self.node_cost(node, self.state.choices[node]));
         nodes.sum::<f64>() + self.reshard_cost()
     }
 
@@ -119,7 +124,8 @@ impl Solver<'_> {
         let mut cost = self.options.cost(choice).total();
         for edge in self.wiring.inputs(node).iter().filter(|edge| edge.binding) {
             if self.state.wires[edge.wire].produced != self.port(Some(choice), edge.port as usize) {
-                cost += DISOBEDIENCE * self.graph.rule(node).map_or(0.0, crate::options::whole_cost);
+                cost +=
+                    DISOBEDIENCE * self.graph.rule(node).map_or(0.0, crate::options::whole_cost);
             }
         }
         cost * f64::from(self.graph.nodes[node].repeats)
@@ -132,11 +138,15 @@ impl Solver<'_> {
 
     fn wire_cost(&mut self, wire: WireId) -> f64 {
         let state = &self.state.wires[wire];
-        let Some(produced) = state.produced.filter(|&layout| layout != LayoutId::WHOLE) else { return 0.0 };
+        let Some(produced) = state.produced.filter(|&layout| layout != LayoutId::WHOLE) else {
+            return 0.0;
+        };
         match state.demands[..] {
             [(only, _)] => self.reshard(wire, produced, only),
             // Its users have yet to choose, but someone will have to finish it.
-            [] if self.options.layouts[produced].partial.is_some() && !self.wiring.users(wire).is_empty() => {
+            [] if self.options.layouts[produced].partial.is_some()
+                && !self.wiring.users(wire).is_empty() =>
+            {
                 let finished = self.options.finished(produced);
                 self.reshard(wire, produced, finished)
             }
@@ -144,7 +154,8 @@ impl Solver<'_> {
             _ => {
                 let Wire { size: Some(size), repeats } = self.graph.wires[wire] else { return 0.0 };
                 let layouts = &self.options.layouts;
-                self.spread.plan(self.graph, layouts, (size, produced), state.wanted(), |_, _| {}) * f64::from(repeats)
+                self.spread.plan(self.graph, layouts, (size, produced), state.wanted(), |_, _| {})
+                    * f64::from(repeats)
             }
         }
     }

@@ -40,15 +40,25 @@ impl<'a> Solver<'a> {
         let pinned = || graph.pinned[self.wire_of(node)].map(annotated);
         match (graph.nodes[node].kind, self.terms) {
             (NodeKind::Annotation(number), _) => Some(annotated(number)),
-            (NodeKind::Argument(index), Terms::Exact(boundary)) => Some(boundary.argument(index as usize)),
-            (NodeKind::Result(index), Terms::Exact(boundary)) => Some(boundary.result(index as usize)),
-            (NodeKind::Argument(index), Terms::Offered(offer)) => pinned().or(offer.arguments.get(index as usize)?.as_ref()),
-            (NodeKind::Result(index), Terms::Offered(offer)) => offer.results.get(index as usize)?.as_ref(),
+            (NodeKind::Argument(index), Terms::Exact(boundary)) => {
+                Some(boundary.argument(index as usize))
+            }
+            (NodeKind::Result(index), Terms::Exact(boundary)) => {
+                Some(boundary.result(index as usize))
+            }
+            (NodeKind::Argument(index), Terms::Offered(offer)) => {
+                pinned().or(offer.arguments.get(index as usize)?.as_ref())
+            }
+            (NodeKind::Result(index), Terms::Offered(offer)) => {
+                offer.results.get(index as usize)?.as_ref()
+            }
             (NodeKind::Argument(_), Terms::Entry) => pinned(),
-            (NodeKind::Result(_), Terms::Entry) => match graph.nodes[graph.producers[self.wire_of(node)]].kind {
-                NodeKind::Annotation(number) => Some(annotated(number)),
-                _ => pinned(),
-            },
+            (NodeKind::Result(_), Terms::Entry) => {
+                match graph.nodes[graph.producers[self.wire_of(node)]].kind {
+                    NodeKind::Annotation(number) => Some(annotated(number)),
+                    _ => pinned(),
+                }
+            }
             _ => None,
         }
     }
@@ -67,7 +77,9 @@ impl<'a> Solver<'a> {
         let shape = self.graph.size(self.wire_of(node)).map_or(&[][..], |size| &size.shape);
         let nearest = match (self.terms, self.grids.first()) {
             _ if wanted.is_whole() => None,
-            (Terms::Entry, Some(grid)) if wanted.partial.is_some() || wanted.to_sharding(grid, shape).is_none() => {
+            (Terms::Entry, Some(grid))
+                if wanted.partial.is_some() || wanted.to_sharding(grid, shape).is_none() =>
+            {
                 let mut on_grid = wanted.clone();
                 on_grid.splits.retain(|split| split.axis.in_grid(grid).is_some());
                 Some(on_grid.standardized(shape))

@@ -50,11 +50,18 @@ pub(crate) type CallMemo = FxHashMap<(Arc<str>, Surroundings), ChoiceId>;
 
 impl Solver<'_> {
     /// The callee's answers to what surrounds the call, and to only its operands or results.
-    pub(crate) fn call_choices(&mut self, node: NodeId, site: u32, surroundings: &Surroundings) -> Choices {
+    pub(crate) fn call_choices(
+        &mut self,
+        node: NodeId,
+        site: u32,
+        surroundings: &Surroundings,
+    ) -> Choices {
         let operands = self.graph.nodes[node].operand_ports as usize;
         let mut choices = Choices::new();
         for ports in [0..operands, 0..surroundings.len(), operands..surroundings.len()] {
-            let kept = |(port, layout): (usize, &Option<LayoutId>)| layout.filter(|_| ports.contains(&port));
+            let kept = |(port, layout): (usize, &Option<LayoutId>)| {
+                layout.filter(|_| ports.contains(&port))
+            };
             let offered: Surroundings = surroundings.iter().enumerate().map(kept).collect();
             if offered == *surroundings || offered.iter().any(Option::is_some) {
                 let choice = self.answer(node, site, offered);
@@ -70,10 +77,15 @@ impl Solver<'_> {
         if let Some(&choice) = self.calls.get(&key) {
             return choice;
         }
-        let wires: Vec<_> = graph.operands(node).iter().copied().chain(graph.nodes[node].results()).collect();
+        let wires: Vec<_> =
+            graph.operands(node).iter().copied().chain(graph.nodes[node].results()).collect();
         let layout = |(layout, &wire): (&Option<LayoutId>, _)| {
             let (layout, size) = (&self.options.layouts[(*layout)?], graph.size(wire)?);
-            Some(if layout.has_windows() { layout.standardized(&size.shape) } else { layout.clone() })
+            Some(if layout.has_windows() {
+                layout.standardized(&size.shape)
+            } else {
+                layout.clone()
+            })
         };
         let mut arguments: Vec<Option<Layout>> = key.1.iter().zip(&wires).map(layout).collect();
         let results = arguments.split_off(graph.operands(node).len());
@@ -85,9 +97,15 @@ impl Solver<'_> {
         }
 
         let arguments = (0..offer.arguments.len()).map(|index| boundary.argument(index));
-        let layouts: Vec<&Layout> = arguments.chain((0..offer.results.len()).map(|index| boundary.result(index))).collect();
-        let held = wires.iter().zip(&layouts).filter_map(|(&wire, layout)| Some(graph.size(wire)?.shard_bytes(layout))).sum();
-        let ports: Vec<LayoutId> = layouts.into_iter().map(|layout| self.options.layouts.intern(layout.clone())).collect();
+        let layouts: Vec<&Layout> =
+            arguments.chain((0..offer.results.len()).map(|index| boundary.result(index))).collect();
+        let held = wires
+            .iter()
+            .zip(&layouts)
+            .filter_map(|(&wire, layout)| Some(graph.size(wire)?.shard_bytes(layout)))
+            .sum();
+        let ports: Vec<LayoutId> =
+            layouts.into_iter().map(|layout| self.options.layouts.intern(layout.clone())).collect();
         let choice = self.options.add(&ports, f64::from_bits(estimate.cost_bits), held);
         self.calls.insert(key, choice);
         choice
@@ -111,7 +129,10 @@ impl Solver<'_> {
             }
         }
         let heavy = |&node: &NodeId| {
-            Some(self.options.cost(self.state.choices[node]?).heavy * f64::from(self.graph.nodes[node].repeats))
+            Some(
+                self.options.cost(self.state.choices[node]?).heavy
+                    * f64::from(self.graph.nodes[node].repeats),
+            )
         };
         let cost = self.reshard_cost() + wiring.nodes.iter().filter_map(heavy).sum::<f64>();
         Estimate { boundary: self.boundary(), cost_bits: cost.min(f64::from(f32::MAX)).to_bits() }
@@ -124,11 +145,23 @@ impl Solver<'_> {
                 return Boundary::default();
             };
             let layouts = |ports: std::ops::Range<usize>| {
-                ports.map(|port| self.options.layouts[self.options.layouts.port(choice, port)].clone()).collect()
+                ports
+                    .map(|port| {
+                        self.options.layouts[self.options.layouts.port(choice, port)].clone()
+                    })
+                    .collect()
             };
             let operands = info.operand_ports as usize;
-            Boundary::new(&self.grids, layouts(0..operands), layouts(operands..operands + info.results().len()))
+            Boundary::new(
+                &self.grids,
+                layouts(0..operands),
+                layouts(operands..operands + info.results().len()),
+            )
         };
-        self.graph.calls.iter().map(|site| self.graph.live[site.node].then(|| boundary(site.node))).collect()
+        self.graph
+            .calls
+            .iter()
+            .map(|site| self.graph.live[site.node].then(|| boundary(site.node)))
+            .collect()
     }
 }

@@ -6,7 +6,8 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 use shardwright_ir::{Pooled, index_of};
 use shardwright_sharding::{
-    ChoiceId, Effort, FactorKind, Graph, Layout, LayoutId, Layouts, Role, Rule, ShardingOption, Split, Splits,
+    ChoiceId, Dim, Effort, Factor, FactorKind, Graph, Layout, LayoutId, Layouts, Role, Rule,
+    ShardingOption, Split, Splits, TensorSize,
 };
 use smallvec::SmallVec;
 
@@ -84,7 +85,10 @@ impl Options {
     }
 
     pub(crate) fn finished(&mut self, layout: LayoutId) -> LayoutId {
-        *self.finished.entry(layout).or_insert_with(|| self.layouts.intern(self.layouts[layout].finished()))
+        *self
+            .finished
+            .entry(layout)
+            .or_insert_with(|| self.layouts.intern(self.layouts[layout].finished()))
     }
 
     /// A choice without a rule, such as a call's.
@@ -98,19 +102,33 @@ impl Options {
         if let Some(&choice) = self.uniform.get(&(size, layout)) {
             return choice;
         }
-        let choice = self.add(&[layout; 2], 0.0, graph.sizes[size as usize].shard_bytes(&self.layouts[layout]));
+        let choice = self.add(
+            &[layout; 2],
+            0.0,
+            graph.sizes[size as usize].shard_bytes(&self.layouts[layout]),
+        );
         self.uniform.insert((size, layout), choice);
         choice
     }
 
     /// The options that take as many of the surrounding splits as go together. Never empty.
-    pub(crate) fn around(&mut self, graph: &Graph, rule: u32, surroundings: Surroundings) -> Choices {
+    pub(crate) fn around(
+        &mut self,
+        graph: &Graph,
+        rule: u32,
+        surroundings: Surroundings,
+    ) -> Choices {
         let key = (rule, surroundings);
         if let Some(list) = self.around.get(&key) {
             return Choices::from_slice(list.of(&self.lists));
         }
-        let known = key.1.iter().enumerate().filter_map(|(port, layout)| Some((port, &self.layouts[(*layout)?])));
-        let known: SmallVec<[(usize, &Layout); 4]> = known.filter(|(_, layout)| !layout.is_whole()).collect();
+        let known = key
+            .1
+            .iter()
+            .enumerate()
+            .filter_map(|(port, layout)| Some((port, &self.layouts[(*layout)?])));
+        let known: SmallVec<[(usize, &Layout); 4]> =
+            known.filter(|(_, layout)| !layout.is_whole()).collect();
         let options = combinations(&graph.rules[rule as usize], &known);
         drop(known);
         let mut choices = self.intern_all(graph, rule, options);
@@ -134,14 +152,25 @@ impl Options {
             return Choices::from_slice(list.of(&self.lists));
         }
         let had = &self.layouts[self.layouts.port(current, port)];
-        let options = adapt(&graph.rules[rule as usize], &self.layouts[current].option, had, (port, &self.layouts[layout]), how);
+        let options = adapt(
+            &graph.rules[rule as usize],
+            &self.layouts[current].option,
+            had,
+            (port, &self.layouts[layout]),
+            how,
+        );
         let mut choices = self.intern_all(graph, rule, options);
         choices.retain(|choice| *choice != current);
         self.adapted.insert(key, Pooled::append(&mut self.lists, choices.iter().copied()));
         choices
     }
 
-    fn intern_all(&mut self, graph: &Graph, rule: u32, options: impl IntoIterator<Item = ShardingOption>) -> Choices {
+    fn intern_all(
+        &mut self,
+        graph: &Graph,
+        rule: u32,
+        options: impl IntoIterator<Item = ShardingOption>,
+    ) -> Choices {
         let mut choices = Choices::new();
         for option in options {
             let choice = self.intern(&graph.rules[rule as usize], rule, option);
@@ -158,7 +187,8 @@ impl Options {
         let option = &entry.key().1;
         let choice = rule.layouts(option).map(|layouts| {
             self.costs.push(choice_cost(rule, option, &layouts[rule.operands().len()..]));
-            let ports: SmallVec<[LayoutId; 4]> = layouts.into_iter().map(|layout| self.layouts.intern(layout)).collect();
+            let ports: SmallVec<[LayoutId; 4]> =
+                layouts.into_iter().map(|layout| self.layouts.intern(layout)).collect();
             self.layouts.add_choice(option.clone(), &ports)
         });
         *entry.insert(choice)
@@ -167,19 +197,30 @@ impl Options {
 
 /// A bound on what an op can cost: its work and all its bytes, on whole tensors.
 pub(crate) fn whole_cost(rule: &Rule) -> f64 {
-    let bytes: f64 = rule.ports().iter().map(|port| port.size.shard_bytes(&Layout::default())).sum();
+    let bytes: f64 =
+        rule.ports().iter().map(|port| port.size.shard_bytes(&Layout::default())).sum();
     bytes + CONTRACTION_WORK * rule.work(&ShardingOption::default())
 }
 
 fn choice_cost(rule: &Rule, option: &ShardingOption, results: &[Layout]) -> ChoiceCost {
-    let reduces = option.splits.iter().any(|split| rule.factors[split.place.index()].kind == FactorKind::Reduction);
+    let is_reduction = |factor: Factor| rule.factors[factor.index()].kind == FactorKind::Reduction;
+    let reduces = option.splits.iter().any(|split| is_reduction(split.place));
     let mut cost = ChoiceCost::default();
     for (port, layout) in rule.results().iter().zip(results) {
         let bytes = port.size.shard_bytes(layout);
         cost.light += MEMORY * bytes;
         if reduces && port.combiner.is_none() {
             // The op finishes the reduction itself, for about the price of an all-reduce.
-            cost.heavy += 2.0 * bytes;
+            // A result that spans the reduction, as a softmax's does, needs only two statistics of it.
+            let spanned = port
+                .dims
+                .iter()
+                .enumerate()
+                .find(|(_, access)| access.factor().is_some_and(is_reduction));
+            let rows = spanned.map_or(1.0, |(dim, _)| {
+                TensorSize::nominal(layout.shard_size(Dim::new(dim), port.size.shape[dim])) / 2.0
+            });
+            cost.heavy += 2.0 * bytes / rows;
         }
     }
     match rule.effort {
@@ -200,15 +241,23 @@ fn combinations(rule: &Rule, known: &[(usize, &Layout)]) -> OptionList {
     let mut options = OptionList::new();
     options.push(absorb_all(ShardingOption::default()));
     let agrees = |&(port, layout): &(usize, &Layout)| {
-        rule.layout(&options[0], port).is_some_and(|found| layout.splits.iter().all(|split| found.splits.contains(split)))
+        rule.layout(&options[0], port)
+            .is_some_and(|found| layout.splits.iter().all(|split| found.splits.contains(split)))
     };
     if !known.iter().all(agrees) {
         // Each pair of split dimensions gets to go first.
-        let proposals = known.iter().flat_map(|&(port, layout)| layout.splits.by_place().map(move |splits| (port, splits)));
-        let proposals: Vec<(usize, Layout)> = proposals.take(MOST_PROPOSALS).map(|(port, splits)| (port, only(splits))).collect();
-        for (first, second) in proposals.iter().flat_map(|first| proposals.iter().map(move |second| (first, second))) {
+        let proposals = known
+            .iter()
+            .flat_map(|&(port, layout)| layout.splits.by_place().map(move |splits| (port, splits)));
+        let proposals: Vec<(usize, Layout)> =
+            proposals.take(MOST_PROPOSALS).map(|(port, splits)| (port, only(splits))).collect();
+        for (first, second) in
+            proposals.iter().flat_map(|first| proposals.iter().map(move |second| (first, second)))
+        {
             let mut option = ShardingOption::default();
-            [first, second].into_iter().for_each(|(port, layout)| rule.absorb(&mut option, *port, layout));
+            [first, second]
+                .into_iter()
+                .for_each(|(port, layout)| rule.absorb(&mut option, *port, layout));
             let option = absorb_all(option);
             if !options.contains(&option) {
                 options.push(option);
@@ -216,8 +265,14 @@ fn combinations(rule: &Rule, known: &[(usize, &Layout)]) -> OptionList {
         }
     }
     for index in 0..options.len() {
-        for &(port, layout) in known.iter().filter(|&&(port, _)| rule.ports()[port].role != Role::Destination) {
-            let passing: OptionList = layout.partial.iter().flat_map(|partial| rule.passing(&options[index], port, partial)).collect();
+        for &(port, layout) in
+            known.iter().filter(|&&(port, _)| rule.ports()[port].role != Role::Destination)
+        {
+            let passing: OptionList = layout
+                .partial
+                .iter()
+                .flat_map(|partial| rule.passing(&options[index], port, partial))
+                .collect();
             options.extend(passing);
         }
     }
@@ -230,7 +285,13 @@ fn only(splits: &[Split<shardwright_sharding::Dim>]) -> Layout {
     Layout { splits: kept, ..Layout::default() }
 }
 
-fn adapt(rule: &Rule, current: &ShardingOption, had: &Layout, (port, layout): (usize, &Layout), how: Adapt) -> OptionList {
+fn adapt(
+    rule: &Rule,
+    current: &ShardingOption,
+    had: &Layout,
+    (port, layout): (usize, &Layout),
+    how: Adapt,
+) -> OptionList {
     let mut option = if how == Adapt::Add { current.clone() } else { ShardingOption::default() };
     rule.absorb(&mut option, port, layout);
     option.tilings.retain(|(_, tiling)| how == Adapt::ReplaceWithWindows || !tiling.is_window());
@@ -238,14 +299,21 @@ fn adapt(rule: &Rule, current: &ShardingOption, had: &Layout, (port, layout): (u
         return OptionList::from_iter([option]);
     }
     let mut options = OptionList::new();
-    let mut keep_rest = |mut option: ShardingOption, dropped: &dyn Fn(shardwright_sharding::Axis) -> bool| {
-        for splits in current.splits.by_place() {
-            let kept: SmallVec<[_; 2]> = splits.iter().copied().filter(|split| !dropped(split.axis)).collect();
-            rule.add_splits(&mut option, &kept);
-        }
-        options.push(option);
+    let mut keep_rest =
+        |mut option: ShardingOption, dropped: &dyn Fn(shardwright_sharding::Axis) -> bool| {
+            for splits in current.splits.by_place() {
+                let kept: SmallVec<[_; 2]> =
+                    splits.iter().copied().filter(|split| !dropped(split.axis)).collect();
+                rule.add_splits(&mut option, &kept);
+            }
+            options.push(option);
+        };
+    let on_port = |axis| {
+        had.splits
+            .axes()
+            .chain(had.partial_axes().iter().copied())
+            .any(|other| other.overlaps(axis))
     };
-    let on_port = |axis| had.splits.axes().chain(had.partial_axes().iter().copied()).any(|other| other.overlaps(axis));
     match &layout.partial {
         None => keep_rest(option, &on_port),
         Some(partial) => {

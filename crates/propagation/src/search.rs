@@ -56,7 +56,8 @@ impl Solver<'_> {
             changed: Vec::new(),
         };
         for _ in 0..ROUNDS {
-            let mut costly: Vec<WireId> = self.graph.wires.ids().filter(|&wire| self.state.wires[wire].cost > 0.0).collect();
+            let mut costly: Vec<WireId> =
+                self.graph.wires.ids().filter(|&wire| self.state.wires[wire].cost > 0.0).collect();
             costly.sort_by(|&a, &b| self.state.wires[b].cost.total_cmp(&self.state.wires[a].cost));
             for wire in costly {
                 self.callees.poll();
@@ -81,7 +82,12 @@ impl Solver<'_> {
                 && self.graph.rule(node).is_some_and(|rule| rule.tilings == Tilings::Windows)
                 && let [(wanted, _)] = self.state.wires[wire].demands[..]
             {
-                let choices = self.adapted(node, info.operand_ports as usize, wanted, Adapt::ReplaceWithWindows);
+                let choices = self.adapted(
+                    node,
+                    info.operand_ports as usize,
+                    wanted,
+                    Adapt::ReplaceWithWindows,
+                );
                 self.improve(node, &choices);
             }
         }
@@ -89,7 +95,8 @@ impl Solver<'_> {
 
     /// Tries the producer's layout on the users of `wire`, and each user's on the producer.
     fn moves_at(&mut self, wire: WireId, search: &mut Search) {
-        let mut wanted: SmallVec<[LayoutId; 2]> = self.state.wires[wire].wanted().take(MOVE_USERS).collect();
+        let mut wanted: SmallVec<[LayoutId; 2]> =
+            self.state.wires[wire].wanted().take(MOVE_USERS).collect();
         wanted.sort_unstable();
         self.push_to_users(wire, search);
         self.try_move(wire, search);
@@ -131,7 +138,8 @@ impl Solver<'_> {
 
     /// Of the choices that need no reshard on the pushed wire, or else of all, the cheapest.
     fn closest_then_cheapest(&mut self, push: Push, choices: &[ChoiceId]) -> Option<ChoiceId> {
-        let agrees = |choice: &ChoiceId| self.options.layouts.port(*choice, push.port) == push.layout;
+        let agrees =
+            |choice: &ChoiceId| self.options.layouts.port(*choice, push.port) == push.layout;
         let agreeing: SmallVec<[ChoiceId; 4]> = choices.iter().copied().filter(agrees).collect();
         match if agreeing.is_empty() { choices } else { &agreeing } {
             &[only] => Some(only),
@@ -151,7 +159,8 @@ impl Solver<'_> {
         let new = self.state.choices[node];
         for edge in self.wiring.inputs(node).iter().take(MOVE_USERS) {
             let port = edge.port as usize;
-            if let Some(layout) = self.port(new, port).filter(|&layout| Some(layout) != self.port(old, port))
+            if let Some(layout) =
+                self.port(new, port).filter(|&layout| Some(layout) != self.port(old, port))
                 && self.state.wires[edge.wire].cost > 0.0
             {
                 self.push_to_producer(edge.wire, layout, search);
@@ -167,7 +176,12 @@ impl Solver<'_> {
 
     fn push_to_producer(&self, wire: WireId, layout: LayoutId, search: &mut Search) {
         if self.state.wires[wire].produced != Some(layout) {
-            search.frontier.push(Push { node: self.graph.producers[wire], port: self.graph.result_port(wire), layout, wire });
+            search.frontier.push(Push {
+                node: self.graph.producers[wire],
+                port: self.graph.result_port(wire),
+                layout,
+                wire,
+            });
         }
     }
 
@@ -175,7 +189,12 @@ impl Solver<'_> {
         let Some(layout) = self.state.wires[wire].produced else { return };
         for edge in self.wiring.users(wire).iter().take(MOVE_USERS) {
             if self.port(self.state.choices[edge.user], edge.port as usize) != Some(layout) {
-                search.frontier.push(Push { node: edge.user, port: edge.port as usize, layout, wire });
+                search.frontier.push(Push {
+                    node: edge.user,
+                    port: edge.port as usize,
+                    layout,
+                    wire,
+                });
             }
         }
     }

@@ -30,7 +30,8 @@ pub(crate) struct Solver<'a> {
 
 impl<'a> Solver<'a> {
     pub(crate) fn new(graph: &'a Graph, terms: Terms<'a>, callees: &'a dyn Callees) -> Self {
-        let grids = if graph.grids.is_empty() { terms.grids().to_vec() } else { graph.grids.clone() };
+        let grids =
+            if graph.grids.is_empty() { terms.grids().to_vec() } else { graph.grids.clone() };
         Solver {
             graph,
             terms,
@@ -52,7 +53,10 @@ impl<'a> Solver<'a> {
         let disagree = self.sweep(Bias::Cheapest);
         self.search();
         if disagree {
-            let cheapest = (self.total_cost(), std::mem::replace(&mut self.state, Assignment::new(self.graph)));
+            let cheapest = (
+                self.total_cost(),
+                std::mem::replace(&mut self.state, Assignment::new(self.graph)),
+            );
             self.sweep(Bias::Activations);
             self.search();
             if cheapest.0 < self.total_cost() {

@@ -44,7 +44,9 @@ impl Solver<'_> {
         }
         open.iter().rev().for_each(|&node| self.tighten(node));
         // A loop's carry has chosen before the value that it is yielded.
-        for &node in open.iter().filter(|&&node| matches!(self.graph.nodes[node].kind, NodeKind::Carry(_))) {
+        for &node in
+            open.iter().filter(|&&node| matches!(self.graph.nodes[node].kind, NodeKind::Carry(_)))
+        {
             let choices = self.choices_around(node);
             self.improve(node, &choices);
         }
@@ -60,7 +62,9 @@ impl Solver<'_> {
         }
         known.extend(info.results().map(|wire| {
             let demands = self.state.wires[wire].demands.iter();
-            demands.max_by_key(|&&(layout, users)| (layout != LayoutId::WHOLE, users, layout)).map(|demand| demand.0)
+            demands
+                .max_by_key(|&&(layout, users)| (layout != LayoutId::WHOLE, users, layout))
+                .map(|demand| demand.0)
         }));
         known
     }
@@ -77,25 +81,41 @@ impl Solver<'_> {
         let info = &self.graph.nodes[node];
         for (index, wire) in info.results().enumerate() {
             let state = &self.state.wires[wire];
-            let differs = |&layout: &LayoutId| layout != LayoutId::WHOLE && Some(layout) != state.produced;
+            let differs =
+                |&layout: &LayoutId| layout != LayoutId::WHOLE && Some(layout) != state.produced;
             let Some(wanted) = state.wanted().filter(differs).min() else { continue };
-            let choices = self.adapted(node, info.operand_ports as usize + index, wanted, Adapt::Add);
+            let choices =
+                self.adapted(node, info.operand_ports as usize + index, wanted, Adapt::Add);
             self.improve(node, &choices);
         }
     }
 
     /// The choices that change that of `node` to suit `layout` at `port`.
-    pub(crate) fn adapted(&mut self, node: NodeId, port: usize, layout: LayoutId, how: Adapt) -> Choices {
+    pub(crate) fn adapted(
+        &mut self,
+        node: NodeId,
+        port: usize,
+        layout: LayoutId,
+        how: Adapt,
+    ) -> Choices {
         let Some(current) = self.state.choices[node] else { return Choices::new() };
         match self.graph.nodes[node].kind {
-            NodeKind::Op(rule) | NodeKind::Carry(rule) => self.options.adapted(self.graph, (rule, current), (port, layout), how),
+            NodeKind::Op(rule) | NodeKind::Carry(rule) => {
+                self.options.adapted(self.graph, (rule, current), (port, layout), how)
+            }
             NodeKind::Call(site) => {
                 let mut surroundings = self.surroundings(node);
                 surroundings[port] = Some(layout);
-                self.call_choices(node, site, &surroundings).into_iter().filter(|&choice| choice != current).collect()
+                self.call_choices(node, site, &surroundings)
+                    .into_iter()
+                    .filter(|&choice| choice != current)
+                    .collect()
             }
             _ if self.fixed_layout(node).is_some() => Choices::new(),
-            _ => Some(self.closest(node, layout)).filter(|&choice| choice != current).into_iter().collect(),
+            _ => Some(self.closest(node, layout))
+                .filter(|&choice| choice != current)
+                .into_iter()
+                .collect(),
         }
     }
 
@@ -106,9 +126,16 @@ impl Solver<'_> {
 
     fn choices_in(&mut self, node: NodeId, surroundings: Surroundings) -> Choices {
         match self.graph.nodes[node].kind {
-            NodeKind::Op(rule) | NodeKind::Carry(rule) => self.options.around(self.graph, rule, surroundings),
+            NodeKind::Op(rule) | NodeKind::Carry(rule) => {
+                self.options.around(self.graph, rule, surroundings)
+            }
             NodeKind::Call(site) => self.call_choices(node, site, &surroundings),
-            _ => surroundings.into_iter().flatten().chain([LayoutId::WHOLE]).map(|layout| self.closest(node, layout)).collect(),
+            _ => surroundings
+                .into_iter()
+                .flatten()
+                .chain([LayoutId::WHOLE])
+                .map(|layout| self.closest(node, layout))
+                .collect(),
         }
     }
 
@@ -127,7 +154,9 @@ impl Solver<'_> {
         let info = &self.graph.nodes[node];
         let mut ports = 0..info.operand_ports as usize + info.results().len();
         // A callee may have annotations of its own to spread.
-        if is_isolated && ports.all(|port| self.options.layouts.port(choices[0], port) == LayoutId::WHOLE) {
+        if is_isolated
+            && ports.all(|port| self.options.layouts.port(choices[0], port) == LayoutId::WHOLE)
+        {
             return false;
         }
         let choice = match choices[..] {
@@ -140,13 +169,17 @@ impl Solver<'_> {
 
     fn settle(&mut self, node: NodeId, choices: &[ChoiceId], sweep: &mut Sweep) -> ChoiceId {
         let cheapest = self.cheapest(node, choices).map_or(choices[0], |best| best.1);
-        let has_layout = |edge: &&crate::wiring::Edge| self.state.wires[edge.wire].produced.is_some();
+        let has_layout =
+            |edge: &&crate::wiring::Edge| self.state.wires[edge.wire].produced.is_some();
         let inputs = self.wiring.inputs(node).iter().filter(has_layout);
-        let Some(&leader) = inputs.rev().max_by_key(|edge| sweep.depths[self.graph.producers[edge.wire]]) else {
+        let Some(&leader) =
+            inputs.rev().max_by_key(|edge| sweep.depths[self.graph.producers[edge.wire]])
+        else {
             return cheapest;
         };
         let layouts = &self.options.layouts;
-        let held = &layouts[self.state.wires[leader.wire].produced.unwrap_or(LayoutId::WHOLE)].splits;
+        let held =
+            &layouts[self.state.wires[leader.wire].produced.unwrap_or(LayoutId::WHOLE)].splits;
         let kept = |choice: ChoiceId| {
             let taken = &layouts[layouts.port(choice, leader.port as usize)].splits;
             held.iter().filter(|split| taken.contains(split)).count()
@@ -156,7 +189,8 @@ impl Solver<'_> {
             return cheapest;
         }
         sweep.disagree = true;
-        let loyal: Choices = choices.iter().copied().filter(|&choice| kept(choice) == most).collect();
+        let loyal: Choices =
+            choices.iter().copied().filter(|&choice| kept(choice) == most).collect();
         match sweep.bias {
             Bias::Cheapest => cheapest,
             Bias::Activations => self.cheapest(node, &loyal).map_or(cheapest, |best| best.1),

@@ -26,7 +26,9 @@ pub(crate) struct Wiring {
 impl Wiring {
     pub(crate) fn new(graph: &Graph) -> Wiring {
         let chooses = |&node: &NodeId| {
-            graph.live[node] && !graph.remade[node] && !matches!(graph.nodes[node].kind, NodeKind::Plain | NodeKind::Frame)
+            graph.live[node]
+                && !graph.remade[node]
+                && !matches!(graph.nodes[node].kind, NodeKind::Plain | NodeKind::Frame)
         };
         let nodes: Vec<NodeId> = graph.nodes.ids().filter(chooses).collect();
         let mut inputs = Column::filled(graph.nodes.len(), Pooled::default());
@@ -44,7 +46,8 @@ impl Wiring {
             Pooled::between(total - start, total)
         };
         let users = graph.wires.ids().map(&mut place).collect();
-        let mut by_wire = vec![Edge { wire: id_at(0), user: id_at(0), port: 0, binding: false }; by_user.len()];
+        let mut by_wire =
+            vec![Edge { wire: id_at(0), user: id_at(0), port: 0, binding: false }; by_user.len()];
         for edge in &by_user {
             by_wire[ends[edge.wire]] = *edge;
             ends[edge.wire] += 1;
@@ -66,7 +69,9 @@ impl Wiring {
 fn edges_into(graph: &Graph, user: NodeId) -> impl Iterator<Item = Edge> {
     graph.operands(user).iter().enumerate().filter_map(move |(port, &wire)| {
         let producer = graph.producers[wire];
-        if graph.remade[producer] || !matches!(graph.role(user, port), Role::Data | Role::Accumulator) {
+        if graph.remade[producer]
+            || !matches!(graph.role(user, port), Role::Data | Role::Accumulator)
+        {
             return None;
         }
         let is_op = matches!(graph.nodes[user].kind, NodeKind::Op(_) | NodeKind::Carry(_));

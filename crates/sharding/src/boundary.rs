@@ -19,9 +19,15 @@ pub struct Boundary {
 
 impl Boundary {
     /// A boundary whose layouts are on `grids`, which all view the same devices.
-    pub fn new(grids: &[Arc<Grid>], mut arguments: Vec<Layout>, mut results: Vec<Layout>) -> Boundary {
+    pub fn new(
+        grids: &[Arc<Grid>],
+        mut arguments: Vec<Layout>,
+        mut results: Vec<Layout>,
+    ) -> Boundary {
         for layouts in [&mut arguments, &mut results] {
-            layouts.truncate(layouts.iter().rposition(|layout| !layout.is_whole()).map_or(0, |last| last + 1));
+            layouts.truncate(
+                layouts.iter().rposition(|layout| !layout.is_whole()).map_or(0, |last| last + 1),
+            );
         }
         let is_whole = arguments.is_empty() && results.is_empty();
         Boundary { grids: if is_whole { Vec::new() } else { grids.to_vec() }, arguments, results }

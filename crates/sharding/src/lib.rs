@@ -28,5 +28,5 @@ pub use rule::{
     Access, Effort, Factor, FactorInfo, FactorKind, Linear, Passing, Port, Role, Rule, RuleBuilder,
     ShardingOption, Tilings,
 };
-pub use spread::Spread;
 pub use solution::{Choice, ChoiceId, LayoutId, Layouts, Solution};
+pub use spread::Spread;

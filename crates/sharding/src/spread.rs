@@ -19,7 +19,14 @@ const LATENCY: (f64, f64) = (1.0, 1e-4);
 impl Spread {
     /// The cost of one reshard of a tensor that has the graph's size number `size`.
     #[inline]
-    pub fn cost(&mut self, graph: &Graph, layouts: &Layouts, size: u32, from: LayoutId, to: LayoutId) -> f64 {
+    pub fn cost(
+        &mut self,
+        graph: &Graph,
+        layouts: &Layouts,
+        size: u32,
+        from: LayoutId,
+        to: LayoutId,
+    ) -> f64 {
         if from == to || from == LayoutId::WHOLE {
             return 0.0;
         }
@@ -42,9 +49,11 @@ impl Spread {
         wanted: impl Iterator<Item = LayoutId>,
         mut found: impl FnMut(LayoutId, LayoutId),
     ) -> f64 {
-        let mut wanted: SmallVec<[LayoutId; 4]> = wanted.filter(|&layout| layout != produced).collect();
+        let mut wanted: SmallVec<[LayoutId; 4]> =
+            wanted.filter(|&layout| layout != produced).collect();
         if wanted.len() > 1 {
-            let elements = |layout: LayoutId| graph.sizes[size as usize].shard_elements(&layouts[layout]);
+            let elements =
+                |layout: LayoutId| graph.sizes[size as usize].shard_elements(&layouts[layout]);
             wanted.sort_by(|&a, &b| elements(b).total_cmp(&elements(a)).then(a.cmp(&b)));
         }
         let mut total = 0.0;

@@ -22,7 +22,9 @@ impl Emitter {
         let own = self.grid.clone().expect("a function that splits something has a grid");
         let numbers = |grid: &Grid| {
             let lists = axes.iter().map(|axis| axis.in_grid(grid));
-            lists.collect::<Option<SmallVec<[_; 2]>>>().map(|lists| lists.into_iter().flatten().collect())
+            lists
+                .collect::<Option<SmallVec<[_; 2]>>>()
+                .map(|lists| lists.into_iter().flatten().collect())
         };
         if let Some(axes) = numbers(&own) {
             return Group { grid: own, axes };
@@ -50,7 +52,13 @@ impl Emitter {
 
     /// `shard.send` to, or `shard.recv` from, the device at `position` in `group`, which is static.
     /// What `recv` gives has the shape of `data`.
-    pub(crate) fn transfer(&mut self, kind: OpKind, group: &Group, position: Mixed, data: ValueId) -> ValueId {
+    pub(crate) fn transfer(
+        &mut self,
+        kind: OpKind,
+        group: &Group,
+        position: Mixed,
+        data: ValueId,
+    ) -> ValueId {
         let sizes = self.axis_sizes(group);
         let mut operands = SmallVec::<[ValueId; 4]>::new();
         let mut rest = position;
@@ -61,8 +69,12 @@ impl Emitter {
         }
         operands.extend([self.materialize(rest), data]);
         operands.reverse();
-        let peer: SmallVec<[Mixed; 4]> = operands[1..].iter().copied().map(Mixed::Dynamic).collect();
-        let peer = self.static_list(if kind == OpKind::ShardSend { Key::DESTINATION } else { Key::SOURCE }, &peer);
+        let peer: SmallVec<[Mixed; 4]> =
+            operands[1..].iter().copied().map(Mixed::Dynamic).collect();
+        let peer = self.static_list(
+            if kind == OpKind::ShardSend { Key::DESTINATION } else { Key::SOURCE },
+            &peer,
+        );
         let ty = self.ty(data);
         self.collective(kind, &group.grid.name, &group.axes, &operands, ty, &[peer])
     }
@@ -73,7 +85,9 @@ impl Emitter {
             return Mixed::Static(Axis::group_size(axes.iter().copied()));
         }
         let group = self.group(axes);
-        self.axis_sizes(&group).into_iter().fold(Mixed::Static(1), |product, size| self.mul(product, size))
+        self.axis_sizes(&group)
+            .into_iter()
+            .fold(Mixed::Static(1), |product, size| self.mul(product, size))
     }
 
     /// This device's position in the group that spans `axes`, the first being the most significant.
@@ -93,7 +107,9 @@ impl Emitter {
 
     fn axis_sizes(&mut self, group: &Group) -> SmallVec<[Mixed; 4]> {
         let size = |&axis: &i64| match group.grid.shape[axis as usize] {
-            DYNAMIC => Mixed::Dynamic(self.grid_shape(&group.grid.name, &[axis]).next().expect("one axis is asked for")),
+            DYNAMIC => Mixed::Dynamic(
+                self.grid_shape(&group.grid.name, &[axis]).next().expect("one axis is asked for"),
+            ),
             size => Mixed::Static(size),
         };
         group.axes.iter().map(size).collect()
@@ -106,10 +122,21 @@ fn view(own: &Grid, axes: &[Axis]) -> Grid {
     // A dynamic grid is only ever refined, so each dynamic axis stays as it is.
     let dynamic: SmallVec<[Axis; 2]> = own_axes().filter(|axis| axis.dynamic).collect();
     let devices = own_axes().map(Axis::end).max().unwrap_or(1);
-    let mut borders: Vec<u32> = axes.iter().chain(&dynamic).flat_map(|axis| [axis.stride, axis.end()]).chain([1, devices]).collect();
+    let mut borders: Vec<u32> = axes
+        .iter()
+        .chain(&dynamic)
+        .flat_map(|axis| [axis.stride, axis.end()])
+        .chain([1, devices])
+        .collect();
     borders.sort_unstable_by(|a, b| b.cmp(a));
     borders.dedup();
-    let size = |pair: &[u32]| if dynamic.iter().any(|axis| axis.stride == pair[1]) { DYNAMIC } else { i64::from(pair[0] / pair[1]) };
+    let size = |pair: &[u32]| {
+        if dynamic.iter().any(|axis| axis.stride == pair[1]) {
+            DYNAMIC
+        } else {
+            i64::from(pair[0] / pair[1])
+        }
+    };
     let shape: SmallVec<[i64; 4]> = borders.windows(2).map(size).collect();
     let mut name = format!("{}.view", own.name);
     for (index, &size) in shape.iter().enumerate() {

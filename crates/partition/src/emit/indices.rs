@@ -27,29 +27,58 @@ struct Digit {
 impl Emitter {
     /// Writes what this device needs in order to convert indices of one place, outside any loop body.
     /// `size` is the global size, which may be dynamic.
-    pub(crate) fn index_map<P: Copy>(&mut self, splits: &[Split<P>], size: i64, local_size: Mixed) -> IndexMap {
-        let contiguous = if Split::are_contiguous(splits, size) { splits.len() } else { splits.partition_point(|split| split.block == EVEN) };
+    pub(crate) fn index_map<P: Copy>(
+        &mut self,
+        splits: &[Split<P>],
+        size: i64,
+        local_size: Mixed,
+    ) -> IndexMap {
+        let contiguous = if Split::are_contiguous(splits, size) {
+            splits.len()
+        } else {
+            splits.partition_point(|split| split.block == EVEN)
+        };
         let (outer, inner) = splits.split_at(contiguous);
         let run = (!outer.is_empty()).then(|| {
-            let len = self.mul(local_size, Mixed::Static(inner.iter().map(|split| i64::from(split.axis.size)).product()));
+            let len = self.mul(
+                local_size,
+                Mixed::Static(inner.iter().map(|split| i64::from(split.axis.size)).product()),
+            );
             let position = self.position(&axes_of(outer));
             (self.mul(position, len), len)
         });
-        let digit = |split: &Split<P>| Digit { block: split.block, devices: split.axis.size.into(), coordinate: self.position(&[split.axis]) };
+        let digit = |split: &Split<P>| Digit {
+            block: split.block,
+            devices: split.axis.size.into(),
+            coordinate: self.position(&[split.axis]),
+        };
         IndexMap { run, digits: inner.iter().map(digit).collect() }
     }
 
     /// The index map of one dimension of `shard`, whose tensor has `size` there. It may be cut in windows.
-    pub(crate) fn dim_map(&mut self, shard: ValueId, layout: &Layout, dim: Dim, size: i64) -> IndexMap {
+    pub(crate) fn dim_map(
+        &mut self,
+        shard: ValueId,
+        layout: &Layout,
+        dim: Dim,
+        size: i64,
+    ) -> IndexMap {
         let splits = layout.splits.of(dim);
         match (layout.tiling(dim), Intervals::of(layout, dim, size)) {
             (Some(_), Intervals::Regular { start, step, len }) => {
                 let position = self.position(&axes_of(splits));
                 let offset = self.mul(position, Mixed::Static(step));
-                IndexMap { run: Some((self.add(offset, Mixed::Static(start)), Mixed::Static(len))), digits: SmallVec::new() }
+                IndexMap {
+                    run: Some((self.add(offset, Mixed::Static(start)), Mixed::Static(len))),
+                    digits: SmallVec::new(),
+                }
             }
             _ => {
-                let local_size = if splits.is_empty() { Mixed::Static(0) } else { self.size(shard, dim.index()) };
+                let local_size = if splits.is_empty() {
+                    Mixed::Static(0)
+                } else {
+                    self.size(shard, dim.index())
+                };
                 self.index_map(splits, size, local_size)
             }
         }
@@ -98,5 +127,8 @@ impl IndexMap {
 
 fn divide(out: &mut Builder, index: Mixed, divisor: i64) -> (Mixed, Mixed) {
     let divisor = Mixed::Static(divisor);
-    (out.index_op(OpKind::ArithDivui, index, divisor), out.index_op(OpKind::ArithRemui, index, divisor))
+    (
+        out.index_op(OpKind::ArithDivui, index, divisor),
+        out.index_op(OpKind::ArithRemui, index, divisor),
+    )
 }

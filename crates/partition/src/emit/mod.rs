@@ -102,7 +102,10 @@ impl Shorthands for Builder {
     }
 
     fn all(&mut self, conditions: &[ValueId]) -> ValueId {
-        let all = conditions.iter().copied().reduce(|all, next| self.binary(OpKind::ArithAndi, all, next));
+        let all = conditions
+            .iter()
+            .copied()
+            .reduce(|all, next| self.binary(OpKind::ArithAndi, all, next));
         all.unwrap_or_else(|| self.constant(1, Scalar::Int(1)))
     }
 
@@ -116,7 +119,8 @@ impl Shorthands for Builder {
         let init = self.empty(&sizes, element);
         let maps = std::iter::repeat_n(AffineMap::identity(sizes.len()), inputs.len() + 1);
         let iterators = vec![IteratorKind::Parallel; sizes.len()];
-        let mut results = self.generic(inputs, &[init], maps, &iterators, |out, elements| [iteration(out, elements)]);
+        let mut results = self
+            .generic(inputs, &[init], maps, &iterators, |out, elements| [iteration(out, elements)]);
         results.next().expect("there is a result for the init")
     }
 

@@ -22,7 +22,10 @@ impl Emitter {
         let parts = self.group_size(&axes_of(even));
         let unit = self.mul(parts, Mixed::Static(fixed.first().map_or(1, |split| split.period())));
         self.assert_divides(global, unit);
-        let devices = self.mul(parts, Mixed::Static(fixed.iter().map(|split| i64::from(split.axis.size)).product()));
+        let devices = self.mul(
+            parts,
+            Mixed::Static(fixed.iter().map(|split| i64::from(split.axis.size)).product()),
+        );
         self.index_op(OpKind::ArithDivui, global, devices)
     }
 
@@ -30,13 +33,20 @@ impl Emitter {
         let rest = self.index_op(OpKind::ArithRemui, size, divisor);
         if rest != Mixed::Static(0) {
             let divides = self.test(IntPredicate::Eq, rest, Mixed::Static(0));
-            self.assert(divides, "a dynamic size does not divide evenly over the devices that split it");
+            self.assert(
+                divides,
+                "a dynamic size does not divide evenly over the devices that split it",
+            );
         }
     }
 
     /// The size of each dimension of this device's shard, tilings included.
     pub(crate) fn shard_sizes(&mut self, layout: &Layout, global: &[Mixed]) -> Sizes {
-        global.iter().enumerate().map(|(dim, &size)| self.shard_size(layout, Dim::new(dim), size)).collect()
+        global
+            .iter()
+            .enumerate()
+            .map(|(dim, &size)| self.shard_size(layout, Dim::new(dim), size))
+            .collect()
     }
 
     pub(crate) fn shard_size(&mut self, layout: &Layout, dim: Dim, global: Mixed) -> Mixed {
@@ -53,9 +63,17 @@ impl Emitter {
     }
 
     /// The global size of `dim`, which the global type gives as `size`, of a tensor whose shard is `shard`.
-    pub(crate) fn global_size(&mut self, shard: ValueId, layout: &Layout, dim: Dim, size: i64) -> Mixed {
+    pub(crate) fn global_size(
+        &mut self,
+        shard: ValueId,
+        layout: &Layout,
+        dim: Dim,
+        size: i64,
+    ) -> Mixed {
         let halos = match (size, layout.tiling(dim)) {
-            (DYNAMIC, Some(Tiling::Offsets(offsets))) => return Mixed::Static(offsets[offsets.len() - 1]),
+            (DYNAMIC, Some(Tiling::Offsets(offsets))) => {
+                return Mixed::Static(offsets[offsets.len() - 1]);
+            }
             (DYNAMIC, Some(Tiling::Halo { low, high })) => low + high,
             (DYNAMIC, _) => 0,
             _ => return Mixed::Static(size),
@@ -78,22 +96,33 @@ impl Emitter {
         };
         let sharding = sharding.write(self);
         let every_axis: Vec<i64> = (0..group.grid.shape.len() as i64).collect();
-        let device: Vec<ValueId> = self.process_multi_index(&group.grid.name, &every_axis).collect();
+        let device: Vec<ValueId> =
+            self.process_multi_index(&group.grid.name, &every_axis).collect();
         let attrs = [
             self.static_list(Key::DIMS, &[Mixed::Static(offsets[offsets.len() - 1])]),
-            self.static_list(Key::DEVICE, &device.iter().copied().map(Mixed::Dynamic).collect::<Sizes>()),
+            self.static_list(
+                Key::DEVICE,
+                &device.iter().copied().map(Mixed::Dynamic).collect::<Sizes>(),
+            ),
             self.operand_groups(&[0, 1, device.len() as i64]),
         ];
-        Mixed::Dynamic(self.value_op(OpKind::ShardShardShape, &[&[sharding], &device[..]].concat(), TypeId::INDEX, &attrs))
+        Mixed::Dynamic(self.value_op(
+            OpKind::ShardShardShape,
+            &[&[sharding], &device[..]].concat(),
+            TypeId::INDEX,
+            &attrs,
+        ))
     }
 
     /// A constant tensor of integers, or a TOSA shape if `kind` is `tosa.const_shape`.
     pub(crate) fn int_list(&mut self, kind: OpKind, values: &[i64], element: TypeId) -> ValueId {
         let tensor = self.table_mut().tensor_type(&[values.len() as i64], element);
         let literal = if values.is_empty() { String::new() } else { format!("{values:?}") };
-        let literal = self.table_mut().intern_attr(Attr::Dense { ty: tensor, literal: literal.into() });
+        let literal =
+            self.table_mut().intern_attr(Attr::Dense { ty: tensor, literal: literal.into() });
         if kind == OpKind::TosaConstShape {
-            let ty = self.table_mut().intern_type(shardwright_ir::Type::TosaShape(values.len() as u32));
+            let ty =
+                self.table_mut().intern_type(shardwright_ir::Type::TosaShape(values.len() as u32));
             return self.value_op(kind, &[], ty, &[(Key::VALUES, literal)]);
         }
         self.value_op(kind, &[], tensor, &[(Key::VALUE, literal)])

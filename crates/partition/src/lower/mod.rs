@@ -1,18 +1,22 @@
 //! Each device's part of one op, in a module per dialect.
 
 mod linalg;
+mod movement;
 mod tensor;
 mod tosa;
 
-use shardwright_ir::{Body, Copier, Family, OpId, RegionId, TypeId, ValueId};
+use shardwright_ir::{
+    AttrId, Body, Copier, Family, Mixed, OpId, OpKind, RegionId, Scalar, TypeId, ValueId,
+};
 use shardwright_sharding::rules::Capture;
-use shardwright_sharding::{Facts, Layout, Rule, ShardingOption};
+use shardwright_sharding::{Access, Dim, FactorKind, Facts, Layout, Rule, ShardingOption};
 use smallvec::SmallVec;
 
-use crate::emit::Emitter;
+use crate::emit::{Emitter, IndexMap};
 
 /// The values that stand for an op's results.
 pub(crate) type Results = SmallVec<[ValueId; 2]>;
+type Operands = SmallVec<[ValueId; 5]>;
 
 /// One op that is to be written with one option.
 ///
@@ -43,30 +47,24 @@ pub(crate) struct Local<'a, 'body> {
 /// is simply [the same op on shards](Local::copy).
 pub(crate) fn lower(local: &mut Local) -> Results {
     let kind = local.body.kind(local.op);
+    let single = |value| Results::from_slice(&[value]);
     let lowered = match kind.family() {
-        _ if kind.is_structured() => linalg::lower(local),
-        Family::Other if kind.name().starts_with("linalg.") => linalg::lower(local),
-        Family::TosaElementwise | Family::TosaReduction | Family::TosaShape | Family::Tosa => {
-            tosa::lower(local)
-        }
-        _ => tensor::lower(local),
+        _ if kind.is_structured() => linalg::structured(local),
+        _ if kind == OpKind::LinalgSoftmax => linalg::softmax(local).map(single),
+        Family::TosaReduction | Family::Tosa => tosa::lower(local).map(single),
+        _ => tensor::lower(local).map(single),
     };
     lowered.unwrap_or_else(|| local.copy())
 }
 
-impl Local<'_, '_> {
+impl<'a> Local<'a, '_> {
     /// The same op on the shards.
     pub(crate) fn copy(&mut self) -> Results {
-        let operands = &self.operands[..self.body.operands(self.op).len()];
-        self.copy_with(operands, self.body[self.op].attrs)
+        self.copy_with(self.own_operands(), self.body[self.op].attrs)
     }
 
     /// The same op and regions, with the shard types of its results, on other operands and attributes.
-    pub(crate) fn copy_with(
-        &mut self,
-        operands: &[ValueId],
-        attrs: shardwright_ir::AttrId,
-    ) -> Results {
+    fn copy_with(&mut self, operands: &[ValueId], attrs: AttrId) -> Results {
         let regions: SmallVec<[RegionId; 1]> = self
             .body
             .regions(self.op)
@@ -78,8 +76,61 @@ impl Local<'_, '_> {
         self.out.results(op).collect()
     }
 
-    /// The layout of result number `result`.
-    pub(crate) fn result_layout(&self, result: usize) -> &Layout {
-        self.layouts[self.operands.len() + result]
+    /// The operands without the captures.
+    fn own_operands(&self) -> &'a [ValueId] {
+        &self.operands[..self.body.operands(self.op).len()]
+    }
+
+    /// The layout of the first result.
+    fn result_layout(&self) -> &'a Layout {
+        self.layouts[self.operands.len()]
+    }
+
+    /// The global shape at a port.
+    fn shape(&self, port: usize) -> &'a [i64] {
+        &self.rule.ports()[port].size.shape
+    }
+
+    fn access(&self, port: usize, dim: usize) -> Access {
+        self.rule.ports()[port].dims[dim]
+    }
+
+    fn is_split(&self, port: usize, dim: usize) -> bool {
+        !self.layouts[port].splits.of(Dim::new(dim)).is_empty()
+    }
+
+    /// The dimensions of a port that follow a split reduction.
+    fn reduced_dims(&self, port: usize) -> SmallVec<[usize; 2]> {
+        let reduces = |access: Access| {
+            access.factor().is_some_and(|factor| {
+                self.rule.factors[factor.index()].kind == FactorKind::Reduction
+            })
+        };
+        (0..self.shape(port).len())
+            .filter(|&dim| reduces(self.access(port, dim)) && self.is_split(port, dim))
+            .collect()
+    }
+
+    /// The index map of one dimension of an operand.
+    fn dim_map(&mut self, port: usize, dim: usize) -> IndexMap {
+        let size = self.shape(port)[dim];
+        self.out.dim_map(self.operands[port], self.layouts[port], Dim::new(dim), size)
+    }
+
+    /// An operand with the bit pattern `filler` wherever one of `dims` lies outside its tensor.
+    fn masked(
+        &mut self,
+        port: usize,
+        dims: impl IntoIterator<Item = usize>,
+        filler: impl FnOnce(Scalar) -> u64,
+    ) -> ValueId {
+        let (operand, whole) = (self.operands[port], (self.shape(port), self.layouts[port]));
+        let Some(scalar) = self.rule.ports()[port].size.scalar else { return operand };
+        self.out.mask_padding(operand, whole, dims, |out| out.constant(filler(scalar), scalar))
+    }
+
+    /// An entry of one of the op's lists, with its value as the new code knows it.
+    fn mixed(&mut self, entry: Mixed) -> Mixed {
+        entry.value().map_or(entry, |value| Mixed::Dynamic(self.copier.value(self.out, value)))
     }
 }

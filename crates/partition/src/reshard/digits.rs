@@ -20,26 +20,48 @@ struct Cut {
 
 impl Emitter {
     /// A collective of `kind` that gathers the first run and splits the second, where there is one.
-    pub(super) fn move_digits(&mut self, kind: OpKind, held: Held, runs: [Option<&Run>; 2], next: &Layout) -> ValueId {
+    pub(super) fn move_digits(
+        &mut self,
+        kind: OpKind,
+        held: Held,
+        runs: [Option<&Run>; 2],
+        next: &Layout,
+    ) -> ValueId {
         let [gathered, split] = runs;
         let axes = &gathered.or(split).expect("a step has a run").axes;
         let mut shard = held.shard;
         if let Some(run) = split {
             shard = self.make_divisible(held, run);
         }
-        let cuts = [gathered.map(|run| cut(held.layout, run, run.block)), split.map(|run| cut(held.layout, run, run.block * run.devices()))];
+        let cuts = [
+            gathered.map(|run| cut(held.layout, run, run.block)),
+            split.map(|run| cut(held.layout, run, run.block * run.devices())),
+        ];
         let cuts = cuts.map(|cut| {
             let cut = cut?;
-            Some(Cut { below: cut.below.filter(|&below| below != self.shape(shard)[cut.dim]), ..cut })
+            Some(Cut {
+                below: cut.below.filter(|&below| below != self.shape(shard)[cut.dim]),
+                ..cut
+            })
         });
         let (exposed, groups, [concat_dim, split_dim]) = self.expose(shard, cuts);
 
         let mut shape = Shape::from_slice(self.shape(exposed));
-        let devices = if axes.iter().any(|axis| axis.dynamic) { DYNAMIC } else { Axis::group_size(axes.iter().copied()) };
-        let scale = |size: i64, by: fn(i64, i64) -> i64| if size == DYNAMIC || devices == DYNAMIC { DYNAMIC } else { by(size, devices) };
+        let devices = if axes.iter().any(|axis| axis.dynamic) {
+            DYNAMIC
+        } else {
+            Axis::group_size(axes.iter().copied())
+        };
+        let scale = |size: i64, by: fn(i64, i64) -> i64| {
+            if size == DYNAMIC || devices == DYNAMIC { DYNAMIC } else { by(size, devices) }
+        };
         if concat_dim != split_dim {
-            concat_dim.into_iter().for_each(|dim| shape[dim] = scale(shape[dim], |size, devices| size * devices));
-            split_dim.into_iter().for_each(|dim| shape[dim] = scale(shape[dim], |size, devices| size / devices));
+            concat_dim
+                .into_iter()
+                .for_each(|dim| shape[dim] = scale(shape[dim], |size, devices| size * devices));
+            split_dim
+                .into_iter()
+                .for_each(|dim| shape[dim] = scale(shape[dim], |size, devices| size / devices));
         }
         let exposed_type = self.ty(exposed);
         let ty = self.table_mut().with_shape(exposed_type, &shape);
@@ -49,9 +71,12 @@ impl Emitter {
             _ => (Key::GATHER_AXIS, Key::SLICE_AXIS),
         };
         let dims = [(concat_key, concat_dim), (split_key, split_dim)];
-        let attrs: SmallVec<[_; 3]> = dims.into_iter().filter_map(|(key, dim)| Some(self.index_attr(key, dim?))).collect();
+        let attrs: SmallVec<[_; 3]> =
+            dims.into_iter().filter_map(|(key, dim)| Some(self.index_attr(key, dim?))).collect();
         let moved = match kind {
-            OpKind::ShardReduceScatter => self.reduce(kind, (exposed, ty), axes, partial::combiner(held.layout), &attrs),
+            OpKind::ShardReduceScatter => {
+                self.reduce(kind, (exposed, ty), axes, partial::combiner(held.layout), &attrs)
+            }
             _ => self.collective_over(kind, axes, exposed, ty, &attrs),
         };
         let merged = self.collapse(moved, &groups);
@@ -67,7 +92,8 @@ impl Emitter {
         let local = self.size(held.shard, dim);
         if run.block == EVEN {
             let fixed = &splits[splits.partition_point(|split| split.block == EVEN)..];
-            let unit = fixed.first().map_or(1, |first| first.period() / Axis::group_size(axes_of(fixed)));
+            let unit =
+                fixed.first().map_or(1, |first| first.period() / Axis::group_size(axes_of(fixed)));
             let devices = self.group_size(&run.axes);
             let divisor = self.mul(devices, Mixed::Static(unit));
             self.assert_divides(local, divisor);
@@ -83,14 +109,23 @@ impl Emitter {
 
     /// Expands `tensor` so that a dimension starts at each cut. Returns the result, how many of its
     /// dimensions each old one became, and the dimension that starts at each cut.
-    fn expose(&mut self, tensor: ValueId, cuts: [Option<Cut>; 2]) -> (ValueId, SmallVec<[usize; 5]>, [Option<usize>; 2]) {
+    fn expose(
+        &mut self,
+        tensor: ValueId,
+        cuts: [Option<Cut>; 2],
+    ) -> (ValueId, SmallVec<[usize; 5]>, [Option<usize>; 2]) {
         let rank = self.shape(tensor).len();
         if cuts.iter().flatten().all(|cut| cut.below.is_none()) {
             return (tensor, SmallVec::from_elem(1, rank), cuts.map(|cut| cut.map(|cut| cut.dim)));
         }
         let (mut sizes, mut groups, mut starts) = (Sizes::new(), SmallVec::new(), [None; 2]);
         for dim in 0..rank {
-            let mut places: SmallVec<[_; 3]> = cuts.iter().flatten().filter(|cut| cut.dim == dim).filter_map(|cut| cut.below.map(Some)).collect();
+            let mut places: SmallVec<[_; 3]> = cuts
+                .iter()
+                .flatten()
+                .filter(|cut| cut.dim == dim)
+                .filter_map(|cut| cut.below.map(Some))
+                .collect();
             places.sort_unstable_by(|a, b| b.cmp(a));
             places.dedup();
             places.insert(0, None);
@@ -109,10 +144,12 @@ impl Emitter {
 
     /// `tensor.expand_shape`, in which each dimension becomes as many as `groups` says.
     pub(crate) fn expand(&mut self, tensor: ValueId, groups: &[usize], sizes: &[Mixed]) -> ValueId {
-        let (shape, ty): (Shape, _) = (sizes.iter().map(|size| size.or_marker()).collect(), self.ty(tensor));
+        let (shape, ty): (Shape, _) =
+            (sizes.iter().map(|size| size.or_marker()).collect(), self.ty(tensor));
         let ty = self.table_mut().with_shape(ty, &shape);
         let attrs = [self.reassociation(groups), self.static_list(Key::STATIC_OUTPUT_SHAPE, sizes)];
-        let operands: SmallVec<[ValueId; 3]> = [tensor].into_iter().chain(sizes.iter().filter_map(|size| size.value())).collect();
+        let operands: SmallVec<[ValueId; 3]> =
+            [tensor].into_iter().chain(sizes.iter().filter_map(|size| size.value())).collect();
         self.value_op(OpKind::TensorExpandShape, &operands, ty, &attrs)
     }
 
@@ -134,7 +171,8 @@ impl Emitter {
     fn reassociation(&mut self, groups: &[usize]) -> (Key, AttrId) {
         let mut dims = 0..;
         let mut group = |&len: &usize| {
-            let numbers = dims.by_ref().take(len).map(|bits| Attr::Number { bits, ty: Scalar::Int(64) });
+            let numbers =
+                dims.by_ref().take(len).map(|bits| Attr::Number { bits, ty: Scalar::Int(64) });
             self.list(numbers)
         };
         let lists = groups.iter().map(&mut group).collect();
@@ -144,7 +182,8 @@ impl Emitter {
 
 /// Where the global place value `place` lies in the local index of the dimension of `run`.
 fn cut(layout: &Layout, run: &Run, place: i64) -> Cut {
-    let lower = layout.splits.of(run.dim).iter().filter(|split| split.block != EVEN && split.block < place);
+    let lower =
+        layout.splits.of(run.dim).iter().filter(|split| split.block != EVEN && split.block < place);
     // The run may be a part of a merged split, of which only what lies below counts.
     let devices: i64 = lower.map(|split| split.period().min(place) / split.block).product();
     Cut { dim: Dim::index(run.dim), below: (run.block != EVEN).then_some(place / devices) }

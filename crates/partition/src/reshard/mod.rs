@@ -23,19 +23,41 @@ struct Held<'a> {
 impl Emitter {
     /// Takes `shard`, of a tensor of type `global`, from one layout to another. The result has
     /// exactly the shard type of `to`. `from` has no windows.
-    pub(crate) fn reshard(&mut self, shard: ValueId, global: TypeId, from: &Layout, to: &Layout) -> ValueId {
+    pub(crate) fn reshard(
+        &mut self,
+        shard: ValueId,
+        global: TypeId,
+        from: &Layout,
+        to: &Layout,
+    ) -> ValueId {
         let size = TensorSize::of(self.table(), global);
-        let steps = self.plans.entry((global, from.clone(), to.clone())).or_insert_with(|| plan(&size, from, to).into()).clone();
+        let steps = self
+            .plans
+            .entry((global, from.clone(), to.clone()))
+            .or_insert_with(|| plan(&size, from, to).into())
+            .clone();
         let mut held = Held { shard, shape: &size.shape, layout: from };
         for step in steps.iter() {
             let next = &step.layout;
             let shard = match &step.action {
-                Action::Slice(run) => self.move_digits(OpKind::ShardAllSlice, held, [None, Some(run)], next),
-                Action::Gather(run) => self.move_digits(OpKind::ShardAllGather, held, [Some(run), None], next),
-                Action::AllToAll(from, to) => self.move_digits(OpKind::ShardAllToAll, held, [Some(from), Some(to)], next),
-                Action::ReduceScatter(run) => self.move_digits(OpKind::ShardReduceScatter, held, [None, Some(run)], next),
-                Action::AllReduce(axes) => self.all_reduce(held.shard, axes, partial::combiner(held.layout)),
-                Action::MakePartial(axes) => self.make_partial(held.shard, axes, partial::combiner(next)),
+                Action::Slice(run) => {
+                    self.move_digits(OpKind::ShardAllSlice, held, [None, Some(run)], next)
+                }
+                Action::Gather(run) => {
+                    self.move_digits(OpKind::ShardAllGather, held, [Some(run), None], next)
+                }
+                Action::AllToAll(from, to) => {
+                    self.move_digits(OpKind::ShardAllToAll, held, [Some(from), Some(to)], next)
+                }
+                Action::ReduceScatter(run) => {
+                    self.move_digits(OpKind::ShardReduceScatter, held, [None, Some(run)], next)
+                }
+                Action::AllReduce(axes) => {
+                    self.all_reduce(held.shard, axes, partial::combiner(held.layout))
+                }
+                Action::MakePartial(axes) => {
+                    self.make_partial(held.shard, axes, partial::combiner(next))
+                }
                 Action::Permute { from, to } => self.permute(held.shard, from, to),
                 Action::Retile(dim, retiling) => self.retile(held, *dim, *retiling, next),
             };
@@ -55,7 +77,9 @@ impl Emitter {
         filler: impl FnOnce(&mut Emitter) -> ValueId,
     ) -> ValueId {
         let padded = dims.into_iter().filter(|&dim| has_padding(layout, Dim::new(dim), shape[dim]));
-        let maps: SmallVec<[_; 2]> = padded.map(|dim| (dim, self.dim_map(shard, layout, Dim::new(dim), shape[dim]))).collect();
+        let maps: SmallVec<[_; 2]> = padded
+            .map(|dim| (dim, self.dim_map(shard, layout, Dim::new(dim), shape[dim])))
+            .collect();
         if maps.is_empty() {
             return shard;
         }
@@ -104,6 +128,8 @@ fn has_padding(layout: &Layout, dim: Dim, size: i64) -> bool {
     if layout.tiling(dim).is_none() {
         return Split::pad(splits, size);
     }
-    let ends = [0, Axis::group_size(axes_of(splits)) - 1].map(|device| Intervals::of(layout, dim, size).at(device));
-    ends.into_iter().any(|interval| interval.is_none_or(|interval| interval.start < 0 || interval.end > size))
+    let ends = [0, Axis::group_size(axes_of(splits)) - 1]
+        .map(|device| Intervals::of(layout, dim, size).at(device));
+    ends.into_iter()
+        .any(|interval| interval.is_none_or(|interval| interval.start < 0 || interval.end > size))
 }

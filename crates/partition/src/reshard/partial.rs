@@ -14,7 +14,12 @@ pub(super) fn combiner(layout: &Layout) -> Combiner {
 
 impl Emitter {
     /// Combines `shard` over `axes`.
-    pub(crate) fn all_reduce(&mut self, shard: ValueId, axes: &[Axis], combiner: Combiner) -> ValueId {
+    pub(crate) fn all_reduce(
+        &mut self,
+        shard: ValueId,
+        axes: &[Axis],
+        combiner: Combiner,
+    ) -> ValueId {
         self.reduce(OpKind::ShardAllReduce, (shard, self.ty(shard)), axes, combiner, &[])
     }
 
@@ -28,7 +33,8 @@ impl Emitter {
         combiner: Combiner,
         attrs: &[(Key, AttrId)],
     ) -> ValueId {
-        let signed = if combiner == Combiner::UnsignedMax { ReductionKind::Max } else { ReductionKind::Min };
+        let signed =
+            if combiner == Combiner::UnsignedMax { ReductionKind::Max } else { ReductionKind::Min };
         let mut attrs = SmallVec::<[_; 3]>::from_slice(attrs);
         attrs.push(self.reduction_attr(combiner.kind().unwrap_or(signed)));
         if combiner.kind().is_some() {
@@ -40,7 +46,12 @@ impl Emitter {
     }
 
     /// `shard` on the first device of the group, and the neutral element on the others.
-    pub(super) fn make_partial(&mut self, shard: ValueId, axes: &[Axis], combiner: Combiner) -> ValueId {
+    pub(super) fn make_partial(
+        &mut self,
+        shard: ValueId,
+        axes: &[Axis],
+        combiner: Combiner,
+    ) -> ValueId {
         if combiner.is_idempotent() {
             return shard;
         }
@@ -50,15 +61,25 @@ impl Emitter {
     }
 
     /// `shard` if `condition` holds, and otherwise the neutral element throughout.
-    pub(crate) fn or_neutral(&mut self, condition: ValueId, shard: ValueId, combiner: Combiner) -> ValueId {
+    pub(crate) fn or_neutral(
+        &mut self,
+        condition: ValueId,
+        shard: ValueId,
+        combiner: Combiner,
+    ) -> ValueId {
         let scalar = self.table().scalar(self.ty(shard)).expect("only numbers are partial");
-        let mut results = self.if_else(condition, |out, holds| [if holds { shard } else { out.filled_like(shard, combiner.neutral(scalar), scalar) }]);
+        let mut results = self.if_else(condition, |out, holds| {
+            [if holds { shard } else { out.filled_like(shard, combiner.neutral(scalar), scalar) }]
+        });
         results.next().expect("each branch yields a tensor")
     }
 
     fn flip_sign(&mut self, tensor: ValueId) -> ValueId {
         let scalar = self.table().scalar(self.ty(tensor)).expect("only numbers are partial");
-        let (top_bit, element) = (self.constant(scalar.mask() / 2 + 1, scalar), self.table().element(self.ty(tensor)));
-        self.pointwise(&[tensor], element, |out, elements| out.binary(OpKind::ArithXori, elements[0], top_bit))
+        let (top_bit, element) =
+            (self.constant(scalar.mask() / 2 + 1, scalar), self.table().element(self.ty(tensor)));
+        self.pointwise(&[tensor], element, |out, elements| {
+            out.binary(OpKind::ArithXori, elements[0], top_bit)
+        })
     }
 }

@@ -1,6 +1,8 @@
 //! Moving the borders between the shards of one dimension.
 
-use shardwright_ir::{Attr, AttrId, Builder, DYNAMIC, IntPredicate, Key, Mixed, OpKind, Scalar, TypeId, ValueId};
+use shardwright_ir::{
+    Attr, AttrId, Builder, DYNAMIC, IntPredicate, Key, Mixed, OpKind, Scalar, TypeId, ValueId,
+};
 use shardwright_sharding::reshard::{Intervals, Retiling};
 use shardwright_sharding::{Axis, Dim, Layout, Tiling};
 
@@ -10,7 +12,11 @@ use crate::emit::{Emitter, Shorthands, Sizes, axes_of};
 /// [`Intervals`] whose dynamic parts are values.
 #[derive(Clone, Copy)]
 enum Borders {
-    Regular { start: i64, step: Mixed, len: Mixed },
+    Regular {
+        start: i64,
+        step: Mixed,
+        len: Mixed,
+    },
     /// A constant tensor of offsets.
     Listed(ValueId),
 }
@@ -33,14 +39,26 @@ struct Change {
 }
 
 impl Emitter {
-    pub(super) fn retile(&mut self, held: Held, dim: Dim, retiling: Retiling, next: &Layout) -> ValueId {
+    pub(super) fn retile(
+        &mut self,
+        held: Held,
+        dim: Dim,
+        retiling: Retiling,
+        next: &Layout,
+    ) -> ValueId {
         let static_size = held.shape[dim.index()];
         let size = self.global_size(held.shard, held.layout, dim, static_size);
-        let [from, to] = [held.layout, next].map(|layout| self.borders(layout, dim, static_size, size));
+        let [from, to] =
+            [held.layout, next].map(|layout| self.borders(layout, dim, static_size, size));
         let change = Change { shard: held.shard, dim: dim.index(), size, held: from, wanted: to };
         let axes = axes_of(next.splits.of(dim));
         match retiling {
-            Retiling::Local => self.cut_locally(change, &axes, !super::has_padding(next, dim, static_size) && held.layout.splits.of(dim).is_empty()),
+            Retiling::Local => self.cut_locally(
+                change,
+                &axes,
+                !super::has_padding(next, dim, static_size)
+                    && held.layout.splits.of(dim).is_empty(),
+            ),
             Retiling::Halo { low, high } => self.exchange_halos(change, &axes, [low, high]),
             Retiling::Exchange => self.exchange(change, &axes),
         }
@@ -48,7 +66,13 @@ impl Emitter {
 
     /// `shard` cut in runs of `len` instead of its own along a dynamic `dim`, which `axes` split evenly.
     /// The two are nearly always equal at run time, and then nothing moves.
-    pub(crate) fn realign(&mut self, shard: ValueId, dim: usize, axes: &[Axis], len: Mixed) -> ValueId {
+    pub(crate) fn realign(
+        &mut self,
+        shard: ValueId,
+        dim: usize,
+        axes: &[Axis],
+        len: Mixed,
+    ) -> ValueId {
         let (own, ty) = (self.size(shard, dim), self.ty(shard));
         let is_aligned = self.test(IntPredicate::Eq, own, len);
         self.open_block();
@@ -68,29 +92,53 @@ impl Emitter {
 
     fn borders(&mut self, layout: &Layout, dim: Dim, static_size: i64, size: Mixed) -> Borders {
         match Intervals::of(layout, dim, static_size) {
-            Intervals::Listed(offsets) => Borders::Listed(self.int_list(OpKind::ArithConstant, offsets, TypeId::INDEX)),
+            Intervals::Listed(offsets) => {
+                Borders::Listed(self.int_list(OpKind::ArithConstant, offsets, TypeId::INDEX))
+            }
             Intervals::Regular { start, step, len: DYNAMIC } => {
                 let block = self.local_size(layout.splits.of(dim), size);
-                let halos = if let Some(Tiling::Halo { low, high }) = layout.tiling(dim) { low + high } else { 0 };
+                let halos = if let Some(Tiling::Halo { low, high }) = layout.tiling(dim) {
+                    low + high
+                } else {
+                    0
+                };
                 let len = self.add(block, Mixed::Static(halos));
-                Borders::Regular { start, step: if step == DYNAMIC { block } else { Mixed::Static(step) }, len }
+                Borders::Regular {
+                    start,
+                    step: if step == DYNAMIC { block } else { Mixed::Static(step) },
+                    len,
+                }
             }
-            Intervals::Regular { start, step, len } => Borders::Regular { start, step: Mixed::Static(step), len: Mixed::Static(len) },
+            Intervals::Regular { start, step, len } => {
+                Borders::Regular { start, step: Mixed::Static(step), len: Mixed::Static(len) }
+            }
         }
     }
 
     fn cut_locally(&mut self, change: Change, axes: &[Axis], is_inside: bool) -> ValueId {
-        if let (Borders::Regular { start, step, len }, Borders::Regular { start: first, step: same, len: wanted }) = (change.held, change.wanted) {
+        if let (
+            Borders::Regular { start, step, len },
+            Borders::Regular { start: first, step: same, len: wanted },
+        ) = (change.held, change.wanted)
+        {
             let fits = match (len, wanted) {
-                (Mixed::Static(len), Mixed::Static(wanted)) => step == same && first + wanted <= start + len,
+                (Mixed::Static(len), Mixed::Static(wanted)) => {
+                    step == same && first + wanted <= start + len
+                }
                 _ => start < 0,
             };
             if fits && first >= start {
-                return rows(self, change.shard, change.dim, Span { start: Mixed::Static(first - start), len: wanted });
+                return rows(
+                    self,
+                    change.shard,
+                    change.dim,
+                    Span { start: Mixed::Static(first - start), len: wanted },
+                );
             }
         }
         let position = self.position(axes);
-        let (held, wanted) = (span(self, change.held, position), span(self, change.wanted, position));
+        let (held, wanted) =
+            (span(self, change.held, position), span(self, change.wanted, position));
         if is_inside {
             return rows(self, change.shard, change.dim, wanted);
         }
@@ -119,7 +167,8 @@ impl Emitter {
         let larger = blank(self, shard, dim, len);
         let larger = place(self, shard, larger, dim, Mixed::Static(low));
         let group = self.group(axes);
-        let lists = std::iter::repeat_n(Box::default(), dim).chain([group.axes[..].into()]).collect();
+        let lists =
+            std::iter::repeat_n(Box::default(), dim).chain([group.axes[..].into()]).collect();
         let attrs = [
             self.grid_attr(&group.grid.name),
             (Key::SPLIT_AXES, self.table_mut().intern_attr(Attr::AxisLists(lists))),
@@ -138,8 +187,10 @@ impl Emitter {
     /// Each device sends each one, itself included, what that wants of its shard. `send` does not block.
     fn exchange(&mut self, change: Change, axes: &[Axis]) -> ValueId {
         let Change { shard, dim, size, .. } = change;
-        let (group, devices, position) = (self.group(axes), self.group_size(axes), self.position(axes));
-        let (held, wanted) = (span(self, change.held, position), span(self, change.wanted, position));
+        let (group, devices, position) =
+            (self.group(axes), self.group_size(axes), self.position(axes));
+        let (held, wanted) =
+            (span(self, change.held, position), span(self, change.wanted, position));
         self.for_each_peer(devices, None, |out, peer, _| {
             let theirs = span(out, change.wanted, peer);
             let (common, is_some) = overlap(out, held, theirs, size);
@@ -185,7 +236,12 @@ impl Emitter {
     }
 
     /// An `scf.if` that gives what `then` does, or else `otherwise`.
-    fn only_if(&mut self, condition: ValueId, otherwise: Option<ValueId>, then: impl FnOnce(&mut Emitter) -> Option<ValueId>) -> Option<ValueId> {
+    fn only_if(
+        &mut self,
+        condition: ValueId,
+        otherwise: Option<ValueId>,
+        then: impl FnOnce(&mut Emitter) -> Option<ValueId>,
+    ) -> Option<ValueId> {
         self.open_block();
         let yielded = then(self);
         self.terminator(OpKind::ScfYield, yielded.as_slice());
@@ -211,7 +267,12 @@ fn span(out: &mut Builder, borders: Borders, device: Mixed) -> Span {
         Borders::Listed(offsets) => {
             let [start, end] = [device, out.add(device, Mixed::Static(1))].map(|index| {
                 let index = out.materialize(index);
-                Mixed::Dynamic(out.value_op(OpKind::TensorExtract, &[offsets, index], TypeId::INDEX, &[]))
+                Mixed::Dynamic(out.value_op(
+                    OpKind::TensorExtract,
+                    &[offsets, index],
+                    TypeId::INDEX,
+                    &[],
+                ))
             });
             Span { start, len: out.sub(end, start) }
         }
@@ -222,7 +283,8 @@ fn span(out: &mut Builder, borders: Borders, device: Mixed) -> Span {
 fn overlap(out: &mut Builder, held: Span, wanted: Span, size: Mixed) -> (Span, ValueId) {
     let start = out.index_op(OpKind::ArithMaxsi, held.start, wanted.start);
     let ends = [held, wanted].map(|span| out.add(span.start, span.len));
-    let end = ends.into_iter().fold(size, |end, other| out.index_op(OpKind::ArithMinsi, end, other));
+    let end =
+        ends.into_iter().fold(size, |end, other| out.index_op(OpKind::ArithMinsi, end, other));
     (Span { start, len: out.sub(end, start) }, out.test(IntPredicate::Slt, start, end))
 }
 
@@ -242,7 +304,9 @@ fn blank(out: &mut Builder, like: ValueId, dim: usize, len: Mixed) -> ValueId {
 }
 
 fn sizes_with(out: &mut Builder, tensor: ValueId, dim: usize, len: Mixed) -> Sizes {
-    (0..out.shape(tensor).len()).map(|other| if other == dim { len } else { out.size(tensor, other) }).collect()
+    (0..out.shape(tensor).len())
+        .map(|other| if other == dim { len } else { out.size(tensor, other) })
+        .collect()
 }
 
 fn offsets(rank: usize, dim: usize, offset: Mixed) -> Sizes {

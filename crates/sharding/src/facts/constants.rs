@@ -43,6 +43,7 @@ fn literal(body: &Body, op: OpId) -> Option<Fact> {
     if elements.scalar.is_float() || count > MOST_INTS {
         return Some(Fact { splat: elements.splat(), ..Fact::default() });
     }
-    let ints = elements.ints().collect::<Vec<_>>().into_iter().cycle().take(count as usize).collect();
+    let ints =
+        elements.ints().collect::<Vec<_>>().into_iter().cycle().take(count as usize).collect();
     Some(Fact::of_ints(ints, &body.table().tensor(*ty)?.shape, elements.scalar))
 }

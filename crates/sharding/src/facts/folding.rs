@@ -9,7 +9,10 @@ use super::{Fact, Facts, MOST_INTS};
 
 pub(super) fn derive(facts: &Facts, body: &Body, op: OpId) -> Option<Fact> {
     let (kind, result) = (body.kind(op), body.result(op));
-    let operands = body.operands(op).iter().map(|&operand| Some(Constant { shape: body.shape(operand), ints: facts.ints(operand)? }));
+    let operands = body
+        .operands(op)
+        .iter()
+        .map(|&operand| Some(Constant { shape: body.shape(operand), ints: facts.ints(operand)? }));
     let operands: SmallVec<[Constant; 3]> = operands.collect::<Option<_>>()?;
     let scalar = body.table().scalar(body.ty(result)).filter(|scalar| !scalar.is_float())?;
     let count = body.tensor(result)?.element_count().filter(|&count| count <= MOST_INTS)?;
@@ -29,8 +32,11 @@ pub(super) fn derive(facts: &Facts, body: &Body, op: OpId) -> Option<Fact> {
                 at[axis?] = index;
                 Some(sum.wrapping_add(operands[0].at(&at)?))
             }),
-            _ if kind.family() == Family::TosaElementwise && body.int_attr(op, Key::SHIFT).unwrap_or(0) == 0 => {
-                let values: SmallVec<[i64; 3]> = operands.iter().map(|operand| operand.at(&at)).collect::<Option<_>>()?;
+            _ if kind.family() == Family::TosaElementwise
+                && body.int_attr(op, Key::SHIFT).unwrap_or(0) == 0 =>
+            {
+                let values: SmallVec<[i64; 3]> =
+                    operands.iter().map(|operand| operand.at(&at)).collect::<Option<_>>()?;
                 apply(kind, &values, scalar.width() == 1)
             }
             _ => None,
@@ -49,7 +55,8 @@ struct Constant<'a> {
 impl Constant<'_> {
     /// The element at `position`, which wraps around as broadcasting and tiling do.
     fn at(&self, position: &[i64]) -> Option<i64> {
-        let step = |flat: i64, (&size, &index): (&i64, &i64)| Some(flat * size + index.checked_rem(size)?);
+        let step =
+            |flat: i64, (&size, &index): (&i64, &i64)| Some(flat * size + index.checked_rem(size)?);
         self.ints.get(self.shape.iter().zip(position).try_fold(0, step)? as usize).copied()
     }
 }
@@ -74,7 +81,13 @@ fn apply(kind: OpKind, values: &[i64], gives_bool: bool) -> Option<i64> {
         (OpKind::TosaEqual, &[a, b]) => (a == b).into(),
         (OpKind::TosaGreater, &[a, b]) => (a > b).into(),
         (OpKind::TosaGreaterEqual, &[a, b]) => (a >= b).into(),
-        (OpKind::TosaSelect, &[condition, a, b]) => if condition != 0 { a } else { b },
+        (OpKind::TosaSelect, &[condition, a, b]) => {
+            if condition != 0 {
+                a
+            } else {
+                b
+            }
+        }
         _ => return None,
     })
 }

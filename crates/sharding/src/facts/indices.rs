@@ -1,9 +1,12 @@
 //! Integers in the body of a structured op that follow one of its loops.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 
 use shardwright_ir::structured::Loops;
-use shardwright_ir::{Attr, Body, DYNAMIC, IntPredicate, Key, LinearExpr, OpId, OpKind, ValueId};
+use shardwright_ir::{
+    AffineMap, Attr, Body, DYNAMIC, IntPredicate, Key, LinearExpr, OpId, OpKind, ValueId,
+};
 
 use super::Facts;
 
@@ -34,7 +37,10 @@ impl Index {
 
     fn plus(self, other: Index) -> Option<Index> {
         (self.term.is_none() || other.term.is_none()).then_some(())?;
-        Some(Index { term: self.term.or(other.term), offset: self.offset.checked_add(other.offset)? })
+        Some(Index {
+            term: self.term.or(other.term),
+            offset: self.offset.checked_add(other.offset)?,
+        })
     }
 
     fn times(self, factor: i64) -> Option<Index> {
@@ -51,14 +57,20 @@ pub(crate) struct Indices<'a> {
     body: &'a Body,
     facts: &'a Facts,
     op: OpId,
-    loops: &'a Loops<'a>,
+    maps: &'a [Cow<'a, AffineMap>],
     sizes: &'a [i64],
     fuel: Cell<u32>,
 }
 
 impl<'a> Indices<'a> {
-    pub(crate) fn new(body: &'a Body, facts: &'a Facts, op: OpId, loops: &'a Loops, sizes: &'a [i64]) -> Self {
-        Indices { body, facts, op, loops, sizes, fuel: Cell::new(0) }
+    pub(crate) fn new(
+        body: &'a Body,
+        facts: &'a Facts,
+        op: OpId,
+        loops: &'a Loops,
+        sizes: &'a [i64],
+    ) -> Self {
+        Indices { body, facts, op, maps: &loops.maps, sizes, fuel: Cell::new(0) }
     }
 
     pub(crate) fn of(&self, value: ValueId) -> Option<Index> {
@@ -68,13 +80,27 @@ impl<'a> Indices<'a> {
 
     fn evaluate(&self, value: ValueId) -> Option<Index> {
         self.fuel.set(self.fuel.get().checked_sub(1)?);
-        let index = self.facts.int(self.body, value).map(Index::constant).or_else(|| self.compute(value))?;
+        let index = self
+            .facts
+            .int(self.body, value)
+            .map(Index::constant)
+            .or_else(|| self.compute(value))?;
         // A narrow integer must not wrap around. No dynamic size is taken to pass 2^31.
-        let width = self.body.table().scalar(self.body.ty(value)).filter(|scalar| !scalar.is_float())?.width();
+        let width = self
+            .body
+            .table()
+            .scalar(self.body.ty(value))
+            .filter(|scalar| !scalar.is_float())?
+            .width();
         let (least, most) = self.range(index);
         let limit = 1i128 << width.checked_sub(1)?;
         let is_unbounded = least == i64::MIN || most == i64::MAX;
-        (if is_unbounded { width >= 32 } else { -limit <= least.into() && i128::from(most) < limit }).then_some(index)
+        (if is_unbounded {
+            width >= 32
+        } else {
+            -limit <= least.into() && i128::from(most) < limit
+        })
+        .then_some(index)
     }
 
     fn compute(&self, value: ValueId) -> Option<Index> {
@@ -86,21 +112,31 @@ impl<'a> Indices<'a> {
                 let position = usize::try_from(self.body.int_attr(op, Key::DIM)?).ok()?;
                 (position < self.sizes.len()).then(|| Index::of_loop(position))
             }
-            OpKind::ArithIndexCast | OpKind::ArithExtsi | OpKind::ArithTrunci | OpKind::IndexCasts => operand(0),
+            OpKind::ArithIndexCast
+            | OpKind::ArithExtsi
+            | OpKind::ArithTrunci
+            | OpKind::IndexCasts => operand(0),
             OpKind::ArithAddi | OpKind::IndexAdd => operand(0)?.plus(operand(1)?),
             OpKind::ArithSubi | OpKind::IndexSub => operand(0)?.plus(operand(1)?.times(-1)?),
             OpKind::ArithMuli | OpKind::IndexMul => match (operand(0)?, operand(1)?) {
-                (index, Index { term: None, offset }) | (Index { term: None, offset }, index) => index.times(offset),
+                (index, Index { term: None, offset }) | (Index { term: None, offset }, index) => {
+                    index.times(offset)
+                }
                 _ => None,
             },
             kind @ (OpKind::ArithMaxsi | OpKind::ArithMinsi) => {
                 let (left, right) = (operand(0)?, operand(1)?);
-                let left_is_larger = self.is_at_least(left, right).or_else(|| self.is_at_least(right, left).map(|holds| !holds))?;
+                let left_is_larger = self
+                    .is_at_least(left, right)
+                    .or_else(|| self.is_at_least(right, left).map(|holds| !holds))?;
                 Some(if left_is_larger == (kind == OpKind::ArithMaxsi) { left } else { right })
             }
             OpKind::ArithSelect => operand(if self.holds(operands[0])? { 1 } else { 2 }),
             OpKind::TensorDim => {
-                let size = *self.body.shape(operands[0]).get(usize::try_from(self.facts.int(self.body, operands[1])?).ok()?)?;
+                let size = *self
+                    .body
+                    .shape(operands[0])
+                    .get(usize::try_from(self.facts.int(self.body, operands[1])?).ok()?)?;
                 (size != DYNAMIC).then(|| Index::constant(size))
             }
             OpKind::TensorExtract => match self.facts.of(operands[0]).and_then(|fact| fact.iota) {
@@ -121,14 +157,19 @@ impl<'a> Indices<'a> {
         let inputs = shardwright_ir::structured::inputs_and_inits(self.body, self.op).0;
         let number = arguments.iter().take(inputs.len()).position(|&other| other == argument)?;
         match self.facts.of(inputs[number])?.iota {
-            Some(dim) => sum(&self.loops.maps[number].results[dim.index()].linear()?, |position| Some(Index::of_loop(position))),
+            Some(dim) => sum(&self.maps[number].results[dim.index()].linear()?, |position| {
+                Some(Index::of_loop(position))
+            }),
             None => self.facts.int(self.body, inputs[number]).map(Index::constant),
         }
     }
 
     /// The outcome of a signed comparison, if it is the same in every iteration.
     fn holds(&self, condition: ValueId) -> Option<bool> {
-        let op = self.body.defining_op(condition).filter(|&op| self.body.kind(op) == OpKind::ArithCmpi)?;
+        let op = self
+            .body
+            .defining_op(condition)
+            .filter(|&op| self.body.kind(op) == OpKind::ArithCmpi)?;
         let [left, right] = [0, 1].map(|side| self.evaluate(self.body.operands(op)[side]));
         match IntPredicate::from_number(self.body.int_attr(op, Key::PREDICATE)?)? {
             IntPredicate::Sge => self.is_at_least(left?, right?),
@@ -157,6 +198,7 @@ impl<'a> Indices<'a> {
 }
 
 fn sum(expr: &LinearExpr, variable: impl Fn(usize) -> Option<Index>) -> Option<Index> {
-    let add = |sum: Index, &(dim, factor): &(u32, i64)| sum.plus(variable(dim as usize)?.times(factor)?);
+    let add =
+        |sum: Index, &(dim, factor): &(u32, i64)| sum.plus(variable(dim as usize)?.times(factor)?);
     expr.terms.iter().try_fold(Index::constant(expr.constant), add)
 }

@@ -39,11 +39,17 @@ impl Fact {
     fn of_ints(ints: Arc<[i64]>, shape: &[i64], scalar: Scalar) -> Fact {
         let counts = |&dim: &usize| {
             let stride: i64 = shape[dim + 1..].iter().product();
-            shape[dim] > 1 && (0..).zip(&*ints).all(|(flat, &value)| value == flat / stride % shape[dim])
+            shape[dim] > 1
+                && (0..).zip(&*ints).all(|(flat, &value)| value == flat / stride % shape[dim])
         };
         let splat = ints.first().filter(|first| ints.iter().all(|value| value == *first));
         let iota = (0..shape.len()).find(counts).filter(|_| !ints.is_empty()).map(Dim::new);
-        Fact { splat: splat.map(|&value| scalar.bits_of(value)), iota, ints: Some(ints), ..Fact::default() }
+        Fact {
+            splat: splat.map(|&value| scalar.bits_of(value)),
+            iota,
+            ints: Some(ints),
+            ..Fact::default()
+        }
     }
 }
 
@@ -155,7 +161,8 @@ impl Facts {
             {
                 folding::derive(self, body, op).map(Arc::new)
             }
-            _ => constants::derive(self, body, op).or_else(|| tensors::derive(self, body, op).map(Arc::new)),
+            _ => constants::derive(self, body, op)
+                .or_else(|| tensors::derive(self, body, op).map(Arc::new)),
         }
     }
 }

@@ -136,8 +136,14 @@ fn flow(body: &Body, op: OpId) -> Option<Flow> {
             Flow { carries, scalars: body.yielded(blocks[0])[..1].into(), counter: None, blocks }
         }
         _ => {
-            let yields: Vec<_> = (0..blocks.len()).filter_map(|block| Some((end(block)?, 0))).collect();
-            Flow { carries: zip(&yields, &[&results]), scalars: operands.into(), counter: None, blocks }
+            let yields: Vec<_> =
+                (0..blocks.len()).filter_map(|block| Some((end(block)?, 0))).collect();
+            Flow {
+                carries: zip(&yields, &[&results]),
+                scalars: operands.into(),
+                counter: None,
+                blocks,
+            }
         }
     })
 }

@@ -132,6 +132,9 @@ impl Outliner<'_> {
             body.operands(op).iter().copied().chain(captures.iter().map(|capture| capture.tensor));
         let touches_tensor =
             operands.clone().chain(body.results(op)).any(|value| body.tensor(value).is_some());
+        if let Some(error) = self.custom.error(body, op) {
+            self.map.problems.push(Problem::error(op, error.to_string()));
+        }
         let (kind, ports) = if touches_tensor {
             let rule = rule_of(body, self.facts, self.custom, op, &captures);
             (NodeKind::Op(self.intern(rule)), body.operands(op).len() + captures.len())
@@ -216,6 +219,15 @@ impl Outliner<'_> {
         if self.facts.varies(value) && !layout.is_whole() {
             return Err(Problem::error(op, "this value differs from device to device, so it has no layout")
                 .with_help("it comes from an explicit collective or device index; annotate the value before that"));
+        }
+        let scalar = self.body.table().scalar(self.body.ty(value));
+        if layout.partial.as_ref().is_some_and(|partial| {
+            scalar.and_then(|scalar| partial.combiner.on(scalar)) != Some(partial.combiner)
+        }) {
+            return Err(Problem::error(
+                op,
+                "no collective computes this reduction on this element type",
+            ));
         }
         let for_users = self.body.attr_id(op, Key::ANNOTATE_FOR_USERS).is_some();
         let operand_name = self.body.table().owned_name(self.body.name(value));

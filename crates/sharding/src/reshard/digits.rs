@@ -24,7 +24,11 @@ pub struct Run {
 impl Run {
     fn of(atoms: &[Split<Dim>]) -> Run {
         let last = atoms[atoms.len() - 1];
-        Run { dim: last.place, axes: Axis::merge(atoms.iter().map(|atom| atom.axis)), block: last.block }
+        Run {
+            dim: last.place,
+            axes: Axis::merge(atoms.iter().map(|atom| atom.axis)),
+            block: last.block,
+        }
     }
 
     /// The number of devices in its group.
@@ -75,18 +79,35 @@ impl<'a> Planner<'a> {
     fn new(size: &'a TensorSize, from: &Layout, to: &Layout, grain: Grain) -> Self {
         let all: SmallVec<[Axis; 8]> = from.axes().chain(to.axes()).collect();
         let atoms = |layout: &Layout| {
-            let cut = |&split: &Split<Dim>| cut(split.axis, &all, grain).into_iter().map(move |part| split.restricted(part));
+            let cut = |&split: &Split<Dim>| {
+                cut(split.axis, &all, grain).into_iter().map(move |part| split.restricted(part))
+            };
             layout.splits.iter().flat_map(cut).collect()
         };
-        let mut unfinished: SmallVec<[Axis; 4]> = from.partial_axes().iter().flat_map(|&axis| cut(axis, &all, grain)).collect();
+        let mut unfinished: SmallVec<[Axis; 4]> =
+            from.partial_axes().iter().flat_map(|&axis| cut(axis, &all, grain)).collect();
         let kept = kept_partial(from, to, &unfinished);
-        unfinished.retain(|atom| !kept.iter().flat_map(Partial::axes).any(|axis| axis.contains(*atom)));
-        Planner { size, layout: from.clone(), current: atoms(from), target: atoms(to), unfinished, kept, steps: Vec::new() }
+        unfinished
+            .retain(|atom| !kept.iter().flat_map(Partial::axes).any(|axis| axis.contains(*atom)));
+        Planner {
+            size,
+            layout: from.clone(),
+            current: atoms(from),
+            target: atoms(to),
+            unfinished,
+            kept,
+            steps: Vec::new(),
+        }
     }
 
     /// Steps that shrink the shard come first, and those that grow it last.
     fn finish(mut self) -> Vec<Step> {
-        while self.slice() || self.reduce_scatter() || self.all_to_all() || self.all_reduce() || self.gather() {}
+        while self.slice()
+            || self.reduce_scatter()
+            || self.all_to_all()
+            || self.all_reduce()
+            || self.gather()
+        {}
         self.steps
     }
 
@@ -102,7 +123,9 @@ impl<'a> Planner<'a> {
     }
 
     fn reduce_scatter(&mut self) -> bool {
-        let Some(atoms) = self.addable(|axis| self.unfinished.contains(&axis)) else { return false };
+        let Some(atoms) = self.addable(|axis| self.unfinished.contains(&axis)) else {
+            return false;
+        };
         self.unfinished.retain(|axis| atoms.iter().all(|atom| atom.axis != *axis));
         self.add(&atoms);
         let run = Run::of(&atoms);
@@ -120,11 +143,16 @@ impl<'a> Planner<'a> {
         let destination = |atom: &Split<Dim>| {
             let wanted = *self.target.iter().find(|wanted| wanted.axis == atom.axis)?;
             let is_even = wanted.block == EVEN || atom.block == EVEN;
-            (self.nests(wanted) && !(is_even && wanted.place == atom.place)).then_some((*atom, wanted))
+            (self.nests(wanted) && !(is_even && wanted.place == atom.place))
+                .then_some((*atom, wanted))
         };
         let pairs: SmallVec<[_; 4]> = self.misplaced().iter().filter_map(destination).collect();
-        let mut runs = pairs.chunk_by(|a, b| adjacent(&a.0, &b.0) && adjacent(&a.1, &b.1)).map(|run| run.iter().copied().unzip());
-        let Some((from, to)) = runs.find(|(from, to): &(Atoms, Atoms)| self.can_remove(from) && self.can_add(to)) else {
+        let mut runs = pairs
+            .chunk_by(|a, b| adjacent(&a.0, &b.0) && adjacent(&a.1, &b.1))
+            .map(|run| run.iter().copied().unzip());
+        let Some((from, to)) =
+            runs.find(|(from, to): &(Atoms, Atoms)| self.can_remove(from) && self.can_add(to))
+        else {
             return false;
         };
         self.current.retain(|atom| !from.contains(atom));
@@ -136,7 +164,8 @@ impl<'a> Planner<'a> {
     /// Gathers an axis that the target does not use, if it can: that has to go anyway.
     fn gather(&mut self) -> bool {
         let misplaced = self.misplaced();
-        let is_unused = |atom: &Split<Dim>| self.target.iter().all(|wanted| wanted.axis != atom.axis);
+        let is_unused =
+            |atom: &Split<Dim>| self.target.iter().all(|wanted| wanted.axis != atom.axis);
         let unused: Atoms = misplaced.iter().copied().filter(is_unused).collect();
         let last = &misplaced[misplaced.len().saturating_sub(1)..];
         let mut runs = unused.chunk_by(adjacent).chain(Some(last).filter(|last| !last.is_empty()));
@@ -161,24 +190,34 @@ impl<'a> Planner<'a> {
 
     /// A run of the target's atoms that can be added now, on axes that are `available`.
     fn addable(&self, available: impl Fn(Axis) -> bool) -> Option<Atoms> {
-        let wanted: Atoms = self.target.iter().copied().filter(|&atom| available(atom.axis) && self.nests(atom)).collect();
+        let wanted: Atoms = self
+            .target
+            .iter()
+            .copied()
+            .filter(|&atom| available(atom.axis) && self.nests(atom))
+            .collect();
         wanted.chunk_by(adjacent).find(|run| self.can_add(run)).map(Atoms::from_slice)
     }
 
     /// Whether `atom` is a digit that no current one on its dimension touches.
     fn nests(&self, atom: Split<Dim>) -> bool {
         let is_dynamic = self.size.shape[atom.place.index()] == DYNAMIC;
-        self.current.iter().filter(|other| other.place == atom.place).all(|other| match (other.block, atom.block) {
-            (EVEN, EVEN) => true,
-            (EVEN, _) | (_, EVEN) => is_dynamic,
-            _ => other.block % atom.period() == 0 || atom.block % other.period() == 0,
+        self.current.iter().filter(|other| other.place == atom.place).all(|other| {
+            match (other.block, atom.block) {
+                (EVEN, EVEN) => true,
+                (EVEN, _) | (_, EVEN) => is_dynamic,
+                _ => other.block % atom.period() == 0 || atom.block % other.period() == 0,
+            }
         })
     }
 
     /// Even splits say only how to cut what the earlier ones leave, so they are added in order.
     fn can_add(&self, run: &[Split<Dim>]) -> bool {
         let mut wanted = evens(&self.target, run[0].place);
-        run[0].block != EVEN || evens(&self.current, run[0].place).chain(run.iter().copied()).all(|atom| wanted.next() == Some(atom))
+        run[0].block != EVEN
+            || evens(&self.current, run[0].place)
+                .chain(run.iter().copied())
+                .all(|atom| wanted.next() == Some(atom))
     }
 
     fn can_remove(&self, run: &[Split<Dim>]) -> bool {
@@ -210,7 +249,8 @@ impl<'a> Planner<'a> {
         self.layout.splits = Splits::default();
         self.current.iter().for_each(|&atom| self.layout.splits.insert(atom));
         let axes = self.kept.iter().flat_map(Partial::axes).chain(&self.unfinished).copied();
-        self.layout.partial = self.layout.partial.as_ref().and_then(|partial| Partial::new(partial.combiner, axes));
+        self.layout.partial =
+            self.layout.partial.as_ref().and_then(|partial| Partial::new(partial.combiner, axes));
         self.steps.push(Step { action, layout: self.layout.clone(), bytes });
         true
     }
@@ -228,12 +268,19 @@ fn evens(atoms: &[Split<Dim>], dim: Dim) -> impl Iterator<Item = Split<Dim>> {
 fn cut(axis: Axis, others: &[Axis], grain: Grain) -> SmallVec<[Axis; 4]> {
     let borders = others.iter().flat_map(|other| [other.stride, other.end()]);
     let inside = |&border: &u32| {
-        border > axis.stride && border < axis.end() && border.is_multiple_of(axis.stride) && axis.end().is_multiple_of(border)
+        border > axis.stride
+            && border < axis.end()
+            && border.is_multiple_of(axis.stride)
+            && axis.end().is_multiple_of(border)
     };
-    let least_prime = || (2..).take_while(|n| n * n <= axis.size).find(|&n| axis.size.is_multiple_of(n));
+    let least_prime =
+        || (2..).take_while(|n| n * n <= axis.size).find(|&n| axis.size.is_multiple_of(n));
     let shared = borders.clone().find(inside).map(|border| border / axis.stride);
     let Some(below) = shared.or_else(|| least_prime().filter(|_| grain == Grain::Primes)) else {
         return SmallVec::from_slice(&[axis]);
     };
-    [axis.part(below, axis.size / below), axis.part(1, below)].into_iter().flat_map(|part| cut(part, others, grain)).collect()
+    [axis.part(below, axis.size / below), axis.part(1, below)]
+        .into_iter()
+        .flat_map(|part| cut(part, others, grain))
+        .collect()
 }

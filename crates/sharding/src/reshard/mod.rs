@@ -74,7 +74,8 @@ pub fn plan(size: &TensorSize, from: &Layout, to: &Layout) -> Vec<Step> {
     let mut current = from.clone();
     for (dim, tiling) in &from.tilings {
         let stays = same_dim(from, to, *dim);
-        let goes_directly = !matches!(tiling, Tiling::Halo { .. }) && same_group(size, from, to, *dim);
+        let goes_directly =
+            !matches!(tiling, Tiling::Halo { .. }) && same_group(size, from, to, *dim);
         if !stays && !goes_directly {
             let plain = Layout { tilings: Vec::new(), ..from.clone() };
             steps.push(retile::step(size, &mut current, &plain, *dim));
@@ -97,8 +98,13 @@ pub fn plan(size: &TensorSize, from: &Layout, to: &Layout) -> Vec<Step> {
         }
     }
     if current.partial != to.partial {
-        let added = to.partial_axes().iter().flat_map(|axis| axis.without_all(current.partial_axes()));
-        steps.push(Step { action: Action::MakePartial(added.collect()), layout: to.clone(), bytes: 0.0 });
+        let added =
+            to.partial_axes().iter().flat_map(|axis| axis.without_all(current.partial_axes()));
+        steps.push(Step {
+            action: Action::MakePartial(added.collect()),
+            layout: to.clone(),
+            bytes: 0.0,
+        });
     }
     steps
 }
@@ -114,10 +120,13 @@ fn same_dim(one: &Layout, other: &Layout, dim: Dim) -> bool {
 /// Whether both layouts cut `dim` in one run per device, and number the runs alike.
 fn same_group(size: &TensorSize, one: &Layout, other: &Layout, dim: Dim) -> bool {
     let [ours, theirs] = [one, other].map(|layout| layout.splits.of(dim));
-    let axes = |splits: &[Split<Dim>]| splits.iter().map(|split| split.axis).collect::<SmallVec<[_; 4]>>();
+    let axes =
+        |splits: &[Split<Dim>]| splits.iter().map(|split| split.axis).collect::<SmallVec<[_; 4]>>();
     !ours.is_empty()
         && axes(ours) == axes(theirs)
-        && [ours, theirs].iter().all(|splits| Split::are_contiguous(splits, size.shape[dim.index()]))
+        && [ours, theirs]
+            .iter()
+            .all(|splits| Split::are_contiguous(splits, size.shape[dim.index()]))
 }
 
 /// Whether each device already has all of `dim`, and the same as the others that will share it.
@@ -130,5 +139,6 @@ fn can_cut_locally(from: &Layout, to: &Layout, dim: Dim) -> bool {
 fn kept_partial(from: &Layout, to: &Layout, atoms: &[Axis]) -> Option<Partial> {
     let (ours, theirs) = (from.partial.as_ref()?, to.partial.as_ref()?);
     let stays = |atom: &Axis| theirs.axes().iter().any(|axis| axis.contains(*atom));
-    Partial::new(ours.combiner, atoms.iter().copied().filter(stays)).filter(|_| ours.combiner == theirs.combiner)
+    Partial::new(ours.combiner, atoms.iter().copied().filter(stays))
+        .filter(|_| ours.combiner == theirs.combiner)
 }

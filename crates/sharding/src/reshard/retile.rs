@@ -59,12 +59,16 @@ impl<'a> Intervals<'a> {
     /// The interval of one device, unless it is dynamic.
     pub fn at(self, device: i64) -> Option<Range<i64>> {
         match self {
-            Intervals::Regular { step: DYNAMIC, .. } | Intervals::Regular { len: DYNAMIC, .. } => None,
+            Intervals::Regular { step: DYNAMIC, .. } | Intervals::Regular { len: DYNAMIC, .. } => {
+                None
+            }
             Intervals::Regular { start, step, len } => {
                 let first = start.saturating_add(device.saturating_mul(step));
                 Some(first..first.saturating_add(len))
             }
-            Intervals::Listed(offsets) => Some(offsets[device as usize]..offsets[device as usize + 1]),
+            Intervals::Listed(offsets) => {
+                Some(offsets[device as usize]..offsets[device as usize + 1])
+            }
         }
     }
 }
@@ -77,7 +81,9 @@ pub(super) fn step(size: &TensorSize, current: &mut Layout, target: &Layout, dim
     let (retiling, rows) = match (current.tiling(dim), target.tiling(dim)) {
         _ if devices == 1 => (Retiling::Local, 0),
         (Some(Tiling::Halo { .. }), _) => (Retiling::Local, 0),
-        (None, Some(&Tiling::Halo { low, high })) if held.at(0).is_none() => (Retiling::Halo { low, high }, low + high),
+        (None, Some(&Tiling::Halo { low, high })) if held.at(0).is_none() => {
+            (Retiling::Halo { low, high }, low + high)
+        }
         _ => choose(held, wanted, devices, global),
     };
     let mut one_row = current.clone();
@@ -90,12 +96,17 @@ pub(super) fn step(size: &TensorSize, current: &mut Layout, target: &Layout, dim
 
 /// The cheapest way, and the indices that the busiest device sends.
 fn choose(held: Intervals, wanted: Intervals, devices: i64, size: i64) -> (Retiling, i64) {
-    let longest = wanted.at(0).map_or(TensorSize::NOMINAL_SIZE, |interval| interval.end - interval.start);
-    let counted = (devices <= MOST_COUNTED).then(|| exchanged(held, wanted, devices, size)).flatten();
-    if counted == Some(0) && matches!((held, wanted), (Intervals::Regular { .. }, Intervals::Regular { .. })) {
+    let longest =
+        wanted.at(0).map_or(TensorSize::NOMINAL_SIZE, |interval| interval.end - interval.start);
+    let counted =
+        (devices <= MOST_COUNTED).then(|| exchanged(held, wanted, devices, size)).flatten();
+    if counted == Some(0)
+        && matches!((held, wanted), (Intervals::Regular { .. }, Intervals::Regular { .. }))
+    {
         return (Retiling::Local, 0);
     }
-    if let (Intervals::Regular { step: block @ 1.., .. }, Intervals::Regular { start, step, len }) = (held, wanted)
+    if let (Intervals::Regular { step: block @ 1.., .. }, Intervals::Regular { start, step, len }) =
+        (held, wanted)
         && step == block
     {
         let (low, high) = ((-start).max(0), (start + len - block).max(0));
@@ -114,9 +125,17 @@ fn exchanged(held: Intervals, wanted: Intervals, devices: i64, size: i64) -> Opt
         let own = held.at(sender)?;
         let overlap = |receiver| {
             let theirs = wanted.at(receiver)?;
-            Some((own.end.min(theirs.end).min(end).saturating_sub(own.start.max(theirs.start))).max(0))
+            Some(
+                (own.end.min(theirs.end).min(end).saturating_sub(own.start.max(theirs.start)))
+                    .max(0),
+            )
         };
-        most = most.max((0..devices).filter(|&receiver| receiver != sender).map(overlap).sum::<Option<i64>>()?);
+        most = most.max(
+            (0..devices)
+                .filter(|&receiver| receiver != sender)
+                .map(overlap)
+                .sum::<Option<i64>>()?,
+        );
     }
     Some(most)
 }

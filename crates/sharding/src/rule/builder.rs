@@ -61,7 +61,8 @@ impl<'a> RuleBuilder<'a> {
 
     /// A parallel factor for each dimension of the first result, which they index.
     pub fn result_factors(&mut self) -> SmallVec<[Factor; 6]> {
-        let factors: SmallVec<[Factor; 6]> = self.result_shape().iter().map(|_| self.factor(FactorKind::Parallel)).collect();
+        let factors: SmallVec<[Factor; 6]> =
+            self.result_shape().iter().map(|_| self.factor(FactorKind::Parallel)).collect();
         self.result(0, factors.iter().copied());
         factors
     }

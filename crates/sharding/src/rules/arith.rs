@@ -6,18 +6,24 @@ use super::Entry;
 use crate::facts::constant_key;
 use crate::{Access, Combiner, Effort, RuleBuilder, Tilings};
 
-pub(super) const CONSTANT: Entry = Entry::new(constant, "Equal elements are made in place; others are sliced from the whole constant.");
+pub(super) const CONSTANT: Entry = Entry::new(
+    constant,
+    "Equal elements are made in place; others are sliced from the whole constant.",
+);
 pub(super) const ELEMENTWISE: &str = "Every dimension.";
 
 pub(super) fn entry(kind: OpKind) -> Option<Entry> {
     match kind {
         OpKind::ArithConstant => Some(CONSTANT),
-        _ => kind.is_arithmetic().then_some(Entry::new(|rule| elementwise(rule, rule.operands().len()), ELEMENTWISE)),
+        _ => kind
+            .is_arithmetic()
+            .then_some(Entry::new(|rule| elementwise(rule, rule.operands().len()), ELEMENTWISE)),
     }
 }
 
 fn constant(rule: &mut RuleBuilder) -> Option<()> {
-    if let Some(Attr::Dense { literal, .. }) = rule.body.attr(rule.op, constant_key(rule.body, rule.op))
+    if let Some(Attr::Dense { literal, .. }) =
+        rule.body.attr(rule.op, constant_key(rule.body, rule.op))
         && !literal.trim_start().starts_with(['[', '"'])
     {
         rule.result_factors();
@@ -34,7 +40,9 @@ pub(super) fn elementwise(rule: &mut RuleBuilder, inputs: usize) -> Option<()> {
     }
     for (port, &operand) in rule.operands().iter().enumerate().take(inputs) {
         let own = rule.body.shape(operand);
-        let access = |dim: usize| if own[dim] == 1 && shape[dim] != 1 { Access::Whole } else { factors[dim].into() };
+        let access = |dim: usize| {
+            if own[dim] == 1 && shape[dim] != 1 { Access::Whole } else { factors[dim].into() }
+        };
         (own.is_empty() || own.len() == shape.len()).then_some(())?;
         rule.operand(port, (0..own.len()).map(access));
     }
@@ -49,7 +57,10 @@ pub(super) fn scalar_function(rule: &mut RuleBuilder) {
     let element = |value| body.table().element(body.ty(value));
     let result = body.result(rule.op);
     let is_float = body.table().scalar(body.ty(result)).is_some_and(|scalar| scalar.is_float());
-    let divides = matches!(kind, TosaIntdiv | LinalgDiv | LinalgDivUnsigned | LinalgElementwise | LinalgElemwiseBinary);
+    let divides = matches!(
+        kind,
+        TosaIntdiv | LinalgDiv | LinalgDivUnsigned | LinalgElementwise | LinalgElemwiseBinary
+    );
     if can_trap(kind) || divides && !is_float {
         rule.exact();
     } else {
@@ -59,10 +70,14 @@ pub(super) fn scalar_function(rule: &mut RuleBuilder) {
     if rule.operands().first().is_none_or(|&first| element(first) != element(result)) {
         return;
     }
-    let is_zero = |port: usize| rule.operands().get(port).is_none_or(|&value| rule.facts.splat(body, value) == Some(0));
-    let is_unscaled = is_zero(2) && body.int_attr(rule.op, shardwright_ir::Key::SHIFT).unwrap_or(0) == 0;
+    let is_zero = |port: usize| {
+        rule.operands().get(port).is_none_or(|&value| rule.facts.splat(body, value) == Some(0))
+    };
+    let is_unscaled =
+        is_zero(2) && body.int_attr(rule.op, shardwright_ir::Key::SHIFT).unwrap_or(0) == 0;
     let ways: &[&[usize]] = match kind {
-        ArithAddf | ArithAddi | ArithSubf | ArithSubi | TosaAdd | TosaSub | LinalgAdd | LinalgSub => &[&[0, 1]],
+        ArithAddf | ArithAddi | ArithSubf | ArithSubi | TosaAdd | TosaSub | LinalgAdd
+        | LinalgSub => &[&[0, 1]],
         ArithMulf | ArithMuli | LinalgMul => &[&[0], &[1]],
         TosaMul if is_unscaled => &[&[0], &[1]],
         ArithNegf | LinalgNegf => &[&[0]],
@@ -90,7 +105,20 @@ pub(super) fn can_trap(kind: OpKind) -> bool {
     use OpKind::*;
     matches!(
         kind,
-        ArithDivsi | ArithDivui | ArithRemsi | ArithRemui | ArithCeildivsi | ArithCeildivui | ArithFloordivsi | MathIpowi
-            | IndexDivs | IndexDivu | IndexRems | IndexRemu | IndexCeildivs | IndexCeildivu | IndexFloordivs
+        ArithDivsi
+            | ArithDivui
+            | ArithRemsi
+            | ArithRemui
+            | ArithCeildivsi
+            | ArithCeildivui
+            | ArithFloordivsi
+            | MathIpowi
+            | IndexDivs
+            | IndexDivu
+            | IndexRems
+            | IndexRemu
+            | IndexCeildivs
+            | IndexCeildivu
+            | IndexFloordivs
     )
 }

@@ -30,16 +30,24 @@ pub struct Einsum {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum EinsumError {
     /// It is not of the form `operands->results combiner`.
-    #[error("a rule is written like \"mk,kn->mn sum\": ASCII letters or `*` for each tensor, then `->`, then the results")]
+    #[error(
+        "a rule is written like \"mk,kn->mn sum\": ASCII letters or `*` for each tensor, then `->`, then the results"
+    )]
     Form,
     /// The last word names no combiner.
-    #[error("`{0}` is no combiner; use sum, product, max, min, bitwise_and, bitwise_or or bitwise_xor")]
+    #[error(
+        "`{0}` is no combiner; use sum, product, max, min, bitwise_and, bitwise_or or bitwise_xor"
+    )]
     Combiner(String),
     /// A result has a letter that no operand has.
-    #[error("letter `{0}` is in a result but in no operand, so a device could not tell its size; write `*`")]
+    #[error(
+        "letter `{0}` is in a result but in no operand, so a device could not tell its size; write `*`"
+    )]
     Unbound(char),
     /// Its terms do not have the ranks of the op's tensors.
-    #[error("the rule needs one term for each tensor operand and result, with one letter for each dimension")]
+    #[error(
+        "the rule needs one term for each tensor operand and result, with one letter for each dimension"
+    )]
     Ranks,
     /// One letter stands for two sizes.
     #[error("letter `{0}` stands for dimensions of different sizes")]
@@ -51,19 +59,37 @@ impl FromStr for Einsum {
 
     fn from_str(text: &str) -> Result<Einsum, EinsumError> {
         let (operands, rest) = text.split_once("->").ok_or(EinsumError::Form)?;
-        let last_word = rest.trim_end().rsplit_once(' ').filter(|(before, _)| !before.trim_end().ends_with(',') && !before.trim().is_empty());
-        let named = |word: &str| ReductionKind::ALL.into_iter().find(|kind| kind.name() == word && *kind != ReductionKind::Average).and_then(Combiner::of_kind);
+        let last_word = rest
+            .trim_end()
+            .rsplit_once(' ')
+            .filter(|(before, _)| !before.trim_end().ends_with(',') && !before.trim().is_empty());
+        let named = |word: &str| {
+            ReductionKind::ALL
+                .into_iter()
+                .find(|kind| kind.name() == word && *kind != ReductionKind::Average)
+                .and_then(Combiner::of_kind)
+        };
         let (results, combiner) = match last_word {
-            Some((results, word)) => (results, Some(named(word).ok_or_else(|| EinsumError::Combiner(word.into()))?)),
-            None if rest.starts_with(' ') && named(rest.trim()).is_some() => ("", named(rest.trim())),
+            Some((results, word)) => {
+                (results, Some(named(word).ok_or_else(|| EinsumError::Combiner(word.into()))?))
+            }
+            None if rest.starts_with(' ') && named(rest.trim()).is_some() => {
+                ("", named(rest.trim()))
+            }
             None => (rest, None),
         };
-        let terms = |list: &str| -> Vec<Box<str>> { list.split(',').map(|term| term.trim().into()).collect() };
+        let terms = |list: &str| -> Vec<Box<str>> {
+            list.split(',').map(|term| term.trim().into()).collect()
+        };
         let einsum = Einsum { operands: terms(operands), results: terms(results), combiner };
-        if !letters(&einsum.operands).chain(letters(&einsum.results)).all(|letter| letter.is_ascii_alphabetic()) {
+        if !letters(&einsum.operands)
+            .chain(letters(&einsum.results))
+            .all(|letter| letter.is_ascii_alphabetic())
+        {
             return Err(EinsumError::Form);
         }
-        let unbound = letters(&einsum.results).find(|&letter| !letters(&einsum.operands).any(|other| other == letter));
+        let unbound = letters(&einsum.results)
+            .find(|&letter| !letters(&einsum.operands).any(|other| other == letter));
         unbound.map_or(Ok(einsum), |letter| Err(EinsumError::Unbound(letter)))
     }
 }
@@ -77,15 +103,24 @@ impl Einsum {
         let is_tensor = |value: &ValueId| body.tensor(*value).is_some();
         let operands: Vec<ValueId> = body.operands(op).iter().copied().filter(is_tensor).collect();
         let results: Vec<ValueId> = body.results(op).filter(is_tensor).collect();
-        if operands.len() != self.operands.len() || results.len() != self.results.len() || results.len() != body.results(op).len() {
+        if operands.len() != self.operands.len()
+            || results.len() != self.results.len()
+            || results.len() != body.results(op).len()
+        {
             return Err(EinsumError::Ranks);
         }
         let mut sizes = BTreeMap::new();
-        for (term, &value) in self.operands.iter().chain(&self.results).zip(operands.iter().chain(&results)) {
+        for (term, &value) in
+            self.operands.iter().chain(&self.results).zip(operands.iter().chain(&results))
+        {
             if term.len() != body.shape(value).len() {
                 return Err(EinsumError::Ranks);
             }
-            for (letter, &size) in term.chars().zip(body.shape(value)).filter(|&(letter, &size)| letter != WHOLE && size >= 0) {
+            for (letter, &size) in term
+                .chars()
+                .zip(body.shape(value))
+                .filter(|&(letter, &size)| letter != WHOLE && size >= 0)
+            {
                 if *sizes.entry(letter).or_insert(size) != size {
                     return Err(EinsumError::Sizes(letter));
                 }
@@ -95,7 +130,8 @@ impl Einsum {
     }
 
     fn describe(&self, rule: &mut RuleBuilder) {
-        let combiners: Option<Vec<Combiner>> = (0..self.results.len()).map(|result| rule.combiner(result, self.combiner?)).collect();
+        let combiners: Option<Vec<Combiner>> =
+            (0..self.results.len()).map(|result| rule.combiner(result, self.combiner?)).collect();
         let mut factors: BTreeMap<char, Factor> = BTreeMap::new();
         for letter in letters(&self.operands) {
             let kind = match self.results.iter().filter(|term| term.contains(letter)).count() {
@@ -105,9 +141,14 @@ impl Einsum {
             };
             factors.entry(letter).or_insert_with(|| rule.factor(kind));
         }
-        let accesses = |term: &str| -> Vec<Access> { term.chars().map(|letter| factors.get(&letter).map_or(Access::Whole, |&factor| factor.into())).collect() };
+        let accesses = |term: &str| -> Vec<Access> {
+            term.chars()
+                .map(|letter| factors.get(&letter).map_or(Access::Whole, |&factor| factor.into()))
+                .collect()
+        };
         let body = rule.body;
-        let ports = rule.operands().iter().enumerate().filter(|entry| body.tensor(*entry.1).is_some());
+        let ports =
+            rule.operands().iter().enumerate().filter(|entry| body.tensor(*entry.1).is_some());
         for ((port, _), term) in ports.zip(&self.operands) {
             rule.operand(port, accesses(term));
         }
@@ -144,7 +185,8 @@ impl CustomRules {
     fn find(&self, body: &Body, op: OpId) -> Option<Result<Einsum, EinsumError>> {
         matches!(body.kind(op), OpKind::Unknown | OpKind::TosaCustom).then_some(())?;
         let table = body.table();
-        let written = table.entries(body[op].attrs).iter().find(|entry| table.key_name(entry.0) == ATTRIBUTE);
+        let written =
+            table.entries(body[op].attrs).iter().find(|entry| table.key_name(entry.0) == ATTRIBUTE);
         let einsum = match written.map(|entry| &table[entry.1]) {
             Some(Attr::String(text)) => text.parse(),
             Some(_) => Err(EinsumError::Form),

@@ -38,8 +38,13 @@ impl Entry {
 
 fn entry(kind: OpKind) -> Option<Entry> {
     match kind.family() {
-        Family::Annotation => Some(Entry::new(|rule| Some(rule.role(0, Role::Shape)).map(drop), "")),
-        _ => linalg::entry(kind).or_else(|| tensor::entry(kind)).or_else(|| arith::entry(kind)).or_else(|| tosa::entry(kind)),
+        Family::Annotation => {
+            Some(Entry::new(|rule| Some(rule.role(0, Role::Shape)).map(drop), ""))
+        }
+        _ => linalg::entry(kind)
+            .or_else(|| tensor::entry(kind))
+            .or_else(|| arith::entry(kind))
+            .or_else(|| tosa::entry(kind)),
     }
 }
 
@@ -49,10 +54,17 @@ pub fn summary(kind: OpKind) -> Option<&'static str> {
 }
 
 /// The rule of `op`, whose regions make the uses `captures`.
-pub fn rule_of(body: &Body, facts: &Facts, custom: &CustomRules, op: OpId, captures: &[Capture]) -> Rule {
+pub fn rule_of(
+    body: &Body,
+    facts: &Facts,
+    custom: &CustomRules,
+    op: OpId,
+    captures: &[Capture],
+) -> Rule {
     let mut rule = RuleBuilder::new(body, facts, op, captures);
     let is_unranked = |value| matches!(body.table()[body.ty(value)], Type::UnrankedTensor(_));
-    let is_opaque = body.operands(op).iter().copied().any(is_unranked) || body.results(op).any(|result| is_unranked(result) || facts.varies(result));
+    let is_opaque = body.operands(op).iter().copied().any(is_unranked)
+        || body.results(op).any(|result| is_unranked(result) || facts.varies(result));
     let described = match entry(body.kind(op)) {
         _ if is_opaque => None,
         _ if custom.covers(body, op) => custom.describe(&mut rule),

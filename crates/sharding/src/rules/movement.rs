@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 
 use crate::{Access, Combiner, Factor, FactorKind, RuleBuilder, Tilings};
 
-pub(super) const SUMMARY: &str = "Every dimension. Along one that it shifts, only the elements that change device are sent.";
+pub(super) const SUMMARY: &str =
+    "Every dimension. Along one that it shifts, only the elements that change device are sent.";
 
 /// `part[i] = whole[offset + stride * i]`, where `whole` is operand 0.
 pub(super) fn extract(rule: &mut RuleBuilder, slice: &Slice) -> Option<()> {
@@ -19,10 +20,15 @@ pub(super) fn extract(rule: &mut RuleBuilder, slice: &Slice) -> Option<()> {
         let access = match (factor, slice.offsets[dim], slice.sizes[dim], slice.strides[dim]) {
             (Some(factor), ..) if takes_all(rule, slice, dim, factor) => factor.into(),
             // One device has the row, and the others add nothing to it.
-            (_, _, Mixed::Static(1), _) if whole[dim] != 1 && sum.is_some() => rule.reduction().into(),
-            (Some(factor), Mixed::Static(offset), Mixed::Static(2..), Mixed::Static(stride @ 1..)) => {
-                Access::Window { factor, stride, offset, extent: 1 }
+            (_, _, Mixed::Static(1), _) if whole[dim] != 1 && sum.is_some() => {
+                rule.reduction().into()
             }
+            (
+                Some(factor),
+                Mixed::Static(offset),
+                Mixed::Static(2..),
+                Mixed::Static(stride @ 1..),
+            ) => Access::Window { factor, stride, offset, extent: 1 },
             _ => Access::Whole,
         };
         if let Some(factor) = factor.filter(|&factor| access.factor() != Some(factor)) {
@@ -41,10 +47,14 @@ pub(super) fn extract(rule: &mut RuleBuilder, slice: &Slice) -> Option<()> {
 pub(super) fn insert(rule: &mut RuleBuilder, slice: &Slice) -> Option<()> {
     let factors = rule.result_factors();
     let mut accesses = SmallVec::<[Access; 5]>::new();
-    for (dim, _) in slice.part_dims(rule.body)?.into_iter().enumerate().filter(|entry| entry.1.is_some()) {
+    for (dim, _) in
+        slice.part_dims(rule.body)?.into_iter().enumerate().filter(|entry| entry.1.is_some())
+    {
         accesses.push(match (slice.offsets[dim], slice.sizes[dim], slice.strides[dim]) {
             _ if takes_all(rule, slice, dim, factors[dim]) => factors[dim].into(),
-            (Mixed::Static(offset), Mixed::Static(2..), Mixed::Static(1)) if rule.result_shape()[dim] != DYNAMIC => {
+            (Mixed::Static(offset), Mixed::Static(2..), Mixed::Static(1))
+                if rule.result_shape()[dim] != DYNAMIC =>
+            {
                 shifted(factors[dim], offset)
             }
             _ => Access::Whole,
@@ -64,13 +74,20 @@ fn takes_all(rule: &mut RuleBuilder, slice: &Slice, dim: usize, factor: Factor) 
 }
 
 /// Operand 0, with `low` and `high` more elements in each dimension.
-pub(super) fn pad(rule: &mut RuleBuilder, low: &[Mixed], high: &[Mixed], is_zero: bool) -> Option<()> {
+pub(super) fn pad(
+    rule: &mut RuleBuilder,
+    low: &[Mixed],
+    high: &[Mixed],
+    is_zero: bool,
+) -> Option<()> {
     let (factors, source) = (rule.result_factors(), rule.shape(0));
     let mut accesses = SmallVec::<[Access; 5]>::new();
     for (dim, &factor) in factors.iter().enumerate() {
         accesses.push(match (*low.get(dim)?, *high.get(dim)?) {
             (Mixed::Static(0), Mixed::Static(0)) => factor.into(),
-            (Mixed::Static(low @ 0..), Mixed::Static(0..)) if source[dim] != DYNAMIC => shifted(factor, low),
+            (Mixed::Static(low @ 0..), Mixed::Static(0..)) if source[dim] != DYNAMIC => {
+                shifted(factor, low)
+            }
             _ => {
                 rule.info(factor).kind = FactorKind::Fixed;
                 Access::Whole
@@ -91,7 +108,13 @@ pub(super) fn concat(rule: &mut RuleBuilder, axis: i64) -> Option<()> {
     for (port, &operand) in rule.operands().iter().enumerate() {
         let len = *rule.body.shape(operand).get(axis)?;
         let along = start.map_or(Access::Whole, |start| shifted(factors[axis], start));
-        rule.operand(port, factors.iter().enumerate().map(|(dim, &factor)| if dim == axis { along } else { factor.into() }));
+        rule.operand(
+            port,
+            factors
+                .iter()
+                .enumerate()
+                .map(|(dim, &factor)| if dim == axis { along } else { factor.into() }),
+        );
         start = start.filter(|_| len != DYNAMIC).and_then(|start: i64| start.checked_add(len));
     }
     if start.is_none() {

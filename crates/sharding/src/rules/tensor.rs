@@ -1,7 +1,7 @@
 //! Rules of the tensor dialect.
 
 use shardwright_ir::views::{Pad, Slice};
-use shardwright_ir::{Key, OpKind};
+use shardwright_ir::{Key, OpId, OpKind};
 use smallvec::SmallVec;
 
 use super::reshape::RESHAPE;
@@ -15,19 +15,37 @@ pub(super) fn entry(kind: OpKind) -> Option<Entry> {
     Some(match kind {
         TensorEmpty | TensorSplat => Entry::new(filled, MADE_IN_PLACE),
         TensorGenerate => Entry::new(generate, MADE_IN_PLACE),
-        TensorFromElements => Entry::new(|_| Some(()), "Every device has all the scalars, so a shard is sliced from the whole."),
+        TensorFromElements => Entry::new(
+            |_| Some(()),
+            "Every device has all the scalars, so a shard is sliced from the whole.",
+        ),
         TensorCast | TensorBitcast => Entry::new(cast, arith::ELEMENTWISE),
         TensorDim | TensorRank => Entry::new(size, "Takes any layout, and gives the global size."),
         TensorExpandShape | TensorCollapseShape | TensorReshape => RESHAPE,
-        TensorExtract => Entry::new(extract, "Every dimension. The device that has the element shares it."),
-        TensorInsert => Entry::new(insert, "Every dimension. The device that has the element writes it."),
-        TensorExtractSlice => Entry::new(|rule| movement::extract(rule, &Slice::of(rule.body, rule.op)?), movement::SUMMARY),
-        TensorInsertSlice => Entry::new(|rule| movement::insert(rule, &Slice::of(rule.body, rule.op)?), movement::SUMMARY),
-        TensorConcat => Entry::new(|rule| movement::concat(rule, rule.body.int_attr(rule.op, Key::DIM)?), movement::SUMMARY),
+        TensorExtract => {
+            Entry::new(extract, "Every dimension. The device that has the element shares it.")
+        }
+        TensorInsert => {
+            Entry::new(insert, "Every dimension. The device that has the element writes it.")
+        }
+        TensorExtractSlice => Entry::new(
+            |rule| movement::extract(rule, &Slice::of(rule.body, rule.op)?),
+            movement::SUMMARY,
+        ),
+        TensorInsertSlice => Entry::new(
+            |rule| movement::insert(rule, &Slice::of(rule.body, rule.op)?),
+            movement::SUMMARY,
+        ),
+        TensorConcat => Entry::new(
+            |rule| movement::concat(rule, rule.body.int_attr(rule.op, Key::DIM)?),
+            movement::SUMMARY,
+        ),
         TensorPad => Entry::new(pad, movement::SUMMARY),
         TensorGather => Entry::new(gather, "The leading dimensions of the indices."),
         TensorScatter => Entry::without_rule("Not split: any index may name any device's element."),
-        TensorParallelInsertSlice => Entry::without_rule("Not split: it is a part of `scf.forall`, which runs whole."),
+        TensorParallelInsertSlice => {
+            Entry::without_rule("Not split: it is a part of `scf.forall`, which runs whole.")
+        }
         _ => return None,
     })
 }
@@ -44,7 +62,7 @@ fn generate(rule: &mut RuleBuilder) -> Option<()> {
     if traits.can_trap {
         rule.exact();
     }
-    (!traits.has_effect).then_some(())
+    (!traits.has_effect && rule.captures.is_empty()).then_some(())
 }
 
 fn cast(rule: &mut RuleBuilder) -> Option<()> {
@@ -65,7 +83,8 @@ fn size(rule: &mut RuleBuilder) -> Option<()> {
 
 fn extract(rule: &mut RuleBuilder) -> Option<()> {
     if rule.combiner(0, Combiner::Sum).is_some() {
-        let factors: SmallVec<[Factor; 5]> = rule.shape(0).iter().map(|_| rule.reduction()).collect();
+        let factors: SmallVec<[Factor; 5]> =
+            rule.shape(0).iter().map(|_| rule.reduction()).collect();
         rule.operand(0, factors);
     }
     Some(())
@@ -80,15 +99,23 @@ fn insert(rule: &mut RuleBuilder) -> Option<()> {
 fn pad(rule: &mut RuleBuilder) -> Option<()> {
     let (body, pad) = (rule.body, Pad::of(rule.body, rule.op)?);
     let block = body.region_entry(rule.op, 0)?;
-    let mut uses_position = false;
-    body.walk(rule.op, &mut |inner| uses_position |= body.operands(inner).iter().any(|value| body.arguments(block).contains(value)));
-    (!uses_position).then_some(())?;
-    movement::pad(rule, &pad.low, &pad.high, rule.facts.splat(body, *body.yielded(block).first()?) == Some(0))
+    let is_simple = |&inner: &OpId| {
+        body.regions(inner).is_empty()
+            && body.operands(inner).iter().all(|value| !body.arguments(block).contains(value))
+    };
+    (body.ops(block).iter().all(is_simple) && rule.captures.is_empty()).then_some(())?;
+    movement::pad(
+        rule,
+        &pad.low,
+        &pad.high,
+        rule.facts.splat(body, *body.yielded(block).first()?) == Some(0),
+    )
 }
 
 fn gather(rule: &mut RuleBuilder) -> Option<()> {
     let leading = rule.shape(1).len().checked_sub(1)?;
-    let accesses: SmallVec<[Access; 5]> = (0..leading).map(|_| rule.parallel::<1>()[0].into()).collect();
+    let accesses: SmallVec<[Access; 5]> =
+        (0..leading).map(|_| rule.parallel::<1>()[0].into()).collect();
     rule.operand(1, accesses.iter().copied()).result(0, accesses).exact();
     Some(())
 }

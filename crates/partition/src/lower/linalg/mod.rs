@@ -1,7 +1,111 @@
 //! Ops of the linalg dialect on shards.
 
-use super::{Local, Results};
+mod candidates;
+mod iteration;
+mod softmax;
 
-pub(super) fn lower(_local: &mut Local) -> Option<Results> {
-    None
+use shardwright_ir::structured::{Loops, inputs_and_inits, loops};
+use shardwright_ir::{AffineExpr, AffineMap, AffineOperator, Key, OpKind};
+use shardwright_sharding::rules::linalg::BodyTraits;
+use shardwright_sharding::{Access, Dim, FactorKind, Split};
+use smallvec::SmallVec;
+
+pub(super) use softmax::softmax;
+
+use super::{Local, Operands, Results};
+use iteration::Iteration;
+
+pub(super) fn structured(local: &mut Local) -> Option<Results> {
+    let (body, op) = (local.body, local.op);
+    if body.regions(op).is_empty() {
+        return with_masked_inputs(local);
+    }
+    let traits = BodyTraits::of(body, op);
+    // Padding must not reach a sum, nor an op that could fail on it.
+    let needs_guard = |splits: &&[Split<_>]| {
+        let factor = local.rule.factors[shardwright_sharding::Factor::index(splits[0].place)];
+        Split::pad(splits, factor.size) && (traits.can_trap || factor.kind == FactorKind::Reduction)
+    };
+    let guarded: SmallVec<[_; 2]> =
+        local.option.splits.by_place().filter(needs_guard).map(|splits| splits[0].place).collect();
+    let is_shifted =
+        |port: usize| (0..local.shape(port).len()).any(|dim| window_shift(local, port, dim) != 0);
+    let rewrites = traits.uses_index
+        || !local.captures.is_empty()
+        || !guarded.is_empty()
+        || (0..local.operands.len()).any(is_shifted);
+    let results =
+        if rewrites { rewrite(local, &loops(body, op)?, &guarded, traits) } else { local.copy() };
+    Some(candidates::settle(local, &results).unwrap_or(results))
+}
+
+/// A product whose sum runs over padding gets zeros there.
+fn with_masked_inputs(local: &mut Local) -> Option<Results> {
+    local.rule.reduced_axes(local.option).next()?;
+    let mut operands = Operands::from_slice(local.operands);
+    for (port, operand) in operands.iter_mut().enumerate().take(2) {
+        *operand = local.masked(port, local.reduced_dims(port), |_| 0);
+    }
+    Some(local.copy_with(&operands, local.body[local.op].attrs))
+}
+
+/// Writes the op as a `linalg.generic` whose maps and body know where the shards lie.
+fn rewrite(
+    local: &mut Local,
+    loops: &Loops,
+    guarded: &[shardwright_sharding::Factor],
+    traits: BodyTraits,
+) -> Results {
+    let (body, op) = (local.body, local.op);
+    let region = Iteration::new(local, loops, guarded, traits.can_trap).write();
+    let shifted = |(port, map): (usize, &std::borrow::Cow<AffineMap>)| {
+        let index =
+            |(dim, index): (usize, &AffineExpr)| plus(index, window_shift(local, port, dim));
+        AffineMap {
+            results: map.results.iter().enumerate().map(index).collect(),
+            ..AffineMap::clone(map)
+        }
+    };
+    let maps: SmallVec<[AffineMap; 4]> = loops.maps.iter().enumerate().map(shifted).collect();
+    let (inputs, inits) = inputs_and_inits(body, op);
+    let [maps, iterators] = local.out.loop_attrs(maps, &loops.iterators);
+    let groups = local.out.operand_groups(&[inputs.len() as i64, inits.len() as i64]);
+    let table = local.out.table_mut();
+    let mut attrs = vec![maps, iterators, groups];
+    attrs.extend(table.entries(body[op].attrs).iter().filter(|entry| entry.0 != Key::DIMENSIONS));
+    let attrs = table.dictionary(&attrs);
+    local.copier.enter(local.out, op);
+    let operands = local.own_operands();
+    let generic =
+        local.out.op(OpKind::LinalgGeneric, operands, local.result_types, attrs, &[region]);
+    local.out.results(generic).collect()
+}
+
+/// What must be added to the index into a window, so that it counts from the start of the shard.
+fn window_shift(local: &Local, port: usize, dim: usize) -> i64 {
+    match local.access(port, dim) {
+        Access::Window { stride, offset, extent, .. } if local.is_split(port, dim) => {
+            let len = local.layouts[port].shard_size(Dim::new(dim), local.shape(port)[dim]);
+            (if stride < 0 { len - extent } else { 0 }) - offset
+        }
+        _ => 0,
+    }
+}
+
+fn plus(index: &AffineExpr, shift: i64) -> AffineExpr {
+    let Some(linear) = index.linear().filter(|_| shift != 0) else { return index.clone() };
+    let term = |&(dim, factor): &(u32, i64)| match factor {
+        1 => AffineExpr::Dim(dim),
+        _ => AffineExpr::binary(
+            AffineOperator::Mul,
+            AffineExpr::Dim(dim),
+            AffineExpr::Constant(factor),
+        ),
+    };
+    let constant =
+        Some(linear.constant + shift).filter(|&constant| constant != 0).map(AffineExpr::Constant);
+    let terms = linear.terms.iter().map(term).chain(constant);
+    terms
+        .reduce(|sum, term| AffineExpr::binary(AffineOperator::Add, sum, term))
+        .unwrap_or(AffineExpr::Constant(0))
 }

@@ -42,7 +42,9 @@ pub fn unwrapped(body: &Body, mut value: ValueId) -> ValueId {
         && let &[inner] = body.operands(op)
         && match body.kind(op) {
             OpKind::TensorFromElements => body.shape(value).is_empty(),
-            OpKind::TensorExtract => body.defining_op(inner).is_some_and(|wrapper| body.kind(wrapper) == OpKind::TensorFromElements),
+            OpKind::TensorExtract => body
+                .defining_op(inner)
+                .is_some_and(|wrapper| body.kind(wrapper) == OpKind::TensorFromElements),
             _ => false,
         }
     {
@@ -63,7 +65,17 @@ impl<'a> Dataflow<'a> {
         let first_value = arguments.first().map_or(end, |&first| index_of(first));
         let first_init = inputs_and_inits(body, op).0.len();
         let flows = smallvec![Flow::default(); end.saturating_sub(first_value)];
-        let mut dataflow = Dataflow { body, facts, op, block, first_init, first_value, flows, read: 0, inspected: 0 };
+        let mut dataflow = Dataflow {
+            body,
+            facts,
+            op,
+            block,
+            first_init,
+            first_value,
+            flows,
+            read: 0,
+            inspected: 0,
+        };
         for (operand, &argument) in arguments.iter().enumerate() {
             let ways = if operand < SHARED_BIT { smallvec![bit(operand)] } else { Ways::new() };
             dataflow.set(argument, Flow { depends: bit(operand), ways });
@@ -90,12 +102,23 @@ impl<'a> Dataflow<'a> {
     pub(super) fn combiner(&self, result: usize) -> Option<Combiner> {
         let accumulator = *self.body.arguments(self.block).get(self.first_init + result)?;
         let op = self.body.defining_op(self.yielded(result))?;
-        let operands: SmallVec<[ValueId; 3]> = self.body.operands(op).iter().map(|&operand| unwrapped(self.body, operand)).collect();
+        let operands: SmallVec<[ValueId; 3]> =
+            self.body.operands(op).iter().map(|&operand| unwrapped(self.body, operand)).collect();
         let position = operands.iter().position(|&operand| operand == accumulator)?;
-        (operands.iter().filter(|&&operand| self.accumulates(operand)).count() == 1).then_some(())?;
+        (operands.iter().filter(|&&operand| self.accumulates(operand)).count() == 1)
+            .then_some(())?;
         // These skip NaNs, so from a number as their init they never give one to a collective.
         let init = self.body.operands(self.op)[self.first_init + result];
-        let starts_from_number = || Some(!self.body.table().scalar(self.body.ty(init))?.float_value(self.facts.splat(self.body, init)?).is_nan());
+        let starts_from_number = || {
+            Some(
+                !self
+                    .body
+                    .table()
+                    .scalar(self.body.ty(init))?
+                    .float_value(self.facts.splat(self.body, init)?)
+                    .is_nan(),
+            )
+        };
         match self.body.kind(op) {
             OpKind::MathFma if position == 2 => Some(Combiner::Sum),
             OpKind::ArithMaxnumf if starts_from_number()? => Some(Combiner::Max),
@@ -117,8 +140,10 @@ impl<'a> Dataflow<'a> {
     /// The combiner other than a sum with which the body joins two inputs, if that is all it does.
     pub(super) fn pairwise(&self) -> Option<(Combiner, [usize; 2])> {
         let op = self.body.defining_op(self.yielded(0)).filter(|_| self.inspected == 0)?;
-        let combiner = Combiner::of_op(self.body.kind(op)).filter(|&combiner| combiner != Combiner::Sum)?;
-        let [left, right] = [0, 1].map(|side| self.input_of(unwrapped(self.body, self.body.operands(op)[side])));
+        let combiner =
+            Combiner::of_op(self.body.kind(op)).filter(|&combiner| combiner != Combiner::Sum)?;
+        let [left, right] =
+            [0, 1].map(|side| self.input_of(unwrapped(self.body, self.body.operands(op)[side])));
         Some((combiner, [left?, right?]))
     }
 
@@ -127,7 +152,11 @@ impl<'a> Dataflow<'a> {
     }
 
     fn input_of(&self, value: ValueId) -> Option<usize> {
-        self.body.arguments(self.block).iter().take(self.first_init).position(|&argument| argument == value)
+        self.body
+            .arguments(self.block)
+            .iter()
+            .take(self.first_init)
+            .position(|&argument| argument == value)
     }
 
     fn accumulators(&self) -> u32 {
@@ -139,7 +168,10 @@ impl<'a> Dataflow<'a> {
     }
 
     fn set(&mut self, value: ValueId, flow: Flow) {
-        if let Some(slot) = index_of(value).checked_sub(self.first_value).and_then(|index| self.flows.get_mut(index)) {
+        if let Some(slot) = index_of(value)
+            .checked_sub(self.first_value)
+            .and_then(|index| self.flows.get_mut(index))
+        {
             *slot = flow;
         }
     }
@@ -158,7 +190,9 @@ impl<'a> Dataflow<'a> {
 
     fn visit(&mut self, op: OpId) {
         let (body, kind) = (self.body, self.body.kind(op));
-        let of_operands = |op: OpId| body.operands(op).iter().fold(0, |all, &operand| all | self.depends(operand));
+        let of_operands = |op: OpId| {
+            body.operands(op).iter().fold(0, |all, &operand| all | self.depends(operand))
+        };
         let mut depends = of_operands(op);
         body.walk(op, &mut |inner| depends |= of_operands(inner));
         self.read |= depends;
@@ -173,19 +207,35 @@ impl<'a> Dataflow<'a> {
     fn linear_ways(&self, op: OpId) -> Ways {
         use OpKind::*;
         let operands = self.body.operands(op);
-        let scaled = |value: ValueId, by: ValueId| self.ways(value).into_iter().filter(move |way| way & self.depends(by) == 0);
+        let scaled = |value: ValueId, by: ValueId| {
+            self.ways(value).into_iter().filter(move |way| way & self.depends(by) == 0)
+        };
         // Each side may use an operand that the other takes as partial only in the same way.
         let joined = |left: ValueId, right: ValueId| {
-            let pairs = self.ways(left).into_iter().flat_map(move |one| self.ways(right).into_iter().map(move |other| (one, other)));
-            let agree = move |&(one, other): &(u32, u32)| (other & !one) & self.depends(left) == 0 && (one & !other) & self.depends(right) == 0;
+            let pairs = self
+                .ways(left)
+                .into_iter()
+                .flat_map(move |one| self.ways(right).into_iter().map(move |other| (one, other)));
+            let agree = move |&(one, other): &(u32, u32)| {
+                (other & !one) & self.depends(left) == 0
+                    && (one & !other) & self.depends(right) == 0
+            };
             pairs.filter(agree).map(|(one, other)| one | other)
         };
         match (self.body.kind(op), operands) {
-            (ArithAddf | ArithAddi | ArithSubf | ArithSubi, &[left, right]) => joined(left, right).collect(),
-            (ArithMulf | ArithMuli, &[left, right]) => scaled(left, right).chain(scaled(right, left)).collect(),
+            (ArithAddf | ArithAddi | ArithSubf | ArithSubi, &[left, right]) => {
+                joined(left, right).collect()
+            }
+            (ArithMulf | ArithMuli, &[left, right]) => {
+                scaled(left, right).chain(scaled(right, left)).collect()
+            }
             (ArithDivf, &[left, right]) => scaled(left, right).collect(),
-            (ArithSelect, &[condition, left, right]) => joined(left, right).filter(|way| way & self.depends(condition) == 0).collect(),
-            (ArithNegf | ArithExtf | TensorFromElements | TensorExtract, &[value]) => self.ways(value),
+            (ArithSelect, &[condition, left, right]) => {
+                joined(left, right).filter(|way| way & self.depends(condition) == 0).collect()
+            }
+            (ArithNegf | ArithExtf | TensorFromElements | TensorExtract, &[value]) => {
+                self.ways(value)
+            }
             _ => Ways::new(),
         }
     }

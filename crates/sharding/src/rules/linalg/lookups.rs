@@ -13,19 +13,37 @@ use crate::{Access, Combiner, Factor, Role, RuleBuilder};
 pub(super) fn describe(rule: &mut RuleBuilder, nest: &Nest, assigned: bool) {
     let (body, op) = (rule.body, rule.op);
     let indices = Indices::new(body, rule.facts, op, &nest.loops, &nest.sizes);
-    let yielded = body.region_entry(op, 0).and_then(|block| body.defining_op(unwrapped(body, *body.yielded(block).first()?)));
+    let yielded = body
+        .region_entry(op, 0)
+        .and_then(|block| body.defining_op(unwrapped(body, *body.yielded(block).first()?)));
     for (port, capture) in (body.operands(op).len()..).zip(rule.captures) {
         let operands = body.operands(capture.user);
         match body.kind(capture.user) {
-            OpKind::TensorDim if rule.facts.int(body, operands[1]).is_some() => drop(rule.role(port, Role::Shape)),
+            OpKind::TensorDim if rule.facts.int(body, operands[1]).is_some() => {
+                drop(rule.role(port, Role::Shape))
+            }
             OpKind::TensorExtract => {
-                let sum = rule.combiner(0, Combiner::Sum).filter(|_| assigned && yielded == Some(capture.user));
+                let sum = rule
+                    .combiner(0, Combiner::Sum)
+                    .filter(|_| assigned && yielded == Some(capture.user));
                 let mut accesses = SmallVec::<[Access; 5]>::new();
                 for (&index, &size) in operands[1..].iter().zip(body.shape(capture.tensor)) {
-                    let index = if size == DYNAMIC { without_broadcast(rule, index) } else { index };
-                    let is_new = |access: &Access| accesses.iter().all(|other| other.factor() != access.factor());
-                    let local = indices.of(index).and_then(|index| access(rule, nest, index, size)).filter(is_new);
-                    accesses.push(local.unwrap_or_else(|| if sum.is_some() && size != 1 { rule.reduction().into() } else { Access::Whole }));
+                    let index =
+                        if size == DYNAMIC { without_broadcast(rule, index) } else { index };
+                    let is_new = |access: &Access| {
+                        accesses.iter().all(|other| other.factor() != access.factor())
+                    };
+                    let local = indices
+                        .of(index)
+                        .and_then(|index| access(rule, nest, index, size))
+                        .filter(is_new);
+                    accesses.push(local.unwrap_or_else(|| {
+                        if sum.is_some() && size != 1 {
+                            rule.reduction().into()
+                        } else {
+                            Access::Whole
+                        }
+                    }));
                 }
                 rule.operand(port, accesses);
                 if let Some(sum) = sum {
@@ -46,7 +64,9 @@ fn access(rule: &mut RuleBuilder, nest: &Nest, index: Index, size: i64) -> Optio
         rule.info(factor).contiguous |= size == DYNAMIC;
         return Some(factor.into());
     }
-    let is_window = size != DYNAMIC && trips != DYNAMIC && nest.loops.iterators[position] == IteratorKind::Parallel;
+    let is_window = size != DYNAMIC
+        && trips != DYNAMIC
+        && nest.loops.iterators[position] == IteratorKind::Parallel;
     is_window.then_some(Access::Window { factor, stride, offset: index.offset, extent: 1 })
 }
 
@@ -56,12 +76,17 @@ fn without_broadcast(rule: &RuleBuilder, index: ValueId) -> ValueId {
     let body = rule.body;
     let defined_by = |value, kind| body.defining_op(value).filter(|&op| body.kind(op) == kind);
     let stripped = || {
-        let &[condition, zero, other] = body.operands(defined_by(index, OpKind::ArithSelect)?) else { return None };
+        let &[condition, zero, other] = body.operands(defined_by(index, OpKind::ArithSelect)?)
+        else {
+            return None;
+        };
         let test = defined_by(condition, OpKind::ArithCmpi)?;
-        let is_unit_test = body.int_attr(test, Key::PREDICATE) == Some(IntPredicate::Eq as i64) && rule.facts.int(body, body.operands(test)[1]) == Some(1);
+        let is_unit_test = body.int_attr(test, Key::PREDICATE) == Some(IntPredicate::Eq as i64)
+            && rule.facts.int(body, body.operands(test)[1]) == Some(1);
         let size = body.operands(test)[0];
         let block = body.region_entry(rule.op, 0)?;
-        let is_outer = !body.arguments(block).contains(&size) && body.defining_op(size).is_none_or(|op| op < body.ops(block)[0]);
+        let is_outer = !body.arguments(block).contains(&size)
+            && body.defining_op(size).is_none_or(|op| op < body.ops(block)[0]);
         (is_unit_test && is_outer && rule.facts.int(body, zero) == Some(0)).then_some(other)
     };
     stripped().unwrap_or(index)

@@ -43,9 +43,12 @@ impl Selection {
     pub fn of(body: &Body, facts: &Facts, op: OpId) -> Option<Selection> {
         let dataflow = Dataflow::of(body, facts, op)?;
         let count = Some(body.results(op).len()).filter(|&count| count <= MOST_RESULTS)?;
-        let accumulators = SmallVec::from_slice(body.arguments(body.region_entry(op, 0)?).get(inputs_and_inits(body, op).0.len()..)?);
+        let accumulators = SmallVec::from_slice(
+            body.arguments(body.region_entry(op, 0)?).get(inputs_and_inits(body, op).0.len()..)?,
+        );
         let yielded = (0..count).map(|result| dataflow.yielded(result)).collect();
-        let mut selection = Selection { accumulators, candidates: SmallVec::new(), ops: SmallVec::new(), yielded };
+        let mut selection =
+            Selection { accumulators, candidates: SmallVec::new(), ops: SmallVec::new(), yielded };
         (selection.accumulators.len() == count).then_some(())?;
         for result in 0..count {
             let mut candidates = SmallVec::<[ValueId; 2]>::new();
@@ -62,9 +65,13 @@ impl Selection {
         if self.accumulators.contains(&value) || self.candidates.contains(&value) {
             return Some(());
         }
-        let op = body.defining_op(value).filter(|_| self.ops.len() < MOST_OPS && body.tensor(value).is_none())?;
+        let op = body
+            .defining_op(value)
+            .filter(|_| self.ops.len() < MOST_OPS && body.tensor(value).is_none())?;
         if !self.ops.contains(&op) {
-            body.operands(op).iter().try_for_each(|&operand| self.collect(body, unwrapped(body, operand), depth.checked_sub(1)?))?;
+            body.operands(op).iter().try_for_each(|&operand| {
+                self.collect(body, unwrapped(body, operand), depth.checked_sub(1)?)
+            })?;
             self.ops.push(op);
         }
         Some(())
@@ -73,11 +80,15 @@ impl Selection {
     /// Whether the choice is associative, and meeting the init once more changes nothing.
     fn is_separable(&self, body: &Body) -> Option<bool> {
         let states = LEVELS.pow(self.yielded.len() as u32);
-        let table: Vec<usize> = (0..states * states).map(|pair| self.choose(body, pair / states, pair % states)).collect::<Option<_>>()?;
+        let table: Vec<usize> = (0..states * states)
+            .map(|pair| self.choose(body, pair / states, pair % states))
+            .collect::<Option<_>>()?;
         let choose = |best: usize, next: usize| table[best * states + next];
         let holds = |a: usize, b: usize| {
             let both = choose(a, b);
-            choose(a, a) == a && choose(both, a) == both && (0..states).all(|c| choose(both, c) == choose(a, choose(b, c)))
+            choose(a, a) == a
+                && choose(both, a) == both
+                && (0..states).all(|c| choose(both, c) == choose(a, choose(b, c)))
         };
         Some((0..states * states).all(|pair| holds(pair / states, pair % states)))
     }
@@ -86,44 +97,82 @@ impl Selection {
     fn choose(&self, body: &Body, best: usize, next: usize) -> Option<usize> {
         let mut known = SmallVec::<[(ValueId, Abstract); 16]>::new();
         for (values, state) in [(&self.accumulators, best), (&self.candidates, next)] {
-            let level = |result: usize| Abstract::Level { result, level: state / LEVELS.pow(result as u32) % LEVELS };
+            let level = |result: usize| Abstract::Level {
+                result,
+                level: state / LEVELS.pow(result as u32) % LEVELS,
+            };
             known.extend(values.iter().enumerate().map(|(result, &value)| (value, level(result))));
         }
-        let find = |known: &[(ValueId, Abstract)], value| known.iter().find(|entry| entry.0 == unwrapped(body, value)).map(|entry| entry.1);
+        let find = |known: &[(ValueId, Abstract)], value| {
+            known.iter().find(|entry| entry.0 == unwrapped(body, value)).map(|entry| entry.1)
+        };
         for &op in &self.ops {
-            let operands: SmallVec<[Abstract; 3]> = body.operands(op).iter().map(|&operand| find(&known, operand)).collect::<Option<_>>()?;
+            let operands: SmallVec<[Abstract; 3]> = body
+                .operands(op)
+                .iter()
+                .map(|&operand| find(&known, operand))
+                .collect::<Option<_>>()?;
             known.push((body.result(op), apply(body, op, &operands)?));
         }
-        self.yielded.iter().enumerate().try_fold(0, |state, (own, &value)| match find(&known, value)? {
-            Abstract::Level { result, level } if result == own => Some(state + level * LEVELS.pow(own as u32)),
-            _ => None,
+        self.yielded.iter().enumerate().try_fold(0, |state, (own, &value)| {
+            match find(&known, value)? {
+                Abstract::Level { result, level } if result == own => {
+                    Some(state + level * LEVELS.pow(own as u32))
+                }
+                _ => None,
+            }
         })
     }
 }
 
 /// Adds the values that `value` may be a copy of, and that depend on no accumulator.
-fn sources(body: &Body, dataflow: &Dataflow, value: ValueId, found: &mut SmallVec<[ValueId; 2]>, depth: usize) -> Option<()> {
+fn sources(
+    body: &Body,
+    dataflow: &Dataflow,
+    value: ValueId,
+    found: &mut SmallVec<[ValueId; 2]>,
+    depth: usize,
+) -> Option<()> {
     if !dataflow.accumulates(value) {
         found.push(value);
         return (body.ty(value) != TypeId::BOOL).then_some(());
     }
     let Some(op) = body.defining_op(value) else { return Some(()) };
-    let mut choices = body.operands(op).iter().skip(usize::from(body.kind(op) == OpKind::ArithSelect)).take(2);
-    choices.try_for_each(|&choice| sources(body, dataflow, unwrapped(body, choice), found, depth.checked_sub(1)?))
+    let mut choices =
+        body.operands(op).iter().skip(usize::from(body.kind(op) == OpKind::ArithSelect)).take(2);
+    choices.try_for_each(|&choice| {
+        sources(body, dataflow, unwrapped(body, choice), found, depth.checked_sub(1)?)
+    })
 }
 
 fn apply(body: &Body, op: OpId, operands: &[Abstract]) -> Option<Abstract> {
     use {Abstract::*, OpKind::*};
     Some(match (body.kind(op), operands) {
-        (ArithSelect, &[Truth(holds), left, right]) => if holds { left } else { right },
+        (ArithSelect, &[Truth(holds), left, right]) => {
+            if holds {
+                left
+            } else {
+                right
+            }
+        }
         (ArithAndi, &[Truth(left), Truth(right)]) => Truth(left && right),
         (ArithOri, &[Truth(left), Truth(right)]) => Truth(left || right),
-        (kind, &[Level { result, level }, Level { result: same, level: other }]) if result == same => match kind {
-            ArithMaximumf | ArithMaxnumf | ArithMaxsi => Level { result, level: level.max(other) },
-            ArithMinimumf | ArithMinnumf | ArithMinsi => Level { result, level: level.min(other) },
-            ArithCmpf | ArithCmpi => Truth(compare(kind, body.int_attr(op, Key::PREDICATE)?, level.cmp(&other))?),
-            _ => return None,
-        },
+        (kind, &[Level { result, level }, Level { result: same, level: other }])
+            if result == same =>
+        {
+            match kind {
+                ArithMaximumf | ArithMaxnumf | ArithMaxsi => {
+                    Level { result, level: level.max(other) }
+                }
+                ArithMinimumf | ArithMinnumf | ArithMinsi => {
+                    Level { result, level: level.min(other) }
+                }
+                ArithCmpf | ArithCmpi => {
+                    Truth(compare(kind, body.int_attr(op, Key::PREDICATE)?, level.cmp(&other))?)
+                }
+                _ => return None,
+            }
+        }
         _ => return None,
     })
 }

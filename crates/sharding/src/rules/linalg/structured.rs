@@ -14,7 +14,10 @@ pub(super) fn describe(rule: &mut RuleBuilder) -> Option<()> {
     let (inputs, inits) = inputs_and_inits(body, op);
     (body.results(op).len() == inits.len() && !inits.is_empty()).then_some(())?;
     // A buffer cannot be split.
-    inputs.iter().all(|&input| body.tensor(input).is_some() || body.table().rank(body.ty(input)).is_none()).then_some(())?;
+    inputs
+        .iter()
+        .all(|&input| body.tensor(input).is_some() || body.table().rank(body.ty(input)).is_none())
+        .then_some(())?;
     let loops = loops(body, op)?;
     let nest = Nest { sizes: loops.sizes(body, op), loops, first_init: inputs.len() };
     nest.index_operands(rule);
@@ -36,7 +39,10 @@ impl Nest<'_> {
     fn index_operands(&self, rule: &mut RuleBuilder) {
         let inits = &self.loops.maps[self.first_init..];
         for (position, &iterator) in self.loops.iterators.iter().enumerate() {
-            let writes = inits.iter().filter(|map| map.results.contains(&AffineExpr::Dim(position as u32))).count();
+            let writes = inits
+                .iter()
+                .filter(|map| map.results.contains(&AffineExpr::Dim(position as u32)))
+                .count();
             rule.factor(match iterator {
                 IteratorKind::Parallel if writes == inits.len() => FactorKind::Parallel,
                 IteratorKind::Reduction if writes == 0 => FactorKind::Reduction,
@@ -44,7 +50,11 @@ impl Nest<'_> {
             });
         }
         for (port, map) in self.loops.maps.iter().enumerate() {
-            let accesses: SmallVec<[Access; 5]> = map.results.iter().map(|index| self.access(rule, index, port < self.first_init)).collect();
+            let accesses: SmallVec<[Access; 5]> = map
+                .results
+                .iter()
+                .map(|index| self.access(rule, index, port < self.first_init))
+                .collect();
             if let Some(result) = port.checked_sub(self.first_init) {
                 rule.result(result, accesses.iter().copied());
             }
@@ -68,13 +78,17 @@ impl Nest<'_> {
     /// The longest parallel loop of `index` moves a window, which the other loops span.
     fn window(&self, index: &AffineExpr) -> Option<Access> {
         let linear = index.linear()?;
-        let parallel = linear.terms.iter().filter(|term| self.loops.iterators[term.0 as usize] == IteratorKind::Parallel);
+        let parallel = linear
+            .terms
+            .iter()
+            .filter(|term| self.loops.iterators[term.0 as usize] == IteratorKind::Parallel);
         let &(position, stride) = parallel.max_by_key(|term| self.sizes[term.0 as usize])?;
         let (mut offset, mut extent) = (linear.constant, 1i64);
         for &(other, dilation) in linear.terms.iter().filter(|term| term.0 != position) {
             let size = Some(self.sizes[other as usize]).filter(|&size| size != DYNAMIC)?;
             let reach = (size - 1).max(0).checked_mul(dilation)?;
-            (offset, extent) = (offset.checked_add(reach.min(0))?, extent.checked_add(reach.checked_abs()?)?);
+            (offset, extent) =
+                (offset.checked_add(reach.min(0))?, extent.checked_add(reach.checked_abs()?)?);
         }
         Some(Access::Window { factor: Factor::new(position as usize), stride, offset, extent })
     }
@@ -85,17 +99,22 @@ impl Nest<'_> {
     }
 
     fn fix_reductions(&self, rule: &mut RuleBuilder, except: usize) {
-        self.reductions().skip(except).for_each(|factor| rule.info(factor).kind = FactorKind::Fixed);
+        self.reductions()
+            .skip(except)
+            .for_each(|factor| rule.info(factor).kind = FactorKind::Fixed);
     }
 
     /// Whether every element of the init at `port` is written.
     fn overwrites(&self, rule: &RuleBuilder, port: usize) -> bool {
-        let (indices, shape) = (&self.loops.maps[port].results, rule.body.shape(rule.operands()[port]));
+        let (indices, shape) =
+            (&self.loops.maps[port].results, rule.body.shape(rule.operands()[port]));
         let covers = |(dim, index): (usize, &AffineExpr)| match index {
             AffineExpr::Dim(_) => !indices[..dim].contains(index),
             _ => shape[dim] == 1,
         };
-        let always_runs = |position: usize| self.sizes[position] > 0 || indices.contains(&AffineExpr::Dim(position as u32));
+        let always_runs = |position: usize| {
+            self.sizes[position] > 0 || indices.contains(&AffineExpr::Dim(position as u32))
+        };
         indices.iter().enumerate().all(covers) && (0..self.sizes.len()).all(always_runs)
     }
 
@@ -124,7 +143,10 @@ impl Nest<'_> {
         rule.combine(0, Combiner::Sum, Some(init));
         let element = |port: usize| body.table().element(body.ty(rule.operands()[port]));
         let keeps_types = element(0) == element(init) && element(1) == element(init);
-        if init > 2 || body.table().scalar(element(0)).is_none() || body.table().scalar(element(1)).is_none() {
+        if init > 2
+            || body.table().scalar(element(0)).is_none()
+            || body.table().scalar(element(1)).is_none()
+        {
             // With zero points, zeros in the padding would not drop out of the sum.
             self.reductions().for_each(|factor| rule.info(factor).exact = true);
         } else if keeps_types {
@@ -146,19 +168,36 @@ impl Nest<'_> {
                 rule.role(port, Role::Destination);
             }
         }
-        let effort = if reduces && self.first_init > 1 && traits.flops > 1 { Effort::Contraction } else { Effort::Light };
+        let effort = if reduces && self.first_init > 1 && traits.flops > 1 {
+            Effort::Contraction
+        } else {
+            Effort::Light
+        };
         let only_moves = dataflow.copied_operand().is_some() || self.first_init == 0;
         rule.work(effort, traits.flops.max((!only_moves).into()));
         if reduces {
             self.combine(rule, dataflow);
         }
-        let is_lookup = ports.len() == 1 && !reduces && !dataflow.reads(self.first_init) && self.overwrites(rule, self.first_init);
+        let is_lookup = ports.len() == 1
+            && !reduces
+            && !dataflow.reads(self.first_init)
+            && self.overwrites(rule, self.first_init);
         lookups::describe(rule, self, is_lookup);
         if ports.len() == 1 {
             self.linearity(rule, dataflow);
         }
-        let is_pointwise = self.loops.maps.iter().flat_map(|map| &map.results).all(|index| matches!(index, AffineExpr::Dim(_) | AffineExpr::Constant(_)));
-        if is_pointwise && !reduces && !traits.uses_index && !traits.can_trap && rule.captures.is_empty() {
+        let is_pointwise = self
+            .loops
+            .maps
+            .iter()
+            .flat_map(|map| &map.results)
+            .all(|index| matches!(index, AffineExpr::Dim(_) | AffineExpr::Constant(_)));
+        if is_pointwise
+            && !reduces
+            && !traits.uses_index
+            && !traits.can_trap
+            && rule.captures.is_empty()
+        {
             rule.tilings(Tilings::Annotated);
         }
         Some(())
@@ -166,9 +205,15 @@ impl Nest<'_> {
 
     fn combine(&self, rule: &mut RuleBuilder, dataflow: &Dataflow) {
         let results = 0..self.loops.maps.len() - self.first_init;
-        let plain: SmallVec<[Option<Combiner>; 2]> = results.map(|result| rule.combiner(result, dataflow.combiner(result)?)).collect();
+        let plain: SmallVec<[Option<Combiner>; 2]> =
+            results.map(|result| rule.combiner(result, dataflow.combiner(result)?)).collect();
         let all_plain = plain.iter().all(Option::is_some);
-        if dataflow.asserts_on_accumulator() || !all_plain && Selection::of(rule.body, rule.facts, rule.op).is_none() {
+        let inits = &self.loops.maps[self.first_init..];
+        let is_selection = || {
+            inits.iter().all(|map| *map == inits[0])
+                && Selection::of(rule.body, rule.facts, rule.op).is_some()
+        };
+        if dataflow.asserts_on_accumulator() || !all_plain && !is_selection() {
             return self.fix_reductions(rule, 0);
         }
         if !all_plain {
@@ -186,7 +231,10 @@ impl Nest<'_> {
     fn linearity(&self, rule: &mut RuleBuilder, dataflow: &Dataflow) {
         let init = self.first_init;
         let reduces = self.reductions().next().is_some();
-        let is_assigned = !reduces && self.overwrites(rule, init) && (0..self.sizes.len()).all(|position| rule.info(Factor::new(position)).kind == FactorKind::Parallel);
+        let is_assigned = !reduces
+            && self.overwrites(rule, init)
+            && (0..self.sizes.len())
+                .all(|position| rule.info(Factor::new(position)).kind == FactorKind::Parallel);
         let is_sum = reduces && dataflow.combiner(0) == Some(Combiner::Sum);
         if let Some(operand) = dataflow.copied_operand().filter(|_| is_assigned) {
             rule.linear(None, [operand]);
@@ -194,7 +242,10 @@ impl Nest<'_> {
             // Zeros are as good on every device as on one.
             let ignored = if rule.is_neutral(init, Combiner::Sum) { 1 << init } else { 0 };
             for way in dataflow.sum_ways() {
-                rule.linear(Some(Combiner::Sum), (0..32).filter(|operand| (way & !ignored) >> operand & 1 == 1));
+                rule.linear(
+                    Some(Combiner::Sum),
+                    (0..32).filter(|operand| (way & !ignored) >> operand & 1 == 1),
+                );
             }
             if let Some((combiner, operands)) = dataflow.pairwise().filter(|_| is_assigned) {
                 rule.linear(Some(combiner), operands);

@@ -21,31 +21,59 @@ pub(super) fn entry(kind: OpKind) -> Option<Entry> {
         }
         TosaTable => Entry::new(table, arith::ELEMENTWISE),
         TosaRescale => Entry::new(rescale, arith::ELEMENTWISE),
-        _ if kind.family() == Family::TosaReduction => Entry::new(reduce, "Every dimension. Along its axis the result is partial."),
-        TosaArgmax => Entry::new(argmax, "Every dimension. Along its axis the devices compare their candidates."),
-        TosaMatmul => Entry::new(matmul, "Batch, rows, columns and the sum."),
-        TosaConv2d | TosaConv3d | TosaDepthwiseConv2d => Entry::new(windows::convolution, "Batch, channels, and space with halos."),
-        TosaMaxPool2d | TosaAvgPool2d => {
-            Entry::new(windows::pool, "Batch, channels, and space with halos; an average only where it does not pad.")
+        _ if kind.family() == Family::TosaReduction => {
+            Entry::new(reduce, "Every dimension. Along its axis the result is partial.")
         }
+        TosaArgmax => Entry::new(
+            argmax,
+            "Every dimension. Along its axis the devices compare their candidates.",
+        ),
+        TosaMatmul => Entry::new(matmul, "Batch, rows, columns and the sum."),
+        TosaConv2d | TosaConv3d | TosaDepthwiseConv2d => {
+            Entry::new(windows::convolution, "Batch, channels, and space with halos.")
+        }
+        TosaMaxPool2d | TosaAvgPool2d => Entry::new(
+            windows::pool,
+            "Batch, channels, and space with halos; an average only where it does not pad.",
+        ),
         TosaTransposeConv2d => Entry::new(windows::transposed_convolution, "Batch and channels."),
         TosaResize => Entry::new(|rule| independent(rule, &[0, 3], 1), "Batch and channels."),
-        TosaFft2d | TosaRfft2d => Entry::new(|rule| independent(rule, &[0], 2), "Batch. Each result needs its whole image."),
+        TosaFft2d | TosaRfft2d => Entry::new(
+            |rule| independent(rule, &[0], 2),
+            "Batch. Each result needs its whole image.",
+        ),
         TosaReshape => RESHAPE,
         TosaTranspose => Entry::new(transpose, arith::ELEMENTWISE),
-        TosaSlice => Entry::new(|rule| movement::extract(rule, &slice(rule.body, rule.facts, rule.op)?), movement::SUMMARY),
+        TosaSlice => Entry::new(
+            |rule| movement::extract(rule, &slice(rule.body, rule.facts, rule.op)?),
+            movement::SUMMARY,
+        ),
         TosaPad => Entry::new(pad, movement::SUMMARY),
-        TosaConcat => Entry::new(|rule| movement::concat(rule, rule.body.int_attr(rule.op, Key::AXIS)?), movement::SUMMARY),
+        TosaConcat => Entry::new(
+            |rule| movement::concat(rule, rule.body.int_attr(rule.op, Key::AXIS)?),
+            movement::SUMMARY,
+        ),
         TosaReverse => Entry::new(reverse, movement::SUMMARY),
-        TosaTile => Entry::new(tile, "The dimensions that it does not repeat, and those of size 1."),
+        TosaTile => {
+            Entry::new(tile, "The dimensions that it does not repeat, and those of size 1.")
+        }
         TosaGather => Entry::new(gather, "Every dimension. A split table is masked and summed."),
         TosaScatter => Entry::new(scatter, "Batch and channels."),
-        TosaCastFromBlockScaled | TosaCastToBlockScaled => Entry::new(block_cast, "All but the last dimension, which has the blocks."),
+        TosaCastFromBlockScaled | TosaCastToBlockScaled => {
+            Entry::new(block_cast, "All but the last dimension, which has the blocks.")
+        }
         TosaMatmulTBlockScaled => Entry::new(block_matmul, "Rows and columns."),
-        TosaDim => Entry::new(|_| Some(()), "Takes its operand whole, because a TOSA shape must stay a constant expression."),
-        TosaCondIf | TosaWhileLoop => Entry::without_rule("Not split: lower it with `--tosa-to-scf` first."),
+        TosaDim => Entry::new(
+            |_| Some(()),
+            "Takes its operand whole, because a TOSA shape must stay a constant expression.",
+        ),
+        TosaCondIf | TosaWhileLoop => {
+            Entry::without_rule("Not split: lower it with `--tosa-to-scf` first.")
+        }
         TosaCustom => Entry::without_rule("Split only by a rule of your own."),
-        TosaVariable | TosaVariableRead | TosaVariableWrite => Entry::without_rule("Not split: a variable is whole on every device."),
+        TosaVariable | TosaVariableRead | TosaVariableWrite => {
+            Entry::without_rule("Not split: a variable is whole on every device.")
+        }
         _ => return None,
     })
 }
@@ -65,8 +93,19 @@ pub fn slice(body: &Body, facts: &Facts, op: OpId) -> Option<Slice> {
     (starts.len() == sizes.len() && body.shape(whole).len() == sizes.len()).then_some(())?;
     let mixed = |list: &[i64]| list.iter().copied().map(Mixed::Static).collect();
     let is_static = |value| body.tensor(value).is_some_and(|tensor| tensor.is_static());
-    (is_static(part) || list(body, facts, op, 2, Key::SIZE)?.iter().zip(sizes).all(|(&given, &size)| given == size.max(-1))).then_some(())?;
-    Some(Slice { whole, part, offsets: mixed(&starts), sizes: mixed(sizes), strides: SmallVec::from_elem(Mixed::Static(1), sizes.len()) })
+    (is_static(part)
+        || list(body, facts, op, 2, Key::SIZE)?
+            .iter()
+            .zip(sizes)
+            .all(|(&given, &size)| given == size.max(-1)))
+    .then_some(())?;
+    Some(Slice {
+        whole,
+        part,
+        offsets: mixed(&starts),
+        sizes: mixed(sizes),
+        strides: SmallVec::from_elem(Mixed::Static(1), sizes.len()),
+    })
 }
 
 /// The combiner of a TOSA reduction, unless it skips NaNs, which no collective does.
@@ -79,7 +118,9 @@ pub fn combiner(body: &Body, op: OpId) -> Option<Combiner> {
         OpKind::TosaReduceMin => Combiner::Min,
         _ => Combiner::Max,
     };
-    combiner.on(body.table().scalar(body.ty(body.operands(op)[0]))?).filter(|_| propagates_nan(body, op))
+    combiner
+        .on(body.table().scalar(body.ty(body.operands(op)[0]))?)
+        .filter(|_| propagates_nan(body, op))
 }
 
 /// The bit pattern that counts as zero in operand number `operand` of a product, if it is known.
@@ -94,11 +135,14 @@ pub fn zero_point(body: &Body, facts: &Facts, op: OpId, operand: usize) -> Optio
 }
 
 pub(super) fn propagates_nan(body: &Body, op: OpId) -> bool {
-    body.attr_id(op, Key::NAN_MODE).is_none() || body.text_attr(op, Key::NAN_MODE) == Some("PROPAGATE")
+    body.attr_id(op, Key::NAN_MODE).is_none()
+        || body.text_attr(op, Key::NAN_MODE) == Some("PROPAGATE")
 }
 
 fn axis(rule: &RuleBuilder) -> Option<usize> {
-    usize::try_from(rule.body.int_attr(rule.op, Key::AXIS)?).ok().filter(|&axis| axis < rule.shape(0).len())
+    usize::try_from(rule.body.int_attr(rule.op, Key::AXIS)?)
+        .ok()
+        .filter(|&axis| axis < rule.shape(0).len())
 }
 
 /// `c[b, m, n] = sum over k of a[b, m, k] * w[b, k, n]`. Every device needs both zero points.
@@ -112,10 +156,12 @@ fn matmul(rule: &mut RuleBuilder) -> Option<()> {
 
 fn reduce(rule: &mut RuleBuilder) -> Option<()> {
     let (axis, combiner) = (axis(rule)?, combiner(rule.body, rule.op));
-    let mut accesses: SmallVec<[Access; 5]> = rule.shape(0).iter().map(|_| rule.parallel::<1>()[0].into()).collect();
+    let mut accesses: SmallVec<[Access; 5]> =
+        rule.shape(0).iter().map(|_| rule.parallel::<1>()[0].into()).collect();
     rule.operand(0, accesses.iter().copied()).work(Effort::Light, 1);
     let along = std::mem::replace(&mut accesses[axis], Access::Whole).factor()?;
-    rule.result(0, accesses).info(along).kind = combiner.map_or(FactorKind::Fixed, |_| FactorKind::Reduction);
+    rule.result(0, accesses).info(along).kind =
+        combiner.map_or(FactorKind::Fixed, |_| FactorKind::Reduction);
     if let Some(combiner) = combiner {
         rule.combine(0, combiner, None).linear(Some(combiner), [0]);
     }
@@ -124,7 +170,8 @@ fn reduce(rule: &mut RuleBuilder) -> Option<()> {
 
 fn argmax(rule: &mut RuleBuilder) -> Option<()> {
     let (axis, mut factors) = (axis(rule)?, rule.result_factors());
-    let can_compare = combiner(rule.body, rule.op) == Some(Combiner::Max) && rule.combiner(0, Combiner::Min) == Some(Combiner::Min);
+    let can_compare = combiner(rule.body, rule.op) == Some(Combiner::Max)
+        && rule.combiner(0, Combiner::Min) == Some(Combiner::Min);
     let along = rule.factor(if can_compare { FactorKind::Reduction } else { FactorKind::Fixed });
     (axis <= factors.len()).then(|| factors.insert(axis, along))?;
     rule.operand(0, factors).work(Effort::Light, 1);
@@ -139,7 +186,9 @@ fn table(rule: &mut RuleBuilder) -> Option<()> {
 
 fn rescale(rule: &mut RuleBuilder) -> Option<()> {
     let factors = rule.result_factors();
-    if let Some(&channel) = factors.last().filter(|_| rule.body.int_attr(rule.op, Key::PER_CHANNEL) == Some(1)) {
+    if let Some(&channel) =
+        factors.last().filter(|_| rule.body.int_attr(rule.op, Key::PER_CHANNEL) == Some(1))
+    {
         match rule.operands().len() {
             1 => rule.info(channel).kind = FactorKind::Fixed,
             _ => rule.operand(1, [channel]).operand(2, [channel]).info(channel).exact = true,
@@ -151,7 +200,9 @@ fn rescale(rule: &mut RuleBuilder) -> Option<()> {
 
 /// An op that treats each index of `dims` by itself, in its first `inputs` operands and all its results.
 fn independent(rule: &mut RuleBuilder, dims: &[usize], inputs: usize) -> Option<()> {
-    let access = |dim: usize| if dims.contains(&dim) { rule.parallel::<1>()[0].into() } else { Access::Whole };
+    let access = |dim: usize| {
+        if dims.contains(&dim) { rule.parallel::<1>()[0].into() } else { Access::Whole }
+    };
     let accesses: SmallVec<[Access; 5]> = (0..=*dims.last()?).map(access).collect();
     for port in 0..inputs.min(rule.operands().len()) {
         rule.operand(port, accesses.iter().copied());
@@ -164,9 +215,11 @@ fn independent(rule: &mut RuleBuilder, dims: &[usize], inputs: usize) -> Option<
 }
 
 fn transpose(rule: &mut RuleBuilder) -> Option<()> {
-    let (order, factors) = (list(rule.body, rule.facts, rule.op, 1, Key::PERMS)?, rule.result_factors());
+    let (order, factors) =
+        (list(rule.body, rule.facts, rule.op, 1, Key::PERMS)?, rule.result_factors());
     let source = |dim: i64| factors.get(order.iter().position(|&from| from == dim)?).copied();
-    let accesses: SmallVec<[_; 5]> = (0..factors.len() as i64).map(source).collect::<Option<_>>()?;
+    let accesses: SmallVec<[_; 5]> =
+        (0..factors.len() as i64).map(source).collect::<Option<_>>()?;
     rule.operand(0, accesses).linear(None, [0]);
     Some(())
 }
@@ -174,23 +227,45 @@ fn transpose(rule: &mut RuleBuilder) -> Option<()> {
 fn pad(rule: &mut RuleBuilder) -> Option<()> {
     let (body, facts) = (rule.body, rule.facts);
     let padding = facts.ints(*rule.operands().get(1)?)?;
-    let side = |first: usize| padding.iter().skip(first).step_by(2).copied().map(Mixed::Static).collect::<SmallVec<[Mixed; 5]>>();
+    let side = |first: usize| {
+        padding
+            .iter()
+            .skip(first)
+            .step_by(2)
+            .copied()
+            .map(Mixed::Static)
+            .collect::<SmallVec<[Mixed; 5]>>()
+    };
     let filler = rule.operands().get(2).copied();
-    let is_quantized = body.attr_id(rule.op, Key::QUANTIZATION_INFO).is_some() || body.attr_id(rule.op, Key::INPUT_ZP).is_some();
-    (filler.is_some() || !is_quantized && rule.combiner(0, Combiner::Sum).is_some()).then_some(())?;
-    movement::pad(rule, &side(0), &side(1), filler.is_none_or(|filler| facts.splat(body, filler) == Some(0)))
+    let is_quantized = body.attr_id(rule.op, Key::QUANTIZATION_INFO).is_some()
+        || body.attr_id(rule.op, Key::INPUT_ZP).is_some();
+    (filler.is_some() || !is_quantized && rule.combiner(0, Combiner::Sum).is_some())
+        .then_some(())?;
+    movement::pad(
+        rule,
+        &side(0),
+        &side(1),
+        filler.is_none_or(|filler| facts.splat(body, filler) == Some(0)),
+    )
 }
 
 fn reverse(rule: &mut RuleBuilder) -> Option<()> {
     let (axis, factors) = (axis(rule)?, rule.result_factors());
     let offset = rule.shape(0)[axis].saturating_sub(1);
-    let access = |(dim, factor)| if dim == axis { Access::Window { factor, stride: -1, offset, extent: 1 } } else { Access::Factor(factor) };
+    let access = |(dim, factor)| {
+        if dim == axis {
+            Access::Window { factor, stride: -1, offset, extent: 1 }
+        } else {
+            Access::Factor(factor)
+        }
+    };
     rule.operand(0, factors.into_iter().enumerate().map(access)).linear(None, [0]);
     Some(())
 }
 
 fn tile(rule: &mut RuleBuilder) -> Option<()> {
-    let (multiples, factors) = (list(rule.body, rule.facts, rule.op, 1, Key::MULTIPLES)?, rule.result_factors());
+    let (multiples, factors) =
+        (list(rule.body, rule.facts, rule.op, 1, Key::MULTIPLES)?, rule.result_factors());
     let mut accesses = SmallVec::<[Access; 5]>::new();
     for ((&factor, &multiple), size) in factors.iter().zip(&multiples).zip(rule.shape(0)) {
         accesses.push(if multiple == 1 { factor.into() } else { Access::Whole });
@@ -205,7 +280,8 @@ fn tile(rule: &mut RuleBuilder) -> Option<()> {
 /// `result[n, w, c] = values[n, indices[n, w], c]`.
 fn gather(rule: &mut RuleBuilder) -> Option<()> {
     let [n, w, c] = rule.parallel();
-    let counts = rule.facts.of(rule.operands()[1]).is_some_and(|fact| fact.iota == Some(crate::Dim::new(1)));
+    let counts =
+        rule.facts.of(rule.operands()[1]).is_some_and(|fact| fact.iota == Some(crate::Dim::new(1)));
     let rows = match rule.combiner(0, Combiner::Sum) {
         _ if counts && rule.shape(0).get(1) == rule.shape(1).get(1) => w.into(),
         Some(sum) => {
@@ -222,7 +298,11 @@ fn scatter(rule: &mut RuleBuilder) -> Option<()> {
     let [n, c] = rule.parallel();
     rule.info(n).exact = true;
     let values = [n.into(), Access::Whole, c.into()];
-    rule.operand(0, values).operand(1, [n]).operand(2, values).result(0, values).linear(None, [0, 2]);
+    rule.operand(0, values)
+        .operand(1, [n])
+        .operand(2, values)
+        .result(0, values)
+        .linear(None, [0, 2]);
     Some(())
 }
 

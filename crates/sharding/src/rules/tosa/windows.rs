@@ -13,20 +13,30 @@ pub(super) fn convolution(rule: &mut RuleBuilder) -> Option<()> {
     let channels = *factors.last()?;
     let is_depthwise = rule.body.kind(rule.op) == OpKind::TosaDepthwiseConv2d;
     let kernel = weights.get(usize::from(!is_depthwise)..)?.get(..factors.len().checked_sub(2)?)?;
-    let mut input = spatial(rule, &factors, kernel, zero_point(rule.body, rule.facts, rule.op, 0).is_some())?;
-    let mut filter: Accesses = kernel.iter().map(|_| rule.factor(FactorKind::Fixed).into()).collect();
+    let mut input =
+        spatial(rule, &factors, kernel, zero_point(rule.body, rule.facts, rule.op, 0).is_some())?;
+    let mut filter: Accesses =
+        kernel.iter().map(|_| rule.factor(FactorKind::Fixed).into()).collect();
     if rule.shape(2).first() != Some(&1) {
         rule.operand(2, [channels]);
     }
     if is_depthwise {
         // Each input channel gives a run of output channels.
         let per_input = *weights.last()?;
-        let digit = if per_input == 1 { channels.into() } else { Access::Digit { factor: channels, stride: per_input, major: true } };
+        let digit = if per_input == 1 {
+            channels.into()
+        } else {
+            Access::Digit { factor: channels, stride: per_input, major: true }
+        };
         if per_input != 1 {
             let info = rule.info(channels);
             (info.exact, info.contiguous) = (true, true);
         }
-        let within = if per_input == 1 { Access::Whole } else { Access::Digit { factor: channels, stride: 1, major: false } };
+        let within = if per_input == 1 {
+            Access::Whole
+        } else {
+            Access::Digit { factor: channels, stride: 1, major: false }
+        };
         input.push(digit);
         filter.extend([digit, within]);
         rule.operand(0, input).operand(1, filter).work(Effort::Contraction, 2);
@@ -43,13 +53,24 @@ pub(super) fn convolution(rule: &mut RuleBuilder) -> Option<()> {
 
 pub(super) fn transposed_convolution(rule: &mut RuleBuilder) -> Option<()> {
     let ([n, channels], summed) = (rule.parallel(), rule.reduction());
-    let ends = |first: Factor, last: Factor| [first.into(), Access::Whole, Access::Whole, last.into()];
-    rule.operand(0, ends(n, summed)).operand(1, ends(channels, summed)).result(0, ends(n, channels));
+    let ends =
+        |first: Factor, last: Factor| [first.into(), Access::Whole, Access::Whole, last.into()];
+    rule.operand(0, ends(n, summed))
+        .operand(1, ends(channels, summed))
+        .result(0, ends(n, channels));
     if rule.shape(2).first() != Some(&1) {
         rule.operand(2, [channels]);
     }
     sum_of_products(rule, summed, Some(2));
-    let points = rule.shape(0).iter().chain(&rule.shape(1)).enumerate().filter(|(dim, _)| matches!(dim % 4, 1 | 2)).fold(2u32, |points, (_, &size)| points.saturating_mul(size.clamp(1, u32::MAX.into()) as u32));
+    let points = rule
+        .shape(0)
+        .iter()
+        .chain(&rule.shape(1))
+        .enumerate()
+        .filter(|(dim, _)| matches!(dim % 4, 1 | 2))
+        .fold(2u32, |points, (_, &size)| {
+            points.saturating_mul(size.clamp(1, u32::MAX.into()) as u32)
+        });
     rule.work(Effort::Contraction, points);
     Some(())
 }
@@ -57,7 +78,8 @@ pub(super) fn transposed_convolution(rule: &mut RuleBuilder) -> Option<()> {
 pub(super) fn pool(rule: &mut RuleBuilder) -> Option<()> {
     let (body, op, factors) = (rule.body, rule.op, rule.result_factors());
     // An average divides by the number of real elements, which a device could not count.
-    let can_fill = body.kind(op) == OpKind::TosaMaxPool2d && combiner(body, op) == Some(Combiner::Max);
+    let can_fill =
+        body.kind(op) == OpKind::TosaMaxPool2d && combiner(body, op) == Some(Combiner::Max);
     let mut input = spatial(rule, &factors, body.array_attr(op, Key::KERNEL), can_fill)?;
     input.push((*factors.last()?).into());
     rule.operand(0, input).work(Effort::Light, 1);
@@ -67,10 +89,15 @@ pub(super) fn pool(rule: &mut RuleBuilder) -> Option<()> {
 /// Declares that operands 0 and 1 are multiplied and summed over `summed`, after `bias` if there is one.
 pub(super) fn sum_of_products(rule: &mut RuleBuilder, summed: Factor, bias: Option<usize>) {
     rule.work(Effort::Contraction, 2);
-    let (body, zeros) = (rule.body, [0, 1].map(|operand| zero_point(rule.body, rule.facts, rule.op, operand)));
+    let (body, zeros) =
+        (rule.body, [0, 1].map(|operand| zero_point(rule.body, rule.facts, rule.op, operand)));
     let element = |value| body.table().element(body.ty(value));
-    let has_own_type = |port: usize| element(rule.operands()[port]) == element(body.result(rule.op));
-    let (is_plain, bias_adds_up) = (zeros == [Some(0); 2] && has_own_type(0) && has_own_type(1), bias.is_none_or(has_own_type));
+    let has_own_type =
+        |port: usize| element(rule.operands()[port]) == element(body.result(rule.op));
+    let (is_plain, bias_adds_up) = (
+        zeros == [Some(0); 2] && has_own_type(0) && has_own_type(1),
+        bias.is_none_or(has_own_type),
+    );
     if rule.combiner(0, Combiner::Sum) != Some(Combiner::Sum) || !bias_adds_up {
         rule.info(summed).kind = FactorKind::Fixed;
         return;
@@ -84,18 +111,32 @@ pub(super) fn sum_of_products(rule: &mut RuleBuilder, summed: Factor, bias: Opti
 
 /// The accesses of the input's batch and space. Where the op pads, it is split only if the lowering
 /// `can_fill` the padding in itself.
-fn spatial(rule: &mut RuleBuilder, factors: &[Factor], kernel: &[i64], can_fill: bool) -> Option<Accesses> {
+fn spatial(
+    rule: &mut RuleBuilder,
+    factors: &[Factor],
+    kernel: &[i64],
+    can_fill: bool,
+) -> Option<Accesses> {
     let attr = |key| rule.body.array_attr(rule.op, key);
     let (strides, dilations, pads) = (attr(Key::STRIDE), attr(Key::DILATION), attr(Key::PAD));
     let mut accesses = Accesses::from_elem((*factors.first()?).into(), 1);
     (kernel.len() + 2 == factors.len()).then_some(())?;
     for (dim, (&factor, &taps)) in factors[1..].iter().zip(kernel).enumerate() {
-        let (stride, pad) = (*strides.get(dim).filter(|&&stride| stride > 0)?, pads.get(2 * dim..2 * dim + 2)?);
-        let extent = taps.saturating_sub(1).checked_mul(*dilations.get(dim).unwrap_or(&1)).filter(|&reach| reach >= 0 && taps > 0);
+        let (stride, pad) =
+            (*strides.get(dim).filter(|&&stride| stride > 0)?, pads.get(2 * dim..2 * dim + 2)?);
+        let extent = taps
+            .saturating_sub(1)
+            .checked_mul(*dilations.get(dim).unwrap_or(&1))
+            .filter(|&reach| reach >= 0 && taps > 0);
         if extent.is_none() || !can_fill && pad != [0, 0] {
             rule.info(factor).kind = FactorKind::Fixed;
         }
-        accesses.push(Access::Window { factor, stride, offset: pad[0].checked_neg()?, extent: extent.unwrap_or(0).checked_add(1)? });
+        accesses.push(Access::Window {
+            factor,
+            stride,
+            offset: pad[0].checked_neg()?,
+            extent: extent.unwrap_or(0).checked_add(1)?,
+        });
     }
     Some(accesses)
 }

@@ -1,0 +1,68 @@
+//! Finishing a split argmax or the like: each device's best candidate competes with the others'.
+
+use shardwright_ir::{AffineMap, Builder, IteratorKind, Key, Mixed, OpKind, Shape, ValueId};
+use shardwright_sharding::Axes;
+use shardwright_sharding::rules::linalg::{Selection, unwrapped};
+use smallvec::SmallVec;
+
+use crate::lower::{Local, Operands, Results};
+
+/// The finished results, if some result that is used has no combiner. `own` are this device's.
+pub(super) fn settle(local: &mut Local, own: &[ValueId]) -> Option<Results> {
+    let axes: Axes = local.rule.reduced_axes(local.option).collect();
+    let mut results = local.rule.results().iter().zip(local.used);
+    (!axes.is_empty() && results.any(|(port, &used)| used && port.combiner.is_none()))
+        .then_some(())?;
+    let (body, selection) = (local.body, Selection::of(local.body, local.facts, local.op)?);
+
+    let rank = local.out.shape(own[0]).len();
+    let devices = local.out.group_size(&axes).or_marker();
+    let gather = |&candidate: &ValueId| {
+        let mut sizes = local.out.sizes(candidate);
+        sizes.insert(0, Mixed::Static(1));
+        let groups: SmallVec<[usize; 5]> =
+            (0..rank).map(|dim| if dim == 0 { 2 } else { 1 }).collect();
+        let row = local.out.expand(candidate, &groups, &sizes);
+        let (mut shape, ty) = (Shape::from_slice(local.out.shape(row)), local.out.ty(row));
+        shape[0] = devices;
+        let (ty, dim) = (
+            local.out.table_mut().with_shape(ty, &shape),
+            local.out.index_attr(Key::GATHER_AXIS, 0),
+        );
+        local.out.collective_over(OpKind::ShardAllGather, &axes, row, ty, &[dim])
+    };
+    let candidates: Operands = own.iter().map(gather).collect();
+
+    let inits = &local.own_operands()[local.own_operands().len() - own.len()..];
+    let maps = [AffineMap::identity(rank + 1), AffineMap::projection(rank + 1, 1..=rank)];
+    let maps = maps.into_iter().flat_map(|map| std::iter::repeat_n(map, own.len()));
+    let mut iterators = vec![IteratorKind::Parallel; rank + 1];
+    iterators[0] = IteratorKind::Reduction;
+    let choose = |out: &mut Builder, elements: &[ValueId]| {
+        let mut known: Vec<(ValueId, ValueId)> = selection
+            .candidates
+            .iter()
+            .chain(&selection.accumulators)
+            .copied()
+            .zip(elements.iter().copied())
+            .collect();
+        let new = |known: &[(ValueId, ValueId)], old: &[ValueId]| -> Operands {
+            old.iter()
+                .filter_map(|&old| known.iter().find(|entry| entry.0 == unwrapped(body, old)))
+                .map(|entry| entry.1)
+                .collect()
+        };
+        for &op in &selection.ops {
+            let copy = out.op(
+                body.kind(op),
+                &new(&known, body.operands(op)),
+                &[body.ty(body.result(op))],
+                body[op].attrs,
+                &[],
+            );
+            known.push((body.result(op), out.result(copy)));
+        }
+        new(&known, &selection.yielded)
+    };
+    Some(local.out.generic(&candidates, inits, maps, &iterators, choose).collect())
+}
