@@ -79,6 +79,7 @@ keys! {
     MAX_FP = "max_fp",
     MAX_INT = "max_int",
     MAX_VAL = "max_val",
+    MEMOIZED_INDEXING_MAPS = "linalg.memoized_indexing_maps",
     MIN_FP = "min_fp",
     MIN_INT = "min_int",
     MIN_VAL = "min_val",

@@ -1,1 +1,18 @@
 //! Internal to Shardwright, with no stable interface: MLIR text to IR and back.
+
+mod aliases;
+mod error;
+mod file;
+mod format;
+mod parse;
+mod print;
+mod release;
+
+pub use aliases::Aliases;
+pub use error::SyntaxError;
+pub use file::{File, Parsed, SourceMap};
+pub use parse::{parse_file, parse_ops};
+pub use print::{
+    Names, PrintOptions, attr_text, name_text, print_file, print_frame, print_ops, type_text,
+};
+pub use release::{Release, Releases};

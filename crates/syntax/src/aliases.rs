@@ -1,0 +1,72 @@
+//! Names for attributes and types.
+
+use rustc_hash::FxHashMap;
+use shardwright_ir::SharedText;
+
+use crate::SyntaxError;
+
+/// The definitions `#name = attribute` and `!name = type` of a file, except those of locations.
+///
+/// It holds no positions, so moving a definition leaves it equal.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Aliases {
+    definitions: Vec<Alias>,
+    by_name: FxHashMap<Box<str>, usize>,
+    /// The first alias for each value, as the printer writes the value.
+    by_value: FxHashMap<Box<str>, usize>,
+    longest_value: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Alias {
+    /// With `#` or `!`.
+    pub(crate) name: Box<str>,
+    /// The value, in which no alias is left.
+    pub(crate) text: SharedText,
+    /// Whether every release reads the text.
+    pub(crate) is_portable: bool,
+}
+
+impl Aliases {
+    /// Reads a run of definitions. Those of locations are skipped.
+    pub fn parse(text: &SharedText) -> Result<Aliases, SyntaxError> {
+        crate::parse::parse_aliases(text)
+    }
+
+    /// Writes the definitions that printed ops may refer to, one a line.
+    pub fn print(&self, out: &mut String) {
+        self.print_if(out, |_| true);
+    }
+
+    pub(crate) fn print_if(&self, out: &mut String, wanted: impl Fn(&str) -> bool) {
+        for alias in self.definitions.iter().filter(|it| it.is_portable && wanted(&it.name)) {
+            out.extend([&alias.name, " = ", &alias.text, "\n"]);
+        }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.definitions.is_empty()
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&Alias> {
+        self.by_name.get(name).map(|&index| &self.definitions[index])
+    }
+
+    /// The alias to print in place of `printed`.
+    pub(crate) fn name_of(&self, printed: &str) -> Option<&str> {
+        if printed.len() > self.longest_value {
+            return None;
+        }
+        self.by_value.get(printed).map(|&index| &*self.definitions[index].name)
+    }
+
+    pub(crate) fn define(&mut self, alias: Alias, printed: String) {
+        let index = self.definitions.len();
+        self.by_name.insert(alias.name.clone(), index);
+        if alias.is_portable {
+            self.longest_value = self.longest_value.max(printed.len());
+            self.by_value.entry(printed.into()).or_insert(index);
+        }
+        self.definitions.push(alias);
+    }
+}

@@ -1,0 +1,97 @@
+//! What the parser returns.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use shardwright_ir::{Attr, AttrId, Body, OpId, SharedText, ValueId, index_of, limits};
+
+use crate::parse::leading_string;
+use crate::{Aliases, Releases};
+
+/// Ops, and what is known about their text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parsed {
+    /// The ops.
+    pub body: Body,
+    /// Where each op and value was written.
+    pub map: SourceMap,
+    /// The releases whose spelling the text fits.
+    pub releases: Releases,
+}
+
+/// Where the ops and values of a parsed body are, in bytes from the start of its text.
+///
+/// What the text only implies, such as a terminator, is at the op that implies it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SourceMap {
+    pub(crate) ops: Vec<Range<usize>>,
+    pub(crate) values: Vec<Range<usize>>,
+}
+
+impl SourceMap {
+    /// The name of `op`.
+    pub fn op(&self, op: OpId) -> Range<usize> {
+        self.ops.get(index_of(op)).cloned().unwrap_or_default()
+    }
+
+    /// The definition of `value`, or its first use if it comes from outside.
+    pub fn value(&self, value: ValueId) -> Range<usize> {
+        self.values.get(index_of(value)).cloned().unwrap_or_default()
+    }
+}
+
+/// A whole file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct File {
+    /// The ops. The entry block holds one `builtin.module`.
+    pub parsed: Parsed,
+    /// The aliases of attributes and types.
+    pub aliases: Aliases,
+    pub(crate) extras: Extras,
+}
+
+/// The parts of a file that stay text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Extras {
+    /// The lines `#name = loc(..)`.
+    pub(crate) location_aliases: String,
+    /// Where the value of each is among those lines.
+    pub(crate) locations: FxHashMap<Box<str>, Range<usize>>,
+    /// Each `{-# .. #-}`.
+    pub(crate) sections: Vec<SharedText>,
+    /// The section of each blob, and where its hexadecimal digits are in it.
+    pub(crate) blobs: FxHashMap<Box<str>, (usize, Range<usize>)>,
+}
+
+impl File {
+    /// The `builtin.module`.
+    pub fn module(&self) -> OpId {
+        self.parsed.body.ops(self.parsed.body.entry())[0]
+    }
+
+    /// The bytes of the blob that `dense_resource<name>` refers to, without its alignment.
+    pub fn resource(&self, name: &str) -> Option<Vec<u8>> {
+        const ALIGNMENT_DIGITS: usize = 8;
+        let (section, range) = self.extras.blobs.get(name)?;
+        let digits =
+            self.extras.sections[*section].as_bytes()[range.clone()].get(ALIGNMENT_DIGITS..)?;
+        digits.chunks(2).map(crate::parse::hex_byte).collect()
+    }
+
+    /// The name in `loc("name")` or `loc("name"(..))`, also behind aliases.
+    pub fn location_name(&self, location: AttrId) -> Option<String> {
+        let Attr::Opaque(text) = &self.parsed.body.table()[location] else { return None };
+        let mut text: &str = text;
+        for _ in 0..limits::NESTING {
+            let inner = text.strip_prefix("loc(")?.strip_suffix(')')?.trim();
+            match self.extras.locations.get(inner) {
+                Some(range) => text = &self.extras.location_aliases[range.clone()],
+                None => {
+                    let (name, rest) = leading_string(inner)?;
+                    return (!rest.trim_start().starts_with(':')).then_some(name);
+                }
+            }
+        }
+        None
+    }
+}

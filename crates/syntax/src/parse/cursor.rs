@@ -1,0 +1,219 @@
+//! Tokens. Each method first skips spaces and comments.
+
+use std::ops::Range;
+
+use super::Parser;
+use crate::SyntaxError;
+use crate::error::Parse;
+
+/// Whether `byte` can be part of a bare identifier.
+#[inline]
+pub(super) fn is_word(byte: u8) -> bool {
+    const WORD: [bool; 256] = {
+        let mut table = [false; 256];
+        let mut byte = 0u8;
+        while byte < 128 {
+            table[byte as usize] =
+                byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.');
+            byte += 1;
+        }
+        table
+    };
+    WORD[byte as usize]
+}
+
+/// Whether `byte` can be part of the name after `%`, `^`, `#` or `!`.
+#[inline]
+pub(super) fn is_name(byte: u8) -> bool {
+    is_word(byte) || byte == b'-'
+}
+
+impl<'a> Parser<'a> {
+    /// The byte at `at`, or 0 past the end.
+    #[inline]
+    pub(super) fn byte(&self, at: usize) -> u8 {
+        self.text.as_bytes().get(at).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub(super) fn rest(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.at..]
+    }
+
+    /// The first byte of the next token, or 0 at the end.
+    #[inline]
+    pub(super) fn peek(&mut self) -> u8 {
+        let mut byte = self.byte(self.at);
+        if byte == b' ' {
+            self.at += 1;
+            byte = self.byte(self.at);
+        }
+        if byte > b' ' && byte != b'/' { byte } else { self.skip_trivia() }
+    }
+
+    fn skip_trivia(&mut self) -> u8 {
+        loop {
+            self.at = self.end_of(self.at, |byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r'));
+            if !self.rest().starts_with(b"//") {
+                return self.byte(self.at);
+            }
+            self.skip_line();
+        }
+    }
+
+    pub(super) fn skip_line(&mut self) {
+        self.at += memchr::memchr2(b'\n', b'\r', self.rest()).unwrap_or(self.rest().len());
+    }
+
+    /// Where the next token starts.
+    #[inline]
+    pub(super) fn start(&mut self) -> usize {
+        self.peek();
+        self.at
+    }
+
+    pub(super) fn at_end(&mut self) -> bool {
+        self.start() == self.text.len()
+    }
+
+    /// Where the run of `wanted` bytes that starts at `from` ends.
+    #[inline]
+    pub(super) fn end_of(&self, from: usize, wanted: impl Fn(u8) -> bool) -> usize {
+        let rest = &self.text.as_bytes()[from..];
+        from + rest.iter().position(|&byte| !wanted(byte)).unwrap_or(rest.len())
+    }
+
+    #[inline]
+    pub(super) fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == byte;
+        self.at += usize::from(found);
+        found
+    }
+
+    #[inline]
+    pub(super) fn expect(&mut self, byte: u8) -> Parse {
+        if self.eat(byte) { Ok(()) } else { Err(self.expected_byte(byte)) }
+    }
+
+    #[cold]
+    fn expected_byte(&mut self, byte: u8) -> Box<SyntaxError> {
+        self.expected(&format!("`{}`", char::from(byte)))
+    }
+
+    /// Whether the keyword or the punctuation `token` is next.
+    #[inline]
+    pub(super) fn sees(&mut self, token: &str) -> bool {
+        let first = token.as_bytes()[0];
+        self.peek() == first
+            && self.rest().starts_with(token.as_bytes())
+            && !(is_word(first) && is_word(self.byte(self.at + token.len())))
+    }
+
+    #[inline]
+    pub(super) fn eat_token(&mut self, token: &str) -> bool {
+        let found = self.sees(token);
+        if found {
+            self.at += token.len();
+        }
+        found
+    }
+
+    #[inline]
+    pub(super) fn expect_token(&mut self, token: &str) -> Parse {
+        if self.eat_token(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
+    }
+
+    /// The next bare identifier, which stays unread. Empty if there is none.
+    #[inline]
+    pub(super) fn peek_word(&mut self) -> &'a str {
+        let first = self.peek();
+        if !(first.is_ascii_alphabetic() || first == b'_') {
+            return "";
+        }
+        &self.text[self.at..self.end_of(self.at, is_word)]
+    }
+
+    /// A bare identifier; `what` says what it is for.
+    #[inline]
+    pub(super) fn word(&mut self, what: &str) -> Parse<&'a str> {
+        let word = self.peek_word();
+        self.at += word.len();
+        if word.is_empty() { Err(self.expected(what)) } else { Ok(word) }
+    }
+
+    /// `sigil` and the name after it.
+    #[inline]
+    pub(super) fn sigil_name(&mut self, sigil: u8, what: &str) -> Parse<&'a str> {
+        if self.peek() != sigil || !is_name(self.byte(self.at + 1)) {
+            return Err(self.expected(what));
+        }
+        let start = self.at;
+        self.at = match self.byte(start + 1) {
+            b'0'..=b'9' => self.end_of(start + 1, |byte| byte.is_ascii_digit()),
+            _ => self.end_of(start + 1, is_name),
+        };
+        Ok(&self.text[start..self.at])
+    }
+
+    /// One or more items with commas between them.
+    #[inline]
+    pub(super) fn separated(&mut self, mut item: impl FnMut(&mut Self) -> Parse) -> Parse {
+        loop {
+            item(self)?;
+            if !self.eat(b',') {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Any number of items with commas between them, in `brackets`.
+    #[inline]
+    pub(super) fn list(
+        &mut self,
+        &[open, close]: &[u8; 2],
+        item: impl FnMut(&mut Self) -> Parse,
+    ) -> Parse {
+        self.expect(open)?;
+        if self.eat(close) {
+            return Ok(());
+        }
+        self.separated(item)?;
+        if self.eat(close) {
+            return Ok(());
+        }
+        Err(self.expected(&format!("`,` or `{}`", char::from(close))))
+    }
+
+    /// The next token; at the end of the text, the place after the last one.
+    pub(super) fn token_span(&mut self) -> Range<usize> {
+        const LONGEST: usize = 60;
+        if self.at_end() {
+            let end = self.text.trim_end().len();
+            return end..end;
+        }
+        let first = self.text[self.at..].chars().next().map_or(0, char::len_utf8);
+        let is_long =
+            matches!(self.peek(), b'%' | b'^' | b'#' | b'!' | b'@') || is_name(self.peek());
+        let end = if is_long { self.end_of(self.at + 1, is_name) } else { self.at + first };
+        self.at..end.min(self.at + LONGEST)
+    }
+
+    #[cold]
+    pub(super) fn expected(&mut self, what: &str) -> Box<SyntaxError> {
+        let span = self.token_span();
+        let message = match &self.text[span.clone()] {
+            "" => format!("expected {what}, but the text ends here"),
+            found if found.starts_with(char::is_control) => {
+                format!("expected {what}, found `{}`", found.escape_debug())
+            }
+            found => format!("expected {what}, found `{found}`"),
+        };
+        SyntaxError::at(span, message)
+    }
+
+    /// An error about the text from `start` to here.
+    #[cold]
+    pub(super) fn error_from(&self, start: usize, message: impl Into<String>) -> Box<SyntaxError> {
+        SyntaxError::at(start..self.at, message)
+    }
+}

@@ -1,0 +1,94 @@
+//! Modules and functions.
+
+use shardwright_ir::{Attr, AttrId, Key, Type};
+
+use super::Parser;
+use super::region::{Argument, Arguments, Entry};
+use super::statement::Draft;
+use super::types::Types;
+use crate::SyntaxError;
+use crate::error::Parse;
+
+impl<'a> Parser<'a> {
+    pub(super) fn module(&mut self, op: &mut Draft<'a>) -> Parse {
+        if self.peek() == b'@' {
+            self.symbol_name(op)?;
+        }
+        self.keyword_attributes(op)?;
+        self.region(op, Entry::with(&[]))
+    }
+
+    pub(super) fn symbol_name(&mut self, op: &mut Draft<'a>) -> Parse {
+        let name = self.symbol()?.into();
+        op.entries.push((Key::SYM_NAME, self.intern(Attr::String(name))));
+        Ok(())
+    }
+
+    pub(super) fn function(&mut self, op: &mut Draft<'a>) -> Parse {
+        if let word @ ("private" | "public" | "nested") = self.peek_word() {
+            self.at += word.len();
+            op.entries.push((Key::SYM_VISIBILITY, self.intern(Attr::String(word.into()))));
+        }
+        self.symbol_name(op)?;
+        let (inputs, arguments) = self.parameters(op)?;
+        let results = self.function_results(op)?;
+        let ty = Type::Function { inputs: inputs[..].into(), results: results[..].into() };
+        let ty = self.out.table_mut().intern_type(ty);
+        op.entries.push((Key::FUNCTION_TYPE, self.intern(Attr::Type(ty))));
+        self.keyword_attributes(op)?;
+        if self.peek() != b'{' || self.sees("{-#") {
+            op.regions.push(self.empty_region());
+            return Ok(());
+        }
+        self.region(op, Entry::with(&arguments))
+    }
+
+    fn parameters(&mut self, op: &mut Draft<'a>) -> Parse<(Types, Arguments<'a>)> {
+        let (mut types, mut arguments, mut attrs) = (Types::new(), Arguments::new(), Vec::new());
+        self.list(b"()", |parser| {
+            let name = if parser.peek() == b'%' { Some(parser.new_name()?) } else { None };
+            if !types.is_empty() && name.is_some() == arguments.is_empty() {
+                let message = "either all arguments of a function have names, or none has";
+                return Err(SyntaxError::at(parser.token_span(), message));
+            }
+            if name.is_some() {
+                parser.expect(b':')?;
+            }
+            let ty = parser.ty()?;
+            types.push(ty);
+            attrs.push(parser.optional_dictionary()?);
+            let location = parser.location()?;
+            arguments.extend(name.map(|name| Argument { name, ty, location }));
+            Ok(())
+        })?;
+        self.set_dictionaries(op, Key::ARG_ATTRS, attrs);
+        Ok((types, arguments))
+    }
+
+    fn function_results(&mut self, op: &mut Draft<'a>) -> Parse<Types> {
+        let (mut types, mut attrs) = (Types::new(), Vec::new());
+        if !self.eat_token("->") {
+            return Ok(types);
+        }
+        if self.peek() != b'(' {
+            return self.result_types();
+        }
+        self.list(b"()", |parser| {
+            types.push(parser.ty()?);
+            attrs.push(parser.optional_dictionary()?);
+            Ok(())
+        })?;
+        self.set_dictionaries(op, Key::RES_ATTRS, attrs);
+        Ok(types)
+    }
+
+    fn optional_dictionary(&mut self) -> Parse<AttrId> {
+        if self.peek() == b'{' { self.dictionary() } else { Ok(AttrId::EMPTY) }
+    }
+
+    fn set_dictionaries(&mut self, op: &mut Draft<'a>, key: Key, dictionaries: Vec<AttrId>) {
+        if dictionaries.iter().any(|&dictionary| dictionary != AttrId::EMPTY) {
+            op.entries.push((key, self.intern(Attr::List(dictionaries.into()))));
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Text to IR. The parser works on bytes, without a separate lexer, and does not verify.
+
+mod affine;
+mod attrs;
+mod control;
+mod cursor;
+mod formatted;
+mod function;
+mod linalg;
+mod literal;
+mod region;
+mod scope;
+mod shard;
+mod statement;
+mod top;
+mod types;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use shardwright_ir::{Attr, AttrId, Builder, SharedText, TypeId, limits};
+
+use crate::error::Parse;
+use crate::{Aliases, File, Parsed, Releases, SourceMap, SyntaxError};
+pub(crate) use literal::{hex_byte, leading_string};
+
+/// Reads a run of statements from a function or a module, or all the blocks of a function.
+///
+/// A value that is used but not defined becomes an argument of the entry block. A function or a
+/// module may have an empty body, which is one block without ops. (In generic form that block needs
+/// its label, because a function without a block is a declaration.)
+pub fn parse_ops(text: &SharedText, aliases: &Aliases) -> Result<Parsed, SyntaxError> {
+    /// Fewer than most ops take, so that the arenas seldom grow.
+    const BYTES_PER_OP: usize = 64;
+    const MOST_RESERVED: usize = 1 << 16;
+    let mut out = Builder::default();
+    let ops = (text.len() / BYTES_PER_OP).min(MOST_RESERVED);
+    out.reserve(ops);
+    let mut parser = Parser::new(text, Cow::Borrowed(aliases), &mut out);
+    parser.map.ops.reserve(ops);
+    parser.map.values.reserve(ops);
+    parser.scope.reserve(ops);
+    let blocks = parser.root_blocks().map_err(|error| *error)?;
+    let Parser { map, releases, .. } = parser;
+    Ok(Parsed { body: out.finish_with(&blocks), map, releases })
+}
+
+/// Reads a whole file.
+pub fn parse_file(text: &SharedText) -> Result<File, SyntaxError> {
+    let mut out = Builder::default();
+    let mut parser = Parser::new(text, Cow::default(), &mut out);
+    let extras = parser.file().map_err(|error| *error)?;
+    let Parser { map, releases, aliases, .. } = parser;
+    let aliases = aliases.into_owned();
+    Ok(File { parsed: Parsed { body: out.finish(), map, releases }, aliases, extras })
+}
+
+pub(crate) fn parse_aliases(text: &SharedText) -> Result<Aliases, SyntaxError> {
+    let mut out = Builder::default();
+    let mut parser = Parser::new(text, Cow::default(), &mut out);
+    while !parser.at_end() {
+        parser.alias_definition(None).map_err(|error| *error)?;
+    }
+    Ok(parser.aliases.into_owned())
+}
+
+/// An attribute, and its type if it has one.
+type Typed = (AttrId, Option<TypeId>);
+
+struct Parser<'a> {
+    source: &'a SharedText,
+    text: &'a str,
+    at: usize,
+    out: &'a mut Builder,
+    aliases: Cow<'a, Aliases>,
+    map: SourceMap,
+    releases: Releases,
+    scope: scope::Scope<'a>,
+    labels: region::Labels<'a>,
+    depth: usize,
+    /// The bytes that writing out aliases has added so far.
+    expanded: usize,
+    /// What texts that were read before stand for. Programs repeat few types and attributes often.
+    known_types: FxHashMap<&'a str, TypeId>,
+    known_attrs: FxHashMap<&'a str, Typed>,
+}
+
+impl<'a> Parser<'a> {
+    fn new(source: &'a SharedText, aliases: Cow<'a, Aliases>, out: &'a mut Builder) -> Self {
+        const BYTE_ORDER_MARK: &str = "\u{feff}";
+        Parser {
+            source,
+            text: source,
+            at: if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 },
+            out,
+            aliases,
+            map: SourceMap::default(),
+            releases: Releases::ALL,
+            scope: scope::Scope::default(),
+            labels: region::Labels::default(),
+            depth: 0,
+            expanded: 0,
+            known_types: FxHashMap::default(),
+            known_attrs: FxHashMap::default(),
+        }
+    }
+
+    /// Runs `read` one level deeper.
+    #[inline]
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+        if self.depth >= limits::NESTING {
+            return Err(self.too_deep());
+        }
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    fn too_deep(&mut self) -> Box<SyntaxError> {
+        let message = format!("this is nested more than {} levels deep", limits::NESTING);
+        SyntaxError::at(self.token_span(), message)
+    }
+
+    /// Runs `read` on another text, which has no alias, and reports its errors at `span`.
+    fn elsewhere<T>(
+        &mut self,
+        text: &SharedText,
+        span: Range<usize>,
+        read: impl FnOnce(&mut Parser<'_>) -> Parse<T>,
+    ) -> Parse<T> {
+        let mut parser = Parser::new(text, Cow::default(), self.out);
+        parser.depth = self.depth;
+        let result = read(&mut parser);
+        self.releases &= parser.releases;
+        result.map_err(|error| Box::new(SyntaxError { span, ..*error }))
+    }
+
+    #[inline]
+    fn intern(&mut self, attr: Attr) -> AttrId {
+        self.out.table_mut().intern_attr(attr)
+    }
+}

@@ -1,0 +1,381 @@
+//! One op: its results, its generic form, and the choice of its custom form.
+
+use std::ops::Range;
+
+use shardwright_ir::structured::has_implicit_body;
+use shardwright_ir::{Attr, AttrId, IntPredicate, Key, OpKind, RegionId, Scalar, TypeId, ValueId};
+use smallvec::SmallVec;
+
+use super::Parser;
+use super::attrs::Entries;
+use super::region::{Entry, Label};
+use super::scope::Mention;
+use super::types::Types;
+use crate::SyntaxError;
+use crate::error::Parse;
+use crate::format::{Format, is_default};
+use crate::release::{is_shard_op, op_named};
+
+/// An op that is being read.
+pub(super) struct Draft<'a> {
+    pub(super) kind: OpKind,
+    /// Its name.
+    pub(super) span: Range<usize>,
+    /// The names before `=`, each with the number of results that it stands for.
+    pub(super) names: SmallVec<[(Mention<'a>, u32); 2]>,
+    pub(super) operands: SmallVec<[Operand<'a>; 4]>,
+    pub(super) results: Types,
+    pub(super) entries: Entries,
+    /// A dictionary of further attributes, kept whole because it is often all there is.
+    pub(super) dictionary: AttrId,
+    pub(super) regions: SmallVec<[RegionId; 2]>,
+    pub(super) successors: Vec<Label<'a>>,
+}
+
+/// An operand whose type may still be to come.
+#[derive(Clone, Copy)]
+pub(super) struct Operand<'a> {
+    pub(super) mention: Mention<'a>,
+    pub(super) group: u8,
+    pub(super) ty: Option<TypeId>,
+}
+
+impl Draft<'_> {
+    pub(super) fn group_size(&self, group: u8) -> usize {
+        self.operands.iter().filter(|operand| operand.group == group).count()
+    }
+
+    pub(super) fn get(&self, key: Key) -> Option<AttrId> {
+        self.entries.iter().find(|entry| entry.0 == key).map(|entry| entry.1)
+    }
+
+    pub(super) fn take(&mut self, key: Key) -> Option<AttrId> {
+        let position = self.entries.iter().position(|entry| entry.0 == key)?;
+        Some(self.entries.remove(position).1)
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+impl<'a> Parser<'a> {
+    pub(super) fn statement(&mut self) -> Parse {
+        let mut op = Draft {
+            kind: OpKind::Unknown,
+            span: 0..0,
+            names: SmallVec::new(),
+            operands: SmallVec::new(),
+            results: Types::new(),
+            entries: Entries::new(),
+            dictionary: AttrId::EMPTY,
+            regions: SmallVec::new(),
+            successors: Vec::new(),
+        };
+        if self.peek() == b'%' {
+            self.separated(|parser| parser.result_name().map(|name| op.names.push(name)))?;
+            self.expect(b'=')?;
+        }
+        if self.peek() == b'"' {
+            self.generic_form(&mut op)?;
+        } else {
+            self.custom_form(&mut op)?;
+        }
+        self.finish(&mut op)
+    }
+
+    #[inline]
+    fn result_name(&mut self) -> Parse<(Mention<'a>, u32)> {
+        let name = self.new_name()?;
+        let count = if self.eat(b':') { self.integer(Scalar::Int(32))? } else { 1 };
+        if count < 1 {
+            return Err(self.error_from(name.at, "a name stands for at least one result"));
+        }
+        Ok((name, count as u32))
+    }
+
+    /// The op that a custom form calls `name`, which ends here.
+    pub(super) fn kind_named(&mut self, name: &str) -> Parse<OpKind> {
+        let (kind, releases) = match op_named(name) {
+            Some(known) => known,
+            None => ["func.", "builtin."]
+                .into_iter()
+                .find_map(|dialect| op_named(&[dialect, name].concat()))
+                .ok_or_else(|| self.unknown_op(name))?,
+        };
+        self.releases &= releases;
+        Ok(kind)
+    }
+
+    #[cold]
+    fn unknown_op(&self, name: &str) -> Box<SyntaxError> {
+        let start = self.at - name.len();
+        let help = match name.split_once('.').map(|parts| parts.0) {
+            None => return self.error_from(start, format!("expected an op, found `{name}`")),
+            Some("stablehlo" | "mhlo" | "chlo") => {
+                "convert the module to linalg first, with `stablehlo-opt --stablehlo-legalize-to-linalg`"
+            }
+            Some("torch" | "torch_c") => {
+                "export the model as linalg, with torch-mlir's `output_type=\"linalg-on-tensors\"`"
+            }
+            Some(_) => {
+                "an unknown op is carried along in generic form: \
+                 print the module with `mlir-opt --mlir-print-op-generic`"
+            }
+        };
+        self.error_from(start, format!("the custom form of `{name}` is not known")).helped(help)
+    }
+
+    fn custom_form(&mut self, op: &mut Draft<'a>) -> Parse {
+        let name = self.word("an op")?;
+        op.span = self.at - name.len()..self.at;
+        op.kind = self.kind_named(name)?;
+        if is_shard_op(op.kind) && self.other_shard_form(op)? {
+            return Ok(());
+        }
+        if let Some(format) = Format::of(op.kind) {
+            return self.formatted(op, format);
+        }
+        match op.kind {
+            OpKind::BuiltinModule => self.module(op),
+            OpKind::FuncFunc => self.function(op),
+            OpKind::LinalgGeneric => self.linalg_generic(op),
+            OpKind::LinalgMap | OpKind::LinalgReduce => self.map_or_reduce(op),
+            OpKind::ScfFor => self.scf_for(op),
+            OpKind::ScfForall => self.scf_forall(op),
+            OpKind::ScfIf => self.scf_if(op),
+            OpKind::ScfIndexSwitch => self.scf_index_switch(op),
+            OpKind::ScfParallel => self.scf_parallel(op),
+            OpKind::ScfWhile | OpKind::TosaWhileLoop => self.while_loop(op),
+            OpKind::CfSwitch => self.cf_switch(op),
+            OpKind::TosaCondIf => self.tosa_if(op),
+            OpKind::TosaVariable => self.tosa_variable(op),
+            _ => Err(self.unknown_op(name)),
+        }
+    }
+
+    fn generic_form(&mut self, op: &mut Draft<'a>) -> Parse {
+        let start = self.at;
+        let name = self.word_or_string("an op")?;
+        op.span = start..self.at;
+        match op_named(&name) {
+            Some((kind, releases)) => (op.kind, self.releases) = (kind, self.releases & releases),
+            None if name.is_empty() => return Err(self.error_from(start, "an op needs a name")),
+            None => op.entries.push((Key::OP_NAME, self.intern(Attr::String(name.into())))),
+        }
+        self.list(b"()", |parser| parser.operand(op, 0))?;
+        if self.peek() == b'[' {
+            self.list(b"[]", |parser| parser.label().map(|label| op.successors.push(label)))?;
+        }
+        if self.eat(b'<') {
+            if op.kind == OpKind::Unknown {
+                op.entries.push((Key::PROPERTIES, self.attribute()?));
+            } else {
+                self.attributes_or_alias(op)?;
+            }
+            self.expect(b'>')?;
+        }
+        if self.peek() == b'(' {
+            if has_implicit_body(op.kind) {
+                self.skip_brackets()?;
+            } else {
+                self.list(b"()", |parser| parser.region(op, Entry::default()))?;
+            }
+        }
+        self.attributes(op)?;
+        self.expect(b':')?;
+        self.op_signature(op)?;
+        if op.kind == OpKind::IndexCmp {
+            self.index_predicate(op);
+        }
+        Ok(())
+    }
+
+    /// Stores `pred = #index<cmp_predicate slt>` as `arith.cmpi` has it.
+    fn index_predicate(&mut self, op: &mut Draft<'a>) {
+        self.spread(op);
+        let key = self.out.table_mut().key("pred");
+        let Some(Attr::Opaque(text)) = op.get(key).map(|attr| &self.out.table()[attr]) else {
+            return;
+        };
+        let word = text.trim_end_matches(['>', ' ']).rsplit([' ', '<']).next();
+        if let Some(&predicate) = IntPredicate::ALL.iter().find(|it| Some(it.name()) == word) {
+            op.take(key);
+            self.set_number(op, Key::PREDICATE, predicate as i64, Scalar::Int(64));
+        }
+    }
+
+    /// Adds the op to the open block, and names its results.
+    fn finish(&mut self, op: &mut Draft<'a>) -> Parse {
+        let mut operands = SmallVec::<[ValueId; 8]>::new();
+        if !op.operands.is_sorted_by_key(|operand| operand.group) {
+            op.operands.sort_by_key(|operand| operand.group);
+        }
+        for operand in &op.operands {
+            let Some(ty) = operand.ty else {
+                return Err(SyntaxError::at(
+                    operand.mention.span(),
+                    "this operand's type is missing",
+                ));
+            };
+            operands.push(self.resolve(operand.mention, ty)?);
+        }
+        if is_shard_op(op.kind) {
+            self.modernize(op, &mut operands)?;
+        }
+        let named: usize = op.names.iter().map(|name| name.1 as usize).sum();
+        if named != op.results.len() && named != 0 {
+            let (results, names) = (counted(op.results.len(), "result"), counted(named, "name"));
+            return Err(SyntaxError::at(
+                op.span.clone(),
+                format!("the op has {results} for {names}"),
+            ));
+        }
+        let attrs = self.all_attributes(op);
+        let id = self.out.op(op.kind, &operands, &op.results, attrs, &op.regions);
+        self.place(op.span.clone());
+        let mut results = self.out.results(id);
+        for &(name, count) in &op.names {
+            for (member, value) in (0..count).zip(&mut results) {
+                self.define(Mention { member, ..name }, value)?;
+            }
+        }
+        if !op.successors.is_empty() {
+            self.labels.branches.push((id, std::mem::take(&mut op.successors)));
+        }
+        if let Some(location) = self.location()? {
+            self.out.set_location(id, location);
+        }
+        Ok(())
+    }
+
+    pub(super) fn all_attributes(&mut self, op: &mut Draft<'a>) -> AttrId {
+        if op.entries.is_empty() && op.dictionary == AttrId::EMPTY {
+            return AttrId::EMPTY;
+        }
+        let table = self.out.table();
+        let is_known = op.kind != OpKind::Unknown;
+        let is_noise = |&(key, attr): &(Key, AttrId)| {
+            is_known && (key == Key::MEMOIZED_INDEXING_MAPS || is_default(key, &table[attr]))
+        };
+        let written = table.entries(op.dictionary);
+        if op.entries.is_empty() && !written.iter().any(is_noise) {
+            return op.dictionary;
+        }
+        op.entries.extend_from_slice(written);
+        op.entries.retain(|entry| !is_noise(entry));
+        self.out.table_mut().dictionary(&op.entries)
+    }
+
+    /// Moves the entries of the op's dictionary to its other entries.
+    pub(super) fn spread(&self, op: &mut Draft<'a>) {
+        let dictionary = std::mem::replace(&mut op.dictionary, AttrId::EMPTY);
+        op.entries.extend_from_slice(self.out.table().entries(dictionary));
+    }
+
+    /// `{key = value}`, if it is next.
+    #[inline]
+    pub(super) fn attributes(&mut self, op: &mut Draft<'a>) -> Parse {
+        if self.peek() == b'{' && self.byte(self.at + 1) != b'-' {
+            self.attributes_or_alias(op)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn attributes_or_alias(&mut self, op: &mut Draft<'a>) -> Parse {
+        let start = self.start();
+        let dictionary = if self.peek() == b'#' { self.attribute()? } else { self.dictionary()? };
+        if !matches!(self.out.table()[dictionary], Attr::Dictionary(_)) {
+            return Err(self.error_from(start, "expected a dictionary of attributes"));
+        }
+        self.spread(op);
+        op.dictionary = dictionary;
+        Ok(())
+    }
+
+    /// `attributes {key = value}`, if it is next.
+    pub(super) fn keyword_attributes(&mut self, op: &mut Draft<'a>) -> Parse {
+        if self.eat_token("attributes") { self.attributes_or_alias(op) } else { Ok(()) }
+    }
+
+    pub(super) fn set_number(&mut self, op: &mut Draft<'a>, key: Key, value: i64, ty: Scalar) {
+        op.entries.push((key, self.out.table_mut().number(value, ty)));
+    }
+
+    pub(super) fn set_array(&mut self, op: &mut Draft<'a>, key: Key, ty: Scalar, values: &[i64]) {
+        op.entries.push((key, self.out.table_mut().array(ty, values)));
+    }
+
+    /// Records the sizes of the op's first `groups` groups of operands.
+    pub(super) fn set_segments(&mut self, op: &mut Draft<'a>, groups: usize) {
+        let mut sizes = [0; crate::format::GROUPS];
+        for operand in &op.operands {
+            sizes[operand.group as usize] += 1;
+        }
+        self.set_array(op, Key::OPERAND_SEGMENT_SIZES, Scalar::Int(32), &sizes[..groups]);
+    }
+
+    #[inline]
+    pub(super) fn operand(&mut self, op: &mut Draft<'a>, group: u8) -> Parse {
+        op.operands.push(Operand { mention: self.mention()?, group, ty: None });
+        Ok(())
+    }
+
+    pub(super) fn operand_of(&mut self, op: &mut Draft<'a>, group: u8, ty: TypeId) -> Parse {
+        op.operands.push(Operand { mention: self.mention()?, group, ty: Some(ty) });
+        Ok(())
+    }
+
+    /// Any number of operands with commas between them.
+    #[inline]
+    pub(super) fn operands(&mut self, op: &mut Draft<'a>, group: u8) -> Parse {
+        if self.peek() == b'%' {
+            self.separated(|parser| parser.operand(op, group))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// `%a, %b : type, type`.
+    pub(super) fn typed_operands(&mut self, op: &mut Draft<'a>, group: u8) -> Parse {
+        let first = op.operands.len();
+        self.operands(op, group)?;
+        if op.operands.len() == first {
+            return Ok(());
+        }
+        self.expect(b':')?;
+        let start = self.start();
+        let types = self.types()?;
+        self.assign_types(op.operands[first..].iter_mut(), &types, start)
+    }
+
+    /// `(operands) -> results`.
+    pub(super) fn op_signature(&mut self, op: &mut Draft<'a>) -> Parse {
+        let start = self.start();
+        let (inputs, results) = self.signature()?;
+        op.results = results;
+        self.assign_types(op.operands.iter_mut(), &inputs, start)
+    }
+
+    /// Gives `operands` the `types`, which were read from `start`.
+    pub(super) fn assign_types<'o>(
+        &self,
+        operands: impl Iterator<Item = &'o mut Operand<'a>>,
+        types: &[TypeId],
+        start: usize,
+    ) -> Parse
+    where
+        'a: 'o,
+    {
+        let mut count = 0;
+        for operand in operands {
+            operand.ty = types.get(count).copied();
+            count += 1;
+        }
+        if count == types.len() {
+            return Ok(());
+        }
+        let (types, operands) = (counted(types.len(), "type"), counted(count, "operand"));
+        Err(self.error_from(start, format!("the op gives {types} for {operands}")))
+    }
+}

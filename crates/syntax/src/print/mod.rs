@@ -1,0 +1,156 @@
+//! IR to text.
+//!
+//! An op that its custom form cannot say in full is printed in generic form, so the text always
+//! means what the IR does, even where the IR is not valid.
+
+mod affine;
+mod control;
+mod formatted;
+mod function;
+mod generic;
+mod linalg;
+mod names;
+mod number;
+mod numbering;
+mod printer;
+mod shard;
+mod writer;
+
+use shardwright_ir::{AttrId, Body, Name, OpId, Problem, Table, TypeId};
+
+use crate::{Aliases, File, Release};
+pub(crate) use number::write_scalar;
+use printer::Printer;
+use writer::Writer;
+
+/// How to print.
+#[derive(Clone, Copy, Debug)]
+pub struct PrintOptions<'a> {
+    /// The release whose spelling is used.
+    pub release: Release,
+    /// Whether every op is in generic form.
+    pub generic: bool,
+    /// Whether ops and arguments keep their `loc(..)`.
+    pub locations: bool,
+    /// What values are called.
+    pub names: Names,
+    /// The aliases that [`Names::Source`] prints in place of their values.
+    pub aliases: &'a Aliases,
+}
+
+/// What values, blocks and aliases are called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Names {
+    /// Each value by its [`Name`] alone, so that the parts of a function can be printed apart.
+    /// A value without a name goes by its id, which is unique only within its body.
+    Source,
+    /// As mlir-opt numbers them.
+    Upstream,
+}
+
+/// Appends the ops of the root blocks, with `indent` spaces before each, as inside a function.
+///
+/// The problem is what the release cannot say.
+pub fn print_ops(
+    out: &mut String,
+    body: &Body,
+    indent: usize,
+    options: &PrintOptions<'_>,
+) -> Result<(), Problem> {
+    let mut printer = Printer::new(out, body, indent, options);
+    printer.blocks(body.root(), printer::Shown::BODY);
+    printer.finish()
+}
+
+/// The lines of a function or a module before and after the ops of its region.
+///
+/// A declaration is whole in the first.
+pub fn print_frame(
+    body: &Body,
+    op: OpId,
+    indent: usize,
+    options: &PrintOptions<'_>,
+) -> Result<(String, String), Problem> {
+    let mut head = String::new();
+    let mut printer = Printer::new(&mut head, body, indent, options);
+    printer.is_frame = true;
+    printer.statement(op);
+    let gap = printer.gap;
+    printer.finish()?;
+    let tail = head.split_off(gap.unwrap_or(head.len()));
+    Ok((head, tail))
+}
+
+/// The module that `body` holds, with the aliases and resources of `file`.
+pub fn print_file(file: &File, body: &Body, options: &PrintOptions<'_>) -> Result<String, Problem> {
+    let mut text = String::new();
+    let is_upstream = options.names == Names::Upstream;
+    // A location may refer to any alias, but the numbered maps are ours to define.
+    let is_numbered = |name: &str| name.trim_end_matches(|c: char| c.is_ascii_digit()) == "#map";
+    options
+        .aliases
+        .print_if(&mut text, |name| !is_upstream || options.locations && !is_numbered(name));
+    if options.locations {
+        text.push_str(&file.extras.location_aliases);
+    }
+    let mut printer = Printer::new(&mut text, body, 0, options);
+    printer.maps = is_upstream.then(Default::default);
+    printer.blocks(body.root(), printer::Shown::BODY);
+    let mut maps = Vec::from_iter(printer.maps.take().unwrap_or_default());
+    printer.finish()?;
+
+    maps.sort_unstable_by_key(|entry| entry.1);
+    let mut definitions = String::new();
+    for (map, number) in maps {
+        writer::write_map_name(&mut definitions, number);
+        definitions.push_str(" = ");
+        affine::write_map(&mut definitions, &map);
+        definitions.push('\n');
+    }
+    text.insert_str(0, &definitions);
+    for section in &file.extras.sections {
+        text.push('\n');
+        text.extend(section.lines().flat_map(|line| [line, "\n"]));
+    }
+    Ok(text)
+}
+
+/// A type as LLVM 22 writes it.
+pub fn type_text(table: &Table, ty: TypeId) -> String {
+    let mut text = String::new();
+    Writer::new(&mut text, table, Release::Llvm22).ty(ty);
+    text
+}
+
+/// An attribute as LLVM 22 writes it.
+pub fn attr_text(table: &Table, attr: AttrId) -> String {
+    let mut text = String::new();
+    Writer::new(&mut text, table, Release::Llvm22).attr(attr);
+    text
+}
+
+/// A name as [`Names::Source`] writes it, with `%`.
+pub fn name_text(table: &Table, name: Name) -> String {
+    let mut text = String::from('%');
+    names::write_name(&mut text, table, name);
+    text
+}
+
+/// The value of an alias.
+#[derive(Clone, Copy)]
+pub(crate) enum Aliased {
+    Type(TypeId),
+    Attr(AttrId),
+}
+
+/// The text by which the printer will recognise `value`, once `aliases` are defined.
+pub(crate) fn alias_value(table: &Table, value: Aliased, aliases: &Aliases) -> String {
+    let mut text = String::new();
+    let mut writer = Writer::new(&mut text, table, Release::Llvm22);
+    writer.aliases = Some(aliases);
+    match value {
+        Aliased::Type(ty) => writer.spell_type(ty),
+        Aliased::Attr(attr) => writer.spell_attr(attr),
+    }
+    text
+}

@@ -1,0 +1,345 @@
+//! Types and attributes. Each is worked out once and then copied.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use shardwright_ir::shard::ReductionKind;
+use shardwright_ir::{
+    AffineMap, Attr, AttrId, IteratorKind, Key, Scalar, Shaped, Table, Type, TypeId,
+};
+use smallvec::SmallVec;
+
+use super::affine::write_map;
+use super::number::{
+    write_bits, write_identifier, write_int, write_ints, write_scalar, write_size, write_string,
+    write_symbol,
+};
+use crate::{Aliases, Release};
+
+/// Writes the types and attributes of one table.
+pub(super) struct Writer<'a> {
+    pub(super) out: &'a mut String,
+    pub(super) table: &'a Table,
+    pub(super) release: Release,
+    /// The aliases to print in place of their values.
+    pub(super) aliases: Option<&'a Aliases>,
+    /// The number of each map so far, if maps get the names `#map`, `#map1` and so on.
+    pub(super) maps: Option<FxHashMap<AffineMap, usize>>,
+    /// Whether a constant with one value for all elements is written as MLIR would write it.
+    pub(super) respells_splats: bool,
+    /// Whether the type of a sharding was written for a release that has none.
+    pub(super) lacks_sharding_type: bool,
+    memory: String,
+    types: Vec<Range<u32>>,
+    attrs: Vec<Range<u32>>,
+}
+
+pub(super) fn iterator_name(kind: IteratorKind) -> &'static str {
+    match kind {
+        IteratorKind::Parallel => "parallel",
+        IteratorKind::Reduction => "reduction",
+    }
+}
+
+/// `#map`, `#map1` and so on.
+pub(super) fn write_map_name(out: &mut String, number: usize) {
+    out.push_str("#map");
+    if number > 0 {
+        write_int(out, number as i64);
+    }
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn new(out: &'a mut String, table: &'a Table, release: Release) -> Self {
+        Writer {
+            out,
+            table,
+            release,
+            aliases: None,
+            maps: None,
+            respells_splats: false,
+            lacks_sharding_type: false,
+            memory: String::new(),
+            types: Vec::new(),
+            attrs: Vec::new(),
+        }
+    }
+
+    /// Prepares to write much of the table. Without this, nothing is remembered.
+    pub(super) fn remember(&mut self) {
+        self.memory.reserve(1024);
+        self.types.resize(self.table.type_count(), 0..0);
+        self.attrs.resize(self.table.attr_count(), 0..0);
+    }
+
+    #[inline]
+    pub(super) fn text(&mut self, text: &str) {
+        self.out.push_str(text);
+    }
+
+    /// Writes each item, with commas between them.
+    #[inline]
+    pub(super) fn commas<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) {
+        for (index, item) in items.into_iter().enumerate() {
+            if index > 0 {
+                self.text(", ");
+            }
+            write(self, item);
+        }
+    }
+
+    /// Writes text that [`Writer::keep`] has stored. False if the range is empty.
+    #[inline]
+    pub(super) fn recall(&mut self, range: Range<u32>) -> bool {
+        self.out.push_str(&self.memory[range.start as usize..range.end as usize]);
+        !range.is_empty()
+    }
+
+    /// Stores the text from `start` on, unless it is so long that writing it anew is no slower.
+    pub(super) fn keep(&mut self, start: usize) -> Range<u32> {
+        const LONGEST: usize = 4096;
+        let (text, first) = (&self.out[start..], self.memory.len());
+        match u32::try_from(first + text.len()) {
+            Ok(end) if text.len() <= LONGEST => {
+                self.memory.push_str(text);
+                first as u32..end
+            }
+            _ => 0..0,
+        }
+    }
+
+    /// Replaces the text from `start` on with its alias, if it has one that starts with `sigil`.
+    fn abbreviate(&mut self, start: usize, sigil: char) {
+        let name = self.aliases.and_then(|aliases| aliases.name_of(&self.out[start..]));
+        if let Some(name) = name.filter(|name| name.starts_with(sigil)) {
+            self.out.truncate(start);
+            self.text(name);
+        }
+    }
+
+    #[inline]
+    pub(super) fn ty(&mut self, ty: TypeId) {
+        if !self.types.get(ty.index()).cloned().is_some_and(|range| self.recall(range)) {
+            self.new_type(ty);
+        }
+    }
+
+    fn new_type(&mut self, ty: TypeId) {
+        let start = self.out.len();
+        self.spell_type(ty);
+        self.abbreviate(start, '!');
+        if ty.index() < self.types.len() {
+            self.types[ty.index()] = self.keep(start);
+        }
+    }
+
+    pub(super) fn spell_type(&mut self, ty: TypeId) {
+        match &self.table[ty] {
+            &Type::Scalar(scalar) => write_scalar(self.out, scalar),
+            Type::Tensor(shaped) => self.shaped("tensor<", shaped),
+            Type::Vector(shaped) => self.shaped("vector<", shaped),
+            &Type::UnrankedTensor(element) => {
+                self.text("tensor<*x");
+                self.ty(element);
+                self.text(">");
+            }
+            Type::Function { inputs, results } => {
+                self.signature(inputs.iter().copied(), results.iter().copied());
+            }
+            Type::Sharding => {
+                self.lacks_sharding_type |= self.release == Release::Llvm19;
+                self.out.extend(["!", self.release.dialect(), ".sharding"]);
+            }
+            &Type::TosaShape(rank) => {
+                self.text("!tosa.shape<");
+                write_int(self.out, rank.into());
+                self.text(">");
+            }
+            Type::Opaque(text) => self.text(text),
+        }
+    }
+
+    fn shaped(&mut self, opening: &str, shaped: &Shaped) {
+        self.text(opening);
+        for &size in &shaped.shape {
+            write_size(self.out, size);
+            self.out.push('x');
+        }
+        self.ty(shaped.element);
+        if let Some(encoding) = shaped.encoding {
+            self.text(", ");
+            self.attr(encoding);
+        }
+        self.out.push('>');
+    }
+
+    /// `(inputs) -> results`.
+    pub(super) fn signature(
+        &mut self,
+        inputs: impl Iterator<Item = TypeId>,
+        results: impl ExactSizeIterator<Item = TypeId> + Clone,
+    ) {
+        self.out.push('(');
+        self.commas(inputs, Self::ty);
+        self.text(") -> ");
+        self.result_types(results);
+    }
+
+    /// One type bare, or any number in parentheses.
+    pub(super) fn result_types(&mut self, types: impl ExactSizeIterator<Item = TypeId> + Clone) {
+        match types.clone().next() {
+            Some(ty) if types.len() == 1 && !matches!(self.table[ty], Type::Function { .. }) => {
+                self.ty(ty);
+            }
+            _ => {
+                self.out.push('(');
+                self.commas(types, Self::ty);
+                self.out.push(')');
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn attr(&mut self, attr: AttrId) {
+        if !self.attrs.get(attr.index()).cloned().is_some_and(|range| self.recall(range)) {
+            self.new_attr(attr);
+        }
+    }
+
+    fn new_attr(&mut self, attr: AttrId) {
+        let start = self.out.len();
+        self.spell_attr(attr);
+        self.abbreviate(start, '#');
+        if attr.index() < self.attrs.len() {
+            self.attrs[attr.index()] = self.keep(start);
+        }
+    }
+
+    pub(super) fn spell_attr(&mut self, attr: AttrId) {
+        match &self.table[attr] {
+            Attr::Unit => self.text("unit"),
+            &Attr::Number { bits, ty } => {
+                write_bits(self.out, bits, ty);
+                if ty != Scalar::Int(1) {
+                    self.text(" : ");
+                    write_scalar(self.out, ty);
+                }
+            }
+            Attr::String(text) => write_string(self.out, text),
+            Attr::Symbol(name) => write_symbol(self.out, name),
+            &Attr::Type(ty) => self.ty(ty),
+            Attr::List(items) => {
+                self.out.push('[');
+                self.commas(items.iter().copied(), Self::list_item);
+                self.out.push(']');
+            }
+            Attr::Dictionary(entries) => {
+                self.dictionary(entries.iter().copied(), Self::entry_value)
+            }
+            Attr::Array(ty, values) => self.array(*ty, values),
+            Attr::Map(map) => self.map(map),
+            Attr::Dense { ty, literal } => {
+                self.text("dense<");
+                let scalar = self.table.scalar(*ty).filter(|_| self.respells_splats);
+                match scalar.and_then(|scalar| Some((scalar.parse(literal)?, scalar))) {
+                    Some((bits, scalar)) => _ = write_bits(self.out, bits, scalar),
+                    None => self.text(literal),
+                }
+                self.text("> : ");
+                self.ty(*ty);
+            }
+            Attr::Resource { ty, name } => {
+                self.text("dense_resource<");
+                write_identifier(self.out, name);
+                self.text("> : ");
+                self.ty(*ty);
+            }
+            &Attr::Iterator(kind) => {
+                self.out.extend(["#linalg.iterator_type<", iterator_name(kind), ">"]);
+            }
+            &Attr::Reduction(kind) => self.reduction(kind),
+            // LLVM 19 has no such attribute, and a list of lists says the same.
+            Attr::AxisLists(lists) if self.release == Release::Llvm19 => self.axis_lists(lists),
+            Attr::AxisLists(lists) => {
+                self.out.extend(["#", self.release.dialect(), "<axisarray"]);
+                self.axis_lists(lists);
+                self.out.push('>');
+            }
+            Attr::Enum { name, case } => self.out.extend(["#", name, "<", case, ">"]),
+            Attr::Opaque(text) => self.text(text),
+        }
+    }
+
+    /// In a list, `i64` and `f64` go without saying.
+    fn list_item(&mut self, item: AttrId) {
+        match self.table[item] {
+            Attr::Number { bits, ty: ty @ (Scalar::Int(64) | Scalar::F64) } => {
+                if write_bits(self.out, bits, ty) {
+                    self.text(" : f64");
+                }
+            }
+            _ => self.attr(item),
+        }
+    }
+
+    pub(super) fn array(&mut self, ty: Scalar, values: &[i64]) {
+        self.text("array<");
+        write_scalar(self.out, ty);
+        if !values.is_empty() {
+            self.text(": ");
+        }
+        self.commas(values, |writer, &value| {
+            _ = write_bits(writer.out, value as u64 & ty.mask(), ty)
+        });
+        self.out.push('>');
+    }
+
+    pub(super) fn map(&mut self, map: &AffineMap) {
+        let Some(numbers) = &mut self.maps else { return write_map(self.out, map) };
+        let next = numbers.len();
+        write_map_name(self.out, *numbers.entry(map.clone()).or_insert(next));
+    }
+
+    fn reduction(&mut self, kind: ReductionKind) {
+        match self.release {
+            Release::Llvm19 => self.out.extend(["#mesh.partial<", kind.name(), ">"]),
+            release => self.out.extend(["#", release.dialect(), "<partial ", kind.name(), ">"]),
+        }
+    }
+
+    /// `[[0], [1, 2]]`.
+    pub(super) fn axis_lists(&mut self, lists: &[Box<[i64]>]) {
+        self.out.push('[');
+        self.commas(lists, |writer, axes| write_ints(writer.out, axes));
+        self.out.push(']');
+    }
+
+    /// `{key = value}` in the order of the names. `value` writes what follows a name.
+    pub(super) fn dictionary(
+        &mut self,
+        entries: impl Iterator<Item = (Key, AttrId)>,
+        value: impl Fn(&mut Self, Key, AttrId),
+    ) {
+        let table = self.table;
+        let mut entries: SmallVec<[_; 8]> = entries.collect();
+        entries.sort_unstable_by_key(|entry| table.key_name(entry.0));
+        self.out.push('{');
+        self.commas(entries, |writer, (key, attr)| {
+            write_identifier(writer.out, table.key_name(key));
+            value(writer, key, attr);
+        });
+        self.out.push('}');
+    }
+
+    /// ` = value`, or nothing for `unit`.
+    pub(super) fn entry_value(&mut self, _: Key, attr: AttrId) {
+        if attr != AttrId::UNIT {
+            self.text(" = ");
+            self.attr(attr);
+        }
+    }
+}
