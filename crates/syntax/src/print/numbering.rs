@@ -9,6 +9,7 @@ use shardwright_ir::{
 };
 
 use super::number::{write_bits, write_int, write_scalar};
+use crate::{PrintOptions, Release};
 
 /// A name for each value. The results of an op may share one, and differ in their member.
 pub(super) struct Numbering {
@@ -17,12 +18,13 @@ pub(super) struct Numbering {
 }
 
 impl Numbering {
-    pub(super) fn of(body: &Body, is_generic: bool) -> Numbering {
+    pub(super) fn of(body: &Body, options: &PrintOptions<'_>) -> Numbering {
         let names = Column::filled(body.value_count(), (0..0, None));
         let numbering = Numbering { text: String::new(), names };
         let mut namer = Namer {
             body,
-            is_generic,
+            is_generic: options.generic,
+            release: options.release,
             numbering,
             next: Counters::default(),
             used: FxHashSet::default(),
@@ -50,6 +52,7 @@ struct Counters {
 struct Namer<'a> {
     body: &'a Body,
     is_generic: bool,
+    release: Release,
     numbering: Numbering,
     next: Counters,
     /// The suggested names that the open regions have taken, also in the order of their taking.
@@ -94,7 +97,10 @@ impl Namer<'_> {
     fn results(&mut self, op: OpId) {
         let results = self.body.results(op);
         let count = results.len();
-        if count == 0 {
+        // LLVM 19 prints no op for a sharding.
+        if count == 0
+            || self.release == Release::Llvm19 && self.body.kind(op) == OpKind::ShardSharding
+        {
             return;
         }
         if let Some(hints) =
@@ -105,7 +111,7 @@ impl Namer<'_> {
             }
             return;
         }
-        let name = match result_hint(self.body, op).filter(|_| !self.is_generic) {
+        let name = match result_hint(self.body, op, self.release).filter(|_| !self.is_generic) {
             Some(hint) => self.suggested(&hint),
             None => self.counted("%", |next| &mut next.value),
         };
@@ -162,10 +168,10 @@ fn pair_hints(kind: OpKind) -> Option<[&'static str; 2]> {
     }
 }
 
-fn result_hint(body: &Body, op: OpId) -> Option<std::borrow::Cow<'static, str>> {
+fn result_hint(body: &Body, op: OpId, release: Release) -> Option<std::borrow::Cow<'static, str>> {
     use OpKind::*;
     let kind = body.kind(op);
-    let mnemonic = || kind.name().split_once('.').map_or("", |parts| parts.1);
+    let mnemonic = || release.op_name(kind).split_once('.').map_or("", |parts| parts.1);
     let hint = match kind {
         ArithConstant | IndexConstant | IndexBoolConstant => {
             return Some(constant_hint(body, op).into());

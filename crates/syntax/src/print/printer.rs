@@ -93,7 +93,7 @@ impl<'a> Printer<'a> {
             writer,
             body,
             options: *options,
-            numbering: is_upstream.then(|| Numbering::of(body, options.generic)),
+            numbering: is_upstream.then(|| Numbering::of(body, options)),
             indent,
             parent: None,
             nameless: NAMELESS,
