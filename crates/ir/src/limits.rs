@@ -12,3 +12,7 @@ pub const GRID_RANK: usize = 8;
 pub const DEVICES: u64 = 1 << 24;
 /// Bytes that aliases inside other aliases or inside unknown attributes add when they are written out.
 pub const ALIAS_EXPANSION: usize = 1 << 24;
+/// Levels of calls that a layout flows through. A callee further down is passed whole tensors.
+pub const CALL_DEPTH: usize = 10_000;
+/// Copies of one function, for callers with different layouts.
+pub const SPECIALISATIONS: usize = 1024;

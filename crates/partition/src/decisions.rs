@@ -26,6 +26,13 @@ pub struct Decisions {
     pub(crate) names: Vec<OwnedName>,
 }
 
+impl Decisions {
+    /// The grid that the function runs on, if anything names one.
+    pub fn grid(&self) -> Option<&Grid> {
+        self.grid.as_deref()
+    }
+}
+
 pub(crate) type ShardId = Idx<Shard>;
 
 /// A tensor in one layout.

@@ -3,6 +3,7 @@
 //! [`decide`] settles everything that needs the whole function: which copies of each value exist and
 //! where they are made. [`segment`] then only carries its part of those decisions out.
 
+mod blocks;
 mod copies;
 mod decisions;
 mod emit;
@@ -12,6 +13,7 @@ mod nested;
 mod reshard;
 mod writer;
 
+pub use blocks::single_block;
 pub use decisions::{Decisions, decide};
 pub use header::header;
 pub use writer::{Partitioned, Segment, segment};

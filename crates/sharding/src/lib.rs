@@ -5,6 +5,7 @@
 //! operand and result a layout. A function's rules and the values between them are its [`Graph`].
 
 mod boundary;
+pub mod describe;
 pub mod facts;
 mod graph;
 mod layout;

@@ -1,0 +1,71 @@
+//! Asks the queries, in parallel, and puts their answers together. Rayon must not run inside a query.
+
+mod assemble;
+mod build;
+mod naming;
+mod order;
+mod report;
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use shardwright_syntax::Release;
+
+pub(crate) use assemble::{function_output, module_output};
+pub(crate) use build::{function_errors, prepare};
+pub(crate) use order::callees_first;
+pub(crate) use report::diagnostics;
+
+use crate::queries::note::{Anchor, Note};
+use crate::queries::{Database, Function};
+use build::Built;
+
+/// The finished entry instances of the functions that call nothing, and that no edit has touched since.
+///
+/// Asking salsa whether a function's answers still hold costs a tenth of working them out, which is too
+/// much with a thousand functions.
+#[derive(Default)]
+pub(crate) struct Cache(Mutex<Cached>);
+
+#[derive(Default)]
+struct Cached {
+    release: Release,
+    functions: FxHashMap<Function, Arc<Built>>,
+}
+
+impl Cache {
+    pub(crate) fn clear(&self) {
+        self.lock().functions.clear();
+    }
+
+    pub(crate) fn forget(&self, function: Function) {
+        self.lock().functions.remove(&function);
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Cached> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Maps `items` in parallel, each thread with its own handle on the database.
+fn par_map<T: Sync, R: Send>(db: &Database, items: &[T], map: impl Fn(&Database, &T) -> R + Send + Sync) -> Vec<R> {
+    match items {
+        [only] => vec![map(db, only)],
+        _ => items.par_iter().map_with(db.clone(), |db, item| map(db, item)).collect(),
+    }
+}
+
+/// Runs `work`, and turns a panic into an error at `anchor`. A cancellation goes on unwinding.
+pub(crate) fn guarded<R>(anchor: Anchor, work: impl FnOnce() -> R) -> Result<R, Note> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload: Box<dyn Any + Send>| {
+        if payload.downcast_ref().is_some_and(|cause| !matches!(cause, salsa::Cancelled::PropagatedPanic)) {
+            resume_unwind(payload);
+        }
+        let text = payload.downcast_ref::<String>().map(String::as_str).or_else(|| payload.downcast_ref::<&str>().copied());
+        Note::error(anchor, format!("internal error: {}", text.unwrap_or("a query failed")))
+            .with_help("this is a bug in Shardwright; please report it with this input")
+    })
+}

@@ -1,0 +1,187 @@
+//! The open files, and edits to them.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::ThreadPool;
+use rustc_hash::FxHashMap;
+use salsa::Setter;
+use shardwright_sharding::rules::{CustomRules, Einsum};
+use shardwright_syntax::Release;
+
+use crate::snapshot::{Revision, Slot};
+use crate::source::Source;
+use crate::{Error, Snapshot};
+
+/// Propagation nests once for each level of calls. Only the pages that are touched take memory.
+const STACK_BYTES: usize = 512 << 20;
+
+/// A file that is open in an [`Engine`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FileId(u64);
+
+/// A release of LLVM, each of which spells the sharding dialect in its own way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Llvm {
+    /// LLVM 19.
+    V19,
+    /// LLVM 20.
+    V20,
+    /// LLVM 21.
+    V21,
+    /// LLVM 22.
+    V22,
+}
+
+impl Llvm {
+    pub(crate) fn release(self) -> Release {
+        Release::ALL[self as usize]
+    }
+}
+
+/// How an [`Engine`] works. No option changes an answer.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The number of threads; 0 for one per core.
+    pub threads: usize,
+    /// About how many statements of a large function are parsed, partitioned and printed together.
+    pub segment_size: usize,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { threads: 0, segment_size: 512 }
+    }
+}
+
+/// Holds open files, and remembers all that it has worked out about them.
+pub struct Engine {
+    pool: Arc<ThreadPool>,
+    segment_size: usize,
+    rules: Arc<CustomRules>,
+    files: FxHashMap<FileId, OpenFile>,
+    opened: u64,
+}
+
+struct OpenFile {
+    source: Source,
+    /// What the snapshots since the last change share.
+    slot: Slot,
+}
+
+impl Default for Engine {
+    fn default() -> Engine {
+        Engine::new()
+    }
+}
+
+impl Engine {
+    /// An engine with the default options.
+    pub fn new() -> Engine {
+        Engine::with_options(Options::default())
+    }
+
+    /// An engine with these options.
+    ///
+    /// # Panics
+    ///
+    /// If the system cannot start a thread.
+    pub fn with_options(options: Options) -> Engine {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads).stack_size(STACK_BYTES).build();
+        Engine {
+            pool: Arc::new(pool.expect("the system can start threads")),
+            segment_size: options.segment_size.clamp(1, 1 << 30),
+            rules: Arc::default(),
+            files: FxHashMap::default(),
+            opened: 0,
+        }
+    }
+
+    /// Opens a module. Diagnostics call it `name`. Nothing is parsed until something is asked.
+    pub fn open(&mut self, name: &str, text: impl Into<String>) -> FileId {
+        let mut source = Source::new(name, self.segment_size, self.rules.clone());
+        source.replace(text.into());
+        self.opened += 1;
+        self.files.insert(FileId(self.opened), OpenFile { slot: publish(&source), source });
+        FileId(self.opened)
+    }
+
+    /// Gives a file a new text. Only what differs from the old one counts as changed.
+    pub fn replace(&mut self, file: FileId, text: impl Into<String>) -> Result<(), Error> {
+        self.change(file, |source| source.replace(text.into()))
+    }
+
+    /// Replaces the bytes at `range` of a file with `text`.
+    pub fn edit(&mut self, file: FileId, range: Range<usize>, text: &str) -> Result<(), Error> {
+        if !self.files.get(&file).ok_or(Error::Closed)?.source.index.is_range(&range) {
+            return Err(Error::Request(format!("{range:?} is no range of whole characters in the file")));
+        }
+        self.change(file, |source| source.edit(range, text))
+    }
+
+    /// Closes a file, and frees all that is known about it.
+    pub fn close(&mut self, file: FileId) -> Result<(), Error> {
+        self.files.remove(&file).map(drop).ok_or(Error::Closed)
+    }
+
+    /// Makes the output of a file use this release's spelling, or that of its input.
+    pub fn set_llvm(&mut self, file: FileId, llvm: Option<Llvm>) -> Result<(), Error> {
+        let (source, target) = (&self.files.get(&file).ok_or(Error::Closed)?.source, llvm.map(Llvm::release));
+        if source.module.target(&source.db) == target {
+            return Ok(());
+        }
+        self.change(file, |source| source.set_module(|module, db| _ = module.set_target(db).to(target)))
+    }
+
+    /// Says how ops called `op` are split, in every file. `rule` is an einsum such as `mk,kn->mn sum`.
+    ///
+    /// ```
+    /// let mut engine = shardwright_engine::Engine::new();
+    /// engine.register_rule("acme.row_norm", "b*->b*")?;
+    /// assert!(engine.register_rule("acme.row_norm", "b->bd").is_err());
+    /// # Ok::<(), shardwright_engine::Error>(())
+    /// ```
+    pub fn register_rule(&mut self, op: &str, rule: &str) -> Result<(), Error> {
+        let rule = rule.parse::<Einsum>().map_err(|error| Error::Request(error.to_string()))?;
+        Arc::make_mut(&mut self.rules).insert(op, rule);
+        let rules = self.rules.clone();
+        for file in Vec::from_iter(self.files.keys().copied()) {
+            self.change(file, |source| source.set_module(|module, db| _ = module.set_rules(db).to(rules.clone())))?;
+        }
+        Ok(())
+    }
+
+    /// The file as it is now. The snapshot answers until the file changes, and never delays a change.
+    pub fn snapshot(&self, file: FileId) -> Result<Snapshot, Error> {
+        let file = self.files.get(&file).ok_or(Error::Closed)?;
+        Ok(Snapshot::new(file.slot.clone(), self.pool.clone()))
+    }
+
+    fn change(&mut self, file: FileId, change: impl FnOnce(&mut Source)) -> Result<(), Error> {
+        let file = self.files.get_mut(&file).ok_or(Error::Closed)?;
+        file.retract();
+        change(&mut file.source);
+        file.slot = publish(&file.source);
+        Ok(())
+    }
+}
+
+impl OpenFile {
+    /// Cancels the snapshots, and waits for those that are computing to stop.
+    fn retract(&mut self) {
+        self.slot.lock().unwrap_or_else(PoisonError::into_inner).take();
+        self.source.cancel();
+    }
+}
+
+impl Drop for OpenFile {
+    fn drop(&mut self) {
+        self.retract();
+    }
+}
+
+fn publish(source: &Source) -> Slot {
+    Arc::new(Mutex::new(Some(Revision { db: source.db.clone(), index: source.index.clone(), cache: source.cache.clone() })))
+}

@@ -1,0 +1,64 @@
+//! From the segments of a sound function to its graph.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use shardwright_ir::{Column, Value, ValueId};
+use shardwright_sharding::{self as sharding, Fact, Facts, Graph, Outline, OutlineMap, Signature, Source, WireId};
+
+use super::errors::is_sound;
+use super::links::{Origin, origins};
+use super::parsing::{parse_header, verified};
+use super::{Function, Module, Piece, module};
+
+#[salsa::tracked]
+fn imported_facts(db: &dyn salsa::Database, segment: Piece) -> Option<Vec<Option<Arc<Fact>>>> {
+    let fact = |origin: &Origin| match *origin {
+        Origin::Argument(_) => Some(None),
+        Origin::Segment(source, value) => Some(facts(db, source).as_ref()?.of(value).cloned()),
+    };
+    origins(db, segment).as_ref()?.iter().map(fact).collect()
+}
+
+/// Ask for the segments of a function in order, or else each query nests in the next.
+#[salsa::tracked]
+pub(crate) fn facts(db: &dyn salsa::Database, segment: Piece) -> Option<Facts> {
+    let imports = imported_facts(db, segment).as_ref()?;
+    Some(sharding::facts(verified(db, segment).as_ref()?, imports))
+}
+
+/// The rule of each op of a segment, and how they are wired.
+#[salsa::tracked(no_eq)]
+pub(crate) fn rules(db: &dyn salsa::Database, segment: Piece) -> Option<(Arc<Outline>, OutlineMap)> {
+    let (facts, body, scope) = (facts(db, segment).as_ref()?, verified(db, segment).as_ref()?, segment.function(db)?.scope(db));
+    let mut grid = |name: &str| module::grid(db, scope.number, name.into());
+    let (outline, map) = sharding::outline(body, facts, Module::get(db).rules(db), &mut grid);
+    Some((Arc::new(outline), map))
+}
+
+/// What the graph needs of a segment. An edit that changes no rule, such as a new constant, stops here.
+#[salsa::tracked]
+fn outline(db: &dyn salsa::Database, segment: Piece) -> Option<(Arc<Outline>, Column<Value, Option<WireId>>)> {
+    let (outline, map) = rules(db, segment).as_ref().filter(|(_, map)| map.problems.is_empty())?;
+    Some((outline.clone(), map.wires.clone()))
+}
+
+/// The graph of a function that is sound and has a body.
+#[salsa::tracked(no_eq)]
+pub(crate) fn graph(db: &dyn salsa::Database, function: Function) -> Option<Graph> {
+    let segments = Some(function.segments(db)).filter(|segments| !segments.is_empty() && is_sound(db, function))?;
+    let outlines: Vec<_> = segments.iter().map(|&segment| outline(db, segment).as_ref()).collect::<Option<_>>()?;
+    let numbers: FxHashMap<Piece, u32> = segments.iter().copied().zip(0..).collect();
+    let wire = |segment: Piece, value: ValueId| {
+        let number = *numbers.get(&segment)?;
+        Some(Source::Segment(number, outlines[number as usize].1[value]?))
+    };
+    let source = |origin: &Origin| match *origin {
+        Origin::Argument(number) => Some(Source::Argument(number)),
+        Origin::Segment(segment, value) => wire(segment, value),
+    };
+    let sources: Vec<Vec<Source>> = segments.iter().map(|&segment| origins(db, segment).as_ref()?.iter().map(source).collect()).collect::<Option<_>>()?;
+    let header = parse_header(db, function).as_ref()?;
+    let signature = Signature::new(header.body.table(), header.function().inputs.iter().copied());
+    Some(Graph::link(&signature, outlines.iter().zip(&sources).map(|(outline, sources)| (&outline.0, &sources[..]))))
+}

@@ -1,0 +1,108 @@
+//! Questions about one state of one file.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::ThreadPool;
+
+use crate::driver::{self, Cache};
+use crate::queries::Database;
+use crate::queries::note::Anchor;
+use crate::source::Index;
+use crate::{Diagnostic, Error, OpOption, Output, ValueLayout, inspect};
+
+/// One state of a file. While it is held, the file cannot change.
+#[derive(Clone)]
+pub(crate) struct Revision {
+    // These are dropped before the database, whose handle is what a change waits for.
+    pub(crate) index: Arc<Index>,
+    pub(crate) cache: Arc<Cache>,
+    pub(crate) db: Database,
+}
+
+/// Empty once the file has changed.
+pub(crate) type Slot = Arc<Mutex<Option<Revision>>>;
+
+/// A file as it was when [`Engine::snapshot`](crate::Engine::snapshot) was called.
+///
+/// It can be sent to other threads. Once the file changes, each question fails with
+/// [`Error::Cancelled`], those that are running included.
+///
+/// Functions are named without `@`, and values without `%`. An answer about a function is that for
+/// its entry instance, as if it were called from outside.
+#[derive(Clone)]
+pub struct Snapshot {
+    slot: Slot,
+    pool: Arc<ThreadPool>,
+}
+
+impl Snapshot {
+    pub(crate) fn new(slot: Slot, pool: Arc<ThreadPool>) -> Snapshot {
+        Snapshot { slot, pool }
+    }
+
+    /// The partitioned module.
+    pub fn output(&self) -> Result<Output, Error> {
+        self.ask(driver::module_output)
+    }
+
+    /// The errors and warnings of partitioning the module.
+    pub fn diagnostics(&self) -> Result<Vec<Diagnostic>, Error> {
+        match self.output() {
+            Ok(output) => Ok(output.warnings),
+            Err(Error::Invalid(diagnostics)) => Ok(diagnostics),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The per-device text of one function.
+    pub fn function(&self, function: &str) -> Result<Output, Error> {
+        self.ask(|revision| driver::function_output(revision, inspect::find_function(revision, function)?))
+    }
+
+    /// The layout that propagation gives each tensor of a function, the arguments first.
+    pub fn annotations(&self, function: &str) -> Result<Vec<ValueLayout>, Error> {
+        self.ask(|revision| Ok(inspect::Solved::new(revision, function)?.annotations()))
+    }
+
+    /// The layout of one tensor.
+    pub fn layout(&self, function: &str, value: &str) -> Result<ValueLayout, Error> {
+        self.ask(|revision| inspect::Solved::new(revision, function)?.layout(value))
+    }
+
+    /// The type of each device's shard of one tensor.
+    pub fn shard_type(&self, function: &str, value: &str) -> Result<String, Error> {
+        self.layout(function, value).map(|layout| layout.shard_type)
+    }
+
+    /// The sharding option of the op that defines `value`.
+    pub fn sharding_option(&self, function: &str, value: &str) -> Result<OpOption, Error> {
+        self.ask(|revision| inspect::Solved::new(revision, function)?.option(value))
+    }
+
+    /// The text of the file.
+    pub fn text(&self) -> Result<String, Error> {
+        self.ask(|revision| Ok(revision.text()))
+    }
+
+    /// The name of each query that has run since the file last changed, and how often. The names are for
+    /// people to read, and may change in any release.
+    pub fn recomputed(&self) -> Result<Vec<(String, usize)>, Error> {
+        self.ask(|revision| Ok(revision.db.executed()))
+    }
+
+    /// Runs `question` on the engine's threads. A panic in it becomes a diagnostic.
+    pub(crate) fn ask<R: Send>(&self, question: impl FnOnce(&Revision) -> Result<R, Error> + Send) -> Result<R, Error> {
+        self.pool.install(|| {
+            let revision = self.slot.lock().unwrap_or_else(PoisonError::into_inner).clone().ok_or(Error::Cancelled)?;
+            let answer = || driver::guarded(Anchor::File, || question(&revision)).unwrap_or_else(|note| Err(Error::Invalid(driver::diagnostics(&revision, vec![note]))));
+            salsa::Cancelled::catch(AssertUnwindSafe(answer)).unwrap_or(Err(Error::Cancelled))
+        })
+    }
+}
+
+impl Revision {
+    pub(crate) fn text(&self) -> String {
+        self.index.parts(0..self.index.len()).collect()
+    }
+}
