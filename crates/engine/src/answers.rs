@@ -20,7 +20,12 @@ pub struct Output {
 impl Output {
     /// Writes the text.
     pub fn write_to(&self, out: &mut impl Write) -> io::Result<()> {
-        let mut parts: Vec<IoSlice> = self.parts.iter().filter(|part| !part.is_empty()).map(|part| IoSlice::new(part.as_bytes())).collect();
+        let mut parts: Vec<IoSlice> = self
+            .parts
+            .iter()
+            .filter(|part| !part.is_empty())
+            .map(|part| IoSlice::new(part.as_bytes()))
+            .collect();
         let mut left = &mut parts[..];
         while !left.is_empty() {
             match out.write_vectored(left) {

@@ -64,8 +64,18 @@ pub enum Error {
 }
 
 impl Diagnostic {
-    pub(crate) fn new(severity: shardwright_ir::Severity, message: String, help: Option<String>, file: &str, place: Option<Place>) -> Self {
-        let severity = if severity == shardwright_ir::Severity::Error { Severity::Error } else { Severity::Warning };
+    pub(crate) fn new(
+        severity: shardwright_ir::Severity,
+        message: String,
+        help: Option<String>,
+        file: &str,
+        place: Option<Place>,
+    ) -> Self {
+        let severity = if severity == shardwright_ir::Severity::Error {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
         Diagnostic { severity, message, help, file: file.to_owned(), place }
     }
 }
@@ -82,11 +92,17 @@ impl Place {
             start = text.trim_end().len().min(start);
         }
         let line_start = text[..start].rfind('\n').map_or(0, |at| at + 1);
-        let line_start = line_start + if text[line_start..start].starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
+        let line_start = line_start
+            + if text[line_start..start].starts_with('\u{feff}') {
+                '\u{feff}'.len_utf8()
+            } else {
+                0
+            };
         let from = text.floor_char_boundary(start.saturating_sub(Self::CONTEXT)).max(line_start);
         let window = &text[from..text.floor_char_boundary(start + Self::CONTEXT)];
         let excerpt = window.split('\n').next().unwrap_or_default().trim_end_matches('\r');
-        let highlight = [start, span.end.max(start)].map(|at| excerpt.floor_char_boundary(at - from));
+        let highlight =
+            [start, span.end.max(start)].map(|at| excerpt.floor_char_boundary(at - from));
         Place {
             line: first_line + memchr::memchr_iter(b'\n', &text.as_bytes()[..start]).count(),
             column: text[line_start..start].chars().count() + 1,
@@ -104,6 +120,11 @@ impl fmt::Display for Diagnostic {
         if let Some(place) = &self.place {
             write!(f, "{}:{}:", place.line, place.column)?;
         }
-        write!(f, " {}: {}", if self.severity == Severity::Error { "error" } else { "warning" }, self.message)
+        write!(
+            f,
+            " {}: {}",
+            if self.severity == Severity::Error { "error" } else { "warning" },
+            self.message
+        )
     }
 }

@@ -89,7 +89,10 @@ impl Engine {
     ///
     /// If the system cannot start a thread.
     pub fn with_options(options: Options) -> Engine {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads).stack_size(STACK_BYTES).build();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(options.threads)
+            .stack_size(STACK_BYTES)
+            .build();
         Engine {
             pool: Arc::new(pool.expect("the system can start threads")),
             segment_size: options.segment_size.clamp(1, 1 << 30),
@@ -116,7 +119,9 @@ impl Engine {
     /// Replaces the bytes at `range` of a file with `text`.
     pub fn edit(&mut self, file: FileId, range: Range<usize>, text: &str) -> Result<(), Error> {
         if !self.files.get(&file).ok_or(Error::Closed)?.source.index.is_range(&range) {
-            return Err(Error::Request(format!("{range:?} is no range of whole characters in the file")));
+            return Err(Error::Request(format!(
+                "{range:?} is no range of whole characters in the file"
+            )));
         }
         self.change(file, |source| source.edit(range, text))
     }
@@ -128,11 +133,14 @@ impl Engine {
 
     /// Makes the output of a file use this release's spelling, or that of its input.
     pub fn set_llvm(&mut self, file: FileId, llvm: Option<Llvm>) -> Result<(), Error> {
-        let (source, target) = (&self.files.get(&file).ok_or(Error::Closed)?.source, llvm.map(Llvm::release));
+        let (source, target) =
+            (&self.files.get(&file).ok_or(Error::Closed)?.source, llvm.map(Llvm::release));
         if source.module.target(&source.db) == target {
             return Ok(());
         }
-        self.change(file, |source| source.set_module(|module, db| _ = module.set_target(db).to(target)))
+        self.change(file, |source| {
+            source.set_module(|module, db| _ = module.set_target(db).to(target))
+        })
     }
 
     /// Says how ops called `op` are split, in every file. `rule` is an einsum such as `mk,kn->mn sum`.
@@ -148,7 +156,9 @@ impl Engine {
         Arc::make_mut(&mut self.rules).insert(op, rule);
         let rules = self.rules.clone();
         for file in Vec::from_iter(self.files.keys().copied()) {
-            self.change(file, |source| source.set_module(|module, db| _ = module.set_rules(db).to(rules.clone())))?;
+            self.change(file, |source| {
+                source.set_module(|module, db| _ = module.set_rules(db).to(rules.clone()))
+            })?;
         }
         Ok(())
     }
@@ -183,5 +193,9 @@ impl Drop for OpenFile {
 }
 
 fn publish(source: &Source) -> Slot {
-    Arc::new(Mutex::new(Some(Revision { db: source.db.clone(), index: source.index.clone(), cache: source.cache.clone() })))
+    Arc::new(Mutex::new(Some(Revision {
+        db: source.db.clone(),
+        index: source.index.clone(),
+        cache: source.cache.clone(),
+    })))
 }

@@ -15,10 +15,18 @@ use crate::{Error, FactorOption, OpOption, ValueLayout};
 
 /// The first function called `name`. Only the headers that mention the name are parsed.
 pub(crate) fn find_function(revision: &Revision, name: &str) -> Result<Function, Error> {
-    let heads = || revision.index.entries.iter().filter_map(|entry| Some((entry.function?, &entry.text)));
-    let is_named = |&(function, _): &(Function, _)| module::name(&revision.db, function).as_deref() == Some(name);
-    let found = heads().filter(|head| head.1.contains(name)).find(is_named).or_else(|| heads().find(is_named));
-    found.map(|head| head.0).ok_or_else(|| Error::Request(format!("the module has no valid function @{name}")))
+    let heads =
+        || revision.index.entries.iter().filter_map(|entry| Some((entry.function?, &entry.text)));
+    let is_named = |&(function, _): &(Function, _)| {
+        module::name(&revision.db, function).as_deref() == Some(name)
+    };
+    let found = heads()
+        .filter(|head| head.1.contains(name))
+        .find(is_named)
+        .or_else(|| heads().find(is_named));
+    found
+        .map(|head| head.0)
+        .ok_or_else(|| Error::Request(format!("the module has no valid function @{name}")))
 }
 
 /// A function with the solution of its entry instance.
@@ -55,7 +63,8 @@ impl<'a> Solved<'a> {
             return Err(Error::Invalid(diagnostics(revision, errors)));
         }
         let solved = graph(db, function).as_ref().zip(propagate(db, entry(db, function)).as_ref());
-        let (graph, solution) = solved.ok_or_else(|| Error::Request(format!("@{name} has no body")))?;
+        let (graph, solution) =
+            solved.ok_or_else(|| Error::Request(format!("@{name} has no body")))?;
         Ok(Solved { db, function, graph, solution })
     }
 
@@ -69,7 +78,9 @@ impl<'a> Solved<'a> {
 
     pub(crate) fn option(&self, name: &str) -> Result<OpOption, Error> {
         let tensor = self.find(name)?;
-        let op = tensor.body.defining_op(tensor.value).ok_or_else(|| Error::Request(format!("%{name} is an argument, not the result of an op")))?;
+        let op = tensor.body.defining_op(tensor.value).ok_or_else(|| {
+            Error::Request(format!("%{name} is an argument, not the result of an op"))
+        })?;
         let node = self.graph.producers[tensor.wire];
         let option = &self.solution.layouts[self.solution.choices[node]].option;
         let factor = |(number, info): (usize, &shardwright_sharding::FactorInfo)| {
@@ -81,7 +92,13 @@ impl<'a> Solved<'a> {
                 axes: describe::splits(splits, info.size, self.grid(), &[]),
             }
         };
-        let factors = self.graph.rule(node).iter().flat_map(|rule| rule.factors.iter().enumerate()).map(factor).collect();
+        let factors = self
+            .graph
+            .rule(node)
+            .iter()
+            .flat_map(|rule| rule.factors.iter().enumerate())
+            .map(factor)
+            .collect();
         Ok(OpOption { op: tensor.body.op_name(op).to_owned(), factors })
     }
 
@@ -90,38 +107,57 @@ impl<'a> Solved<'a> {
     }
 
     fn find(&self, name: &str) -> Result<Tensor<'a>, Error> {
-        self.tensors().find(|tensor| tensor.name() == name).ok_or_else(|| Error::Request(format!("the function has no tensor %{name}")))
+        self.tensors()
+            .find(|tensor| tensor.name() == name)
+            .ok_or_else(|| Error::Request(format!("the function has no tensor %{name}")))
     }
 
     fn tensors(&self) -> impl Iterator<Item = Tensor<'a>> {
         let (db, graph) = (self.db, self.graph);
         let arguments = parse_header(db, self.function).iter().flat_map(|header| {
-            let values = header.function().entry.into_iter().flat_map(|entry| header.body.arguments(entry));
-            values.enumerate().map(|(number, &value)| Tensor { body: &header.body, value, wire: id_at(number) })
+            let values =
+                header.function().entry.into_iter().flat_map(|entry| header.body.arguments(entry));
+            values.enumerate().map(|(number, &value)| Tensor {
+                body: &header.body,
+                value,
+                wire: id_at(number),
+            })
         });
         let segments = self.function.segments(db).iter().enumerate();
-        let results = segments.filter_map(move |(number, &segment)| Some((number, verified(db, segment).as_deref()?, rules(db, segment).as_ref()?))).flat_map(
-            move |(number, body, (outline, map))| {
+        let results = segments
+            .filter_map(move |(number, &segment)| {
+                Some((number, verified(db, segment).as_deref()?, rules(db, segment).as_ref()?))
+            })
+            .flat_map(move |(number, body, (outline, map))| {
                 let wires = map.values.ids().skip(outline.import_count());
-                wires.filter_map(move |wire| Some(Tensor { body, value: map.values[wire]?, wire: graph.wire(number, wire) }))
-            },
-        );
+                wires.filter_map(move |wire| {
+                    Some(Tensor { body, value: map.values[wire]?, wire: graph.wire(number, wire) })
+                })
+            });
         arguments.chain(results).filter(|tensor| tensor.body.tensor(tensor.value).is_some())
     }
 
     /// A tensor that is made again for each user, as a fill is, counts as whole.
     fn describe(&self, tensor: Tensor) -> ValueLayout {
         let Tensor { body, value, wire } = tensor;
-        let layout: &Layout = &self.solution.layouts[self.solution.port(self.graph.producers[wire], self.graph.result_port(wire))];
+        let layout: &Layout = &self.solution.layouts
+            [self.solution.port(self.graph.producers[wire], self.graph.result_port(wire))];
         let (shape, global_type) = (body.shape(value), type_text(body.table(), body.ty(value)));
-        let sizes = |shape: &[i64]| shape.iter().map(|&size| if size < 0 { "?x".to_owned() } else { format!("{size}x") }).collect::<String>();
+        let sizes = |shape: &[i64]| {
+            shape
+                .iter()
+                .map(|&size| if size < 0 { "?x".to_owned() } else { format!("{size}x") })
+                .collect::<String>()
+        };
         let sharding = self.grid().and_then(|grid| layout.finished().to_sharding(grid, shape));
-        let split_axes = sharding.map(|sharding| sharding.split_axes.iter().map(|axes| axes.to_vec()).collect());
+        let split_axes =
+            sharding.map(|sharding| sharding.split_axes.iter().map(|axes| axes.to_vec()).collect());
         ValueLayout {
             name: tensor.name(),
             shard_type: global_type.replacen(&sizes(shape), &sizes(&layout.shard_shape(shape)), 1),
             global_type,
-            split_axes: split_axes.or_else(|| layout.is_whole().then(|| vec![Vec::new(); shape.len()])),
+            split_axes: split_axes
+                .or_else(|| layout.is_whole().then(|| vec![Vec::new(); shape.len()])),
             is_partial: layout.partial.is_some(),
             description: describe::layout(layout, shape, self.grid(), &[]),
         }

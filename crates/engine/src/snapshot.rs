@@ -57,7 +57,9 @@ impl Snapshot {
 
     /// The per-device text of one function.
     pub fn function(&self, function: &str) -> Result<Output, Error> {
-        self.ask(|revision| driver::function_output(revision, inspect::find_function(revision, function)?))
+        self.ask(|revision| {
+            driver::function_output(revision, inspect::find_function(revision, function)?)
+        })
     }
 
     /// The layout that propagation gives each tensor of a function, the arguments first.
@@ -92,10 +94,22 @@ impl Snapshot {
     }
 
     /// Runs `question` on the engine's threads. A panic in it becomes a diagnostic.
-    pub(crate) fn ask<R: Send>(&self, question: impl FnOnce(&Revision) -> Result<R, Error> + Send) -> Result<R, Error> {
+    pub(crate) fn ask<R: Send>(
+        &self,
+        question: impl FnOnce(&Revision) -> Result<R, Error> + Send,
+    ) -> Result<R, Error> {
         self.pool.install(|| {
-            let revision = self.slot.lock().unwrap_or_else(PoisonError::into_inner).clone().ok_or(Error::Cancelled)?;
-            let answer = || driver::guarded(Anchor::File, || question(&revision)).unwrap_or_else(|note| Err(Error::Invalid(driver::diagnostics(&revision, vec![note]))));
+            let revision = self
+                .slot
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .clone()
+                .ok_or(Error::Cancelled)?;
+            let answer = || {
+                driver::guarded(Anchor::File, || question(&revision)).unwrap_or_else(|note| {
+                    Err(Error::Invalid(driver::diagnostics(&revision, vec![note])))
+                })
+            };
             salsa::Cancelled::catch(AssertUnwindSafe(answer)).unwrap_or(Err(Error::Cancelled))
         })
     }

@@ -2,15 +2,24 @@
 //! branch runs whole.
 
 use shardwright_ir::shard::Sharding;
-use shardwright_ir::{AttrId, BlockId, Body, Builder, Copier, Key, Name, OpId, OpKind, Scalar, TypeId, ValueId};
+use shardwright_ir::{
+    AttrId, BlockId, Body, Builder, Copier, Key, Name, OpId, OpKind, Scalar, TypeId, ValueId,
+};
 
 /// The inside of a function as one block: the ops of its first block, and then an `scf.execute_region`
 /// with the first branch and the other blocks. A result keeps the annotation of the first `return` that has one.
 pub fn single_block(body: &Body) -> Body {
     let mut out = Builder::extending(body);
     let mut copier = Copier::new(body);
-    let returns: Vec<OpId> = body.root().iter().filter_map(|&block| body.ops(block).last().copied()).filter(|&op| body.kind(op) == OpKind::FuncReturn).collect();
-    let Some((&branch, straight)) = body.ops(body.entry()).split_last() else { return body.clone() };
+    let returns: Vec<OpId> = body
+        .root()
+        .iter()
+        .filter_map(|&block| body.ops(block).last().copied())
+        .filter(|&op| body.kind(op) == OpKind::FuncReturn)
+        .collect();
+    let Some((&branch, straight)) = body.ops(body.entry()).split_last() else {
+        return body.clone();
+    };
     copier.arguments(&mut out, body.entry());
     straight.iter().for_each(|&op| _ = copier.op(&mut out, op));
 
@@ -25,7 +34,8 @@ pub fn single_block(body: &Body) -> Body {
         }
         for &op in if is_entry { std::slice::from_ref(&branch) } else { body.ops(block) } {
             if body.kind(op) == OpKind::FuncReturn {
-                let operands: Vec<ValueId> = body.operands(op).iter().map(|&value| copier.value(&mut out, value)).collect();
+                let operands: Vec<ValueId> =
+                    body.operands(op).iter().map(|&value| copier.value(&mut out, value)).collect();
                 copier.enter(&mut out, op);
                 out.op(OpKind::CfBr, &operands, &[], to_exit, &[]);
             } else {
@@ -36,7 +46,12 @@ pub fn single_block(body: &Body) -> Body {
     }
 
     let stem = Name::new(out.table_mut().add_text("$exit"));
-    let types: Vec<TypeId> = returns.first().map_or(&[][..], |&op| body.operands(op)).iter().map(|&value| body.ty(value)).collect();
+    let types: Vec<TypeId> = returns
+        .first()
+        .map_or(&[][..], |&op| body.operands(op))
+        .iter()
+        .map(|&value| body.ty(value))
+        .collect();
     out.set_stem(Some(stem));
     out.open_block();
     let yielded: Vec<ValueId> = types.iter().map(|&ty| out.add_argument(ty)).collect();
@@ -54,7 +69,12 @@ pub fn single_block(body: &Body) -> Body {
         name(&mut out, result, "");
         if let Some(sharding) = common_sharding(body, &returns, index) {
             let sharding = sharding.write(&mut out);
-            result = out.value_op(OpKind::ShardShard, &[result, sharding], types[index], &[(Key::ANNOTATE_FOR_USERS, AttrId::UNIT)]);
+            result = out.value_op(
+                OpKind::ShardShard,
+                &[result, sharding],
+                types[index],
+                &[(Key::ANNOTATE_FOR_USERS, AttrId::UNIT)],
+            );
             name(&mut out, result, "_annotated");
         }
         results.push(result);
@@ -65,7 +85,9 @@ pub fn single_block(body: &Body) -> Body {
 
 fn common_sharding(body: &Body, returns: &[OpId], result: usize) -> Option<Sharding> {
     let sharding = |&op: &OpId| {
-        let annotation = body.defining_op(*body.operands(op).get(result)?).filter(|&op| body.kind(op) == OpKind::ShardShard)?;
+        let annotation = body
+            .defining_op(*body.operands(op).get(result)?)
+            .filter(|&op| body.kind(op) == OpKind::ShardShard)?;
         Sharding::of(body, body.defining_op(body.operands(annotation)[1])?)
     };
     returns.iter().find_map(sharding)

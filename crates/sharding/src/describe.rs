@@ -10,18 +10,29 @@ pub fn layout(layout: &Layout, shape: &[i64], grid: Option<&Grid>, names: &[Stri
         let split = splits(layout.splits.of(Dim::new(dim)), size, grid, names);
         match layout.tiling(Dim::new(dim)) {
             None => split,
-            Some(Tiling::Window { start, step, len }) => format!("{split} in windows of {len} from {start} by {step}"),
+            Some(Tiling::Window { start, step, len }) => {
+                format!("{split} in windows of {len} from {start} by {step}")
+            }
             Some(Tiling::Halo { low, high }) => format!("{split} with halos of {low} and {high}"),
             Some(Tiling::Offsets(offsets)) => format!("{split} at {offsets:?}"),
         }
     };
     let dims = list(shape.iter().enumerate().map(of_dim));
     let Some(partial) = &layout.partial else { return dims };
-    format!("{dims} partial {} {}", format!("{:?}", partial.combiner).to_lowercase(), list(partial.axes().iter().map(|&one| axis(one, grid, names))))
+    format!(
+        "{dims} partial {} {}",
+        format!("{:?}", partial.combiner).to_lowercase(),
+        list(partial.axes().iter().map(|&one| axis(one, grid, names)))
+    )
 }
 
 /// The splits of one dimension or factor of `size`, such as `[0, 1]`.
-pub fn splits<P: Copy>(splits: &[Split<P>], size: i64, grid: Option<&Grid>, names: &[String]) -> String {
+pub fn splits<P: Copy>(
+    splits: &[Split<P>],
+    size: i64,
+    grid: Option<&Grid>,
+    names: &[String],
+) -> String {
     let is_contiguous = Split::are_contiguous(splits, size);
     list(splits.iter().map(|split| match axis(split.axis, grid, names) {
         name if is_contiguous || split.block == crate::EVEN => name,
@@ -31,8 +42,13 @@ pub fn splits<P: Copy>(splits: &[Split<P>], size: i64, grid: Option<&Grid>, name
 
 /// The axes of `grid` that make up `axis`, or the part of them that it is.
 pub fn axis(axis: Axis, grid: Option<&Grid>, names: &[String]) -> String {
-    let touched = grid.iter().flat_map(|grid| (0..grid.shape.len()).filter(|&index| Axis::of(grid, index).is_some_and(|own| own.overlaps(axis))));
-    let named: Vec<String> = touched.map(|index| names.get(index).cloned().unwrap_or_else(|| index.to_string())).collect();
+    let touched = grid.iter().flat_map(|grid| {
+        (0..grid.shape.len())
+            .filter(|&index| Axis::of(grid, index).is_some_and(|own| own.overlaps(axis)))
+    });
+    let named: Vec<String> = touched
+        .map(|index| names.get(index).cloned().unwrap_or_else(|| index.to_string()))
+        .collect();
     match grid.and_then(|grid| axis.in_grid(grid)) {
         Some(_) => named.join(", "),
         None => format!("{} devices of {}", axis.size, named.join(" and ")),

@@ -1,1 +1,36 @@
-//! An incremental SPMD partitioner for MLIR.
+//! The command line of Shardwright, an incremental SPMD partitioner for MLIR.
+//!
+//! To embed the partitioner, use the `shardwright-engine` crate.
+
+mod commands;
+mod context;
+mod files;
+mod render;
+mod worker;
+mod workspace;
+
+use std::ffi::OsString;
+use std::io;
+
+use context::Context;
+use workspace::Workspace;
+
+/// Runs a command line, whose first word is the program's name, and returns its exit status.
+///
+/// It is meant to be the last thing that a process does: what it has worked out is not freed.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    // The engine reports a panic as a diagnostic.
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
+    let mut arguments: Vec<OsString> = arguments.into_iter().skip(1).collect();
+    let workspace = Box::leak(Box::new(Workspace::default()));
+    if let Some(position) = arguments.iter().position(|argument| argument == worker::FLAG) {
+        arguments.remove(position);
+        return worker::serve(workspace, &arguments, io::stdin().lock(), io::stdout());
+    }
+    commands::run(
+        &mut Context::of_process(workspace, &mut io::stdout(), &mut io::stderr()),
+        arguments,
+    )
+}

@@ -1,3 +1,10 @@
 //! The `shardwright` command.
 
-fn main() {}
+use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    ExitCode::from(shardwright::run(std::env::args_os()))
+}

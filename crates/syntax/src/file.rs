@@ -69,6 +69,11 @@ impl File {
         self.parsed.body.ops(self.parsed.body.entry())[0]
     }
 
+    /// The lines `#name = loc(..)`.
+    pub fn location_aliases(&self) -> &str {
+        &self.extras.location_aliases
+    }
+
     /// The bytes of the blob that `dense_resource<name>` refers to, without its alignment.
     pub fn resource(&self, name: &str) -> Option<Vec<u8>> {
         const ALIGNMENT_DIGITS: usize = 8;

@@ -7,6 +7,7 @@ mod format;
 mod parse;
 mod print;
 mod release;
+pub mod scan;
 
 pub use aliases::Aliases;
 pub use error::SyntaxError;

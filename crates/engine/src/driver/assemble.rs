@@ -33,8 +33,11 @@ pub(crate) fn module_output(revision: &Revision) -> Result<Output, Error> {
         cached.functions.clone()
     };
     let copies = copies(db, &roots(db, module.functions(db), &known), &known).map_err(fail)?;
-    let is_finished = |copy: &&Copy| copy.is_entry && copy.callees.is_empty() && !copy.built.notes.iter().any(Note::is_error);
-    let fresh = copies.iter().filter(is_finished).filter(|copy| !known.contains_key(&copy.function));
+    let is_finished = |copy: &&Copy| {
+        copy.is_entry && copy.callees.is_empty() && !copy.built.notes.iter().any(Note::is_error)
+    };
+    let fresh =
+        copies.iter().filter(is_finished).filter(|copy| !known.contains_key(&copy.function));
     revision.cache.lock().functions.extend(fresh.map(|copy| (copy.function, copy.built.clone())));
 
     let mut definitions = String::new();
@@ -43,12 +46,20 @@ pub(crate) fn module_output(revision: &Revision) -> Result<Output, Error> {
     let mut assembler = Assembler::new(db, &copies);
     assembler.parts.push(definitions.into());
     assembler.items(&revision.index.entries);
-    if module.functions(db).is_empty() && assembler.notes.is_empty() && assembler.symbols.is_empty() {
+    if module.functions(db).is_empty() && assembler.notes.is_empty() && assembler.symbols.is_empty()
+    {
         let help = "pass a module with a `func.func`, as torch-mlir or mlir-opt print it";
-        assembler.notes.push(Note::error(Anchor::File, "the input has no function").with_help(help));
-    } else if !copies.iter().any(|copy| copy.built.has_grid) && module.explicit(db).is_empty() && assembler.notes.is_empty() {
+        assembler
+            .notes
+            .push(Note::error(Anchor::File, "the input has no function").with_help(help));
+    } else if !copies.iter().any(|copy| copy.built.has_grid)
+        && module.explicit(db).is_empty()
+        && assembler.notes.is_empty()
+    {
         let help = "annotate the arguments with `shard.shard`, or pass a plan with `--plan`";
-        let note = Note::error(Anchor::File, "nothing is annotated, so every device computes everything").with_help(help);
+        let note =
+            Note::error(Anchor::File, "nothing is annotated, so every device computes everything")
+                .with_help(help);
         assembler.notes.push(Note { severity: Severity::Warning, ..note });
     }
     finish(revision, assembler.parts, assembler.notes)
@@ -58,7 +69,8 @@ pub(crate) fn module_output(revision: &Revision) -> Result<Output, Error> {
 pub(crate) fn function_output(revision: &Revision, function: Function) -> Result<Output, Error> {
     let db = &revision.db;
     super::prepare(db, &[function]);
-    let copies = copies(db, &[function], &FxHashMap::default()).map_err(|note| Error::Invalid(diagnostics(revision, vec![note])))?;
+    let copies = copies(db, &[function], &FxHashMap::default())
+        .map_err(|note| Error::Invalid(diagnostics(revision, vec![note])))?;
     let mut parts = Vec::new();
     Naming::new(&copies, |_| false).write(&copies, 0, &mut parts);
     finish(revision, parts, copies[0].built.notes.clone())
@@ -66,9 +78,17 @@ pub(crate) fn function_output(revision: &Revision, function: Function) -> Result
 
 fn finish(revision: &Revision, parts: Vec<SharedText>, notes: Vec<Note>) -> Result<Output, Error> {
     let has_errors = notes.iter().any(Note::is_error);
-    let fallbacks = notes.iter().filter(|note| matches!(note.anchor, Anchor::Op(..))).collect::<FxHashSet<_>>().len();
+    let fallbacks = notes
+        .iter()
+        .filter(|note| matches!(note.anchor, Anchor::Op(..)))
+        .collect::<FxHashSet<_>>()
+        .len();
     let warnings = diagnostics(revision, notes);
-    if has_errors { Err(Error::Invalid(warnings)) } else { Ok(Output { parts, warnings, fallbacks }) }
+    if has_errors {
+        Err(Error::Invalid(warnings))
+    } else {
+        Ok(Output { parts, warnings, fallbacks })
+    }
 }
 
 struct Assembler<'a> {
@@ -88,8 +108,20 @@ impl<'a> Assembler<'a> {
     fn new(db: &'a Database, copies: &'a [Copy]) -> Self {
         let taken = std::cell::OnceCell::<FxHashSet<&str>>::new();
         let all_names = || {
-            let functions = db.module().functions(db).iter().filter_map(|&function| name(db, function).as_deref());
-            functions.chain(db.module().items(db).iter().flat_map(|item| symbols_of(db, item.1)).map(|symbol| symbol.0)).collect()
+            let functions = db
+                .module()
+                .functions(db)
+                .iter()
+                .filter_map(|&function| name(db, function).as_deref());
+            functions
+                .chain(
+                    db.module()
+                        .items(db)
+                        .iter()
+                        .flat_map(|item| symbols_of(db, item.1))
+                        .map(|symbol| symbol.0),
+                )
+                .collect()
         };
         let mut views = FxHashMap::<u32, Vec<&Grid>>::default();
         for copy in copies {
@@ -101,7 +133,12 @@ impl<'a> Assembler<'a> {
             db,
             copies,
             naming: Naming::new(copies, |name| taken.get_or_init(all_names).contains(name)),
-            entries: copies.iter().zip(0..).filter(|entry| entry.0.is_entry).map(|(copy, number)| (copy.function, number)).collect(),
+            entries: copies
+                .iter()
+                .zip(0..)
+                .filter(|entry| entry.0.is_entry)
+                .map(|(copy, number)| (copy.function, number))
+                .collect(),
             views,
             symbols: FxHashSet::default(),
             parts: Vec::with_capacity(4 * copies.len()),
@@ -124,7 +161,11 @@ impl<'a> Assembler<'a> {
             match (entry.kind, entry.function) {
                 (_, Some(function)) => self.function(function),
                 (Kind::Ops, _) => self.ops(entry, scopes.next().unwrap_or(0), closings.len()),
-                (Kind::ModuleHead, _) => closings.push(self.module(entry, tails.get(&entry.piece).copied(), closings.len())),
+                (Kind::ModuleHead, _) => closings.push(self.module(
+                    entry,
+                    tails.get(&entry.piece).copied(),
+                    closings.len(),
+                )),
                 (Kind::ModuleTail, _) => self.parts.extend(closings.pop()),
                 (Kind::Section, _) => self.section(entry),
                 _ => {}
@@ -135,7 +176,10 @@ impl<'a> Assembler<'a> {
     fn function(&mut self, function: Function) {
         let (db, scope) = (self.db, function.scope(self.db));
         let entry = self.entries.get(&function).copied();
-        let name = entry.map_or_else(|| name(db, function).as_deref(), |entry| self.copies[entry].built.name.as_deref());
+        let name = entry.map_or_else(
+            || name(db, function).as_deref(),
+            |entry| self.copies[entry].built.name.as_deref(),
+        );
         self.define(scope.number, name, Anchor::Function(function));
         if let Some(views) = self.views.remove(&scope.number) {
             self.declare(views, scope);
@@ -143,9 +187,15 @@ impl<'a> Assembler<'a> {
         let inner = self.naming.inner.get(&function).map_or(&[][..], Vec::as_slice);
         if entry.is_none() && inner.is_empty() {
             // Nothing that runs calls it, but it must still be valid.
-            self.notes.extend(guarded(Anchor::Function(function), || function_errors(db, function)).unwrap_or_else(|note| vec![note]));
+            self.notes.extend(
+                guarded(Anchor::Function(function), || function_errors(db, function))
+                    .unwrap_or_else(|note| vec![note]),
+            );
         }
-        entry.iter().chain(inner).for_each(|&copy| self.naming.write(self.copies, copy, &mut self.parts));
+        entry
+            .iter()
+            .chain(inner)
+            .for_each(|&copy| self.naming.write(self.copies, copy, &mut self.parts));
     }
 
     fn define(&mut self, scope: u32, name: Option<&'a str>, anchor: Anchor) {
@@ -158,14 +208,24 @@ impl<'a> Assembler<'a> {
         views.sort_by_key(|view| &view.name);
         views.dedup();
         let items = self.db.module().items(self.db).iter().filter(|item| item.0 == scope.number);
-        let bodies = items.filter_map(|item| parse(self.db, item.1).as_ref().ok()).map(|parsed| &parsed.body);
-        let declared: Vec<Grid> = bodies.flat_map(|body| body.ops(body.entry()).iter().filter_map(|&op| Grid::of(body, op))).collect();
+        let bodies = items
+            .filter_map(|item| parse(self.db, item.1).as_ref().ok())
+            .map(|parsed| &parsed.body);
+        let declared: Vec<Grid> = bodies
+            .flat_map(|body| body.ops(body.entry()).iter().filter_map(|&op| Grid::of(body, op)))
+            .collect();
         let mut out = Builder::default();
         for view in views {
             match declared.iter().find(|grid| grid.name == view.name) {
                 None => drop(view.write(&mut out)),
                 Some(grid) if grid == view => {}
-                Some(_) => self.notes.push(Note::error(Anchor::File, format!("@{} is needed for a view of a grid", view.name)).with_help("rename it")),
+                Some(_) => self.notes.push(
+                    Note::error(
+                        Anchor::File,
+                        format!("@{} is needed for a view of a grid", view.name),
+                    )
+                    .with_help("rename it"),
+                ),
             }
         }
         let mut text = String::new();
@@ -184,8 +244,17 @@ impl<'a> Assembler<'a> {
         symbols_of(db, piece).for_each(|(name, anchor)| self.define(scope, Some(name), anchor));
         let body = &parsed.body;
         let annotations = body.all_ops().filter(|&op| body.kind(op) == OpKind::ShardShard);
-        let terminators = body.ops(body.entry()).iter().copied().filter(|&op| body.kind(op).family() == Family::Terminator);
-        let stray = |op| Note::error(Anchor::Op(piece, op), format!("`{}` must stand in a function of a module", body.op_name(op)));
+        let terminators = body
+            .ops(body.entry())
+            .iter()
+            .copied()
+            .filter(|&op| body.kind(op).family() == Family::Terminator);
+        let stray = |op| {
+            Note::error(
+                Anchor::Op(piece, op),
+                format!("`{}` must stand in a function of a module", body.op_name(op)),
+            )
+        };
         self.notes.extend(annotations.chain(terminators).take(1).map(stray));
         let mut text = String::new();
         let printed = print_ops(&mut text, body, 2 * depth, &print_options(db));
@@ -195,23 +264,28 @@ impl<'a> Assembler<'a> {
 
     /// Writes the start of a module, and returns its end.
     fn module(&mut self, head: &Entry, tail: Option<&Entry>, depth: usize) -> SharedText {
-        let at_head = Anchor::Bytes(head.piece, 0..head.text.find(char::is_whitespace).unwrap_or(1));
+        let at_head =
+            Anchor::Bytes(head.piece, 0..head.text.find(char::is_whitespace).unwrap_or(1));
         let frame = match (tail, depth < shardwright_ir::limits::NESTING) {
             (_, false) => Err(Note::error(at_head, "modules are nested too deeply")),
             // A brace that is missing inside has been reported there.
             (None, _) if self.notes.iter().any(Note::is_error) => return SharedText::default(),
             (None, _) => Err(Note::error(at_head, "this module has no closing `}`")),
-            (Some(tail), _) => match parse_text(self.db, &[&head.text, "\n", &tail.text].concat().into()) {
-                Ok(parsed) => {
-                    let op = parsed.body.ops(parsed.body.entry())[0];
-                    print_frame(&parsed.body, op, 2 * depth, &print_options(self.db)).map_err(|problem| Note::of_problem(&problem, at_head))
+            (Some(tail), _) => {
+                match parse_text(self.db, &[&head.text, "\n", &tail.text].concat().into()) {
+                    Ok(parsed) => {
+                        let op = parsed.body.ops(parsed.body.entry())[0];
+                        print_frame(&parsed.body, op, 2 * depth, &print_options(self.db))
+                            .map_err(|problem| Note::of_problem(&problem, at_head))
+                    }
+                    Err(mut error) if error.span.start > head.text.len() => {
+                        error.span = error.span.start - head.text.len() - 1
+                            ..error.span.end - head.text.len() - 1;
+                        Err(Note::of_syntax(tail.piece, &error))
+                    }
+                    Err(error) => Err(Note::of_syntax(head.piece, &error)),
                 }
-                Err(mut error) if error.span.start > head.text.len() => {
-                    error.span = error.span.start - head.text.len() - 1..error.span.end - head.text.len() - 1;
-                    Err(Note::of_syntax(tail.piece, &error))
-                }
-                Err(error) => Err(Note::of_syntax(head.piece, &error)),
-            },
+            }
         };
         let (start, end) = frame.map_err(|note| self.notes.push(note)).unwrap_or_default();
         self.parts.push(start.into());
@@ -220,9 +294,12 @@ impl<'a> Assembler<'a> {
 
     /// Weights pass through without being copied.
     fn section(&mut self, entry: &Entry) {
-        self.notes.extend(parse_file(&entry.text).err().map(|error| Note::of_syntax(entry.piece, &error)));
+        self.notes.extend(
+            parse_file(&entry.text).err().map(|error| Note::of_syntax(entry.piece, &error)),
+        );
         let has_returns = memchr::memchr(b'\r', entry.text.as_bytes()).is_some();
-        let text = if has_returns { entry.text.replace("\r\n", "\n").into() } else { entry.text.clone() };
+        let text =
+            if has_returns { entry.text.replace("\r\n", "\n").into() } else { entry.text.clone() };
         self.parts.extend(["\n".into(), text, "\n".into()]);
     }
 }
@@ -231,6 +308,8 @@ impl<'a> Assembler<'a> {
 fn symbols_of(db: &Database, piece: crate::queries::Piece) -> impl Iterator<Item = (&str, Anchor)> {
     parse(db, piece).iter().flat_map(move |parsed| {
         let body = &parsed.body;
-        body.ops(body.entry()).iter().filter_map(move |&op| Some((body.text_attr(op, Key::SYM_NAME)?, Anchor::Op(piece, op))))
+        body.ops(body.entry()).iter().filter_map(move |&op| {
+            Some((body.text_attr(op, Key::SYM_NAME)?, Anchor::Op(piece, op)))
+        })
     })
 }

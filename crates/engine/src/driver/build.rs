@@ -10,7 +10,9 @@ use shardwright_sharding::Boundary;
 use super::{guarded, par_map};
 use crate::queries::errors::{explain_errors, is_sound, symbols_fit};
 use crate::queries::graphs::{facts, graph, rules};
-use crate::queries::instances::{Instance, callee_names, called_instances, entry, parts, propagate};
+use crate::queries::instances::{
+    Instance, called_instances, callee_names, entry, parts, propagate,
+};
 use crate::queries::note::{Anchor, Note};
 use crate::queries::parsing::parse_header;
 use crate::queries::printing::{Printed, Template, boundary, spmdize, spmdize_header};
@@ -39,10 +41,16 @@ pub(super) struct Copy {
 
 /// Works out the rules of `functions`, with the segments of a large one in parallel.
 pub(crate) fn prepare(db: &Database, functions: &[Function]) {
-    let large: Vec<Function> = functions.iter().copied().filter(|function| function.segments(db).len() > 1).collect();
-    let segments: Vec<(Function, Piece)> = large.iter().flat_map(|&function| function.segments(db).iter().map(move |&segment| (function, segment))).collect();
+    let large: Vec<Function> =
+        functions.iter().copied().filter(|function| function.segments(db).len() > 1).collect();
+    let segments: Vec<(Function, Piece)> = large
+        .iter()
+        .flat_map(|&function| function.segments(db).iter().map(move |&segment| (function, segment)))
+        .collect();
     let firsts = large.iter().map(|&function| (function, None));
-    let tasks: Vec<(Function, Option<Piece>)> = firsts.chain(segments.iter().map(|&(function, segment)| (function, Some(segment)))).collect();
+    let tasks: Vec<(Function, Option<Piece>)> = firsts
+        .chain(segments.iter().map(|&(function, segment)| (function, Some(segment))))
+        .collect();
     // A panic is met again, and reported, when the function is built.
     par_map(db, &tasks, |db, &(function, segment)| {
         guarded(Anchor::File, || match segment {
@@ -50,8 +58,15 @@ pub(crate) fn prepare(db: &Database, functions: &[Function]) {
             None => drop(parse_header(db, function)),
         })
     });
-    par_map(db, &large, |db, &function| guarded(Anchor::File, || is_sound(db, function) && function.segments(db).iter().all(|&segment| facts(db, segment).is_some())));
-    par_map(db, &segments, |db, &(function, segment)| guarded(Anchor::File, || is_sound(db, function) && rules(db, segment).is_some()));
+    par_map(db, &large, |db, &function| {
+        guarded(Anchor::File, || {
+            is_sound(db, function)
+                && function.segments(db).iter().all(|&segment| facts(db, segment).is_some())
+        })
+    });
+    par_map(db, &segments, |db, &(function, segment)| {
+        guarded(Anchor::File, || is_sound(db, function) && rules(db, segment).is_some())
+    });
 }
 
 /// What keeps `function` from being partitioned.
@@ -61,12 +76,19 @@ pub(crate) fn function_errors(db: &Database, function: Function) -> Vec<Note> {
     }
     let segments = function.segments(db);
     let Some(graph) = graph(db, function) else {
-        let of_segment = |&segment: &Piece| rules(db, segment).iter().flat_map(|(_, map)| &map.problems).map(move |problem| Note::in_piece(segment, problem));
+        let of_segment = |&segment: &Piece| {
+            rules(db, segment)
+                .iter()
+                .flat_map(|(_, map)| &map.problems)
+                .map(move |problem| Note::in_piece(segment, problem))
+        };
         return segments.iter().flat_map(of_segment).collect();
     };
     let note = |problem: &shardwright_sharding::GraphProblem| {
         let segment = segments[problem.segment];
-        let anchor = rules(db, segment).as_ref().map_or(Anchor::Function(function), |(_, map)| Anchor::Op(segment, map.ops[problem.node]));
+        let anchor = rules(db, segment).as_ref().map_or(Anchor::Function(function), |(_, map)| {
+            Anchor::Op(segment, map.ops[problem.node])
+        });
         Note::error(anchor, &problem.message).with_help(problem.help)
     };
     graph.problems.iter().map(note).collect()
@@ -74,15 +96,25 @@ pub(crate) fn function_errors(db: &Database, function: Function) -> Vec<Note> {
 
 /// Builds the entry instance of each of `roots`, and all that they call. `known` has those of them that
 /// are built already, which call nothing.
-pub(super) fn copies(db: &Database, roots: &[Function], known: &FxHashMap<Function, Arc<Built>>) -> Result<Vec<Copy>, Note> {
-    let unbuilt = |function: Function, is_entry| Copy { function, is_entry, built: Arc::default(), callees: Vec::new() };
+pub(super) fn copies(
+    db: &Database,
+    roots: &[Function],
+    known: &FxHashMap<Function, Arc<Built>>,
+) -> Result<Vec<Copy>, Note> {
+    let unbuilt = |function: Function, is_entry| Copy {
+        function,
+        is_entry,
+        built: Arc::default(),
+        callees: Vec::new(),
+    };
     let entry_copy = |&function: &Function| match known.get(&function) {
         Some(built) => Copy { function, is_entry: true, built: built.clone(), callees: Vec::new() },
         None => unbuilt(function, true),
     };
     let mut copies: Vec<Copy> = roots.iter().map(entry_copy).collect();
     let open = roots.iter().enumerate().filter(|(_, function)| !known.contains_key(function));
-    let mut wave: Vec<(usize, Instance)> = open.map(|(number, &function)| (number, entry(db, function))).collect();
+    let mut wave: Vec<(usize, Instance)> =
+        open.map(|(number, &function)| (number, entry(db, function))).collect();
     let mut numbers = FxHashMap::<Instance, usize>::default();
     let mut counts = FxHashMap::<Function, usize>::default();
     let mut root_numbers = None;
@@ -95,21 +127,33 @@ pub(super) fn copies(db: &Database, roots: &[Function], known: &FxHashMap<Functi
                 let found = callee.map(|callee| {
                     *numbers.entry(callee).or_insert_with(|| {
                         let function = callee.function(db);
-                        let root_numbers = root_numbers.get_or_insert_with(|| roots.iter().copied().zip(0..).collect::<FxHashMap<_, usize>>());
-                        root_numbers.get(&function).copied().filter(|_| fits_entry(db, callee)).unwrap_or_else(|| {
-                            *counts.entry(function).or_default() += 1;
-                            wave.push((copies.len(), callee));
-                            copies.push(unbuilt(function, false));
-                            copies.len() - 1
-                        })
+                        let root_numbers = root_numbers.get_or_insert_with(|| {
+                            roots.iter().copied().zip(0..).collect::<FxHashMap<_, usize>>()
+                        });
+                        root_numbers
+                            .get(&function)
+                            .copied()
+                            .filter(|_| fits_entry(db, callee))
+                            .unwrap_or_else(|| {
+                                *counts.entry(function).or_default() += 1;
+                                wave.push((copies.len(), callee));
+                                copies.push(unbuilt(function, false));
+                                copies.len() - 1
+                            })
                     })
                 });
                 copies[number].callees.push(found);
             }
         }
-        if let Some((_, instance)) = wave.iter().find(|entry| counts[&entry.1.function(db)] > limits::SPECIALISATIONS) {
-            let message = format!("this function is called with more than {} different layouts", limits::SPECIALISATIONS);
-            return Err(Note::error(Anchor::Function(instance.function(db)), message).with_help("annotate its arguments, so that its callers agree"));
+        if let Some((_, instance)) =
+            wave.iter().find(|entry| counts[&entry.1.function(db)] > limits::SPECIALISATIONS)
+        {
+            let message = format!(
+                "this function is called with more than {} different layouts",
+                limits::SPECIALISATIONS
+            );
+            return Err(Note::error(Anchor::Function(instance.function(db)), message)
+                .with_help("annotate its arguments, so that its callers agree"));
         }
     }
     Ok(copies)
@@ -126,10 +170,18 @@ fn build(db: &Database, instances: &[Instance]) -> Vec<Built> {
     let is_large = |instance: &Instance| instance.function(db).segments(db).len() > 1;
     let large: Vec<Instance> = instances.iter().copied().filter(is_large).collect();
     let decided = par_map(db, &large, |db, &instance| {
-        guarded(Anchor::File, || parts(db, instance).first().is_some_and(|&part| crate::queries::instances::decisions_of(db, part).is_some()))
+        guarded(Anchor::File, || {
+            parts(db, instance)
+                .first()
+                .is_some_and(|&part| crate::queries::instances::decisions_of(db, part).is_some())
+        })
     });
     let ready = large.iter().zip(decided).filter(|entry| entry.1 == Ok(true)).map(|entry| *entry.0);
-    let tasks: Vec<_> = ready.flat_map(|instance| [Err(instance)].into_iter().chain(parts(db, instance).iter().copied().map(Ok))).collect();
+    let tasks: Vec<_> = ready
+        .flat_map(|instance| {
+            [Err(instance)].into_iter().chain(parts(db, instance).iter().copied().map(Ok))
+        })
+        .collect();
     par_map(db, &tasks, |db, task| {
         guarded(Anchor::File, || match *task {
             Ok(part) => spmdize(db, part).is_some(),
@@ -138,7 +190,8 @@ fn build(db: &Database, instances: &[Instance]) -> Vec<Built> {
     });
     par_map(db, instances, |db, &instance| {
         let failed = |note| Built { notes: vec![note], ..Built::default() };
-        guarded(Anchor::Function(instance.function(db)), || build_one(db, instance)).unwrap_or_else(failed)
+        guarded(Anchor::Function(instance.function(db)), || build_one(db, instance))
+            .unwrap_or_else(failed)
     })
 }
 
@@ -154,8 +207,12 @@ fn build_one(db: &Database, instance: Instance) -> Built {
     if !built.notes.is_empty() {
         return built;
     }
-    built.has_grid = propagate(db, instance).as_ref().is_some_and(|solution| solution.grid.is_some());
-    built.segments = parts(db, instance).iter().map(|&part| spmdize(db, part).clone().expect("a function without errors has decisions")).collect();
+    built.has_grid =
+        propagate(db, instance).as_ref().is_some_and(|solution| solution.grid.is_some());
+    built.segments = parts(db, instance)
+        .iter()
+        .map(|&part| spmdize(db, part).clone().expect("a function without errors has decisions"))
+        .collect();
     built.notes = built.segments.iter().flat_map(|segment| segment.notes.iter().cloned()).collect();
     match spmdize_header(db, instance) {
         Ok((head, tail)) => (built.head, built.tail) = (head.clone(), tail.clone()),
@@ -165,24 +222,47 @@ fn build_one(db: &Database, instance: Instance) -> Built {
 }
 
 /// The functions that have an entry instance: all but the private ones with a body that are called.
-pub(super) fn roots(db: &Database, functions: &[Function], known: &FxHashMap<Function, Arc<Built>>) -> Vec<Function> {
-    let open: Vec<Function> = functions.iter().copied().filter(|function| !known.contains_key(function)).collect();
+pub(super) fn roots(
+    db: &Database,
+    functions: &[Function],
+    known: &FxHashMap<Function, Arc<Built>>,
+) -> Vec<Function> {
+    let open: Vec<Function> =
+        functions.iter().copied().filter(|function| !known.contains_key(function)).collect();
     prepare(db, &open);
     let is_private = |db: &Database, function: Function| match known.get(&function) {
         Some(built) => !built.is_public,
-        None => parse_header(db, function).as_ref().is_some_and(|header| !header.function().is_public),
+        None => {
+            parse_header(db, function).as_ref().is_some_and(|header| !header.function().is_public)
+        }
     };
     // Without a private function, nothing needs to be parsed before it is built.
-    let has_private = par_map(db, &open, |db, &function| guarded(Anchor::File, || is_private(db, function)) == Ok(true)).contains(&true)
+    let has_private = par_map(db, &open, |db, &function| {
+        guarded(Anchor::File, || is_private(db, function)) == Ok(true)
+    })
+    .contains(&true)
         || known.values().any(|built| !built.is_public);
     if !has_private {
         return functions.to_vec();
     }
-    let names = par_map(db, &open, |db, &function| guarded(Anchor::File, || callee_names(db, function).clone()).unwrap_or_default());
-    let called: rustc_hash::FxHashSet<(u32, &str)> = open.iter().zip(&names).flat_map(|(function, names)| names.iter().map(|name| (function.scope(db).number, &**name))).collect();
+    let names = par_map(db, &open, |db, &function| {
+        guarded(Anchor::File, || callee_names(db, function).clone()).unwrap_or_default()
+    });
+    let called: rustc_hash::FxHashSet<(u32, &str)> = open
+        .iter()
+        .zip(&names)
+        .flat_map(|(function, names)| names.iter().map(|name| (function.scope(db).number, &**name)))
+        .collect();
     let is_inner = |function: Function| {
         let is_called = |name: &str| called.contains(&(function.scope(db).number, name));
-        !called.is_empty() && is_private(db, function) && !function.segments(db).is_empty() && crate::queries::module::name(db, function).as_deref().is_some_and(is_called)
+        !called.is_empty()
+            && is_private(db, function)
+            && !function.segments(db).is_empty()
+            && crate::queries::module::name(db, function).as_deref().is_some_and(is_called)
     };
-    functions.iter().copied().filter(|&function| guarded(Anchor::File, || is_inner(function)) != Ok(true)).collect()
+    functions
+        .iter()
+        .copied()
+        .filter(|&function| guarded(Anchor::File, || is_inner(function)) != Ok(true))
+        .collect()
 }

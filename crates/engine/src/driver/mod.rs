@@ -51,7 +51,11 @@ impl Cache {
 }
 
 /// Maps `items` in parallel, each thread with its own handle on the database.
-fn par_map<T: Sync, R: Send>(db: &Database, items: &[T], map: impl Fn(&Database, &T) -> R + Send + Sync) -> Vec<R> {
+fn par_map<T: Sync, R: Send>(
+    db: &Database,
+    items: &[T],
+    map: impl Fn(&Database, &T) -> R + Send + Sync,
+) -> Vec<R> {
     match items {
         [only] => vec![map(db, only)],
         _ => items.par_iter().map_with(db.clone(), |db, item| map(db, item)).collect(),
@@ -61,10 +65,16 @@ fn par_map<T: Sync, R: Send>(db: &Database, items: &[T], map: impl Fn(&Database,
 /// Runs `work`, and turns a panic into an error at `anchor`. A cancellation goes on unwinding.
 pub(crate) fn guarded<R>(anchor: Anchor, work: impl FnOnce() -> R) -> Result<R, Note> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|payload: Box<dyn Any + Send>| {
-        if payload.downcast_ref().is_some_and(|cause| !matches!(cause, salsa::Cancelled::PropagatedPanic)) {
+        if payload
+            .downcast_ref()
+            .is_some_and(|cause| !matches!(cause, salsa::Cancelled::PropagatedPanic))
+        {
             resume_unwind(payload);
         }
-        let text = payload.downcast_ref::<String>().map(String::as_str).or_else(|| payload.downcast_ref::<&str>().copied());
+        let text = payload
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or_else(|| payload.downcast_ref::<&str>().copied());
         Note::error(anchor, format!("internal error: {}", text.unwrap_or("a query failed")))
             .with_help("this is a bug in Shardwright; please report it with this input")
     })

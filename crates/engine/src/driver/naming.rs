@@ -24,26 +24,40 @@ impl Naming {
         if copies.iter().all(|copy| copy.callees.is_empty()) {
             return naming;
         }
-        let calls: Vec<Vec<usize>> = copies.iter().map(|copy| copy.callees.iter().flatten().copied().collect()).collect();
+        let calls: Vec<Vec<usize>> =
+            copies.iter().map(|copy| copy.callees.iter().flatten().copied().collect()).collect();
         let mut representative: Vec<usize> = (0..copies.len()).collect();
         let mut seen = FxHashMap::default();
-        for number in callees_first(&calls).into_iter().flatten().filter(|&number| !copies[number].is_entry) {
+        for number in
+            callees_first(&calls).into_iter().flatten().filter(|&number| !copies[number].is_entry)
+        {
             let Copy { function, built, .. } = &copies[number];
-            let callees: Vec<usize> = calls[number].iter().map(|&callee| representative[callee]).collect();
+            let callees: Vec<usize> =
+                calls[number].iter().map(|&callee| representative[callee]).collect();
             let code: Vec<_> = built.segments.iter().map(|segment| &segment.text).collect();
-            representative[number] = *seen.entry((function, &built.head, code, callees)).or_insert(number);
+            representative[number] =
+                *seen.entry((function, &built.head, code, callees)).or_insert(number);
         }
 
-        let has_entry: FxHashSet<Function> = copies.iter().filter(|copy| copy.is_entry).map(|copy| copy.function).collect();
-        let (mut table, mut given, mut suffixes) = (Table::default(), FxHashSet::default(), FxHashMap::default());
-        for (number, copy) in copies.iter().enumerate().filter(|&(number, _)| representative[number] == number) {
+        let has_entry: FxHashSet<Function> =
+            copies.iter().filter(|copy| copy.is_entry).map(|copy| copy.function).collect();
+        let (mut table, mut given, mut suffixes) =
+            (Table::default(), FxHashSet::default(), FxHashMap::default());
+        for (number, copy) in
+            copies.iter().enumerate().filter(|&(number, _)| representative[number] == number)
+        {
             let mut name = copy.built.name.as_deref().unwrap_or_default().to_owned();
             if !copy.is_entry {
                 let siblings = naming.inner.entry(copy.function).or_default();
                 siblings.push(number);
                 if siblings.len() > 1 || has_entry.contains(&copy.function) {
-                    let mut candidates = suffixes.entry(copy.function).or_insert(1..).map(|suffix: u32| format!("{name}_{suffix}"));
-                    name = candidates.find(|candidate| !is_taken(candidate) && given.insert(candidate.clone())).unwrap_or_default();
+                    let mut candidates = suffixes
+                        .entry(copy.function)
+                        .or_insert(1..)
+                        .map(|suffix: u32| format!("{name}_{suffix}"));
+                    name = candidates
+                        .find(|candidate| !is_taken(candidate) && given.insert(candidate.clone()))
+                        .unwrap_or_default();
                 }
             }
             let symbol = table.intern_attr(Attr::Symbol(name.into()));
@@ -59,10 +73,17 @@ impl Naming {
     /// Appends the text of one copy.
     pub(super) fn write(&self, copies: &[Copy], number: usize, parts: &mut Vec<SharedText>) {
         let Copy { built, callees, .. } = &copies[number];
-        let mut fill = |template: &crate::queries::printing::Template, copy_in: &dyn Fn(usize) -> Option<usize>| {
+        let mut fill = |template: &crate::queries::printing::Template,
+                        copy_in: &dyn Fn(usize) -> Option<usize>| {
             parts.push(template.first.clone());
             for (hole, text) in &template.rest {
-                parts.extend([copy_in(*hole).and_then(|copy| self.symbols.get(&copy)).cloned().unwrap_or_default(), text.clone()]);
+                parts.extend([
+                    copy_in(*hole)
+                        .and_then(|copy| self.symbols.get(&copy))
+                        .cloned()
+                        .unwrap_or_default(),
+                    text.clone(),
+                ]);
             }
         };
         fill(&built.head, &|_| Some(number));

@@ -16,7 +16,9 @@ pub(crate) fn diagnostics(revision: &Revision, notes: Vec<Note>) -> Vec<Diagnost
     }
     let starts: FxHashMap<_, _> = revision.index.starts().collect();
     let with_span = |note: Note| {
-        let span = note.anchor.bytes(&revision.db).and_then(|(piece, span)| starts.get(&piece).map(|start| (start + span.start, start + span.end)));
+        let span = note.anchor.bytes(&revision.db).and_then(|(piece, span)| {
+            starts.get(&piece).map(|start| (start + span.start, start + span.end))
+        });
         (span, note)
     };
     let mut notes: Vec<_> = notes.into_iter().map(with_span).collect();
@@ -24,16 +26,29 @@ pub(crate) fn diagnostics(revision: &Revision, notes: Vec<Note>) -> Vec<Diagnost
     notes.dedup_by(|a, b| (a.0, &a.1.message) == (b.0, &b.1.message));
 
     let mut counts = FxHashMap::<String, usize>::default();
-    notes.retain(|(_, note)| note.is_error() || *counts.entry(note.message.clone()).and_modify(|count| *count += 1).or_insert(1) == 1);
+    notes.retain(|(_, note)| {
+        note.is_error()
+            || *counts.entry(note.message.clone()).and_modify(|count| *count += 1).or_insert(1) == 1
+    });
     let mut errors = 0..MOST_DIAGNOSTICS;
     notes.retain(|(_, note)| !note.is_error() || errors.next().is_some());
-    let mut places = revision.index.places(notes.iter().filter_map(|entry| entry.0).map(|(start, end)| start..end));
+    let mut places = revision
+        .index
+        .places(notes.iter().filter_map(|entry| entry.0).map(|(start, end)| start..end));
     let diagnostic = |(span, note): &(Option<_>, Note)| {
         let message = match counts.get(&note.message) {
-            Some(count @ 2..) => format!("{} (here and in {} more places)", note.message, count - 1),
+            Some(count @ 2..) => {
+                format!("{} (here and in {} more places)", note.message, count - 1)
+            }
             _ => note.message.clone(),
         };
-        Diagnostic::new(note.severity, message, note.help.clone(), &revision.index.name, span.and_then(|_| places.next()))
+        Diagnostic::new(
+            note.severity,
+            message,
+            note.help.clone(),
+            &revision.index.name,
+            span.and_then(|_| places.next()),
+        )
     };
     notes.iter().map(diagnostic).collect()
 }

@@ -13,12 +13,23 @@ use super::{Db, Function, Piece};
 /// Whether the symbols that a segment names exist and fit, and what it returns does.
 #[salsa::tracked(returns(copy))]
 pub(crate) fn symbols_fit(db: &dyn salsa::Database, segment: Piece) -> bool {
-    let (Some(body), Some(function)) = (verified(db, segment), segment.function(db)) else { return false };
+    let (Some(body), Some(function)) = (verified(db, segment), segment.function(db)) else {
+        return false;
+    };
     let symbols = ScopeSymbols { db, scope: function.scope(db).number };
-    let last = body.ops(body.entry()).last().map(|&op| body.kind(op)).filter(|kind| kind.family() == Family::Terminator);
+    let last = body
+        .ops(body.entry())
+        .last()
+        .map(|&op| body.kind(op))
+        .filter(|kind| kind.family() == Family::Terminator);
     let returns = |kind| {
-        let (Some(header), Some((written, _))) = (parse_header(db, function), parsed_ops(db, segment)) else { return false };
-        kind == OpKind::FuncReturn && verify::returns(written, header.body.table(), header.function().ty).is_empty()
+        let (Some(header), Some((written, _))) =
+            (parse_header(db, function), parsed_ops(db, segment))
+        else {
+            return false;
+        };
+        kind == OpKind::FuncReturn
+            && verify::returns(written, header.body.table(), header.function().ty).is_empty()
     };
     verify::symbol_uses(body, &symbols, Strictness::Strict).is_empty() && last.is_none_or(returns)
 }
@@ -26,19 +37,26 @@ pub(crate) fn symbols_fit(db: &dyn salsa::Database, segment: Piece) -> bool {
 /// Whether a function is valid MLIR. If it is not, [`explain_errors`] says why.
 #[salsa::tracked(returns(copy))]
 pub(crate) fn is_sound(db: &dyn salsa::Database, function: Function) -> bool {
-    let (Some(header), segments) = (parse_header(db, function), function.segments(db)) else { return false };
+    let (Some(header), segments) = (parse_header(db, function), function.segments(db)) else {
+        return false;
+    };
     let has_its_body = match header.function().entry {
         Some(_) => !segments.is_empty(),
         None => !header.function().is_public,
     };
-    has_its_body && links(db, function).is_some() && segments.iter().all(|&segment| symbols_fit(db, segment))
+    has_its_body
+        && links(db, function).is_some()
+        && segments.iter().all(|&segment| symbols_fit(db, segment))
 }
 
 /// The errors of a function that is not sound. It is read in one piece, so that they are the same
 /// wherever its segments end.
 #[salsa::tracked]
 pub(crate) fn explain_errors(db: &dyn salsa::Database, function: Function) -> Vec<Note> {
-    let pieces = [function.head(db)].into_iter().chain(function.segments(db).iter().copied()).chain(function.tail(db));
+    let pieces = [function.head(db)]
+        .into_iter()
+        .chain(function.segments(db).iter().copied())
+        .chain(function.tail(db));
     let text: String = pieces.map(|piece| &**piece.text(db)).collect();
     let head = function.head(db);
     let notes = match parse_text(db, &text.trim_end().into()) {
@@ -49,7 +67,13 @@ pub(crate) fn explain_errors(db: &dyn salsa::Database, function: Function) -> Ve
         return notes;
     }
     let message = match function.segments(db).is_empty() {
-        true if function.tail(db).is_none() || parse_header(db, function).as_ref().is_some_and(|header| header.function().entry.is_none()) => "a function without a body must be `private`",
+        true if function.tail(db).is_none()
+            || parse_header(db, function)
+                .as_ref()
+                .is_some_and(|header| header.function().entry.is_none()) =>
+        {
+            "a function without a body must be `private`"
+        }
         _ => "this function must end in `return`, and define each value before it uses it",
     };
     vec![Note::error(Anchor::Function(function), message)]
@@ -59,12 +83,18 @@ pub(crate) fn explain_errors(db: &dyn salsa::Database, function: Function) -> Ve
 pub(crate) fn check(db: Db, piece: Piece, parsed: &Parsed, scope: u32) -> Vec<Note> {
     let body: &Body = &parsed.body;
     if let Some(&value) = body.arguments(body.entry()).first() {
-        let message = format!("the value {} is not defined", name_text(body.table(), body.name(value)));
+        let message =
+            format!("the value {} is not defined", name_text(body.table(), body.name(value)));
         return vec![Note::error(Anchor::Bytes(piece, parsed.map.value(value)), message)];
     }
     let mut problems = verify::ops(body);
     if problems.iter().all(|problem| problem.severity != Severity::Error) {
         problems.extend(verify::symbol_uses(body, &ScopeSymbols { db, scope }, Strictness::Strict));
     }
-    problems.iter().map(|problem: &Problem| Note::of_problem(problem, Anchor::Bytes(piece, parsed.map.op(problem.op)))).collect()
+    problems
+        .iter()
+        .map(|problem: &Problem| {
+            Note::of_problem(problem, Anchor::Bytes(piece, parsed.map.op(problem.op)))
+        })
+        .collect()
 }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use shardwright_ir::{Column, Value, ValueId};
-use shardwright_sharding::{self as sharding, Fact, Facts, Graph, Outline, OutlineMap, Signature, Source, WireId};
+use shardwright_sharding::{
+    self as sharding, Fact, Facts, Graph, Outline, OutlineMap, Signature, Source, WireId,
+};
 
 use super::errors::is_sound;
 use super::links::{Origin, origins};
@@ -29,8 +31,15 @@ pub(crate) fn facts(db: &dyn salsa::Database, segment: Piece) -> Option<Facts> {
 
 /// The rule of each op of a segment, and how they are wired.
 #[salsa::tracked(no_eq)]
-pub(crate) fn rules(db: &dyn salsa::Database, segment: Piece) -> Option<(Arc<Outline>, OutlineMap)> {
-    let (facts, body, scope) = (facts(db, segment).as_ref()?, verified(db, segment).as_ref()?, segment.function(db)?.scope(db));
+pub(crate) fn rules(
+    db: &dyn salsa::Database,
+    segment: Piece,
+) -> Option<(Arc<Outline>, OutlineMap)> {
+    let (facts, body, scope) = (
+        facts(db, segment).as_ref()?,
+        verified(db, segment).as_ref()?,
+        segment.function(db)?.scope(db),
+    );
     let mut grid = |name: &str| module::grid(db, scope.number, name.into());
     let (outline, map) = sharding::outline(body, facts, Module::get(db).rules(db), &mut grid);
     Some((Arc::new(outline), map))
@@ -38,7 +47,10 @@ pub(crate) fn rules(db: &dyn salsa::Database, segment: Piece) -> Option<(Arc<Out
 
 /// What the graph needs of a segment. An edit that changes no rule, such as a new constant, stops here.
 #[salsa::tracked]
-fn outline(db: &dyn salsa::Database, segment: Piece) -> Option<(Arc<Outline>, Column<Value, Option<WireId>>)> {
+fn outline(
+    db: &dyn salsa::Database,
+    segment: Piece,
+) -> Option<(Arc<Outline>, Column<Value, Option<WireId>>)> {
     let (outline, map) = rules(db, segment).as_ref().filter(|(_, map)| map.problems.is_empty())?;
     Some((outline.clone(), map.wires.clone()))
 }
@@ -46,8 +58,10 @@ fn outline(db: &dyn salsa::Database, segment: Piece) -> Option<(Arc<Outline>, Co
 /// The graph of a function that is sound and has a body.
 #[salsa::tracked(no_eq)]
 pub(crate) fn graph(db: &dyn salsa::Database, function: Function) -> Option<Graph> {
-    let segments = Some(function.segments(db)).filter(|segments| !segments.is_empty() && is_sound(db, function))?;
-    let outlines: Vec<_> = segments.iter().map(|&segment| outline(db, segment).as_ref()).collect::<Option<_>>()?;
+    let segments = Some(function.segments(db))
+        .filter(|segments| !segments.is_empty() && is_sound(db, function))?;
+    let outlines: Vec<_> =
+        segments.iter().map(|&segment| outline(db, segment).as_ref()).collect::<Option<_>>()?;
     let numbers: FxHashMap<Piece, u32> = segments.iter().copied().zip(0..).collect();
     let wire = |segment: Piece, value: ValueId| {
         let number = *numbers.get(&segment)?;
@@ -57,8 +71,14 @@ pub(crate) fn graph(db: &dyn salsa::Database, function: Function) -> Option<Grap
         Origin::Argument(number) => Some(Source::Argument(number)),
         Origin::Segment(segment, value) => wire(segment, value),
     };
-    let sources: Vec<Vec<Source>> = segments.iter().map(|&segment| origins(db, segment).as_ref()?.iter().map(source).collect()).collect::<Option<_>>()?;
+    let sources: Vec<Vec<Source>> = segments
+        .iter()
+        .map(|&segment| origins(db, segment).as_ref()?.iter().map(source).collect())
+        .collect::<Option<_>>()?;
     let header = parse_header(db, function).as_ref()?;
     let signature = Signature::new(header.body.table(), header.function().inputs.iter().copied());
-    Some(Graph::link(&signature, outlines.iter().zip(&sources).map(|(outline, sources)| (&outline.0, &sources[..]))))
+    Some(Graph::link(
+        &signature,
+        outlines.iter().zip(&sources).map(|(outline, sources)| (&outline.0, &sources[..])),
+    ))
 }

@@ -41,35 +41,60 @@ pub(crate) fn entry<'db>(db: &'db dyn salsa::Database, function: Function) -> In
 
 #[salsa::tracked]
 pub(crate) fn parts<'db>(db: &'db dyn salsa::Database, instance: Instance<'db>) -> Vec<Part<'db>> {
-    instance.function(db).segments(db).iter().map(|&segment| Part::new(db, instance, segment)).collect()
+    instance
+        .function(db)
+        .segments(db)
+        .iter()
+        .map(|&segment| Part::new(db, instance, segment))
+        .collect()
 }
 
 /// The option of every op.
 #[salsa::tracked(no_eq)]
-pub(crate) fn propagate<'db>(db: &'db dyn salsa::Database, instance: Instance<'db>) -> Option<Solution> {
+pub(crate) fn propagate<'db>(
+    db: &'db dyn salsa::Database,
+    instance: Instance<'db>,
+) -> Option<Solution> {
     let function = instance.function(db);
-    Some(propagation::propagate(graph(db, function).as_ref()?, instance.request(db), &Oracle::of(db, function)))
+    Some(propagation::propagate(
+        graph(db, function).as_ref()?,
+        instance.request(db),
+        &Oracle::of(db, function),
+    ))
 }
 
 #[salsa::tracked(no_eq)]
-fn decisions<'db>(db: &'db dyn salsa::Database, instance: Instance<'db>) -> FxHashMap<Piece, Arc<Decisions>> {
+fn decisions<'db>(
+    db: &'db dyn salsa::Database,
+    instance: Instance<'db>,
+) -> FxHashMap<Piece, Arc<Decisions>> {
     let function = instance.function(db);
-    let (Some(graph), Some(solution)) = (graph(db, function), propagate(db, instance)) else { return FxHashMap::default() };
+    let (Some(graph), Some(solution)) = (graph(db, function), propagate(db, instance)) else {
+        return FxHashMap::default();
+    };
     let decided = if solution.problems.is_empty() { decide(graph, solution) } else { Vec::new() };
     function.segments(db).iter().copied().zip(decided.into_iter().map(Arc::new)).collect()
 }
 
 /// One segment's decisions. Where they stay equal, the segment is not written again.
 #[salsa::tracked]
-pub(crate) fn decisions_of<'db>(db: &'db dyn salsa::Database, part: Part<'db>) -> Option<Arc<Decisions>> {
+pub(crate) fn decisions_of<'db>(
+    db: &'db dyn salsa::Database,
+    part: Part<'db>,
+) -> Option<Arc<Decisions>> {
     decisions(db, part.instance(db)).get(&part.segment(db)).cloned()
 }
 
 /// The instance that each call site of `instance` needs, unless the call is dead.
 #[salsa::tracked]
-pub(crate) fn called_instances<'db>(db: &'db dyn salsa::Database, instance: Instance<'db>) -> Vec<Option<Instance<'db>>> {
+pub(crate) fn called_instances<'db>(
+    db: &'db dyn salsa::Database,
+    instance: Instance<'db>,
+) -> Vec<Option<Instance<'db>>> {
     let function = instance.function(db);
-    let (Some(graph), Some(solution)) = (graph(db, function), propagate(db, instance)) else { return Vec::new() };
+    let (Some(graph), Some(solution)) = (graph(db, function), propagate(db, instance)) else {
+        return Vec::new();
+    };
     let called = |(site, boundary): (&shardwright_sharding::CallSite, &Option<_>)| {
         let callee = module::callee(db, function.scope(db).number, (*site.callee).into())?;
         Some(Instance::new(db, callee, Request::Exact(boundary.clone()?)))
@@ -80,7 +105,12 @@ pub(crate) fn called_instances<'db>(db: &'db dyn salsa::Database, instance: Inst
 /// The distinct names of the functions that `function` refers to.
 #[salsa::tracked]
 pub(crate) fn callee_names(db: &dyn salsa::Database, function: Function) -> Vec<Box<str>> {
-    let mut names: Vec<Box<str>> = function.segments(db).iter().flat_map(|&segment| references(db, segment)).cloned().collect();
+    let mut names: Vec<Box<str>> = function
+        .segments(db)
+        .iter()
+        .flat_map(|&segment| references(db, segment))
+        .cloned()
+        .collect();
     names.sort_unstable();
     names.dedup();
     names
@@ -105,14 +135,21 @@ fn opaque_functions(db: &dyn salsa::Database, module: Module) -> FxHashSet<Funct
     let numbers: FxHashMap<Function, usize> = functions.iter().copied().zip(0..).collect();
     let table = module::function_table(db, module);
     let callees = |function: &Function| -> Vec<usize> {
-        let number = |name: &Box<str>| numbers.get(table.get(&(function.scope(db).number, name.clone()))?).copied();
+        let number = |name: &Box<str>| {
+            numbers.get(table.get(&(function.scope(db).number, name.clone()))?).copied()
+        };
         callee_names(db, *function).iter().filter_map(number).collect()
     };
     let calls: Vec<Vec<usize>> = functions.iter().map(callees).collect();
     let mut heights = vec![0; functions.len()];
     let mut opaque = FxHashSet::default();
     for group in crate::driver::callees_first(&calls) {
-        let height = 1 + group.iter().flat_map(|&function| &calls[function]).map(|&callee| heights[callee]).max().unwrap_or(0);
+        let height = 1 + group
+            .iter()
+            .flat_map(|&function| &calls[function])
+            .map(|&callee| heights[callee])
+            .max()
+            .unwrap_or(0);
         if group.len() > 1 || calls[group[0]].contains(&group[0]) || height > limits::CALL_DEPTH {
             opaque.extend(group.iter().map(|&function| functions[function]));
         } else {
@@ -124,7 +161,8 @@ fn opaque_functions(db: &dyn salsa::Database, module: Module) -> FxHashSet<Funct
 
 #[salsa::tracked(returns(copy))]
 fn is_opaque(db: &dyn salsa::Database, function: Function) -> bool {
-    !callee_names(db, function).is_empty() && opaque_functions(db, Module::get(db)).contains(&function)
+    !callee_names(db, function).is_empty()
+        && opaque_functions(db, Module::get(db)).contains(&function)
 }
 
 /// The boundary that `function` would like under `offer`. Most edits to it leave that equal.
@@ -132,7 +170,11 @@ fn is_opaque(db: &dyn salsa::Database, function: Function) -> bool {
 fn estimate(db: &dyn salsa::Database, function: Function, offer: Offer) -> Arc<Estimate> {
     let graph = if is_opaque(db, function) { None } else { graph(db, function).as_ref() };
     let graph = graph.filter(|graph| graph.problems.is_empty());
-    Arc::new(graph.map(|graph| propagation::estimate(graph, &offer, &Oracle::of(db, function))).unwrap_or_default())
+    Arc::new(
+        graph
+            .map(|graph| propagation::estimate(graph, &offer, &Oracle::of(db, function)))
+            .unwrap_or_default(),
+    )
 }
 
 struct Oracle<'db> {
@@ -148,7 +190,9 @@ impl<'db> Oracle<'db> {
 
 impl Callees for Oracle<'_> {
     fn estimate(&self, callee: &str, offer: &Offer) -> Arc<Estimate> {
-        module::callee(self.db, self.scope, callee.into()).map(|function| estimate(self.db, function, offer.clone())).unwrap_or_default()
+        module::callee(self.db, self.scope, callee.into())
+            .map(|function| estimate(self.db, function, offer.clone()))
+            .unwrap_or_default()
     }
 
     fn poll(&self) {

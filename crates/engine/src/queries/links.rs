@@ -48,7 +48,12 @@ impl Interface {
         let (name, ty) = (body.name(value), body.ty(value));
         self.types.resize(self.types.len().max(ty.index() + 1), None);
         self.types[ty.index()].get_or_insert_with(|| type_text(body.table(), ty));
-        Named { base: self.store(&body.table()[name.base]), member: name.member, ty: ty.index() as u32, value }
+        Named {
+            base: self.store(&body.table()[name.base]),
+            member: name.member,
+            ty: ty.index() as u32,
+            value,
+        }
     }
 
     fn key(&self, named: &Named) -> (&str, u32) {
@@ -64,7 +69,8 @@ impl Interface {
 fn interface(db: &dyn salsa::Database, segment: Piece) -> Option<Interface> {
     let body = verified(db, segment).as_deref()?;
     let (mut interface, top) = (Interface::default(), body.ops(body.entry()));
-    interface.imports = body.arguments(body.entry()).iter().map(|&value| interface.named(body, value)).collect();
+    interface.imports =
+        body.arguments(body.entry()).iter().map(|&value| interface.named(body, value)).collect();
     let is_written = |&value: &ValueId| {
         let name = body.name(value);
         !body.table()[name.base].is_empty() && name.step == 0 && name.version == 0
@@ -75,7 +81,11 @@ fn interface(db: &dyn salsa::Database, segment: Piece) -> Option<Interface> {
         let named = interface.named(body, value);
         interface.exports.push(named);
     }
-    let is_nested = |&value: &ValueId| !is_top[index_of(value)] && ![Definition::Argument(body.entry()), Definition::Forward].contains(&body[value].definition);
+    let is_nested = |&value: &ValueId| {
+        !is_top[index_of(value)]
+            && ![Definition::Argument(body.entry()), Definition::Forward]
+                .contains(&body[value].definition)
+    };
     let mut seen = FxHashSet::default();
     for value in (0..body.value_count()).map(id_at).filter(is_nested).filter(is_written) {
         let text = &body.table()[body.name(value).base];
@@ -84,7 +94,8 @@ fn interface(db: &dyn salsa::Database, segment: Piece) -> Option<Interface> {
             interface.nested.push(stored);
         }
     }
-    interface.is_terminated = top.last().is_some_and(|&op| body.kind(op).family() == Family::Terminator);
+    interface.is_terminated =
+        top.last().is_some_and(|&op| body.kind(op).family() == Family::Terminator);
     Some(interface)
 }
 
@@ -95,22 +106,38 @@ pub(crate) fn prepare(db: &dyn salsa::Database, segment: Piece) {
 
 /// The origin of each import of each segment. `None` if the segments do not fit together.
 #[salsa::tracked]
-pub(crate) fn links(db: &dyn salsa::Database, function: Function) -> Option<FxHashMap<Piece, Arc<[Origin]>>> {
+pub(crate) fn links(
+    db: &dyn salsa::Database,
+    function: Function,
+) -> Option<FxHashMap<Piece, Arc<[Origin]>>> {
     let (header, segments) = (parse_header(db, function).as_ref()?, function.segments(db));
-    let interfaces: Vec<&Interface> = segments.iter().map(|&segment| interface(db, segment).as_ref()).collect::<Option<_>>()?;
+    let interfaces: Vec<&Interface> =
+        segments.iter().map(|&segment| interface(db, segment).as_ref()).collect::<Option<_>>()?;
     let mut arguments = Interface::default();
     let entry = header.function().entry.map_or(&[][..], |entry| header.body.arguments(entry));
-    let named: Vec<Named> = entry.iter().map(|&value| arguments.named(&header.body, value)).collect();
+    let named: Vec<Named> =
+        entry.iter().map(|&value| arguments.named(&header.body, value)).collect();
 
     let mut known = FxHashMap::<(&str, u32), (Origin, &str)>::default();
-    known.reserve(named.len() + interfaces.iter().map(|interface| interface.exports.len()).sum::<usize>());
-    known.extend(named.iter().zip(0..).map(|(named, number)| (arguments.key(named), (Origin::Argument(number), arguments.ty(named)))));
+    known.reserve(
+        named.len() + interfaces.iter().map(|interface| interface.exports.len()).sum::<usize>(),
+    );
+    known.extend(named.iter().zip(0..).map(|(named, number)| {
+        (arguments.key(named), (Origin::Argument(number), arguments.ty(named)))
+    }));
     let mut links = FxHashMap::default();
     for (number, (&segment, interface)) in segments.iter().zip(interfaces).enumerate() {
-        let origin = |import: &Named| known.get(&interface.key(import)).filter(|found| found.1 == interface.ty(import)).map(|found| found.0);
+        let origin = |import: &Named| {
+            known
+                .get(&interface.key(import))
+                .filter(|found| found.1 == interface.ty(import))
+                .map(|found| found.0)
+        };
         links.insert(segment, interface.imports.iter().map(origin).collect::<Option<_>>()?);
         let hides = |name: &Pooled| known.contains_key(&(&interface.text[name.range()], 0));
-        (!interface.nested.iter().any(hides) && interface.is_terminated == (number + 1 == segments.len())).then_some(())?;
+        (!interface.nested.iter().any(hides)
+            && interface.is_terminated == (number + 1 == segments.len()))
+        .then_some(())?;
         for export in &interface.exports {
             let Entry::Vacant(slot) = known.entry(interface.key(export)) else { return None };
             slot.insert((Origin::Segment(segment, export.value), interface.ty(export)));

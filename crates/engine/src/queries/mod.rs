@@ -104,7 +104,10 @@ impl Database {
     /// The name of each query that has run since the last change, and how often, sorted by name.
     pub(crate) fn executed(&self) -> Vec<(String, usize)> {
         let counts = self.executed.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut named: Vec<_> = counts.iter().map(|&(query, count)| (self.ingredient_debug_name(query).into_owned(), count)).collect();
+        let mut named: Vec<_> = counts
+            .iter()
+            .map(|&(query, count)| (self.ingredient_debug_name(query).into_owned(), count))
+            .collect();
         named.sort();
         named
     }

@@ -22,7 +22,10 @@ pub(crate) fn parse_aliases(db: &dyn salsa::Database, module: Module) -> Result<
         for (number, &piece) in pieces.iter().enumerate() {
             let len = piece.text(db).len();
             if span.start < len || number + 1 == pieces.len() {
-                return Note { anchor: Anchor::Bytes(piece, span), ..Note::of_syntax(piece, &error) };
+                return Note {
+                    anchor: Anchor::Bytes(piece, span),
+                    ..Note::of_syntax(piece, &error)
+                };
             }
             span = span.start - len..span.end - len;
         }
@@ -54,8 +57,13 @@ pub(crate) fn grid(db: &dyn salsa::Database, scope: u32, name: Box<str>) -> Opti
 }
 
 #[salsa::tracked]
-pub(crate) fn function_table(db: &dyn salsa::Database, module: Module) -> FxHashMap<(u32, Box<str>), Function> {
-    let named = |&function: &Function| Some(((function.scope(db).number, name(db, function).clone()?), function));
+pub(crate) fn function_table(
+    db: &dyn salsa::Database,
+    module: Module,
+) -> FxHashMap<(u32, Box<str>), Function> {
+    let named = |&function: &Function| {
+        Some(((function.scope(db).number, name(db, function).clone()?), function))
+    };
     module.functions(db).iter().rev().filter_map(named).collect()
 }
 
@@ -75,11 +83,22 @@ pub(crate) fn release(db: &dyn salsa::Database, module: Module) -> Release {
     if let Some(target) = module.target(db) {
         return target;
     }
-    let fit = |releases: Releases, piece| parsed_ops(db, piece).as_ref().map_or(releases, |parsed| releases & parsed.1);
+    let fit = |releases: Releases, piece| {
+        parsed_ops(db, piece).as_ref().map_or(releases, |parsed| releases & parsed.1)
+    };
     let by_grids = module.items(db).iter().map(|item| item.1).fold(Releases::default(), fit);
     // From LLVM 22 on, only collectives tell releases apart, so other functions need not be read.
-    let telling = if by_grids.preferred() < Release::Llvm22 { module.functions(db) } else { module.explicit(db) };
-    telling.iter().flat_map(|function| function.segments(db)).copied().fold(by_grids, fit).preferred()
+    let telling = if by_grids.preferred() < Release::Llvm22 {
+        module.functions(db)
+    } else {
+        module.explicit(db)
+    };
+    telling
+        .iter()
+        .flat_map(|function| function.segments(db))
+        .copied()
+        .fold(by_grids, fit)
+        .preferred()
 }
 
 /// The symbols of one scope.

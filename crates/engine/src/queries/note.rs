@@ -39,7 +39,12 @@ impl Note {
     }
 
     pub(crate) fn of_problem(problem: &Problem, anchor: Anchor) -> Note {
-        Note { severity: problem.severity, message: problem.message.clone(), help: problem.help.clone(), anchor }
+        Note {
+            severity: problem.severity,
+            message: problem.message.clone(),
+            help: problem.help.clone(),
+            anchor,
+        }
     }
 
     /// A problem with an op of `piece`.
@@ -49,7 +54,10 @@ impl Note {
 
     /// An error in a text that starts with `piece`.
     pub(crate) fn of_syntax(piece: Piece, error: &SyntaxError) -> Note {
-        Note { help: error.help.clone(), ..Note::error(Anchor::Bytes(piece, error.span.clone()), &error.message) }
+        Note {
+            help: error.help.clone(),
+            ..Note::error(Anchor::Bytes(piece, error.span.clone()), &error.message)
+        }
     }
 
     pub(crate) fn is_error(&self) -> bool {
@@ -63,7 +71,9 @@ impl Anchor {
         match *self {
             Anchor::File => None,
             Anchor::Bytes(piece, ref range) => Some((piece, range.clone())),
-            Anchor::Op(piece, op) => Some((piece, parsing::parse(db, piece).as_ref().ok()?.map.op(op))),
+            Anchor::Op(piece, op) => {
+                Some((piece, parsing::parse(db, piece).as_ref().ok()?.map.op(op)))
+            }
             Anchor::Function(function) => Some((function.head(db), 0.."func.func".len())),
         }
     }

@@ -36,7 +36,11 @@ pub(crate) fn parsed_ops(db: &dyn salsa::Database, piece: Piece) -> Option<(Arc<
 #[salsa::tracked(no_eq)]
 pub(crate) fn verified(db: &dyn salsa::Database, segment: Piece) -> Option<Arc<Body>> {
     let (body, _) = parsed_ops(db, segment).as_ref().filter(|(body, _)| is_valid(body))?;
-    Some(if body.root().len() > 1 { Arc::new(shardwright_partition::single_block(body)) } else { body.clone() })
+    Some(if body.root().len() > 1 {
+        Arc::new(shardwright_partition::single_block(body))
+    } else {
+        body.clone()
+    })
 }
 
 /// A function without its statements.
@@ -55,14 +59,24 @@ impl Header {
 /// The header of a function, if it is well formed.
 #[salsa::tracked]
 pub(crate) fn parse_header(db: &dyn salsa::Database, function: Function) -> Option<Header> {
-    let (head, tail) = (function.head(db).text(db), function.tail(db).map_or("", |tail| tail.text(db)));
+    let (head, tail) =
+        (function.head(db).text(db), function.tail(db).map_or("", |tail| tail.text(db)));
     let read = |label: &str| {
-        let body = parse_ops(&[head, "\n", label, tail].concat().into(), module::aliases(db, Module::get(db))).ok()?.body;
-        let (&[op], []) = (body.ops(body.entry()), body.arguments(body.entry())) else { return None };
+        let body = parse_ops(
+            &[head, "\n", label, tail].concat().into(),
+            module::aliases(db, Module::get(db)),
+        )
+        .ok()?
+        .body;
+        let (&[op], []) = (body.ops(body.entry()), body.arguments(body.entry())) else {
+            return None;
+        };
         (is_valid(&body) && views::Function::of(&body, op).is_some()).then_some(Header { body, op })
     };
     // In generic form, a block without arguments needs no label, and only its statements show it.
-    read("").filter(|header| header.function().entry.is_some() || function.segments(db).is_empty()).or_else(|| read("^bb0:"))
+    read("")
+        .filter(|header| header.function().entry.is_some() || function.segments(db).is_empty())
+        .or_else(|| read("^bb0:"))
 }
 
 fn is_valid(body: &Body) -> bool {

@@ -40,9 +40,13 @@ impl Template {
         let mut texts = vec![String::new()];
         let mut numbers = Vec::new();
         for (index, piece) in text.split(PRINTED_PLACEHOLDER).enumerate() {
-            let hole = piece.split_once('"').and_then(|(number, rest)| Some((number.parse().ok().filter(|&number| number < holes)?, rest)));
+            let hole = piece.split_once('"').and_then(|(number, rest)| {
+                Some((number.parse::<usize>().ok().filter(|&number| number < holes)?, rest))
+            });
             match (hole.filter(|_| index > 0), texts.last_mut()) {
-                (None, Some(last)) => last.extend([if index > 0 { PRINTED_PLACEHOLDER } else { "" }, piece]),
+                (None, Some(last)) => {
+                    last.extend([if index > 0 { PRINTED_PLACEHOLDER } else { "" }, piece])
+                }
                 (hole, _) => {
                     numbers.extend(hole.map(|hole| hole.0));
                     texts.extend(hole.map(|hole| hole.1.to_owned()));
@@ -50,7 +54,10 @@ impl Template {
             }
         }
         let mut texts = texts.into_iter().map(SharedText::from);
-        Template { first: texts.next().unwrap_or_default(), rest: numbers.into_iter().zip(texts).collect() }
+        Template {
+            first: texts.next().unwrap_or_default(),
+            rest: numbers.into_iter().zip(texts).collect(),
+        }
     }
 }
 
@@ -67,56 +74,109 @@ pub(crate) struct Printed {
 
 pub(crate) fn print_options(db: Db<'_>) -> PrintOptions<'_> {
     let module = Module::get(db);
-    PrintOptions { release: module::release(db, module), generic: false, locations: true, names: Names::Source, aliases: module::aliases(db, module) }
+    PrintOptions {
+        release: module::release(db, module),
+        generic: false,
+        locations: true,
+        names: Names::Source,
+        aliases: module::aliases(db, module),
+    }
 }
 
 /// The body is printed at once and dropped: keeping it would double the memory and save nothing.
 #[salsa::tracked(no_eq)]
 pub(crate) fn spmdize<'db>(db: &'db dyn salsa::Database, part: Part<'db>) -> Option<Printed> {
     let (piece, decisions) = (part.segment(db), decisions_of(db, part).as_ref()?);
-    let (body, facts, (outline, map)) = (verified(db, piece).as_ref()?, facts(db, piece).as_ref()?, rules(db, piece).as_ref()?);
+    let (body, facts, (outline, map)) =
+        (verified(db, piece).as_ref()?, facts(db, piece).as_ref()?, rules(db, piece).as_ref()?);
     let scope = part.instance(db).function(db).scope(db);
     let callees: Vec<Arc<str>> = (0..outline.calls.len()).map(placeholder).collect();
-    let mut written = partition::segment(Segment { body, facts, outline, map }, decisions, &callees, Style::Native);
+    let mut written = partition::segment(
+        Segment { body, facts, outline, map },
+        decisions,
+        &callees,
+        Style::Native,
+    );
     if let Some(mut grids) = explicit_grids(db, scope.number, body) {
         grids.extend(written.views.iter().cloned());
         grids.extend(decisions.grid().cloned());
         written.body = shardwright_simplify::function_body(&written.body, &grids);
     }
-    let mut notes: Vec<Note> = written.problems.iter().map(|problem| Note::in_piece(piece, problem)).collect();
+    let mut notes: Vec<Note> =
+        written.problems.iter().map(|problem| Note::in_piece(piece, problem)).collect();
     let mut text = String::with_capacity(96 * written.body.op_count());
-    if let Err(problem) = print_ops(&mut text, &written.body, 2 * scope.depth + 2, &print_options(db)) {
-        notes.push(Note::in_piece(piece, &Problem { op: written.body.origin(problem.op), ..problem }));
+    if let Err(problem) =
+        print_ops(&mut text, &written.body, 2 * scope.depth + 2, &print_options(db))
+    {
+        notes.push(Note::in_piece(
+            piece,
+            &Problem { op: written.body.origin(problem.op), ..problem },
+        ));
     }
-    Some(Printed { text: Template::new(text, callees.len()), call_sites: callees.len(), views: written.views, notes })
+    Some(Printed {
+        text: Template::new(text, callees.len()),
+        call_sites: callees.len(),
+        views: written.views,
+        notes,
+    })
 }
 
 /// The grids of the collectives and grid queries that the user has written, if there are any. Only such a
 /// function has something left to simplify, and the scan keeps it in one segment.
 fn explicit_grids(db: Db, scope: u32, body: &Body) -> Option<Vec<Grid>> {
-    let explicit = body.all_ops().filter(|&op| matches!(body.kind(op).family(), Family::Collective | Family::GridQuery));
-    let mut names: Vec<&str> = explicit.map(|op| body.text_attr(op, Key::GRID).unwrap_or_default()).collect();
+    let explicit = body
+        .all_ops()
+        .filter(|&op| matches!(body.kind(op).family(), Family::Collective | Family::GridQuery));
+    let mut names: Vec<&str> =
+        explicit.map(|op| body.text_attr(op, Key::GRID).unwrap_or_default()).collect();
     names.sort_unstable();
     names.dedup();
-    (!names.is_empty()).then(|| names.into_iter().filter_map(|name| module::grid(db, scope, name.into())).map(Arc::unwrap_or_clone).collect())
+    (!names.is_empty()).then(|| {
+        names
+            .into_iter()
+            .filter_map(|name| module::grid(db, scope, name.into()))
+            .map(Arc::unwrap_or_clone)
+            .collect()
+    })
 }
 
 /// The boundary and the grid that propagation has found.
 #[salsa::tracked]
-pub(crate) fn boundary<'db>(db: &'db dyn salsa::Database, instance: Instance<'db>) -> (Boundary, Option<Arc<Grid>>) {
-    propagate(db, instance).as_ref().map(|solution| (solution.boundary.clone(), solution.grid.clone())).unwrap_or_default()
+pub(crate) fn boundary<'db>(
+    db: &'db dyn salsa::Database,
+    instance: Instance<'db>,
+) -> (Boundary, Option<Arc<Grid>>) {
+    propagate(db, instance)
+        .as_ref()
+        .map(|solution| (solution.boundary.clone(), solution.grid.clone()))
+        .unwrap_or_default()
 }
 
 /// The text before and after the segments. A copy for a caller has one hole, for its own name.
 #[salsa::tracked(no_eq)]
-pub(crate) fn spmdize_header<'db>(db: &'db dyn salsa::Database, instance: Instance<'db>) -> Result<(Template, SharedText), Note> {
+pub(crate) fn spmdize_header<'db>(
+    db: &'db dyn salsa::Database,
+    instance: Instance<'db>,
+) -> Result<(Template, SharedText), Note> {
     let (function, (boundary, grid)) = (instance.function(db), boundary(db, instance));
-    let header = parse_header(db, function).as_ref().ok_or_else(|| Note::error(Anchor::Function(function), "the function's header is not valid"))?;
+    let header = parse_header(db, function).as_ref().ok_or_else(|| {
+        Note::error(Anchor::Function(function), "the function's header is not valid")
+    })?;
     let is_entry = *instance.request(db) == Request::Entry;
     // A copy records no layouts, so that copies with the same code are equal.
-    let (name, style) = if is_entry { (header.function().name.into(), Style::Native) } else { (placeholder(0), Style::Upstream) };
+    let (name, style) = if is_entry {
+        (header.function().name.into(), Style::Native)
+    } else {
+        (placeholder(0), Style::Upstream)
+    };
     let body = partition::header(&header.body, header.op, &name, boundary, grid.as_deref(), style);
-    let frame = print_frame(&body, body.ops(body.entry())[0], 2 * function.scope(db).depth, &print_options(db));
-    let (head, tail) = frame.map_err(|problem| Note::of_problem(&problem, Anchor::Function(function)))?;
+    let frame = print_frame(
+        &body,
+        body.ops(body.entry())[0],
+        2 * function.scope(db).depth,
+        &print_options(db),
+    );
+    let (head, tail) =
+        frame.map_err(|problem| Note::of_problem(&problem, Anchor::Function(function)))?;
     Ok((Template::new(head, (!is_entry).into()), tail.into()))
 }

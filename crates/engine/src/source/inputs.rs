@@ -13,7 +13,13 @@ use crate::queries::{Function, Items, Piece, Scope};
 
 impl Source {
     /// Puts `pieces` of `text`, which starts at the offset `start`, in the place of the entries `replaced`.
-    pub(super) fn splice(&mut self, replaced: Range<usize>, start: usize, text: &SharedText, pieces: Vec<scan::Piece>) {
+    pub(super) fn splice(
+        &mut self,
+        replaced: Range<usize>,
+        start: usize,
+        text: &SharedText,
+        pieces: Vec<scan::Piece>,
+    ) {
         let mut index = std::mem::take(&mut self.index);
         let entries = &mut Arc::make_mut(&mut index).entries;
         let old = &entries[replaced.clone()];
@@ -27,7 +33,8 @@ impl Source {
 
         let mut new = Vec::with_capacity(pieces.len());
         for (number, (piece, partner)) in pieces.into_iter().zip(partners).enumerate() {
-            let mut entry = partner.map_or_else(|| self.fresh_entry(piece.kind), |partner| old[partner].clone());
+            let mut entry = partner
+                .map_or_else(|| self.fresh_entry(piece.kind), |partner| old[partner].clone());
             if partner.is_none() || *entry.text != text[piece.range.clone()] {
                 entry.text = text.part(piece.range.clone());
                 entry.piece.set_text(&mut self.db).to(entry.text.clone());
@@ -35,8 +42,15 @@ impl Source {
                     self.cache.clear();
                 }
             }
-            keeps_structure &= partner == Some(number) && entry.needs_whole == piece.needs_whole && entry.state == piece.state;
-            new.push(Entry { start: start + piece.range.start, state: piece.state, needs_whole: piece.needs_whole, ..entry });
+            keeps_structure &= partner == Some(number)
+                && entry.needs_whole == piece.needs_whole
+                && entry.state == piece.state;
+            new.push(Entry {
+                start: start + piece.range.start,
+                state: piece.state,
+                needs_whole: piece.needs_whole,
+                ..entry
+            });
         }
         let changed = replaced.start..replaced.start + new.len();
         entries.splice(replaced, new);
@@ -46,10 +60,15 @@ impl Source {
         }
 
         let in_function = |entry: &Entry| matches!(entry.kind, Kind::Segment | Kind::FunctionTail);
-        let first = entries.iter().take(changed.start + 1).rposition(|entry| !in_function(entry)).unwrap_or(0);
+        let first = entries
+            .iter()
+            .take(changed.start + 1)
+            .rposition(|entry| !in_function(entry))
+            .unwrap_or(0);
         for head in first..changed.end {
             if entries[head].function.is_some() {
-                let rest = entries[head + 1..].iter().take_while(|entry| in_function(entry)).count();
+                let rest =
+                    entries[head + 1..].iter().take_while(|entry| in_function(entry)).count();
                 self.group(&mut entries[head..=head + rest]);
             }
         }
@@ -61,9 +80,21 @@ impl Source {
 
     fn fresh_entry(&mut self, kind: Kind) -> Entry {
         let piece = self.fresh_piece();
-        let function = (kind == Kind::FunctionHead)
-            .then(|| self.spare_functions.pop().unwrap_or_else(|| Function::new(&self.db, piece, Vec::new(), None, Scope::default())));
-        Entry { kind, piece, function, joined: None, text: SharedText::default(), start: 0, state: scan::State::default(), needs_whole: false }
+        let function = (kind == Kind::FunctionHead).then(|| {
+            self.spare_functions.pop().unwrap_or_else(|| {
+                Function::new(&self.db, piece, Vec::new(), None, Scope::default())
+            })
+        });
+        Entry {
+            kind,
+            piece,
+            function,
+            joined: None,
+            text: SharedText::default(),
+            start: 0,
+            state: scan::State::default(),
+            needs_whole: false,
+        }
     }
 
     fn fresh_piece(&mut self) -> Piece {
@@ -106,7 +137,8 @@ impl Source {
                 segment.set_function(db).to(Some(function));
             }
         }
-        let tail = rest.last().filter(|entry| entry.kind == Kind::FunctionTail).map(|entry| entry.piece);
+        let tail =
+            rest.last().filter(|entry| entry.kind == Kind::FunctionTail).map(|entry| entry.piece);
         if (function.head(db), function.tail(db)) != (head.piece, tail) {
             function.set_head(db).to(head.piece);
             function.set_tail(db).to(tail);
@@ -119,11 +151,16 @@ impl Source {
     /// Tells the module its items, and each function which module it is in.
     fn list_items(&mut self, entries: &[Entry]) {
         // With one module there is one scope, even if a stray brace closes it early.
-        let has_scopes = entries.iter().filter(|entry| entry.kind == Kind::ModuleHead).nth(1).is_some();
-        let (mut aliases, mut items, mut open, mut modules) = (Vec::new(), Items::default(), Vec::new(), 0);
+        let has_scopes =
+            entries.iter().filter(|entry| entry.kind == Kind::ModuleHead).nth(1).is_some();
+        let (mut aliases, mut items, mut open, mut modules) =
+            (Vec::new(), Items::default(), Vec::new(), 0);
         let (mut functions, mut explicit) = (Vec::new(), Vec::new());
         for entry in entries {
-            let scope = Scope { number: open.last().copied().filter(|_| has_scopes).unwrap_or(0), depth: open.len() };
+            let scope = Scope {
+                number: open.last().copied().filter(|_| has_scopes).unwrap_or(0),
+                depth: open.len(),
+            };
             match entry.kind {
                 Kind::Aliases => aliases.push(entry.piece),
                 Kind::Ops => items.push((scope.number, entry.piece)),
@@ -132,7 +169,9 @@ impl Source {
                     open.push(modules);
                 }
                 Kind::ModuleTail => drop(open.pop()),
-                Kind::Segment if entry.needs_whole && explicit.last() != functions.last() => explicit.extend(functions.last()),
+                Kind::Segment if entry.needs_whole && explicit.last() != functions.last() => {
+                    explicit.extend(functions.last())
+                }
                 _ => {}
             }
             if let Some(function) = entry.function {
@@ -165,8 +204,13 @@ fn partners(old: &[Entry], text: &str, pieces: &[scan::Piece]) -> Vec<Option<usi
         return vec![None; pieces.len()];
     }
     let mut by_text = FxHashMap::<(Kind, &str), Vec<usize>>::default();
-    old.iter().enumerate().rev().for_each(|(number, entry)| by_text.entry((entry.kind, &entry.text)).or_default().push(number));
-    let mut partners: Vec<Option<usize>> = pieces.iter().map(|piece| by_text.get_mut(&(piece.kind, &text[piece.range.clone()]))?.pop()).collect();
+    old.iter().enumerate().rev().for_each(|(number, entry)| {
+        by_text.entry((entry.kind, &entry.text)).or_default().push(number)
+    });
+    let mut partners: Vec<Option<usize>> = pieces
+        .iter()
+        .map(|piece| by_text.get_mut(&(piece.kind, &text[piece.range.clone()]))?.pop())
+        .collect();
     let mut by_kind = FxHashMap::<Kind, Vec<usize>>::default();
     by_text.into_iter().for_each(|((kind, _), left)| by_kind.entry(kind).or_default().extend(left));
     by_kind.values_mut().for_each(|left| left.sort_unstable_by(|a, b| b.cmp(a)));

@@ -57,42 +57,69 @@ impl Source {
     }
 
     pub(crate) fn replace(&mut self, text: String) {
-        let (text, entries, old_len) = (SharedText::from(text), &self.index.entries, self.index.len());
-        let is_at = |entry: &Entry, start: usize| text.as_bytes().get(start..start + entry.text.len()) == Some(entry.text.as_bytes());
+        let (text, entries, old_len) =
+            (SharedText::from(text), &self.index.entries, self.index.len());
+        let is_at = |entry: &Entry, start: usize| {
+            text.as_bytes().get(start..start + entry.text.len()) == Some(entry.text.as_bytes())
+        };
         let first = entries.iter().take_while(|entry| is_at(entry, entry.start)).count();
         if first == entries.len() && text.len() == old_len {
             return;
         }
         let kept = entries.get(first).map_or(old_len, |entry| entry.start);
-        let moved = |start: usize| (start + text.len()).checked_sub(old_len).filter(|&start| start >= kept);
-        let same_end = entries[first..].iter().rev().take_while(|entry| moved(entry.start).is_some_and(|start| is_at(entry, start))).count();
-        self.rescan(first..entries.len() - same_end, |_, old| text.part(old.start..old.end + text.len() - old_len));
+        let moved =
+            |start: usize| (start + text.len()).checked_sub(old_len).filter(|&start| start >= kept);
+        let same_end = entries[first..]
+            .iter()
+            .rev()
+            .take_while(|entry| moved(entry.start).is_some_and(|start| is_at(entry, start)))
+            .count();
+        self.rescan(first..entries.len() - same_end, |_, old| {
+            text.part(old.start..old.end + text.len() - old_len)
+        });
     }
 
     pub(crate) fn edit(&mut self, range: Range<usize>, text: &str) {
         let touched = self.index.entry_at(range.start)..self.index.entry_at(range.end) + 1;
-        self.rescan(touched, |index, old| index.parts(old.start..range.start).chain([text]).chain(index.parts(range.end..old.end)).collect::<String>().into());
+        self.rescan(touched, |index, old| {
+            index
+                .parts(old.start..range.start)
+                .chain([text])
+                .chain(index.parts(range.end..old.end))
+                .collect::<String>()
+                .into()
+        });
     }
 
     /// Scans around the entries `touched` until the pieces meet the old ones again. `new_text` gives what
     /// has become of a range of the old text that holds the whole change.
-    fn rescan(&mut self, touched: Range<usize>, new_text: impl Fn(&Index, Range<usize>) -> SharedText) {
+    fn rescan(
+        &mut self,
+        touched: Range<usize>,
+        new_text: impl Fn(&Index, Range<usize>) -> SharedText,
+    ) {
         // Where a piece ends depends on the first tokens after it, which may be those of two pieces.
         const LOOKAHEAD: usize = 2;
         let entries = &self.index.entries;
         let first = touched.start.saturating_sub(LOOKAHEAD);
-        let (start, state) = entries.get(first).map_or((0, scan::State::default()), |entry| (entry.start, entry.state));
+        let (start, state) = entries
+            .get(first)
+            .map_or((0, scan::State::default()), |entry| (entry.start, entry.state));
         let mut margin = 0;
         let (replaced, text, pieces) = loop {
             let meeting = touched.end + margin;
             let beyond = entries.get(meeting + LOOKAHEAD + 1);
             let end = beyond.map_or(self.index.len(), |entry| entry.start);
             let text = new_text(&self.index, start..end);
-            let mut pieces: Vec<scan::Piece> = scan::pieces(&text, state, self.segment_size).collect();
+            let mut pieces: Vec<scan::Piece> =
+                scan::pieces(&text, state, self.segment_size).collect();
             if beyond.is_none() {
                 break (first..entries.len(), text, pieces);
             }
-            let meets = |piece: &scan::Piece| text.len() - piece.range.start == end - entries[meeting].start && piece.state == entries[meeting].state;
+            let meets = |piece: &scan::Piece| {
+                text.len() - piece.range.start == end - entries[meeting].start
+                    && piece.state == entries[meeting].state
+            };
             if let Some(count) = pieces.iter().position(meets) {
                 pieces.truncate(count);
                 break (first..meeting, text, pieces);

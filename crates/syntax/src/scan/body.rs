@@ -51,13 +51,21 @@ pub(super) fn segment_end(bytes: &[u8], start: usize, size: usize) -> (usize, St
             b'}' => depth -= 1,
             b'^' => has_label |= depth == 0,
             b'\n' => {
-                at += bytes[at + 1..].iter().take_while(|&&byte| matches!(byte, b' ' | b'\t')).count();
+                at += bytes[at + 1..]
+                    .iter()
+                    .take_while(|&&byte| matches!(byte, b' ' | b'\t'))
+                    .count();
                 let line = &bytes[at + 1..];
                 if line.starts_with(b"func.func ") || line.starts_with(b"\"func.func\"") {
                     return (at + 1, Stop::Unclosed, has_label);
                 }
-                if depth == 0 && let Some(name) = defined_name(line) {
-                    let is_chosen = || (FxBuildHasher.hash_one(name) >> 20).is_multiple_of((size - size / 4) as u64);
+                if depth == 0
+                    && let Some(name) = defined_name(line)
+                {
+                    let is_chosen = || {
+                        (FxBuildHasher.hash_one(name) >> 20)
+                            .is_multiple_of((size - size / 4) as u64)
+                    };
                     if statements >= 4 * size || statements > size / 4 && is_chosen() {
                         return (at + 1, Stop::Cut, has_label);
                     }
@@ -73,10 +81,16 @@ pub(super) fn segment_end(bytes: &[u8], start: usize, size: usize) -> (usize, St
 
 /// The `%name` of a line that reads `%name = op`.
 fn defined_name(line: &[u8]) -> Option<&[u8]> {
-    let len = line.strip_prefix(b"%")?.iter().take_while(|&&byte| is_name_byte(byte) || byte == b':').count();
+    let len = line
+        .strip_prefix(b"%")?
+        .iter()
+        .take_while(|&&byte| is_name_byte(byte) || byte == b':')
+        .count();
     let (name, rest) = line.split_at(len + 1);
     let mut visible = rest.iter().filter(|&&byte| !matches!(byte, b' ' | b'\t'));
-    (*visible.next()? == b'=' && visible.next().is_some_and(|&byte| byte.is_ascii_alphabetic() || byte == b'"')).then_some(name)
+    (*visible.next()? == b'='
+        && visible.next().is_some_and(|&byte| byte.is_ascii_alphabetic() || byte == b'"'))
+    .then_some(name)
 }
 
 /// Whether the text may hold an op of the sharding dialect other than an annotation.

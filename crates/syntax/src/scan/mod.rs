@@ -60,10 +60,14 @@ pub fn pieces(text: &str, mut state: State, segment_size: usize) -> impl Iterato
         (start < text.len()).then_some(())?;
         let before = state;
         let (mut end, mut needs_whole) = (start, false);
-        let kind = state.inside.unwrap_or_else(|| item_kind(Cursor::new(text, start), state).unwrap_or(Kind::Ops));
+        let kind = state
+            .inside
+            .unwrap_or_else(|| item_kind(Cursor::new(text, start), state).unwrap_or(Kind::Ops));
         if kind == Kind::Segment {
-            let (found, stop, has_label) = body::segment_end(text.as_bytes(), start, segment_size.max(1));
-            (end, needs_whole) = (found, has_label || body::mentions_device_op(&text.as_bytes()[start..found]));
+            let (found, stop, has_label) =
+                body::segment_end(text.as_bytes(), start, segment_size.max(1));
+            (end, needs_whole) =
+                (found, has_label || body::mentions_device_op(&text.as_bytes()[start..found]));
             state.inside = match stop {
                 Stop::Cut => Some(Kind::Segment),
                 Stop::Closed => Some(Kind::FunctionTail),
@@ -72,7 +76,12 @@ pub fn pieces(text: &str, mut state: State, segment_size: usize) -> impl Iterato
         } else {
             end = item_end(Cursor::new(text, end), kind, &mut state);
         }
-        Some(Piece { kind, range: std::mem::replace(&mut start, end)..end, state: before, needs_whole })
+        Some(Piece {
+            kind,
+            range: std::mem::replace(&mut start, end)..end,
+            state: before,
+            needs_whole,
+        })
     })
 }
 
@@ -81,9 +90,13 @@ fn item_kind(mut cursor: Cursor, state: State) -> Option<Kind> {
     let is_section = cursor.rest().starts_with(b"{-#");
     match cursor.next() {
         Token::Word("func.func") | Token::Text("func.func") => Some(Kind::FunctionHead),
-        Token::Word("module" | "builtin.module") | Token::Text("builtin.module") => Some(Kind::ModuleHead),
+        Token::Word("module" | "builtin.module") | Token::Text("builtin.module") => {
+            Some(Kind::ModuleHead)
+        }
         Token::Byte(b'}') if state.modules > 0 => Some(Kind::ModuleTail),
-        Token::Named(b'#' | b'!') if state.modules == 0 && cursor.next() == Token::Byte(b'=') => Some(Kind::Aliases),
+        Token::Named(b'#' | b'!') if state.modules == 0 && cursor.next() == Token::Byte(b'=') => {
+            Some(Kind::Aliases)
+        }
         _ => is_section.then_some(Kind::Section),
     }
 }
@@ -110,7 +123,11 @@ fn item_end(mut cursor: Cursor, kind: Kind, state: &mut State) -> usize {
             if has_body && kind == Kind::ModuleHead {
                 state.modules = state.modules.saturating_add(1);
             } else if has_body {
-                state.inside = Some(if cursor.peek() == Token::Byte(b'}') { Kind::FunctionTail } else { Kind::Segment });
+                state.inside = Some(if cursor.peek() == Token::Byte(b'}') {
+                    Kind::FunctionTail
+                } else {
+                    Kind::Segment
+                });
             }
         }
         Kind::FunctionTail | Kind::ModuleTail => {
@@ -133,7 +150,9 @@ fn item_end(mut cursor: Cursor, kind: Kind, state: &mut State) -> usize {
             // It is copied as it is, so what follows must not be part of it.
             return cursor.last_end;
         }
-        Kind::Aliases | Kind::Ops | Kind::Segment => drop(skip_item(&mut cursor, kind, *state, false)),
+        Kind::Aliases | Kind::Ops | Kind::Segment => {
+            drop(skip_item(&mut cursor, kind, *state, false))
+        }
     }
     cursor.at
 }
@@ -154,7 +173,8 @@ fn skip_item(cursor: &mut Cursor, kind: Kind, state: State, is_generic: bool) ->
         }
         // After a missing bracket, the next function is still found.
         if braces == 0 && (brackets == 0 || cursor.starts_line()) {
-            let next = item_kind(*cursor, state).filter(|&next| brackets == 0 || next == Kind::FunctionHead);
+            let next = item_kind(*cursor, state)
+                .filter(|&next| brackets == 0 || next == Kind::FunctionHead);
             let is_value = matches!(last, Token::Byte(b'=' | b':') | Token::Arrow);
             let ends = match next {
                 Some(Kind::Aliases) => kind != Kind::Aliases,
@@ -165,7 +185,11 @@ fn skip_item(cursor: &mut Cursor, kind: Kind, state: State, is_generic: bool) ->
                 return false;
             }
         }
-        let opens = if is_generic { brackets == 1 && last == Token::Byte(b'(') } else { brackets == 0 && last != Token::Word("attributes") };
+        let opens = if is_generic {
+            brackets == 1 && last == Token::Byte(b'(')
+        } else {
+            brackets == 0 && last != Token::Word("attributes")
+        };
         last = cursor.next();
         if is_head && opens && braces == 0 && last == Token::Byte(b'{') {
             return true;
@@ -185,7 +209,10 @@ fn skip(cursor: &mut Cursor, token: Token) -> bool {
 fn skip_group(cursor: &mut Cursor, open: u8) {
     let close = if open == b'(' { b')' } else { b'}' };
     let mut depth = usize::from(skip(cursor, Token::Byte(open)));
-    while depth > 0 && !(cursor.starts_line() && item_kind(*cursor, State::default()) == Some(Kind::FunctionHead)) {
+    while depth > 0
+        && !(cursor.starts_line()
+            && item_kind(*cursor, State::default()) == Some(Kind::FunctionHead))
+    {
         match cursor.next() {
             Token::Byte(byte) if byte == open => depth += 1,
             Token::Byte(byte) if byte == close => depth -= 1,

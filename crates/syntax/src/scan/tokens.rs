@@ -71,19 +71,25 @@ impl<'a> Cursor<'a> {
 
     pub(super) fn next(&mut self) -> Token<'a> {
         let (rest, start) = (self.rest(), self.at);
-        let name_len = |from: usize| from + rest[from..].iter().take_while(|&&byte| is_name_byte(byte)).count();
+        let name_len = |from: usize| {
+            from + rest[from..].iter().take_while(|&&byte| is_name_byte(byte)).count()
+        };
         let (len, token) = match rest {
             [] => (0, Token::End),
             [b'"', ..] => {
                 let len = string_end(rest, 0);
                 (len, Token::Text(self.text[start..start + len].trim_matches('"')))
             }
-            [sigil @ (b'#' | b'!' | b'@' | b'%' | b'^'), b'"', ..] => (string_end(rest, 1), Token::Named(*sigil)),
+            [sigil @ (b'#' | b'!' | b'@' | b'%' | b'^'), b'"', ..] => {
+                (string_end(rest, 1), Token::Named(*sigil))
+            }
             [sigil @ (b'#' | b'!' | b'@' | b'%' | b'^'), ..] => (name_len(1), Token::Named(*sigil)),
             [b'-', b'>', ..] => (2, Token::Arrow),
             [b'>' | b'<', b'=', ..] => (2, Token::Byte(0)),
             [digit @ b'0'..=b'9', ..] => (name_len(1), Token::Byte(*digit)),
-            [letter, ..] if letter.is_ascii_alphabetic() || *letter == b'_' => (name_len(1), Token::Word(&self.text[start..start + name_len(1)])),
+            [letter, ..] if letter.is_ascii_alphabetic() || *letter == b'_' => {
+                (name_len(1), Token::Word(&self.text[start..start + name_len(1)]))
+            }
             [byte, ..] => (self.text.ceil_char_boundary(start + 1) - start, Token::Byte(*byte)),
         };
         self.at += len;

@@ -31,7 +31,8 @@ fn values_from_outside_become_arguments() {
             cf.assert %c, ""
           }
           return %a, %r : f32, f32
-    "#]].assert_eq(&out);
+    "#]]
+    .assert_eq(&out);
 }
 
 #[test]
@@ -91,7 +92,8 @@ fn a_frame_is_the_text_around_the_ops() {
         "func.func"() <{function_type = (f32) -> (), sym_name = "g", sym_visibility = "private"}> ({
         }) : () -> ()
           ...
-    "#]].assert_eq(&all);
+    "#]]
+    .assert_eq(&all);
 }
 
 #[test]

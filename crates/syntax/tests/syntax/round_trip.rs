@@ -165,7 +165,8 @@ fn locations_are_kept_and_give_their_names() {
             return loc("end")
           } loc(unknown)
         }
-    "##]].assert_eq(&reprint(text, |options| options.locations = true));
+    "##]]
+    .assert_eq(&reprint(text, |options| options.locations = true));
     let file = read(text);
     let body = &file.parsed.body;
     let function = body.ops(body.region_entry(file.module(), 0).unwrap())[0];

@@ -20,7 +20,7 @@ pub(super) fn describe(rule: &mut RuleBuilder, nest: &Nest, assigned: bool) {
         let operands = body.operands(capture.user);
         match body.kind(capture.user) {
             OpKind::TensorDim if rule.facts.int(body, operands[1]).is_some() => {
-                drop(rule.role(port, Role::Shape))
+                rule.role(port, Role::Shape);
             }
             OpKind::TensorExtract => {
                 let sum = rule

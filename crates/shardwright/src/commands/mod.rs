@@ -1,0 +1,105 @@
+//! The subcommands, one module each, and how a command line becomes an exit status.
+
+mod model;
+mod partition;
+mod watch;
+
+use std::ffi::OsString;
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+
+use anyhow::{Result, anyhow};
+use clap::{Parser, Subcommand};
+use shardwright_engine::Error;
+
+use crate::{Context, render};
+
+const FAILURE: u8 = 1;
+
+/// An incremental SPMD partitioner for MLIR.
+#[derive(Parser)]
+#[command(
+    name = "shardwright",
+    version,
+    after_help = "\
+Examples:
+  shardwright partition model.mlir -o model.spmd.mlir
+  shardwright check model.mlir
+
+`@FILE` stands for the arguments in FILE, one a line.
+With --persistent_worker, commands are read as Bazel's JSON work requests."
+)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Partition(partition::Arguments),
+}
+
+/// Runs a command line without the program's name.
+pub(crate) fn run(context: &mut Context, arguments: Vec<OsString>) -> u8 {
+    let parsed = match expand_flag_files(context, arguments) {
+        Ok(arguments) => CommandLine::try_parse_from(
+            [OsString::from("shardwright")].into_iter().chain(arguments),
+        ),
+        Err(error) => return conclude(context, Err(error)),
+    };
+    let command = match parsed {
+        Ok(line) => line.command,
+        Err(error) => {
+            let stream = if error.use_stderr() { &mut context.err } else { &mut context.out };
+            let _ = write!(stream, "{}", error.render());
+            return error.exit_code() as u8;
+        }
+    };
+    let result = catch_unwind(AssertUnwindSafe(|| match command {
+        Command::Partition(arguments) => partition::run(context, &arguments),
+    }));
+    let bug = |_| {
+        Err(anyhow!("internal error; please report it, with the output under RUST_BACKTRACE=1"))
+    };
+    conclude(context, result.unwrap_or_else(bug))
+}
+
+/// Reports a command's error, and gives its exit status.
+fn conclude(context: &mut Context, result: Result<()>) -> u8 {
+    let Err(error) = result else { return 0 };
+    let is_closed_pipe = error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
+    match error.downcast_ref() {
+        Some(Error::Invalid(diagnostics)) => context.report(diagnostics),
+        // The reader has seen all that it wants.
+        _ if is_closed_pipe => {}
+        _ => context.say(&render::error(&format!("{error:#}"), context.has_colour)),
+    }
+    FAILURE
+}
+
+/// Replaces each `@FILE` and `--flagfile=FILE` by the lines of that file. `@@word` is `@word`.
+fn expand_flag_files(context: &Context, arguments: Vec<OsString>) -> Result<Vec<OsString>> {
+    let mut expanded = Vec::new();
+    for argument in arguments {
+        match argument
+            .to_str()
+            .and_then(|text| text.strip_prefix('@').or(text.strip_prefix("--flagfile=")))
+        {
+            Some(escaped) if escaped.starts_with('@') => expanded.push(escaped.into()),
+            Some(path) => {
+                let text = context.read(Path::new(path))?;
+                expanded.extend(
+                    text.trim_start_matches('\u{feff}')
+                        .lines()
+                        .filter(|line| !line.is_empty())
+                        .map(OsString::from),
+                );
+            }
+            None => expanded.push(argument),
+        }
+    }
+    Ok(expanded)
+}

@@ -1,0 +1,59 @@
+//! `shardwright partition`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use super::model::{ModelArguments, Release};
+use super::watch;
+use crate::Context;
+use crate::workspace::Model;
+
+/// Write the program that each device runs.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  shardwright partition model.mlir -o model.spmd.mlir
+  shardwright partition model.mlir -o model.spmd.mlir --watch")]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    model: ModelArguments,
+    /// Write to this file instead of standard output.
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// Spell the sharding dialect as this LLVM release does [default: as the input does].
+    #[arg(long, value_name = "RELEASE")]
+    llvm: Option<Release>,
+    /// Fail if an op has no sharding rule.
+    #[arg(long)]
+    deny_fallback: bool,
+    /// Write again whenever an input is saved, and say what was recomputed.
+    #[arg(long, requires = "output")]
+    watch: bool,
+}
+
+pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
+    if arguments.watch {
+        return watch::run(
+            context,
+            &arguments.model.files(),
+            arguments.output.as_deref(),
+            |context| partition(context, arguments),
+        );
+    }
+    partition(context, arguments).map(drop)
+}
+
+fn partition(context: &mut Context, arguments: &Arguments) -> Result<Model> {
+    let model = arguments.model.load(context, arguments.llvm.map(Into::into))?;
+    let output = model.snapshot.output()?;
+    context.report(output.warnings());
+    let fallbacks = output.fallbacks();
+    ensure!(
+        !arguments.deny_fallback || fallbacks == 0,
+        "--deny-fallback: ops without a sharding rule: {fallbacks}"
+    );
+    context.write(arguments.output.as_deref(), |mut out| output.write_to(&mut out))?;
+    Ok(model)
+}

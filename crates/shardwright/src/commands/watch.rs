@@ -1,0 +1,65 @@
+//! `--watch`: doing a command again whenever an input is saved.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result, ensure};
+use notify::{EventKind, RecursiveMode, Watcher};
+
+use crate::Context;
+use crate::workspace::Model;
+
+/// An editor saves in several steps. The build starts once they have stopped for this long.
+const QUIET: Duration = Duration::from_millis(30);
+
+pub(super) fn run(
+    context: &mut Context,
+    inputs: &[PathBuf],
+    output: Option<&Path>,
+    build: impl Fn(&mut Context) -> Result<Model>,
+) -> Result<()> {
+    ensure!(!context.is_request, "--watch never ends, so it cannot be a work request");
+    let (sender, events) = mpsc::channel();
+    let mut watcher = notify::recommended_watcher(sender)?;
+    let mut files = Vec::new();
+    for input in inputs {
+        let file =
+            input.canonicalize().with_context(|| format!("cannot watch {}", input.display()))?;
+        ensure!(
+            output.and_then(|output| output.canonicalize().ok()).as_ref() != Some(&file),
+            "--watch would overwrite its own input"
+        );
+        // An editor may rename a new file over the old one, which only the folder sees.
+        watcher.watch(file.parent().unwrap_or(&file), RecursiveMode::NonRecursive)?;
+        files.push(file);
+    }
+    let is_save = |event: &notify::Result<notify::Event>| {
+        let changes = |event: &notify::Event| {
+            !matches!(event.kind, EventKind::Access(_))
+                && event.paths.iter().any(|path| files.contains(path))
+        };
+        event.as_ref().is_ok_and(|event| event.need_rescan() || changes(event))
+    };
+    loop {
+        let start = Instant::now();
+        match build(context) {
+            Ok(model) => context.say(&summary(&model.snapshot.recomputed()?, start.elapsed())),
+            Err(error) => drop(super::conclude(context, Err(error))),
+        }
+        events.iter().find(is_save).context("the file watcher has stopped")??;
+        while events.recv_timeout(QUIET).is_ok_and(|event| is_save(&event)) {}
+    }
+}
+
+fn summary(recomputed: &[(String, usize)], elapsed: Duration) -> String {
+    let count =
+        |query: &str| recomputed.iter().find(|entry| entry.0 == query).map_or(0, |entry| entry.1);
+    format!(
+        "built in {:.1} ms; pieces parsed: {}, functions propagated: {}, segments written: {}",
+        elapsed.as_secs_f64() * 1e3,
+        count("parse") + count("parse_header"),
+        count("propagate"),
+        count("spmdize"),
+    )
+}

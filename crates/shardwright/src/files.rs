@@ -1,0 +1,60 @@
+//! Reading text, and replacing files whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use anyhow::{Result, anyhow, bail};
+
+const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
+/// Offsets in the IR have 32 bits.
+const MOST_BYTES: u64 = u32::MAX as u64;
+
+pub(crate) fn read_file(path: &Path) -> Result<String> {
+    let file = File::open(path)?;
+    let metadata = file.metadata()?;
+    if metadata.is_dir() {
+        bail!("it is a folder; name a file in it");
+    }
+    read_text(file, metadata.len())
+}
+
+/// `expected` is about how many bytes there are.
+pub(crate) fn read_text(input: impl Read, expected: u64) -> Result<String> {
+    let too_large = || anyhow!("it is larger than 4 GiB; export the weights as arguments");
+    let mut bytes = Vec::with_capacity(
+        Some(expected).filter(|&bytes| bytes <= MOST_BYTES).ok_or_else(too_large)? as usize + 1,
+    );
+    if input.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES {
+        return Err(too_large());
+    }
+    if bytes.starts_with(BYTECODE_MAGIC) {
+        bail!("it is MLIR bytecode; turn it into text with `mlir-opt FILE -o FILE.mlir`");
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        anyhow!("byte {} is not UTF-8; save the file as UTF-8", error.utf8_error().valid_up_to())
+    })
+}
+
+/// Writes a new file beside `path`, and renames it once it is complete.
+pub(crate) fn replace(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    // A device or a pipe cannot be replaced, and holds nothing to lose.
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return write(&mut File::create(path)?);
+    }
+    let path =
+        if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
+    // Unlike a plain temporary file, this gets the permissions that the umask gives.
+    let mut new = tempfile::Builder::new()
+        .prefix(".shardwright-")
+        .make_in(path.parent().unwrap_or(&path), |path| File::create_new(path))?;
+    if let Some(metadata) = existing {
+        new.as_file().set_permissions(metadata.permissions())?;
+    }
+    write(new.as_file_mut())?;
+    new.persist(&path).map(drop).map_err(|error| error.error)
+}
