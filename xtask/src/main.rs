@@ -1,3 +1,33 @@
-//! Development tasks.
+//! Development tasks: `cargo xtask --help`.
 
-fn main() {}
+mod bench;
+mod fuzz;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Development tasks. Any other subcommand runs as that of `shardwright` does.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    Bench(bench::Arguments),
+    Fuzz(fuzz::Arguments),
+    #[command(external_subcommand)]
+    Shardwright(Vec<OsString>),
+}
+
+fn main() -> anyhow::Result<ExitCode> {
+    match Task::parse() {
+        Task::Bench(arguments) => bench::run(&arguments)?,
+        Task::Fuzz(arguments) => fuzz::run(&arguments)?,
+        Task::Shardwright(arguments) => {
+            return Ok(shardwright::run(["shardwright".into()].into_iter().chain(arguments)).into());
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

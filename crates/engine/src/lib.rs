@@ -25,6 +25,11 @@
 //! # Ok::<(), shardwright_engine::Error>(())
 //! ```
 
+pub mod check;
+pub mod explain;
+pub mod mpi;
+pub mod opt;
+
 mod answers;
 mod diagnostic;
 mod driver;

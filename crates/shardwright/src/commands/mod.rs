@@ -1,7 +1,13 @@
 //! The subcommands, one module each, and how a command line becomes an exit status.
 
+mod build;
+mod check;
+mod completions;
+mod explain;
 mod model;
+mod opt;
 mod partition;
+mod run;
 mod watch;
 
 use std::ffi::OsString;
@@ -38,6 +44,12 @@ struct CommandLine {
 #[derive(Subcommand)]
 enum Command {
     Partition(partition::Arguments),
+    Check(check::Arguments),
+    Explain(explain::Arguments),
+    Opt(opt::Arguments),
+    Build(build::Arguments),
+    Run(run::Arguments),
+    Completions(completions::Arguments),
 }
 
 /// Runs a command line without the program's name.
@@ -58,6 +70,12 @@ pub(crate) fn run(context: &mut Context, arguments: Vec<OsString>) -> u8 {
     };
     let result = catch_unwind(AssertUnwindSafe(|| match command {
         Command::Partition(arguments) => partition::run(context, &arguments),
+        Command::Check(arguments) => check::run(context, &arguments),
+        Command::Explain(arguments) => explain::run(context, &arguments),
+        Command::Opt(arguments) => opt::run(context, &arguments),
+        Command::Build(arguments) => build::run(context, &arguments),
+        Command::Run(arguments) => run::run(context, &arguments),
+        Command::Completions(arguments) => completions::run(context, &arguments),
     }));
     let bug = |_| {
         Err(anyhow!("internal error; please report it, with the output under RUST_BACKTRACE=1"))

@@ -1,0 +1,1 @@
+//! Running a module whole and partitioned, and comparing the two.

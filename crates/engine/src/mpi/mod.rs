@@ -1,0 +1,1 @@
+//! The partitioned module as an MPI program.

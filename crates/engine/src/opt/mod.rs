@@ -1,0 +1,1 @@
+//! mlir-opt's sharding passes.

@@ -1,0 +1,8 @@
+//! `shardwright build`.
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {}
+
+pub(super) fn run(_: &mut crate::Context, _: &Arguments) -> anyhow::Result<()> {
+    anyhow::bail!("`build` is not available yet")
+}

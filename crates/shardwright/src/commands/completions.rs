@@ -1,0 +1,8 @@
+//! `shardwright completions`.
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {}
+
+pub(super) fn run(_: &mut crate::Context, _: &Arguments) -> anyhow::Result<()> {
+    anyhow::bail!("`completions` is not available yet")
+}
