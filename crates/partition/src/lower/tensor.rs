@@ -144,13 +144,14 @@ fn reshape(local: &mut Local) -> Option<ValueId> {
 /// A `tensor.reshape` of operand 0 to this device's shard of a result with these global sizes.
 pub(super) fn reshape_to(local: &mut Local, global: &[Mixed]) -> ValueId {
     let layout = local.result_layout();
-    let sizes: Operands = local
-        .out
-        .shard_sizes(layout, global)
-        .into_iter()
-        .map(|size| local.out.materialize(size))
-        .collect();
-    let list = local.out.table_mut().tensor_type(&[sizes.len() as i64], TypeId::INDEX);
+    // Upstream cannot lower a reshape whose sizes have the type `index`.
+    let element = local.out.table_mut().scalar_type(Scalar::Int(64));
+    let sizes = local.out.shard_sizes(layout, global).into_iter().map(|size| match size {
+        Mixed::Static(size) => local.out.constant(size as u64, Scalar::Int(64)),
+        Mixed::Dynamic(size) => local.out.value_op(OpKind::ArithIndexCast, &[size], element, &[]),
+    });
+    let sizes: Operands = sizes.collect();
+    let list = local.out.table_mut().tensor_type(&[sizes.len() as i64], element);
     let list = local.out.value_op(OpKind::TensorFromElements, &sizes, list, &[]);
     local.out.value_op(
         OpKind::TensorReshape,
