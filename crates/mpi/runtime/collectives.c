@@ -18,7 +18,8 @@ static size_t piece_bytes(size_t members) {
 
 /* Visits each piece of a block of `total` bytes, as `start` and `bytes`. */
 #define FOR_PIECES(total, members)                                                                 \
-  for (size_t start = 0, bytes; (bytes = least((total) - start, piece_bytes(members))); start += bytes)
+  for (size_t start = 0, bytes; (bytes = least((total) - start, piece_bytes(members)));            \
+       start += bytes)
 
 static size_t bytes_from(Tensor tensor, int64_t dim) {
   return product(tensor.shape + dim, tensor.rank - (int)dim) * tensor.element.bytes;
@@ -26,9 +27,11 @@ static size_t bytes_from(Tensor tensor, int64_t dim) {
 
 static Blocks cut(Tensor tensor, int64_t dim, int devices) {
   if (tensor.shape[dim] % devices)
-    fail("a dimension of size %" PRId64 " cannot be split over %d devices", tensor.shape[dim], devices);
+    fail("a dimension of size %" PRId64 " cannot be split over %d devices", tensor.shape[dim],
+         devices);
   size_t members = (size_t)devices;
-  Blocks blocks = {tensor.data, members, bytes_from(tensor, dim) / members, tensor.bytes / members, NULL};
+  Blocks blocks = {tensor.data, members, bytes_from(tensor, dim) / members, tensor.bytes / members,
+                   NULL};
   if (blocks.run != blocks.block_bytes || blocks.block_bytes > piece_bytes(members))
     blocks.packed = allocate(members * least(blocks.block_bytes, piece_bytes(members)));
   return blocks;
@@ -57,8 +60,10 @@ static void expect_bytes(size_t found, size_t declared) {
     fail("a collective gives %zu bytes, but the type of its result has %zu", found, declared);
 }
 
-/* Copies `count` indices of dimension `dim` between two tensors that agree in the other dimensions. */
-static void copy_rows(Tensor from, int64_t from_row, Tensor to, int64_t to_row, int64_t dim, int64_t count) {
+/* Copies `count` indices of dimension `dim` between two tensors that agree in the other dimensions.
+ */
+static void copy_rows(Tensor from, int64_t from_row, Tensor to, int64_t to_row, int64_t dim,
+                      int64_t count) {
   size_t row = bytes_from(from, dim + 1), outer = product(from.shape, (int)dim);
   for (size_t i = 0; count && row && i < outer; i++)
     memcpy(to.data + i * bytes_from(to, dim) + (size_t)to_row * row,
@@ -69,7 +74,8 @@ static void copy_rows(Tensor from, int64_t from_row, Tensor to, int64_t to_row, 
 static Tensor resized(Tensor model, int64_t dim, int64_t size, int64_t *shape) {
   memcpy(shape, model.shape, (size_t)model.rank * sizeof *shape);
   shape[dim] = size;
-  return dense_tensor(allocate(product(shape, model.rank) * model.element.bytes), model.rank, shape, model.element);
+  return dense_tensor(allocate(product(shape, model.rank) * model.element.bytes), model.rank, shape,
+                      model.element);
 }
 
 /* In place of a root: every member gets the result. */
@@ -79,12 +85,14 @@ static void gather(Tensor in, Tensor out, const Group *group, int64_t dim, int r
   expect_bytes(in.bytes * (size_t)group->size, out.bytes);
   bool receives = root == EVERYONE || root == group->position;
   Blocks to = cut(out, dim, group->size);
-  FOR_PIECES(in.bytes, to.members) {
+  FOR_PIECES (in.bytes, to.members) {
     int count = (int)bytes;
     if (root == EVERYONE)
-      CHECK(MPI_Allgather(in.data + start, count, MPI_BYTE, piece_buffer(to), count, MPI_BYTE, group->comm));
+      CHECK(MPI_Allgather(in.data + start, count, MPI_BYTE, piece_buffer(to), count, MPI_BYTE,
+                          group->comm));
     else
-      CHECK(MPI_Gather(in.data + start, count, MPI_BYTE, piece_buffer(to), count, MPI_BYTE, root, group->comm));
+      CHECK(MPI_Gather(in.data + start, count, MPI_BYTE, piece_buffer(to), count, MPI_BYTE, root,
+                       group->comm));
     if (receives) move_piece(to, start, bytes, UNPACK);
   }
   if (!receives) memset(out.data, 0, out.bytes);
@@ -139,9 +147,10 @@ void shardwright_mpi_alltoall(BUFFER(in), BUFFER(out), int64_t id, int64_t split
   const Group *group = &groups[id];
   Blocks from = cut(TENSOR(in), split, group->size), to = cut(TENSOR(out), concat, group->size);
   expect_bytes(TENSOR(in).bytes, TENSOR(out).bytes);
-  FOR_PIECES(from.block_bytes, from.members) {
+  FOR_PIECES (from.block_bytes, from.members) {
     char *sent = move_piece(from, start, bytes, PACK);
-    CHECK(MPI_Alltoall(sent, (int)bytes, MPI_BYTE, piece_buffer(to), (int)bytes, MPI_BYTE, group->comm));
+    CHECK(MPI_Alltoall(sent, (int)bytes, MPI_BYTE, piece_buffer(to), (int)bytes, MPI_BYTE,
+                       group->comm));
     move_piece(to, start, bytes, UNPACK);
   }
   free(from.packed);
@@ -161,7 +170,8 @@ void shardwright_mpi_bcast(BUFFER(in), BUFFER(out), int64_t id, int64_t root) {
     expect_bytes(in.bytes, out.bytes);
     memcpy(out.data, in.data, out.bytes);
   }
-  FOR_PIECES(out.bytes, 1) CHECK(MPI_Bcast(out.data + start, (int)bytes, MPI_BYTE, (int)root, groups[id].comm));
+  FOR_PIECES (out.bytes, 1)
+    CHECK(MPI_Bcast(out.data + start, (int)bytes, MPI_BYTE, (int)root, groups[id].comm));
 }
 
 void shardwright_mpi_scatter(BUFFER(in), BUFFER(out), int64_t id, int64_t dim, int64_t root) {
@@ -172,9 +182,10 @@ void shardwright_mpi_scatter(BUFFER(in), BUFFER(out), int64_t id, int64_t dim, i
     from = cut(TENSOR(in), dim, group->size);
     expect_bytes(from.block_bytes, out.bytes);
   }
-  FOR_PIECES(out.bytes, (size_t)group->size) {
+  FOR_PIECES (out.bytes, (size_t)group->size) {
     char *sent = move_piece(from, start, bytes, PACK);
-    CHECK(MPI_Scatter(sent, (int)bytes, MPI_BYTE, out.data + start, (int)bytes, MPI_BYTE, (int)root, group->comm));
+    CHECK(MPI_Scatter(sent, (int)bytes, MPI_BYTE, out.data + start, (int)bytes, MPI_BYTE, (int)root,
+                      group->comm));
   }
   free(from.packed);
 }
@@ -183,12 +194,13 @@ static void reduce(Tensor given, Tensor out, const Group *group, Reduction kind,
   Tensor in = converted(given, out.element);
   expect_bytes(in.bytes, out.bytes);
   Reducer how = reducer(out.element, kind);
-  FOR_PIECES(out.bytes, 1) {
+  FOR_PIECES (out.bytes, 1) {
     int count = (int)(bytes / out.element.bytes);
     if (root == EVERYONE)
       CHECK(MPI_Allreduce(in.data + start, out.data + start, count, how.type, how.op, group->comm));
     else
-      CHECK(MPI_Reduce(in.data + start, out.data + start, count, how.type, how.op, root, group->comm));
+      CHECK(MPI_Reduce(in.data + start, out.data + start, count, how.type, how.op, root,
+                       group->comm));
   }
   if (root != EVERYONE && root != group->position) memset(out.data, 0, out.bytes);
   if (kind == AVERAGE) divide(out, group->size);
@@ -203,13 +215,14 @@ void shardwright_mpi_reduce(BUFFER(in), BUFFER(out), int64_t id, int64_t kind, i
   reduce(TENSOR(in), TENSOR(out), &groups[id], (Reduction)kind, (int)root);
 }
 
-void shardwright_mpi_reduce_scatter(BUFFER(given), BUFFER(out), int64_t id, int64_t kind, int64_t dim) {
+void shardwright_mpi_reduce_scatter(BUFFER(given), BUFFER(out), int64_t id, int64_t kind,
+                                    int64_t dim) {
   Tensor given = TENSOR(given), out = TENSOR(out), in = converted(given, out.element);
   const Group *group = &groups[id];
   Blocks from = cut(in, dim, group->size);
   expect_bytes(from.block_bytes, out.bytes);
   Reducer how = reducer(out.element, (Reduction)kind);
-  FOR_PIECES(out.bytes, from.members) {
+  FOR_PIECES (out.bytes, from.members) {
     char *sent = move_piece(from, start, bytes, PACK);
     int count = (int)(bytes / out.element.bytes);
     CHECK(MPI_Reduce_scatter_block(sent, out.data + start, count, how.type, how.op, group->comm));

@@ -49,7 +49,11 @@ static double load_float(const char *at, Element element) {
     uint64_t value = load_integer(at, element);
     return element.class == SIGNED ? (double)(int64_t)value : (double)value;
   }
-  union { uint16_t half; float single; double full; } value;
+  union {
+    uint16_t half;
+    float single;
+    double full;
+  } value;
   memcpy(&value, at, element.bytes);
   if (element.bits == 16) return widen(value.half, fraction_bits(element));
   return element.bits == 32 ? value.single : value.full;
@@ -58,10 +62,17 @@ static double load_float(const char *at, Element element) {
 static void store_float(char *at, Element element, double number) {
   if (!is_float(element)) {
     bool fits = number >= -0x1p63 && number < 0x1p64;
-    store_integer(at, element, !fits ? 0 : number < 0 ? (uint64_t)(int64_t)number : (uint64_t)number);
+    store_integer(at, element,
+                  !fits        ? 0
+                  : number < 0 ? (uint64_t)(int64_t)number
+                               : (uint64_t)number);
     return;
   }
-  union { uint16_t half; float single; double full; } value;
+  union {
+    uint16_t half;
+    float single;
+    double full;
+  } value;
   if (element.bits == 16) value.half = narrow(number, fraction_bits(element));
   else if (element.bits == 32) value.single = (float)number;
   else value.full = number;
@@ -75,7 +86,8 @@ static Tensor converted(Tensor in, Element element) {
   for (size_t i = 0; i < in.count; i++) {
     const char *from = in.data + i * in.element.bytes;
     char *to = out.data + i * element.bytes;
-    if (is_float(in.element) || is_float(element)) store_float(to, element, load_float(from, in.element));
+    if (is_float(in.element) || is_float(element))
+      store_float(to, element, load_float(from, in.element));
     else store_integer(to, element, load_integer(from, in.element));
   }
   return out;
@@ -116,7 +128,8 @@ static void combine(void *in, void *in_out, int *count, MPI_Datatype *type) {
   char *b = in_out;
   for (int i = 0; i < *count; i++, a += element.bytes, b += element.bytes) {
     if (is_float(element) && custom.kind < AND) {
-      store_float(b, element, combine_floats(custom.kind, load_float(a, element), load_float(b, element)));
+      store_float(b, element,
+                  combine_floats(custom.kind, load_float(a, element), load_float(b, element)));
     } else {
       uint64_t x = load_integer(a, element), y = load_integer(b, element);
       store_integer(b, element, combine_integers(custom.kind, element.class == SIGNED, x, y));
@@ -154,10 +167,12 @@ static Reducer reducer(Element element, Reduction kind) {
 /* Turns the sum over `members` devices into their average. */
 static void divide(Tensor sum, int members) {
   Element element = sum.element;
-  if (element.class == COMPLEX) element = (Element){IEEE_FLOAT, element.bits / 2, element.bytes / 2};
+  if (element.class == COMPLEX)
+    element = (Element){IEEE_FLOAT, element.bits / 2, element.bytes / 2};
   for (char *at = sum.data; at < sum.data + sum.bytes; at += element.bytes) {
     if (is_float(element)) store_float(at, element, load_float(at, element) / members);
-    else if (element.class == UNSIGNED) store_integer(at, element, load_integer(at, element) / (uint64_t)members);
+    else if (element.class == UNSIGNED)
+      store_integer(at, element, load_integer(at, element) / (uint64_t)members);
     else store_integer(at, element, (uint64_t)((int64_t)load_integer(at, element) / members));
   }
 }

@@ -104,12 +104,14 @@ static bool size_grid(Grid *grid, const char *shape) {
   }
   if (unknowns > 0 && shape) return apply_shape(grid, shape) && size_grid(grid, NULL);
   if (unknowns > 1)
-    return object("the grid has %d axes of unknown size: give its shape, as in --grid 2x4", unknowns);
+    return object("the grid has %d axes of unknown size: give its shape, as in --grid 2x4",
+                  unknowns);
   if (unknowns == 1 && job.size % known == 0) known *= grid->shape[unknown] = job.size / known;
   if (known == job.size) return true;
   return object("this program needs %s%" PRId64 " rank%s, but was started on %d%s",
                 unknowns ? "a multiple of " : "", known, known == 1 ? "" : "s", job.size,
-                job.size == 1 ? "; start it with the launcher of the MPI that it was built with" : "");
+                job.size == 1 ? "; start it with the launcher of the MPI that it was built with"
+                              : "");
 }
 
 /* Splitting involves every rank, so it cannot wait for a collective that only some reach. */

@@ -25,29 +25,36 @@ static bool check_argument(const Port *port, const Entry *entry) {
     fits = fits && (wanted[d] < 0 || wanted[d] == entry->shape[d]);
   }
   if (!fits)
-    return object("`%s` in %s is %s %s, but the program takes %s %s", entry->name, inputs.path, entry->dtype,
-                  shape_text(entry->shape, entry->rank).text, port->dtype, shape_text(wanted, port->rank).text);
+    return object("`%s` in %s is %s %s, but the program takes %s %s", entry->name, inputs.path,
+                  entry->dtype, shape_text(entry->shape, entry->rank).text, port->dtype,
+                  shape_text(wanted, port->rank).text);
   if (!holds_its_shape(entry, element_of(port->element)))
-    return object("the data of `%s` in %s does not have the size of its shape", entry->name, inputs.path);
-  /* The program takes a dynamic size to be its shard's times their number, so there is no padding. */
+    return object("the data of `%s` in %s does not have the size of its shape", entry->name,
+                  inputs.path);
+  /* The program takes a dynamic size to be its shard's times their number, so there is no padding.
+   */
   for (int d = 0; d < port->rank; d++)
     if (wanted[d] < 0 && entry->shape[d] % shard_count(port, d))
-      return object("dimension %d of `%s` in %s has size %" PRId64 ", but must be a multiple of %" PRId64
-                    ", the number of its shards", d, entry->name, inputs.path, entry->shape[d], shard_count(port, d));
+      return object("dimension %d of `%s` in %s has size %" PRId64
+                    ", but must be a multiple of %" PRId64 ", the number of its shards",
+                    d, entry->name, inputs.path, entry->shape[d], shard_count(port, d));
   return true;
 }
 
 /* `path` may be NULL for a function without arguments. */
 static bool open_inputs(const char *path) {
   int count = count_ports(shardwright_arguments);
-  if (!path) return count == 0 || object("the program has arguments: name their file with --inputs");
+  if (!path)
+    return count == 0 || object("the program has arguments: name their file with --inputs");
   if (!open_archive(&inputs, path)) return false;
   arguments = allocate((size_t)count * sizeof *arguments);
   for (int i = 0; i < count; i++) {
     const Port *port = &shardwright_arguments[i];
     arguments[i] = NULL;
-    for (const char *const *name = port->names; *name && !arguments[i]; name++) arguments[i] = find_entry(&inputs, *name);
-    if (!arguments[i]) return object("%s has no tensor `%s` for argument %d", path, port->names[0], i);
+    for (const char *const *name = port->names; *name && !arguments[i]; name++)
+      arguments[i] = find_entry(&inputs, *name);
+    if (!arguments[i])
+      return object("%s has no tensor `%s` for argument %d", path, port->names[0], i);
     if (!check_argument(port, arguments[i])) return false;
   }
   return true;
@@ -59,7 +66,8 @@ static void close_inputs(void) {
 }
 
 int64_t shardwright_argument_size(int64_t index, int64_t dim) {
-  return shard_of(&shardwright_arguments[index], arguments[index]->shape, job.rank, true).shape[dim];
+  return shard_of(&shardwright_arguments[index], arguments[index]->shape, job.rank, true)
+      .shape[dim];
 }
 
 static void read_run(char *data, size_t bytes, int64_t offset) {
@@ -76,7 +84,8 @@ void shardwright_read_argument(BUFFER(out), int64_t index) {
   if (memcmp(shard.shape, out.shape, (size_t)out.rank * sizeof *out.shape))
     fail("the type of argument %" PRId64 " does not match its layout", index);
   if (group_position(&grids[port->grid], &port->partial, job.rank) != 0) {
-    for (size_t at = 0; at < out.bytes; at += out.element.bytes) memcpy(out.data + at, &port->neutral, out.element.bytes);
+    for (size_t at = 0; at < out.bytes; at += out.element.bytes)
+      memcpy(out.data + at, &port->neutral, out.element.bytes);
     return;
   }
   if (product(shard.extent, out.rank) != out.count) memset(out.data, 0, out.bytes);

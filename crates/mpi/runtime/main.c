@@ -24,11 +24,14 @@ static Options parse_options(int count, char **words) {
     if (!strcmp(word, "--stats")) options.stats = true;
     else if (has_value && !strcmp(word, "--inputs")) options.inputs = words[++i];
     else if (has_value && !strcmp(word, "--grid")) options.grid = words[++i];
-    else if (has_value && (!strcmp(word, "-o") || !strcmp(word, "--output"))) options.output = words[++i];
+    else if (has_value && (!strcmp(word, "-o") || !strcmp(word, "--output")))
+      options.output = words[++i];
     else valid = false;
   }
   if (!valid || !options.output)
-    object("usage: mpirun -n RANKS %s --inputs IN.safetensors -o OUT.safetensors [--grid 2x4] [--stats]", words[0]);
+    object("usage: mpirun -n RANKS %s --inputs IN.safetensors -o OUT.safetensors [--grid 2x4] "
+           "[--stats]",
+           words[0]);
   return options;
 }
 
@@ -56,7 +59,8 @@ static void catch_fatal_signals(void) {
   static const int numbers[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGINT, SIGSEGV, SIGTERM};
   struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = (int)SA_RESETHAND};
   sprintf(last_words, "error: rank %d died of ", job.rank);
-  for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) sigaction(numbers[i], &action, NULL);
+  for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+    sigaction(numbers[i], &action, NULL);
   /* A failed `cf.assert` prints its message to the standard output, and aborts without flushing. */
   dup2(STDERR_FILENO, STDOUT_FILENO);
   setvbuf(stdout, NULL, _IOLBF, 0);
@@ -73,8 +77,9 @@ static void print_stats(void) {
 #ifdef __APPLE__
   usage.ru_maxrss /= 1024;
 #endif
-  fprintf(stderr, "rank %d: read %.3f s, compute %.3f s, write %.3f s, peak memory %ld KiB\n", job.rank,
-          moments[1] - moments[0], moments[2] - moments[1], MPI_Wtime() - moments[2], usage.ru_maxrss);
+  fprintf(stderr, "rank %d: read %.3f s, compute %.3f s, write %.3f s, peak memory %ld KiB\n",
+          job.rank, moments[1] - moments[0], moments[2] - moments[1], MPI_Wtime() - moments[2],
+          usage.ru_maxrss);
 }
 
 int main(int count, char **words) {

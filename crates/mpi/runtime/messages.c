@@ -9,7 +9,8 @@ static void exchange(const void *sent, size_t sent_bytes, int destination, void 
   if (destination == MPI_PROC_NULL) sent_bytes = 0;
   if (source == MPI_PROC_NULL) received_bytes = 0;
   while (sent_bytes || received_bytes) {
-    int out = (int)least(sent_bytes, piece_bytes(1)), in = (int)least(received_bytes, piece_bytes(1)), count;
+    int out = (int)least(sent_bytes, piece_bytes(1)),
+        in = (int)least(received_bytes, piece_bytes(1)), count;
     MPI_Status status;
     CHECK(MPI_Sendrecv(sent, out, MPI_BYTE, out ? destination : MPI_PROC_NULL, tag, received, in,
                        MPI_BYTE, in ? source : MPI_PROC_NULL, tag, comm, &status));
@@ -22,23 +23,28 @@ static void exchange(const void *sent, size_t sent_bytes, int destination, void 
 
 /* The member `offset` places ahead (`sign` is 1) or behind (-1). */
 static int neighbor(const Group *group, int sign, int64_t offset, bool rotate) {
-  if (rotate) return (int)((group->position + sign * (offset % group->size) + group->size) % group->size);
+  if (rotate)
+    return (int)((group->position + sign * (offset % group->size) + group->size) % group->size);
   if (offset <= -group->size || offset >= group->size) return MPI_PROC_NULL;
   int64_t position = group->position + sign * offset;
   return position < 0 || position >= group->size ? MPI_PROC_NULL : (int)position;
 }
 
 /* Returns whether anything arrived. */
-static bool shift(const void *sent, size_t sent_bytes, Tensor out, const Group *group, int64_t offset, bool rotate) {
-  int source = neighbor(group, -1, offset, rotate), destination = neighbor(group, 1, offset, rotate);
+static bool shift(const void *sent, size_t sent_bytes, Tensor out, const Group *group,
+                  int64_t offset, bool rotate) {
+  int source = neighbor(group, -1, offset, rotate),
+      destination = neighbor(group, 1, offset, rotate);
   exchange(sent, sent_bytes, destination, out.data, out.bytes, source, TAG_EXCHANGE, group->comm);
   return source != MPI_PROC_NULL;
 }
 
 /* Gives the shape that the shift brings, or the input's if it brings nothing. */
-void shardwright_mpi_shift_shape(BUFFER(in), BUFFER(shape), int64_t id, int64_t offset, int64_t rotate) {
+void shardwright_mpi_shift_shape(BUFFER(in), BUFFER(shape), int64_t id, int64_t offset,
+                                 int64_t rotate) {
   Tensor in = TENSOR(in), shape = TENSOR(shape);
-  if (!shift(in.shape, shape.bytes, shape, &groups[id], offset, rotate)) memcpy(shape.data, in.shape, shape.bytes);
+  if (!shift(in.shape, shape.bytes, shape, &groups[id], offset, rotate))
+    memcpy(shape.data, in.shape, shape.bytes);
 }
 
 void shardwright_mpi_shift(BUFFER(in), BUFFER(out), int64_t id, int64_t offset, int64_t rotate) {
@@ -47,18 +53,22 @@ void shardwright_mpi_shift(BUFFER(in), BUFFER(out), int64_t id, int64_t offset, 
 }
 
 /* Updates the halos of one dimension. `in` may be `out`. */
-void shardwright_mpi_halo(BUFFER(in), BUFFER(out), int64_t id, int64_t dim, int64_t low, int64_t high) {
+void shardwright_mpi_halo(BUFFER(in), BUFFER(out), int64_t id, int64_t dim, int64_t low,
+                          int64_t high) {
   Tensor in = TENSOR(in), out = TENSOR(out);
   int64_t size = in.shape[dim], shapes[4][MAX_RANK];
   if (low < 0 || high < 0 || low > size || high > size - low)
-    fail("halos of %" PRId64 " and %" PRId64 " do not fit a dimension of size %" PRId64, low, high, size);
+    fail("halos of %" PRId64 " and %" PRId64 " do not fit a dimension of size %" PRId64, low, high,
+         size);
   if (in.data != out.data) memcpy(out.data, in.data, in.bytes);
   Tensor last = resized(in, dim, low, shapes[0]), below = resized(in, dim, low, shapes[1]);
   Tensor first = resized(in, dim, high, shapes[2]), above = resized(in, dim, high, shapes[3]);
   copy_rows(in, size - high - low, last, 0, dim, low);
   copy_rows(in, low, first, 0, dim, high);
-  if (shift(last.data, last.bytes, below, &groups[id], 1, false)) copy_rows(below, 0, out, 0, dim, low);
-  if (shift(first.data, first.bytes, above, &groups[id], -1, false)) copy_rows(above, 0, out, size - high, dim, high);
+  if (shift(last.data, last.bytes, below, &groups[id], 1, false))
+    copy_rows(below, 0, out, 0, dim, low);
+  if (shift(first.data, first.bytes, above, &groups[id], -1, false))
+    copy_rows(above, 0, out, size - high, dim, high);
   free(last.data), free(below.data), free(first.data), free(above.data);
 }
 
@@ -100,7 +110,8 @@ static void send_copy(const void *data, size_t bytes, int destination, int tag) 
   Outgoing *message = allocate(sizeof *message + bytes);
   message->next = NULL;
   memcpy(message->data, data, bytes);
-  CHECK(MPI_Isend(message->data, (int)bytes, MPI_BYTE, destination, tag, job.world, &message->request));
+  CHECK(MPI_Isend(message->data, (int)bytes, MPI_BYTE, destination, tag, job.world,
+                  &message->request));
   *(post.oldest ? &post.newest->next : &post.oldest) = message;
   post.newest = message;
 }
@@ -112,7 +123,7 @@ void shardwright_mpi_isend(BUFFER(in), int64_t destination) {
   Header header = {in_code, (int64_t)in.bytes, in.rank, {0}};
   memcpy(header.shape, in.shape, (size_t)in.rank * sizeof *in.shape);
   send_copy(&header, sizeof header, (int)destination, TAG_HEADER);
-  FOR_PIECES(in.bytes, 1) send_copy(in.data + start, bytes, (int)destination, TAG_DATA);
+  FOR_PIECES (in.bytes, 1) send_copy(in.data + start, bytes, (int)destination, TAG_DATA);
   post.sent[destination]++;
 }
 
@@ -121,7 +132,8 @@ static const Header *next_header(int64_t source) {
   if (!post.has_header) {
     MPI_Status status;
     int from = source < 0 ? MPI_ANY_SOURCE : (int)source;
-    CHECK(MPI_Recv(&post.header, (int)sizeof post.header, MPI_BYTE, from, TAG_HEADER, job.world, &status));
+    CHECK(MPI_Recv(&post.header, (int)sizeof post.header, MPI_BYTE, from, TAG_HEADER, job.world,
+                   &status));
     post.sender = status.MPI_SOURCE;
     post.has_header = true;
   }
@@ -129,7 +141,8 @@ static const Header *next_header(int64_t source) {
 }
 
 static void receive_data(char *data) {
-  exchange(NULL, 0, MPI_PROC_NULL, data, (size_t)post.header.bytes, post.sender, TAG_DATA, job.world);
+  exchange(NULL, 0, MPI_PROC_NULL, data, (size_t)post.header.bytes, post.sender, TAG_DATA,
+           job.world);
   post.has_header = false;
   post.received++;
 }

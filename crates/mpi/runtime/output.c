@@ -13,7 +13,9 @@ static struct {
   int64_t data_bytes;
 } output;
 
-static _Noreturn void fail_to_write(void) { fail("cannot write %s: %s", output.path, strerror(errno)); }
+static _Noreturn void fail_to_write(void) {
+  fail("cannot write %s: %s", output.path, strerror(errno));
+}
 
 /* A file without a name vanishes even if the rank is killed. Not every file system has them. */
 static int open_unnamed(const char *path) {
@@ -33,7 +35,8 @@ static int open_unnamed(const char *path) {
 static bool open_output(const char *path) {
   struct stat status;
   if (job.rank != 0) return true;
-  if (!stat(path, &status) && !S_ISREG(status.st_mode)) return object("cannot write %s: it is not a regular file", path);
+  if (!stat(path, &status) && !S_ISREG(status.st_mode))
+    return object("cannot write %s: it is not a regular file", path);
   output.path = path;
   output.temporary = allocate(strlen(path) + 64);
   sprintf(output.temporary, "%s.%ld-%ld.partial", path, (long)getpid(), (long)time(NULL));
@@ -52,7 +55,8 @@ static bool open_output(const char *path) {
 
 static void write_run(char *data, size_t bytes, int64_t offset) {
   for (size_t done = 0; done < bytes;) {
-    ssize_t count = pwrite(output.file, data + done, least(bytes - done, 1 << 30), offset + (int64_t)done);
+    ssize_t count =
+        pwrite(output.file, data + done, least(bytes - done, 1 << 30), offset + (int64_t)done);
     if (count >= 0) done += (size_t)count;
     else if (errno != EINTR) fail_to_write();
   }
@@ -65,19 +69,21 @@ static int64_t add_entry(const Port *port, const int64_t *whole) {
   output.header_bytes += (size_t)sprintf(
       output.header + output.header_bytes,
       "%s\"%s\":{\"dtype\":\"%s\",\"shape\":%s,\"data_offsets\":[%" PRId64 ",%" PRId64 "]}",
-      output.header_bytes > 1 ? "," : "", port->names[0], port->dtype, shape_text(whole, port->rank).text, begin,
-      output.data_bytes);
+      output.header_bytes > 1 ? "," : "", port->names[0], port->dtype,
+      shape_text(whole, port->rank).text, begin, output.data_bytes);
   return 8 + (int64_t)output.header_room + begin;
 }
 
 /* Of the ranks that hold the same shard, the first delivers it. */
 static bool delivers(const Port *port, int rank) {
   int64_t offset = 0;
-  for (int d = 0; d < port->rank; d++) offset += group_offset(&grids[port->grid], &port->dims[d].axes, rank);
+  for (int d = 0; d < port->rank; d++)
+    offset += group_offset(&grids[port->grid], &port->dims[d].axes, rank);
   return offset == rank;
 }
 
-static void write_shard(const Port *port, const int64_t *whole, int rank, Tensor own, int64_t offset) {
+static void write_shard(const Port *port, const int64_t *whole, int rank, Tensor own,
+                        int64_t offset) {
   Shard shard = shard_of(port, whole, rank, false);
   int64_t shape[MAX_RANK];
   size_t shape_bytes = (size_t)own.rank * sizeof *shape;
@@ -85,8 +91,8 @@ static void write_shard(const Port *port, const int64_t *whole, int rank, Tensor
   int source = rank ? rank : MPI_PROC_NULL;
   exchange(NULL, 0, MPI_PROC_NULL, shape, shape_bytes, source, TAG_RESULT, job.world);
   if (memcmp(shape, shard.shape, shape_bytes))
-    fail("the shard of `%s` on rank %d has the shape %s, but its layout needs %s", port->names[0], rank,
-         shape_text(shape, own.rank).text, shape_text(shard.shape, own.rank).text);
+    fail("the shard of `%s` on rank %d has the shape %s, but its layout needs %s", port->names[0],
+         rank, shape_text(shape, own.rank).text, shape_text(shard.shape, own.rank).text);
   size_t bytes = product(shape, own.rank) * own.element.bytes;
   /* LLVM leaves the upper bits of a Boolean undefined, and a result may lie in read-only memory. */
   bool is_boolean = own.element.bits == 1;
@@ -102,7 +108,8 @@ void shardwright_write_result(BUFFER(own), int64_t index) {
   const Port *port = &shardwright_results[index];
   if (job.rank != 0) {
     int destination = delivers(port, job.rank) ? 0 : MPI_PROC_NULL;
-    exchange(own.shape, (size_t)own.rank * sizeof *own.shape, destination, NULL, 0, MPI_PROC_NULL, TAG_RESULT, job.world);
+    exchange(own.shape, (size_t)own.rank * sizeof *own.shape, destination, NULL, 0, MPI_PROC_NULL,
+             TAG_RESULT, job.world);
     exchange(own.data, own.bytes, destination, NULL, 0, MPI_PROC_NULL, TAG_RESULT, job.world);
     return;
   }

@@ -38,14 +38,17 @@ typedef struct {
   int64_t extent[MAX_RANK], in_whole[MAX_RANK], in_shard[MAX_RANK];
 } Shard;
 
-static int64_t shard_count(const Port *port, int dim) { return group_size(&grids[port->grid], &port->dims[dim].axes); }
+static int64_t shard_count(const Port *port, int dim) {
+  return group_size(&grids[port->grid], &port->dims[dim].axes);
+}
 
 /* The box holds the halos only if `with_halos`. */
 static Shard shard_of(const Port *port, const int64_t *whole, int rank, bool with_halos) {
   Shard shard;
   for (int d = 0; d < port->rank; d++) {
     const Dimension *dim = &port->dims[d];
-    int64_t count = shard_count(port, d), index = group_position(&grids[port->grid], &dim->axes, rank);
+    int64_t count = shard_count(port, d),
+            index = group_position(&grids[port->grid], &dim->axes, rank);
     int64_t block = (whole[d] + count - 1) / count;
     int64_t start = dim->offsets ? dim->offsets[index] : index * block;
     int64_t end = dim->offsets ? dim->offsets[index + 1] : start + block;
@@ -67,7 +70,9 @@ static void for_each_run(const Port *port, const int64_t *whole, const Shard *sh
                          int64_t file_offset, Transfer *transfer) {
   int64_t width = (int64_t)element_of(port->element).bytes;
   int outer = port->rank > 0 ? port->rank - 1 : 0;
-  while (outer > 0 && shard->extent[outer] == whole[outer] && shard->extent[outer] == shard->shape[outer]) outer--;
+  while (outer > 0 && shard->extent[outer] == whole[outer] &&
+         shard->extent[outer] == shard->shape[outer])
+    outer--;
   size_t bytes = product(shard->extent + outer, port->rank - outer) * (size_t)width;
   size_t runs = bytes ? product(shard->extent, outer) : 0;
   for (size_t run = 0; run < runs; run++) {

@@ -128,7 +128,8 @@ static bool parse_header(Archive *archive) {
       continue;
     }
     if (!parse_entry(&at, &entry)) return false;
-    if (archive->count == room) archive->entries = reallocate(archive->entries, (room = 2 * room + 16) * sizeof entry);
+    if (archive->count == room)
+      archive->entries = reallocate(archive->entries, (room = 2 * room + 16) * sizeof entry);
     archive->entries[archive->count++] = entry;
   } while (eat(&at, ','));
   return eat(&at, '}');
@@ -138,20 +139,24 @@ static bool parse_header(Archive *archive) {
 static bool read_at(int file, void *data, size_t bytes, int64_t offset) {
   for (size_t done = 0; done < bytes;) {
     errno = 0;
-    ssize_t count = pread(file, (char *)data + done, least(bytes - done, 1 << 30), offset + (int64_t)done);
+    ssize_t count =
+        pread(file, (char *)data + done, least(bytes - done, 1 << 30), offset + (int64_t)done);
     if (count > 0) done += (size_t)count;
     else if (errno != EINTR) return false;
   }
   return true;
 }
 
-static int by_name(const void *a, const void *b) { return strcmp(((const Entry *)a)->name, ((const Entry *)b)->name); }
+static int by_name(const void *a, const void *b) {
+  return strcmp(((const Entry *)a)->name, ((const Entry *)b)->name);
+}
 
 static bool open_archive(Archive *archive, const char *path) {
   struct stat status;
   uint64_t length = 0;
   *archive = (Archive){.path = path, .file = open(path, O_RDONLY)};
-  if (archive->file < 0 || fstat(archive->file, &status) || (!read_at(archive->file, &length, 8, 0) && errno))
+  if (archive->file < 0 || fstat(archive->file, &status) ||
+      (!read_at(archive->file, &length, 8, 0) && errno))
     return object("cannot read %s: %s", path, strerror(errno));
   if (status.st_size < 8 || length > MAX_HEADER_BYTES || length > (uint64_t)status.st_size - 8)
     return object("%s is not a safetensors file", path);
@@ -161,7 +166,8 @@ static bool open_archive(Archive *archive, const char *path) {
     return object("%s is not a safetensors file: its header is malformed", path);
   int64_t data = 8 + (int64_t)length;
   for (Entry *entry = archive->entries; entry < archive->entries + archive->count; entry++) {
-    if (entry->end > status.st_size - data) return object("%s ends before the data of `%s` does", path, entry->name);
+    if (entry->end > status.st_size - data)
+      return object("%s ends before the data of `%s` does", path, entry->name);
     entry->begin += data, entry->end += data;
   }
   if (archive->count) qsort(archive->entries, archive->count, sizeof(Entry), by_name);
@@ -173,5 +179,6 @@ static bool open_archive(Archive *archive, const char *path) {
 
 static const Entry *find_entry(const Archive *archive, const char *name) {
   Entry key = {.name = name};
-  return archive->count ? bsearch(&key, archive->entries, archive->count, sizeof key, by_name) : NULL;
+  return archive->count ? bsearch(&key, archive->entries, archive->count, sizeof key, by_name)
+                        : NULL;
 }

@@ -22,17 +22,21 @@ static void copy_strided(const StridedCopy *copy, int64_t dim, const char *from,
                  to + i * copy->to_strides[dim] * copy->element);
 }
 
-__attribute__((weak)) void memrefCopy(int64_t element, const Unranked *source, const Unranked *target) {
+__attribute__((weak)) void memrefCopy(int64_t element, const Unranked *source,
+                                      const Unranked *target) {
   const Descriptor *from = source->descriptor, *to = target->descriptor;
   int64_t rank = source->rank, count = 1;
   StridedCopy copy = {from->sizes, from->sizes + rank, to->sizes + rank, element, rank, 0};
-  while (copy.dense > 0 && copy.from_strides[copy.dense - 1] == count && copy.to_strides[copy.dense - 1] == count)
+  while (copy.dense > 0 && copy.from_strides[copy.dense - 1] == count &&
+         copy.to_strides[copy.dense - 1] == count)
     count *= copy.sizes[--copy.dense];
   copy.run = count * element;
-  copy_strided(&copy, 0, from->aligned + from->offset * element, to->aligned + to->offset * element);
+  copy_strided(&copy, 0, from->aligned + from->offset * element,
+               to->aligned + to->offset * element);
 }
 
-/* A bf16 is returned in the low bits of a floating-point register. GCC has these from version 13. */
+/* A bf16 is returned in the low bits of a floating-point register. GCC has these from version 13.
+ */
 static float in_register(uint32_t bits) {
   float result;
   memcpy(&result, &bits, sizeof result);
