@@ -1,0 +1,11 @@
+//! Tests that compile and start real programs. They need MLIR 22 and an MPI on `PATH`:
+//!
+//! ```text
+//! cargo test -p shardwright --test mpi
+//! ```
+
+mod collectives;
+mod failures;
+mod files;
+mod models;
+mod support;
