@@ -126,6 +126,11 @@ impl Engine {
         self.change(file, |source| source.edit(range, text))
     }
 
+    /// Cancels the snapshots of a file, as a change would. What they have finished is kept.
+    pub fn cancel(&mut self, file: FileId) -> Result<(), Error> {
+        self.change(file, |_| {})
+    }
+
     /// Closes a file, and frees all that is known about it.
     pub fn close(&mut self, file: FileId) -> Result<(), Error> {
         self.files.remove(&file).map(drop).ok_or(Error::Closed)
