@@ -31,14 +31,22 @@ static bool check_argument(const Port *port, const Entry *entry) {
   if (!holds_its_shape(entry, element_of(port->element)))
     return object("the data of `%s` in %s does not have the size of its shape", entry->name,
                   inputs.path);
-  /* The program takes a dynamic size to be its shard's times their number, so there is no padding.
-   */
+  /* The program takes a dynamic size to be its shard's times their number, without padding. */
   for (int d = 0; d < port->rank; d++)
     if (wanted[d] < 0 && entry->shape[d] % shard_count(port, d))
       return object("dimension %d of `%s` in %s has size %" PRId64
                     ", but must be a multiple of %" PRId64 ", the number of its shards",
                     d, entry->name, inputs.path, entry->shape[d], shard_count(port, d));
   return true;
+}
+
+static bool object_to_absence(const Port *port, int index) {
+  char names[1024] = "";
+  for (const char *const *name = port->names; *name; name++) {
+    size_t used = strlen(names);
+    snprintf(names + used, sizeof names - used, "%s`%s`", used ? " or " : "", *name);
+  }
+  return object("%s has no tensor %s for argument %d", inputs.path, names, index);
 }
 
 /* `path` may be NULL for a function without arguments. */
@@ -53,8 +61,7 @@ static bool open_inputs(const char *path) {
     arguments[i] = NULL;
     for (const char *const *name = port->names; *name && !arguments[i]; name++)
       arguments[i] = find_entry(&inputs, *name);
-    if (!arguments[i])
-      return object("%s has no tensor `%s` for argument %d", path, port->names[0], i);
+    if (!arguments[i]) return object_to_absence(port, i);
     if (!check_argument(port, arguments[i])) return false;
   }
   return true;

@@ -5,6 +5,7 @@
 mod commands;
 mod context;
 mod files;
+mod native;
 mod render;
 mod worker;
 mod workspace;
@@ -13,6 +14,8 @@ use std::ffi::OsString;
 use std::io;
 
 use context::Context;
+#[doc(hidden)]
+pub use native::LOCAL_MPI_ENVIRONMENT;
 use workspace::Workspace;
 
 /// Runs a command line, whose first word is the program's name, and returns its exit status.

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use clap::Args;
+use clap::{Args, ValueEnum};
+use shardwright_engine::mpi;
 
 use super::model::{ModelArguments, Release};
 use super::watch;
@@ -25,12 +26,24 @@ pub(super) struct Arguments {
     /// Spell the sharding dialect as this LLVM release does [default: as the input does].
     #[arg(long, value_name = "RELEASE")]
     llvm: Option<Release>,
+    /// What the collectives are written as.
+    #[arg(long, value_name = "FORM", default_value = "shard", conflicts_with = "llvm")]
+    emit: Form,
     /// Fail if an op has no sharding rule.
     #[arg(long)]
     deny_fallback: bool,
     /// Write again whenever an input is saved, and say what was recomputed.
     #[arg(long, requires = "output")]
     watch: bool,
+}
+
+/// A value of `--emit`.
+#[derive(Clone, Copy, ValueEnum)]
+enum Form {
+    /// Ops of the shard dialect.
+    Shard,
+    /// Calls to the MPI runtime, for LLVM 22.
+    Mpi,
 }
 
 pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
@@ -54,6 +67,13 @@ fn partition(context: &mut Context, arguments: &Arguments) -> Result<Model> {
         !arguments.deny_fallback || fallbacks == 0,
         "--deny-fallback: ops without a sharding rule: {fallbacks}"
     );
-    context.write(arguments.output.as_deref(), |mut out| output.write_to(&mut out))?;
+    let path = arguments.output.as_deref();
+    match arguments.emit {
+        Form::Shard => context.write(path, |mut out| output.write_to(&mut out))?,
+        Form::Mpi => {
+            let text = mpi::Module::partition(&model.snapshot)?.lowered()?;
+            context.write(path, |out| out.write_all(text.as_bytes()))?;
+        }
+    }
     Ok(model)
 }

@@ -1,8 +1,72 @@
 //! `shardwright run`.
 
-#[derive(clap::Args)]
-pub(super) struct Arguments {}
+use std::fs;
+use std::path::PathBuf;
 
-pub(super) fn run(_: &mut crate::Context, _: &Arguments) -> anyhow::Result<()> {
-    anyhow::bail!("`run` is not available yet")
+use anyhow::{Context as _, Result, ensure};
+use clap::Args;
+
+use super::build::ProgramArguments;
+use crate::Context;
+use crate::native::{CompileOptions, Compiler, Job, LaunchOptions, Launcher};
+
+/// Build a native MPI program, and run it on this machine.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  shardwright run model.mlir --inputs in.safetensors -o out.safetensors
+  shardwright run model.mlir --inputs in.safetensors -o out.safetensors -- -bind-to core")]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    program: ProgramArguments,
+    /// The whole arguments, each called argN or by its name in the module.
+    #[arg(long, value_name = "IN.safetensors")]
+    inputs: Option<PathBuf>,
+    /// Where the whole results go, called resultN.
+    #[arg(short, long, value_name = "OUT.safetensors")]
+    output: PathBuf,
+    /// The shape of a grid that has dynamic sizes, such as 2x4.
+    #[arg(long, value_name = "SHAPE", value_delimiter = 'x', value_parser = clap::value_parser!(u64).range(1..))]
+    grid_shape: Option<Vec<u64>>,
+    /// Have each rank print its times and its peak memory.
+    #[arg(long)]
+    stats: bool,
+    #[command(flatten)]
+    compile: CompileOptions,
+    #[command(flatten)]
+    launch: LaunchOptions,
+}
+
+pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
+    let program = arguments.program.load(context)?;
+    let compiler = Compiler::find(&arguments.compile)?;
+    let launcher = Launcher::find(&arguments.launch, &compiler)?;
+
+    // What is wrong already need not wait for the build.
+    let inputs = arguments.inputs.as_deref().map(|path| context.resolve(path));
+    if let Some(path) = &inputs {
+        fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
+    }
+    let grid = arguments.grid_shape.as_deref();
+    ensure!(
+        grid.is_none() || program.ranks().is_none(),
+        "--grid-shape is for a grid with dynamic sizes, and this module's has none"
+    );
+    let devices = |shape: &[u64]| shape.iter().fold(1, |count, &size| size.saturating_mul(count));
+    let ranks = program.ranks().or(grid.map(devices));
+    ensure!(
+        ranks.is_some() || launcher.has_rank_count(),
+        "the grid has a dynamic size: give its shape, as in --grid-shape 2x4"
+    );
+
+    let executable = compiler.compile(&program)?;
+    let job = Job {
+        executable: &executable.path,
+        ranks,
+        grid,
+        inputs: inputs.as_deref(),
+        output: &context.resolve(&arguments.output),
+        stats: arguments.stats,
+    };
+    launcher.run(context, &job)
 }

@@ -31,7 +31,11 @@ impl Cases {
 
     /// One op whose types are written `(input) -> result`.
     fn rooted(&mut self, input: &str, result: &str, op: &str) {
-        self.add(input, result, &format!("%y = shard.{op} : (tensor<{input}>) -> tensor<{result}>"));
+        self.add(
+            input,
+            result,
+            &format!("%y = shard.{op} : (tensor<{input}>) -> tensor<{result}>"),
+        );
     }
 
     /// Each device has its own rows of every argument and result.
@@ -39,19 +43,30 @@ impl Cases {
         let port = |ty: &str| {
             let mut sizes: Vec<usize> = ty.split('x').map_while(|size| size.parse().ok()).collect();
             sizes[0] *= DEVICES;
-            format!("tensor<{ty}> {}", layout(format!("{sizes:?}").trim_matches(['[', ']']), "[[0, 1]]", ""))
+            format!(
+                "tensor<{ty}> {}",
+                layout(format!("{sizes:?}").trim_matches(['[', ']']), "[[0, 1]]", "")
+            )
         };
         let mut text = String::from("shard.grid @g(shape = 2x2)\nshard.grid @line(shape = 4)\n");
         let mut lists: [Vec<String>; 5] = Default::default();
         for (n, (x, y, ops)) in self.list.iter().enumerate() {
             writeln!(text, "func.func private @case{n}(%x: tensor<{x}>) -> tensor<{y}> {{\n{ops}\nreturn %y : tensor<{y}>\n}}").unwrap();
             let call = format!("%y{n} = call @case{n}(%x{n}) : (tensor<{x}>) -> tensor<{y}>\n");
-            let items = [format!("%x{n}: {}", port(x)), port(y), format!("%y{n}"), format!("tensor<{y}>"), call];
+            let items = [
+                format!("%x{n}: {}", port(x)),
+                port(y),
+                format!("%y{n}"),
+                format!("tensor<{y}>"),
+                call,
+            ];
             lists.iter_mut().zip(items).for_each(|(list, item)| list.push(item));
         }
         let calls = lists[4].concat();
         let [arguments, results, values, types, _] = lists.map(|list| list.join(", "));
-        text + &format!("func.func @main({arguments}) -> ({results}) {{\n{calls}return {values} : {types}\n}}\n")
+        text + &format!(
+            "func.func @main({arguments}) -> ({results}) {{\n{calls}return {values} : {types}\n}}\n"
+        )
     }
 
     fn check(&self, flags: &[&str]) {
@@ -59,8 +74,12 @@ impl Cases {
         let file = shardwright_syntax::parse_file(&text.clone().into()).unwrap();
         let program = Program::new(&file.parsed.body, Settings::default()).unwrap();
         let (parameters, mut random) = (program.parameters().unwrap(), fastrand::Rng::with_seed(8));
-        let inputs: Vec<Vec<Tensor>> = (0..DEVICES).map(|_| parameters.iter().map(|it| random_tensor(it, &mut random)).collect()).collect();
-        let stored: Vec<Stored> = (0..parameters.len()).map(|n| stacked(inputs.iter().map(|device| &device[n]))).collect();
+        let inputs: Vec<Vec<Tensor>> = (0..DEVICES)
+            .map(|_| parameters.iter().map(|it| random_tensor(it, &mut random)).collect())
+            .collect();
+        let stored: Vec<Stored> = (0..parameters.len())
+            .map(|n| stacked(inputs.iter().map(|device| &device[n])))
+            .collect();
         let outcomes = program.run_on_devices(inputs, &|_| {}).unwrap();
 
         let sandbox = Sandbox::new(&text);
@@ -68,14 +87,32 @@ impl Cases {
             let results = sandbox.run(&format!("--partitioned {flags}"), &stored);
             assert_eq!(results.len(), self.list.len());
             for (n, result) in results.iter().enumerate() {
-                let found = Tensor::from_bytes(outcomes[0].results[n].scalar(), &result.shape, &result.bytes).unwrap();
-                let expected: Vec<Element> = outcomes.iter().flat_map(|device| device.results[n].elements()).collect();
+                let found = Tensor::from_bytes(
+                    outcomes[0].results[n].scalar(),
+                    &result.shape,
+                    &result.bytes,
+                )
+                .unwrap();
+                let expected: Vec<Element> =
+                    outcomes.iter().flat_map(|device| device.results[n].elements()).collect();
                 assert_eq!(expected.len(), found.elements().len());
-                assert!(expected.iter().any(|element| element.bits().is_some()), "{}", self.list[n].2);
-                for (index, (expected, found)) in expected.into_iter().zip(found.elements()).enumerate() {
+                assert!(
+                    expected.iter().any(|element| element.bits().is_some()),
+                    "{}",
+                    self.list[n].2
+                );
+                for (index, (expected, found)) in
+                    expected.into_iter().zip(found.elements()).enumerate()
+                {
                     let is_nan = |element: Element| element.number().is_some_and(f64::is_nan);
-                    let agrees = expected.bits().is_none() || expected == found || is_nan(expected) && is_nan(found);
-                    assert!(agrees, "element {index} is {found}, not {expected}, with `{flags}` in\n{}", self.list[n].2);
+                    let agrees = expected.bits().is_none()
+                        || expected == found
+                        || is_nan(expected) && is_nan(found);
+                    assert!(
+                        agrees,
+                        "element {index} is {found}, not {expected}, with `{flags}` in\n{}",
+                        self.list[n].2
+                    );
                 }
             }
         }
@@ -84,7 +121,8 @@ impl Cases {
 
 /// Floats are such that the order of a sum or a product does not matter.
 fn random_tensor(parameter: &Parameter, random: &mut fastrand::Rng) -> Tensor {
-    let (scalar, shape) = (parameter.scalar, parameter.shape.iter().map(|&size| size as usize).collect::<Vec<_>>());
+    let (scalar, shape) =
+        (parameter.scalar, parameter.shape.iter().map(|&size| size as usize).collect::<Vec<_>>());
     let element = |_| match random.u8(..32) {
         _ if !scalar.is_float() => random.u64(..) & scalar.mask(),
         0 => scalar.float_bits(f64::NAN),
@@ -92,7 +130,12 @@ fn random_tensor(parameter: &Parameter, random: &mut fastrand::Rng) -> Tensor {
         2..8 => scalar.float_bits(-0.0),
         _ => scalar.float_bits(f64::from(random.i8(-4..=4)) / 2.0),
     };
-    Tensor::from_bits(scalar, &shape, (0..shape.iter().product::<usize>()).map(element).collect::<Vec<_>>()).unwrap()
+    Tensor::from_bits(
+        scalar,
+        &shape,
+        (0..shape.iter().product::<usize>()).map(element).collect::<Vec<_>>(),
+    )
+    .unwrap()
 }
 
 fn stacked<'a>(shards: impl Iterator<Item = &'a Tensor>) -> Stored {
@@ -125,7 +168,8 @@ fn data_moves_along_every_dimension_and_list_of_axes() {
             let [a, b, c] = [0, 1, 2].map(|dim| [4.0, 8.0, 12.0][dim] * scales[dim]);
             format!("{a}x{b}x{c}x{element}")
         };
-        let scaled = |dim: usize, by: f32| std::array::from_fn(|other| if other == dim { by } else { 1.0 });
+        let scaled =
+            |dim: usize, by: f32| std::array::from_fn(|other| if other == dim { by } else { 1.0 });
         let (x, size) = (&ty([1.0; 3]), size as f32);
         cases.rooted(x, x, &format!("broadcast {on} root = {root}"));
         cases.rooted(x, x, &format!("reduce {on} root = {root}"));
@@ -139,7 +183,11 @@ fn data_moves_along_every_dimension_and_list_of_axes() {
             for concat in 0..3 {
                 let mut scales = scaled(dim, 1.0 / size);
                 scales[concat] *= size;
-                cases.op(x, &ty(scales), &format!("all_to_all {on} split_axis = {dim} concat_axis = {concat}"));
+                cases.op(
+                    x,
+                    &ty(scales),
+                    &format!("all_to_all {on} split_axis = {dim} concat_axis = {concat}"),
+                );
             }
         }
     }
@@ -149,7 +197,10 @@ fn data_moves_along_every_dimension_and_list_of_axes() {
 #[test]
 fn every_reduction_works_on_every_element_type() {
     let mut cases = Cases::default();
-    for element in ["i1", "i8", "i16", "i32", "i64", "index", "ui8", "ui32", "ui64", "f16", "bf16", "f32", "f64"] {
+    for element in [
+        "i1", "i8", "i16", "i32", "i64", "index", "ui8", "ui32", "ui64", "f16", "bf16", "f32",
+        "f64",
+    ] {
         let more: &[&str] = match element {
             "f16" | "bf16" | "f32" | "f64" => &["average"],
             "i1" => &["bitwise_and", "bitwise_or", "bitwise_xor"],
@@ -160,10 +211,16 @@ fn every_reduction_works_on_every_element_type() {
             cases.op(ty, ty, &format!("all_reduce %x on @line grid_axes = [0] reduction = {kind}"));
         }
     }
-    for (from, to) in [("i8", "i32"), ("f16", "f32"), ("f32", "f64"), ("f32", "bf16"), ("i64", "i16")] {
+    for (from, to) in
+        [("i8", "i32"), ("f16", "f32"), ("f32", "f64"), ("f32", "bf16"), ("i64", "i16")]
+    {
         let (x, on) = (&format!("64x{from}"), "%x on @g grid_axes = [0, 1]");
         cases.op(x, &format!("64x{to}"), &format!("all_reduce {on}"));
-        cases.op(x, &format!("16x{to}"), &format!("reduce_scatter {on} reduction = max scatter_axis = 0"));
+        cases.op(
+            x,
+            &format!("16x{to}"),
+            &format!("reduce_scatter {on} reduction = max scatter_axis = 0"),
+        );
     }
     cases.check(&[""]);
 }
@@ -174,7 +231,11 @@ fn shifts_halos_and_sends_need_no_buffering() {
     // Far more than a library sends before the receiver is ready.
     let large = "300x300xi32";
     for shift in ["1 rotate", "-7 rotate", "4 rotate", "-1", "3"] {
-        cases.op(large, large, &format!("shift %x on @line grid_axes = [0] shift_axis = 0 offset = {shift}"));
+        cases.op(
+            large,
+            large,
+            &format!("shift %x on @line grid_axes = [0] shift_axis = 0 offset = {shift}"),
+        );
     }
     for (axes, halos) in [("[[0], [1]]", "[100, 2, 1, 90]"), ("[[], [1, 0]]", "[0, 3]")] {
         cases.add(large, large, &format!("%y = shard.update_halo %x on @g split_axes = {axes} halo_sizes = {halos} : tensor<{large}>"));
@@ -242,12 +303,21 @@ fn queries_describe_the_device() {
     let mut cases = Cases::default();
     let mut add = |ops: &str| {
         let own = "%at:2 = shard.process_multi_index on @g : index, index";
-        cases.add("1xi8", "2xindex", &format!("{own}\n{ops}\n%y = tensor.from_elements %r#0, %r#1 : tensor<2xindex>"));
+        cases.add(
+            "1xi8",
+            "2xindex",
+            &format!("{own}\n{ops}\n%y = tensor.from_elements %r#0, %r#1 : tensor<2xindex>"),
+        );
     };
     add("%r:2 = shard.process_multi_index on @g axes = [1, 0] : index, index");
     add("%r:2 = shard.grid_shape @g : index, index");
-    add("%r:2 = shard.neighbors_linear_indices on @g[%at#0, %at#1] split_axes = [0] : index, index");
-    for sharding in ["[[1], [0]] halo_sizes = [1, 2, 0, 3]", "[[], [1, 0]] sharded_dims_offsets = [0, 1, 3, 3, 9]"] {
+    add(
+        "%r:2 = shard.neighbors_linear_indices on @g[%at#0, %at#1] split_axes = [0] : index, index",
+    );
+    for sharding in [
+        "[[1], [0]] halo_sizes = [1, 2, 0, 3]",
+        "[[], [1, 0]] sharded_dims_offsets = [0, 1, 3, 3, 9]",
+    ] {
         add(&format!(
             "%s = shard.sharding @g split_axes = {sharding} : !shard.sharding
              %r:2 = shard.shard_shape dims = [7, 9] sharding = %s device = [%at#0, %at#1] : index, index"

@@ -28,7 +28,8 @@ fn model() -> String {
 fn a_failed_job_names_the_cause_and_keeps_the_previous_output() {
     let sandbox = Sandbox::new(&model());
     sandbox.succeed("build --partitioned model.mlir -o model");
-    let inputs = |a: &[usize], b: &[usize], n| [Stored::iota(a), Stored::iota(b), Stored::i32(&[], [n])];
+    let inputs =
+        |a: &[usize], b: &[usize], n| [Stored::iota(a), Stored::iota(b), Stored::i32(&[], [n])];
     let good = inputs(&[4, 3], &[4, 3], 1);
     sandbox.write_inputs(&good);
     printed(sandbox.launch(2), true);
@@ -46,7 +47,10 @@ fn a_failed_job_names_the_cause_and_keeps_the_previous_output() {
     fails(3, "this program needs 2 ranks, but was started on 3");
     let floats = Stored { dtype: Dtype::F32, ..good[0].clone() };
     for (inputs, message) in [
-        (&inputs(&[4, 3], &[4, 2], 1)[..], "`arg1` in in.safetensors is I32 [4, 2], but the program takes I32 [?, 3]"),
+        (
+            &inputs(&[4, 3], &[4, 2], 1)[..],
+            "`arg1` in in.safetensors is I32 [4, 2], but the program takes I32 [?, 3]",
+        ),
         (&[floats], "is F32 [4, 3], but the program takes I32 [?, 3]"),
         (&good[..2], "has no tensor `arg2` for argument 2"),
         (&inputs(&[5, 3], &[5, 3], 1), "has size 5, but must be a multiple of 2"),
@@ -59,7 +63,8 @@ fn a_failed_job_names_the_cause_and_keeps_the_previous_output() {
     }
 
     sandbox.write_inputs(&good);
-    let (path, file) = (sandbox.path("in.safetensors"), fs::read(sandbox.path("in.safetensors")).unwrap());
+    let (path, file) =
+        (sandbox.path("in.safetensors"), fs::read(sandbox.path("in.safetensors")).unwrap());
     let broken_header = [&file[..8], b"[", &file[9..]].concat();
     for (bytes, message) in [
         (&file[..file.len() - 1], "ends before the data of"),
@@ -92,7 +97,8 @@ fn a_killed_rank_leaves_no_output() {
     );
     sandbox.write_inputs(&[Stored::iota(&[4])]);
     let before = sandbox.listing();
-    let mut command = sandbox.command("run --partitioned model.mlir --inputs in.safetensors -o out.safetensors");
+    let mut command =
+        sandbox.command("run --partitioned model.mlir --inputs in.safetensors -o out.safetensors");
     assert!(printed(command.output().unwrap(), false).contains("the job failed"));
     assert_eq!(sandbox.listing(), before);
 }
@@ -100,7 +106,8 @@ fn a_killed_rank_leaves_no_output() {
 #[test]
 fn a_failing_tool_is_quoted() {
     let sandbox = Sandbox::new(&model());
-    let mut command = sandbox.command("build --partitioned model.mlir -o model --mpicc-arg=-lno_such_library");
+    let mut command =
+        sandbox.command("build --partitioned model.mlir -o model --mpicc-arg=-lno_such_library");
     let text = printed(command.output().unwrap(), false);
     assert!(text.contains("mpicc failed") && text.contains("no_such_library"), "{text}");
     assert!(!sandbox.path("model").exists());

@@ -28,8 +28,10 @@ fn shards_follow_their_offsets() {
 
 #[test]
 fn halos_are_read_with_their_shard() {
-    let (halos, plain) = (layout("4", "[[0]]", ", halo_sizes = array<i64: 1, 2>"), layout("10", "[[0]]", ""));
-    let results = identity("2", "5xi32", &halos, &plain).run("--partitioned", &[Stored::i32(&[4], 1..5)]);
+    let (halos, plain) =
+        (layout("4", "[[0]]", ", halo_sizes = array<i64: 1, 2>"), layout("10", "[[0]]", ""));
+    let results =
+        identity("2", "5xi32", &halos, &plain).run("--partitioned", &[Stored::i32(&[4], 1..5)]);
     assert_eq!(results, [Stored::i32(&[10], [0, 1, 2, 3, 4, 2, 3, 4, 0, 0])]);
 }
 
@@ -44,14 +46,20 @@ fn a_partial_argument_counts_once() {
 fn the_launch_sizes_a_dynamic_grid() {
     let split = &layout("-1, -1", "[[0], [1]]", "");
     let input = [Stored::iota(&[4, 6])];
-    assert_eq!(identity("?x?", "?x?xi32", split, split).run("--partitioned --grid g=1x3", &input), input);
+    assert_eq!(
+        identity("?x?", "?x?xi32", split, split).run("--partitioned --grid-shape 1x3", &input),
+        input
+    );
 
     let sandbox = identity("?x2", "?x?xi32", split, split);
     sandbox.write_inputs(&input);
     sandbox.succeed("build --partitioned model.mlir -o model");
     printed(sandbox.launch(4), true);
     assert_eq!(sandbox.results(), input);
-    assert!(printed(sandbox.launch(3), false).contains("needs a multiple of 2 ranks, but was started on 3"));
+    assert!(
+        printed(sandbox.launch(3), false)
+            .contains("needs a multiple of 2 ranks, but was started on 3")
+    );
 }
 
 #[test]
@@ -96,8 +104,10 @@ fn a_loop_frees_its_buffers() {
          }",
     );
     sandbox.write_inputs(&[Stored::iota(&[1_000_000])]);
-    let stats = sandbox.succeed("run --partitioned model.mlir --inputs in.safetensors -o out.safetensors --stats");
-    let peak: u64 = stats.split("peak memory ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
+    let stats = sandbox
+        .succeed("run --partitioned model.mlir --inputs in.safetensors -o out.safetensors --stats");
+    let peak: u64 =
+        stats.split("peak memory ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
     assert!(peak < 200 << 10, "{stats}");
 }
 
@@ -105,5 +115,9 @@ fn a_loop_frees_its_buffers() {
 fn the_runtime_compiles_without_warnings() {
     let sandbox = identity("1", "2xi32", "", "");
     sandbox.succeed("build model.mlir -o model --keep kept --mpicc-arg=-Wall --mpicc-arg=-Wextra --mpicc-arg=-Werror");
-    assert!(fs::read_to_string(sandbox.path("kept/shardwright_mpi.h")).unwrap().contains("shardwright_mpi_start"));
+    assert!(
+        fs::read_to_string(sandbox.path("kept/shardwright_mpi.h"))
+            .unwrap()
+            .contains("shardwright_mpi_start")
+    );
 }

@@ -55,7 +55,11 @@ impl Sandbox {
             (format!("arg{index}"), TensorView::new(it.dtype, it.shape.clone(), &it.bytes).unwrap())
         });
         let metadata = [("note".into(), "a \"quoted\" {text}\n\u{1}".into())].into();
-        fs::write(self.path("in.safetensors"), safetensors::serialize(views, Some(metadata)).unwrap()).unwrap();
+        fs::write(
+            self.path("in.safetensors"),
+            safetensors::serialize(views, Some(metadata)).unwrap(),
+        )
+        .unwrap();
     }
 
     /// Reads `out.safetensors`.
@@ -91,7 +95,9 @@ impl Sandbox {
     /// Starts the built program `model` from `in.safetensors` to `out.safetensors`.
     pub(crate) fn launch(&self, ranks: usize) -> Output {
         let mut command = Command::new("mpirun");
-        command.envs(shardwright::LOCAL_MPI_ENVIRONMENT.iter().copied()).current_dir(self.directory.path());
+        command
+            .envs(shardwright::LOCAL_MPI_ENVIRONMENT.iter().copied())
+            .current_dir(self.directory.path());
         command.args(["-n", &ranks.to_string(), "./model", "--inputs", "in.safetensors"]);
         command.args(["-o", "out.safetensors"]).output().unwrap()
     }
