@@ -32,4 +32,5 @@ pub use error::{Fault, RunError};
 pub use inputs::{Hint, HintError, Spread, ValueRange, random_inputs};
 pub use memory::available_memory;
 pub use program::{EntryError, Outcome, Parameter, Program, Progress, Resources, Settings};
+pub use scalar::ScalarFunction;
 pub use tensor::{Dims, Element, Tensor, shape_text};

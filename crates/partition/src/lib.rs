@@ -11,11 +11,13 @@ mod header;
 mod lower;
 mod nested;
 mod reshard;
+mod reshards;
 mod writer;
 
 pub use blocks::single_block;
 pub use decisions::{Decisions, decide};
 pub use header::header;
+pub use reshards::Reshard;
 pub use writer::{Partitioned, Segment, segment};
 
 /// Whose conventions the output follows.

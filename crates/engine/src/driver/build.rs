@@ -160,7 +160,7 @@ pub(super) fn copies(
 }
 
 /// Whether the function as it is called from outside has the boundary that `callee` asks for.
-fn fits_entry(db: &Database, callee: Instance) -> bool {
+pub(crate) fn fits_entry(db: &Database, callee: Instance) -> bool {
     let own: &Boundary = &boundary(db, entry(db, callee.function(db))).0;
     matches!(callee.request(db), Request::Exact(wanted) if wanted == own)
 }

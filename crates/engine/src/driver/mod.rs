@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use shardwright_syntax::Release;
 
 pub(crate) use assemble::{function_output, module_output};
-pub(crate) use build::{function_errors, prepare};
+pub(crate) use build::{fits_entry, function_errors, prepare};
 pub(crate) use order::callees_first;
 pub(crate) use report::diagnostics;
 
@@ -51,7 +51,7 @@ impl Cache {
 }
 
 /// Maps `items` in parallel, each thread with its own handle on the database.
-fn par_map<T: Sync, R: Send>(
+pub(crate) fn par_map<T: Sync, R: Send>(
     db: &Database,
     items: &[T],
     map: impl Fn(&Database, &T) -> R + Send + Sync,

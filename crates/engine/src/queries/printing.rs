@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{Body, Family, Key, Problem, SharedText};
-use shardwright_partition::{self as partition, Segment, Style};
+use shardwright_partition::{self as partition, Partitioned, Segment, Style};
 use shardwright_propagation::Request;
 use shardwright_sharding::Boundary;
 use shardwright_syntax::{Names, PrintOptions, print_frame, print_ops};
@@ -83,9 +83,13 @@ pub(crate) fn print_options(db: Db<'_>) -> PrintOptions<'_> {
     }
 }
 
-/// The body is printed at once and dropped: keeping it would double the memory and save nothing.
-#[salsa::tracked(no_eq)]
-pub(crate) fn spmdize<'db>(db: &'db dyn salsa::Database, part: Part<'db>) -> Option<Printed> {
+/// The number of the call site whose callee a [per-device body](per_device) calls `symbol`.
+pub(crate) fn call_site(symbol: &str) -> Option<usize> {
+    symbol.strip_prefix('\0')?.parse().ok()
+}
+
+/// The per-device code of one segment.
+pub(crate) fn per_device<'db>(db: Db<'db>, part: Part<'db>) -> Option<Partitioned> {
     let (piece, decisions) = (part.segment(db), decisions_of(db, part).as_ref()?);
     let (body, facts, (outline, map)) =
         (verified(db, piece).as_ref()?, facts(db, piece).as_ref()?, rules(db, piece).as_ref()?);
@@ -102,6 +106,15 @@ pub(crate) fn spmdize<'db>(db: &'db dyn salsa::Database, part: Part<'db>) -> Opt
         grids.extend(decisions.grid().cloned());
         written.body = shardwright_simplify::function_body(&written.body, &grids);
     }
+    Some(written)
+}
+
+/// The body is printed at once and dropped: keeping it would double the memory and save nothing.
+#[salsa::tracked(no_eq)]
+pub(crate) fn spmdize<'db>(db: &'db dyn salsa::Database, part: Part<'db>) -> Option<Printed> {
+    let (piece, written) = (part.segment(db), per_device(db, part)?);
+    let call_sites = rules(db, piece).as_ref()?.0.calls.len();
+    let scope = part.instance(db).function(db).scope(db);
     let mut notes: Vec<Note> =
         written.problems.iter().map(|problem| Note::in_piece(piece, problem)).collect();
     let mut text = String::with_capacity(96 * written.body.op_count());
@@ -113,12 +126,7 @@ pub(crate) fn spmdize<'db>(db: &'db dyn salsa::Database, part: Part<'db>) -> Opt
             &Problem { op: written.body.origin(problem.op), ..problem },
         ));
     }
-    Some(Printed {
-        text: Template::new(text, callees.len()),
-        call_sites: callees.len(),
-        views: written.views,
-        notes,
-    })
+    Some(Printed { text: Template::new(text, call_sites), call_sites, views: written.views, notes })
 }
 
 /// The grids of the collectives and grid queries that the user has written, if there are any. Only such a

@@ -2,6 +2,7 @@
 
 mod float;
 mod int;
+mod single;
 
 use shardwright_ir::{Body, Key, OpId, OpKind, Scalar};
 
@@ -9,6 +10,7 @@ use crate::error::{Fault, Result};
 use crate::tensor::{POISON, defined};
 
 pub(crate) use int::Int;
+pub use single::ScalarFunction;
 
 /// One result of an elementwise op, ready to be applied to rows of words.
 #[derive(Clone, Copy, Debug)]
