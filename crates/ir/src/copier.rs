@@ -34,6 +34,11 @@ impl<'a> Copier<'a> {
         Copier { translated: Some(Translations::default()), ..Copier::new(source) }
     }
 
+    /// Lets a [translating](Copier::translating) copier go on in another builder, with other ops.
+    pub fn change_builder(&mut self) {
+        self.translated = Some(Translations::default());
+    }
+
     /// The body that is copied from.
     pub fn source(&self) -> &'a Body {
         self.source
