@@ -120,3 +120,58 @@ impl Revision {
         self.index.parts(0..self.index.len()).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use crate::queries::Module;
+    use crate::{Engine, Error};
+
+    const TEXT: &str = "func.func @main() {\n  return\n}\n";
+
+    #[salsa::tracked(returns(copy))]
+    fn faulty(db: &dyn salsa::Database, module: Module) -> usize {
+        panic!("only {} function", module.functions(db).len())
+    }
+
+    #[salsa::tracked(returns(copy))]
+    fn endless(db: &dyn salsa::Database, _module: Module) -> usize {
+        loop {
+            db.unwind_if_revision_cancelled();
+            std::thread::yield_now();
+        }
+    }
+
+    #[test]
+    fn a_panic_in_a_query_becomes_a_diagnostic() {
+        let mut engine = Engine::new();
+        let file = engine.open("model.mlir", TEXT);
+        let snapshot = engine.snapshot(file).unwrap();
+        let failure = snapshot.ask(|revision| Ok(faulty(&revision.db, revision.db.module())));
+        let message = "model.mlir: error: internal error: only 1 function";
+        assert_eq!(failure.unwrap_err().to_string(), message);
+
+        assert!(snapshot.output().unwrap().to_string().contains("@main"));
+        engine.replace(file, TEXT.replace("main", "next")).unwrap();
+        assert!(engine.snapshot(file).unwrap().output().unwrap().to_string().contains("@next"));
+    }
+
+    #[test]
+    fn an_edit_stops_a_running_query() {
+        let mut engine = Engine::new();
+        let file = engine.open("model.mlir", TEXT);
+        let (snapshot, started) = (engine.snapshot(file).unwrap(), Barrier::new(2));
+        std::thread::scope(|scope| {
+            let reader = scope.spawn(|| {
+                snapshot.ask(|revision| {
+                    started.wait();
+                    Ok(endless(&revision.db, revision.db.module()))
+                })
+            });
+            started.wait();
+            engine.edit(file, 0..0, "\n").unwrap();
+            assert_eq!(reader.join().unwrap(), Err(Error::Cancelled));
+        });
+    }
+}

@@ -151,7 +151,7 @@ fn item_end(mut cursor: Cursor, kind: Kind, state: &mut State) -> usize {
             return cursor.last_end;
         }
         Kind::Aliases | Kind::Ops | Kind::Segment => {
-            drop(skip_item(&mut cursor, kind, *state, false))
+            skip_item(&mut cursor, kind, *state, false);
         }
     }
     cursor.at

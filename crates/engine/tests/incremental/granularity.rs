@@ -1,0 +1,191 @@
+//! The queries that run again after an edit.
+
+use expect_test::{Expect, expect};
+
+use crate::{CALLS, Session, chain, outcome};
+
+/// Builds, replaces `old` by `new`, and builds again.
+fn check(mut session: Session, old: &str, new: &str, expected: Expect) {
+    session.snapshot().output().unwrap();
+    session.edit(old, new);
+    assert_eq!(outcome(&session.snapshot()), outcome(&Session::new(&session.text).snapshot()));
+    expected.assert_eq(&recomputed(&session));
+}
+
+fn recomputed(session: &Session) -> String {
+    let queries = session.snapshot().recomputed().unwrap();
+    let counts = Vec::from_iter(queries.iter().map(|(name, count)| format!("{name} {count}")));
+    counts.chunks(6).map(|line| line.join(", ")).collect::<Vec<_>>().join("\n")
+}
+
+/// A function of some forty segments.
+fn large() -> Session {
+    Session::with(&chain(100), 16, 2)
+}
+
+#[test]
+fn the_same_text_reruns_nothing() {
+    let mut session = Session::new(CALLS);
+    session.snapshot().output().unwrap();
+    session.engine.replace(session.file, CALLS).unwrap();
+    session.snapshot().output().unwrap();
+    assert_eq!(recomputed(&session), "");
+}
+
+#[test]
+fn a_comment_stops_at_parsing() {
+    check(
+        Session::new(CALLS),
+        "  %zero =",
+        "  // Nothing.\n  %zero =",
+        expect!["parse 1, parsed_ops 1"],
+    );
+    check(Session::new(CALLS), "Doubles", "Scales", expect!["parse_header 1"]);
+    check(
+        Session::new(CALLS),
+        "#identity =",
+        "// A model.\n#identity =",
+        expect!["aliases 1, parse_aliases 1"],
+    );
+    check(large(), "  %t50 =", "  // Nothing.\n  %t50 =", expect!["parse 1, parsed_ops 1"]);
+}
+
+#[test]
+fn spacing_stops_at_parsing() {
+    check(Session::new(CALLS), "@main(%x: ", "@main(\n\t%x : ", expect!["parse_header 1"]);
+    check(Session::new(CALLS), "(shape = 4)", "( shape=4 )", expect!["parse 1, parsed_ops 1"]);
+    check(large(), "%t50 = math.tanh", "\n%t50   =\tmath.tanh  ", expect!["parse 1, parsed_ops 1"]);
+}
+
+#[test]
+fn an_edit_to_one_function_spares_the_others() {
+    check(
+        Session::new(CALLS),
+        "[[0, 1]]",
+        "[[1], [0]]",
+        expect![[r#"
+        boundary 1, decisions 1, decisions_of 1, facts 1, graph 1, interface 1
+        outline 1, parse 1, parsed_ops 1, propagate 1, references 1, rules 1
+        spmdize 1, spmdize_header 1, symbols_fit 1, verified 1"#]],
+    );
+}
+
+#[test]
+fn a_new_function_spares_the_others() {
+    check(
+        Session::new(CALLS),
+        "// Doubles",
+        "func.func @new() {\n  return\n}\n//",
+        expect![[r#"
+            boundary 1, callee 1, callee_names 1, decisions 1, decisions_of 1, entry 1
+            facts 1, function_table 1, graph 1, imported_facts 1, interface 1, is_sound 1
+            links 1, name 1, origins 1, outline 1, parse 1, parse_header 2
+            parsed_ops 1, parts 1, propagate 1, references 1, rules 1, spmdize 1
+            spmdize_header 1, symbols_fit 1, verified 1"#]],
+    );
+}
+
+#[test]
+fn an_edit_to_a_callee_spares_its_caller() {
+    check(
+        Session::new(CALLS),
+        "  return %c",
+        "  %d = math.cos %c : tensor<8x8xf32>\n  return %d",
+        expect![[r#"
+            boundary 1, decisions 1, decisions_of 1, estimate 1, facts 1, graph 1
+            interface 1, links 1, outline 1, parse 1, parsed_ops 1, propagate 1
+            references 1, rules 1, spmdize 1, symbols_fit 1, verified 1"#]],
+    );
+}
+
+#[test]
+fn an_edit_to_a_caller_spares_its_callee() {
+    check(
+        Session::new(CALLS),
+        "  return %y",
+        "  %z = math.cos %y : tensor<8x8xf32>\n  return %z",
+        expect![[r#"
+            boundary 1, called_instances 1, decisions 1, decisions_of 1, facts 1, graph 1
+            interface 1, links 1, outline 1, parse 1, parsed_ops 1, propagate 1
+            references 1, rules 1, spmdize 1, symbols_fit 1, verified 1"#]],
+    );
+}
+
+#[test]
+fn a_new_layout_at_a_call_reaches_the_callee() {
+    check(
+        Session::new(CALLS),
+        "[[], [1]]",
+        "[[]]",
+        expect![[r#"
+        boundary 2, called_instances 1, decisions 2, decisions_of 2, estimate 1, facts 1
+        graph 1, interface 1, outline 1, parse 1, parsed_ops 1, parts 1
+        propagate 2, references 1, rules 1, spmdize 2, spmdize_header 2, symbols_fit 1
+        verified 1"#]],
+    );
+}
+
+#[test]
+fn a_grid_touches_only_its_users() {
+    check(
+        Session::new(CALLS),
+        "shape = 4",
+        "shape = 8",
+        expect![[r#"
+        boundary 1, decisions 1, decisions_of 1, graph 1, grid 2, grids 1
+        outline 1, parse 1, parsed_ops 1, propagate 1, release 1, rules 1
+        spmdize 1, spmdize_header 1, symbols_fit 1, verified 1"#]],
+    );
+}
+
+#[test]
+fn another_op_with_the_same_rule_needs_no_propagation() {
+    check(
+        large(),
+        "%t50 = math.tanh",
+        "%t50 = math.cos",
+        expect![[r#"
+        facts 1, interface 1, outline 1, parse 1, parsed_ops 1, rules 1
+        spmdize 1, symbols_fit 1, verified 1"#]],
+    );
+}
+
+#[test]
+fn a_new_op_rewrites_only_its_segment() {
+    let new = "%extra = math.cos %m50 : tensor<8x8xf32>\n  %t50 = math.tanh %extra";
+    check(
+        large(),
+        "%t50 = math.tanh %m50",
+        new,
+        expect![[r#"
+        boundary 1, decisions 1, decisions_of 49, facts 1, graph 1, imported_facts 1
+        interface 1, is_sound 1, links 1, origins 49, outline 1, parse 1
+        parsed_ops 1, propagate 1, rules 1, spmdize 1, symbols_fit 1, verified 1"#]],
+    );
+}
+
+#[test]
+fn a_new_layout_rewrites_only_the_segments_that_it_reaches() {
+    check(
+        large(),
+        "%w50 to %inner",
+        "%w50 to %columns",
+        expect![[r#"
+        boundary 1, decisions 1, decisions_of 49, facts 2, graph 1, imported_facts 3
+        interface 1, is_sound 1, links 1, origins 49, outline 2, parse 1
+        parsed_ops 1, propagate 1, rules 2, spmdize 2, spmdize_header 1, symbols_fit 1
+        verified 1"#]],
+    );
+}
+
+#[test]
+fn a_layout_needs_one_function_and_no_printing() {
+    let session = Session::new(CALLS);
+    assert_eq!(session.snapshot().shard_type("squash", "y").unwrap(), "tensor<2x8xf32>");
+    expect![[r#"
+        aliases 1, entry 1, facts 1, graph 1, grid 1, grids 1
+        imported_facts 1, interface 1, is_sound 1, links 1, name 1, origins 1
+        outline 1, parse 2, parse_aliases 1, parse_header 1, parsed_ops 2, propagate 1
+        rules 1, symbols_fit 1, verified 2"#]]
+    .assert_eq(&recomputed(&session));
+}
