@@ -12,12 +12,14 @@ mod lower;
 mod nested;
 mod reshard;
 mod reshards;
+mod upstream;
 mod writer;
 
 pub use blocks::single_block;
 pub use decisions::{Decisions, decide};
 pub use header::header;
 pub use reshards::Reshard;
+pub use upstream::reshard_pairs;
 pub use writer::{Partitioned, Segment, segment};
 
 /// Whose conventions the output follows.

@@ -16,7 +16,7 @@ use shardwright_syntax::Release;
 
 pub(crate) use assemble::{function_output, module_output};
 pub(crate) use build::{fits_entry, function_errors, prepare};
-pub(crate) use order::callees_first;
+pub(crate) use order::{callees_first, opaque_nodes};
 pub(crate) use report::diagnostics;
 
 use crate::queries::note::{Anchor, Note};

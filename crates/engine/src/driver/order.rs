@@ -1,5 +1,22 @@
 //! The order of functions in a call graph.
 
+use shardwright_ir::limits;
+
+/// Whether each node is on a cycle, or is every [`limits::CALL_DEPTH`]th of a longer chain.
+pub(crate) fn opaque_nodes(calls: &[Vec<usize>]) -> Vec<bool> {
+    let (mut heights, mut is_opaque) = (vec![0; calls.len()], vec![false; calls.len()]);
+    for group in callees_first(calls) {
+        let callees = group.iter().flat_map(|&node| &calls[node]);
+        let height = 1 + callees.map(|&callee| heights[callee]).max().unwrap_or(0);
+        if group.len() > 1 || calls[group[0]].contains(&group[0]) || height > limits::CALL_DEPTH {
+            group.iter().for_each(|&node| is_opaque[node] = true);
+        } else {
+            heights[group[0]] = height;
+        }
+    }
+    is_opaque
+}
+
 /// The groups of nodes that reach one another, each after the groups that it calls (Tarjan's algorithm,
 /// without recursion).
 pub(crate) fn callees_first(calls: &[Vec<usize>]) -> Vec<Vec<usize>> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shardwright_ir::{Key, OpKind, limits};
+use shardwright_ir::{Key, OpKind};
 use shardwright_partition::{Decisions, decide};
 use shardwright_propagation::{self as propagation, Callees, Estimate, Offer, Request};
 use shardwright_sharding::Solution;
@@ -128,7 +128,8 @@ fn references(db: &dyn salsa::Database, segment: Piece) -> Vec<Box<str>> {
 }
 
 /// The functions that no layout flows into: those on a cycle of calls, and every
-/// [`limits::CALL_DEPTH`]th of a longer chain, which bounds how deeply queries nest.
+/// [`CALL_DEPTH`](shardwright_ir::limits::CALL_DEPTH)th of a longer chain, which bounds how deeply
+/// queries nest.
 #[salsa::tracked]
 fn opaque_functions(db: &dyn salsa::Database, module: Module) -> FxHashSet<Function> {
     let functions = module.functions(db);
@@ -141,22 +142,8 @@ fn opaque_functions(db: &dyn salsa::Database, module: Module) -> FxHashSet<Funct
         callee_names(db, *function).iter().filter_map(number).collect()
     };
     let calls: Vec<Vec<usize>> = functions.iter().map(callees).collect();
-    let mut heights = vec![0; functions.len()];
-    let mut opaque = FxHashSet::default();
-    for group in crate::driver::callees_first(&calls) {
-        let height = 1 + group
-            .iter()
-            .flat_map(|&function| &calls[function])
-            .map(|&callee| heights[callee])
-            .max()
-            .unwrap_or(0);
-        if group.len() > 1 || calls[group[0]].contains(&group[0]) || height > limits::CALL_DEPTH {
-            opaque.extend(group.iter().map(|&function| functions[function]));
-        } else {
-            heights[group[0]] = height;
-        }
-    }
-    opaque
+    let is_opaque = crate::driver::opaque_nodes(&calls);
+    functions.iter().zip(is_opaque).filter(|entry| entry.1).map(|entry| *entry.0).collect()
 }
 
 #[salsa::tracked(returns(copy))]

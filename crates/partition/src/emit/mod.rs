@@ -31,7 +31,7 @@ pub(crate) type Sizes = SmallVec<[Mixed; 5]>;
 pub(crate) struct Emitter {
     out: Builder,
     /// The function's grid. Without one nothing is split.
-    grid: Option<Arc<Grid>>,
+    pub(crate) grid: Option<Arc<Grid>>,
     /// The other views of the same devices that the code needs, which the module must declare.
     views: Vec<Grid>,
     /// The plan of each reshard so far, by global type.

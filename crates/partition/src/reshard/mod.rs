@@ -30,6 +30,9 @@ impl Emitter {
         from: &Layout,
         to: &Layout,
     ) -> ValueId {
+        if let Some(shard) = self.add_halos_at_once(shard, global, [from, to]) {
+            return shard;
+        }
         let size = TensorSize::of(self.table(), global);
         let steps = self
             .plans

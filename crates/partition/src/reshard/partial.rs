@@ -56,6 +56,7 @@ impl Emitter {
             return shard;
         }
         let position = self.position(axes);
+        self.ask_group_size(axes);
         let is_first = self.test(IntPredicate::Eq, position, Mixed::Static(0));
         self.or_neutral(is_first, shard, combiner)
     }

@@ -56,7 +56,7 @@ enum Command {
 pub(crate) fn run(context: &mut Context, arguments: Vec<OsString>) -> u8 {
     let parsed = match expand_flag_files(context, arguments) {
         Ok(arguments) => CommandLine::try_parse_from(
-            [OsString::from("shardwright")].into_iter().chain(arguments),
+            [OsString::from("shardwright")].into_iter().chain(opt::respell(arguments)),
         ),
         Err(error) => return conclude(context, Err(error)),
     };
