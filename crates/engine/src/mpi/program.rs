@@ -73,27 +73,26 @@ impl Module {
         Ok(Program { module, signature: program.signature, ranks: program.ranks })
     }
 
-    /// Each argument goes by `argN`, and by the names of its location and its value, unless another
-    /// argument has them too.
+    /// Each argument goes by the name in its location, by that of its value, and by `argN`. So that
+    /// no two read one tensor, a name that several bear is left to the value that has it.
     fn argument_names(&self, arguments: &[ValueId]) -> Vec<Vec<String>> {
         let body = &self.file.parsed.body;
-        let own_names = |(index, &argument): (usize, &ValueId)| {
-            let located =
-                body.argument_location(argument).and_then(|it| self.file.location_name(it));
-            let written = body.table()[body.name(argument).base].to_owned();
-            let mut names = vec![format!("arg{index}")];
-            for name in located.into_iter().chain([written]) {
+        let written = |argument: ValueId| &body.table()[body.name(argument).base];
+        let all_names = |(index, &argument): (usize, &ValueId)| {
+            let located = body.argument_location(argument).and_then(|it| self.file.location_name(it));
+            let mut names = Vec::from_iter(located);
+            for name in [written(argument).to_owned(), format!("arg{index}")] {
                 if !names.contains(&name) {
                     names.push(name);
                 }
             }
             names
         };
-        let mut lists: Vec<Vec<String>> = arguments.iter().enumerate().map(own_names).collect();
+        let mut lists: Vec<Vec<String>> = arguments.iter().enumerate().map(all_names).collect();
         let mut bearers = FxHashMap::<String, usize>::default();
         lists.iter().flatten().for_each(|name| *bearers.entry(name.clone()).or_default() += 1);
-        for names in &mut lists {
-            names.extract_if(1.., |name| bearers[name] > 1).for_each(drop);
+        for (names, &argument) in lists.iter_mut().zip(arguments) {
+            names.retain(|name| bearers[name] == 1 || name == written(argument));
         }
         lists
     }

@@ -256,46 +256,74 @@ fn shifts_halos_and_sends_need_no_buffering() {
     cases.check(&["", "--mpicc-arg=-DSHARDWRIGHT_PIECE_BYTES=100000"]);
 }
 
-#[test]
-fn dynamic_sizes_may_differ_between_devices() {
-    let mut cases = Cases::default();
-    let (ty, dynamic) = ("4x16xi32", "tensor<4x?xi32>");
-    let mut add = |width: &str, ops: &str| {
+impl Cases {
+    /// `ops` make `%got` of `%part`, the first columns of `%x`. `T` stands for the type of both, and
+    /// `width` is their number as an expression of the device `d`.
+    fn on_columns(&mut self, width: &str, ops: &str) {
+        let (ty, dynamic) = ("2x16xi32", "tensor<2x?xi32>");
         let ops = format!(
             "%me = shard.process_linear_index on @line : index
              %width = affine.apply affine_map<(d) -> ({width})>(%me)
-             %part = tensor.extract_slice %x[0, 0] [4, %width] [1, 1] : tensor<{ty}> to {dynamic}
+             %part = tensor.extract_slice %x[0, 0] [2, %width] [1, 1] : tensor<{ty}> to {dynamic}
              {}
              %c1 = arith.constant 1 : index
              %size = tensor.dim %got, %c1 : {dynamic}
              %zero = arith.constant dense<0> : tensor<{ty}>
-             %y = tensor.insert_slice %got into %zero[0, 0] [4, %size] [1, 1] : {dynamic} into tensor<{ty}>",
+             %y = tensor.insert_slice %got into %zero[0, 0] [2, %size] [1, 1] : {dynamic} into tensor<{ty}>",
             ops.replace('T', dynamic)
         );
-        cases.add(ty, ty, &ops);
-    };
-    let on = "%part on @line grid_axes = [0]";
-    for width in ["d", "3"] {
-        add(width, &format!("%got = shard.all_gather {on} gather_axis = 1 : T -> T"));
-        add(width, &format!("%got = shard.shift {on} shift_axis = 0 offset = 1 rotate : T -> T"));
-        add(width, &format!("%got = shard.broadcast {on} root = [2] : (T) -> T"));
+        self.add(ty, ty, &ops);
     }
-    add("8", &format!("%got = shard.all_reduce {on} : T -> T"));
-    add("8", &format!("%got = shard.all_slice {on} slice_axis = 1 : T -> T"));
-    add("8", &format!("%got = shard.reduce_scatter {on} scatter_axis = 1 : T -> T"));
-    add("8", &format!("%got = shard.all_to_all {on} split_axis = 1 concat_axis = 1 : T -> T"));
-    add("8", &format!("%got = shard.scatter {on} scatter_axis = 1 root = [3] : (T) -> T"));
-    add(
-        "d + 1",
-        &format!(
-            "%peer = affine.apply affine_map<(d) -> (3 - d)>(%me)
-             %sent = shard.send {on} destination = [%peer] : (T, index) -> T
-             %room = affine.apply affine_map<(d) -> (4 - d)>(%me)
-             %empty = tensor.empty(%room) : T
-             %got = shard.recv %empty on @line grid_axes = [0] source = [%peer] : (T, index) -> T"
-        ),
-    );
+}
+
+const ON_LINE: &str = "%part on @line grid_axes = [0]";
+
+#[test]
+fn sizes_may_be_dynamic() {
+    let mut cases = Cases::default();
+    for (name, rest) in [
+        ("all_gather", "gather_axis = 1 : T"),
+        ("all_reduce", ": T"),
+        ("all_slice", "slice_axis = 1 : T"),
+        ("all_to_all", "split_axis = 1 concat_axis = 1 : T"),
+        ("broadcast", "root = [2] : (T)"),
+        ("reduce_scatter", "scatter_axis = 1 : T"),
+        ("scatter", "scatter_axis = 1 root = [3] : (T)"),
+        ("shift", "shift_axis = 0 offset = 1 rotate : T"),
+    ] {
+        cases.on_columns("4", &format!("%got = shard.{name} {ON_LINE} {rest} -> T"));
+    }
     cases.check(&[TINY_PIECES]);
+}
+
+#[test]
+fn dynamic_sizes_may_differ_between_devices() {
+    let mut cases = Cases::default();
+    let mirror = format!(
+        "%peer = affine.apply affine_map<(d) -> (3 - d)>(%me)
+         %sent = shard.send {ON_LINE} destination = [%peer] : (T, index) -> T
+         %got = shard.recv {ON_LINE} source = [%peer] : (T, index) -> T"
+    );
+    // The ops, and for each device those whose parts it gets.
+    let sources: [(String, [&[i32]; DEVICES]); 4] = [
+        (format!("%got = shard.all_gather {ON_LINE} gather_axis = 1 : T -> T"), [&[0, 1, 2, 3]; 4]),
+        (format!("%got = shard.broadcast {ON_LINE} root = [2] : (T) -> T"), [&[2]; 4]),
+        (
+            format!("%got = shard.shift {ON_LINE} shift_axis = 0 offset = 1 rotate : T -> T"),
+            [&[3], &[0], &[1], &[2]],
+        ),
+        (mirror, [&[3], &[2], &[1], &[0]]),
+    ];
+    sources.iter().for_each(|(ops, _)| cases.on_columns("d", ops));
+    let row = |row: i32, devices: &[i32]| {
+        let part = |&device: &i32| (0..device).map(move |column| (2 * device + row) * 16 + column);
+        devices.iter().flat_map(part).chain(std::iter::repeat(0)).take(16).collect::<Vec<_>>()
+    };
+    let expected = sources.map(|(_, sources)| {
+        Stored::i32(&[8, 16], sources.iter().flat_map(|it| [row(0, it), row(1, it)].concat()))
+    });
+    let inputs = vec![Stored::iota(&[8, 16]); expected.len()];
+    assert_eq!(Sandbox::new(&cases.module()).run("--partitioned", &inputs), expected);
 }
 
 #[test]

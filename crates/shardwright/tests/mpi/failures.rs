@@ -52,7 +52,7 @@ fn a_failed_job_names_the_cause_and_keeps_the_previous_output() {
             "`arg1` in in.safetensors is I32 [4, 2], but the program takes I32 [?, 3]",
         ),
         (&[floats], "is F32 [4, 3], but the program takes I32 [?, 3]"),
-        (&good[..2], "has no tensor `arg2` for argument 2"),
+        (&good[..2], "has no tensor `n` or `arg2` for argument 2"),
         (&inputs(&[5, 3], &[5, 3], 1), "has size 5, but must be a multiple of 2"),
         (&inputs(&[4, 3], &[6, 3], 1), "the dynamic sizes of the inputs do not fit together"),
         (&inputs(&[4, 3], &[4, 3], -1), "the number is negative"),
@@ -111,4 +111,25 @@ fn a_failing_tool_is_quoted() {
     let text = printed(command.output().unwrap(), false);
     assert!(text.contains("mpicc failed") && text.contains("no_such_library"), "{text}");
     assert!(!sandbox.path("model").exists());
+}
+
+#[test]
+fn a_missing_tool_is_named_with_its_package() {
+    let sandbox = Sandbox::new(&model());
+    let build = "build --partitioned model.mlir -o model";
+    let text = printed(sandbox.command(build).env("PATH", sandbox.path("")).output().unwrap(), false);
+    assert!(text.contains("cannot find mlir-opt on PATH: install mlir-22-tools"), "{text}");
+    for (flag, package) in [("mlir-translate", "mlir-22-tools"), ("llc", "llvm-22"), ("mpicc", "libmpich-dev")] {
+        let text = printed(sandbox.command(&format!("{build} --{flag} ./none")).output().unwrap(), false);
+        assert!(text.contains(&format!("which --{flag} names")) && text.contains(package), "{text}");
+    }
+}
+
+#[test]
+fn the_launcher_gets_its_arguments() {
+    let sandbox = Sandbox::new(&model());
+    sandbox.write_inputs(&[]);
+    let words = "run --partitioned model.mlir --inputs in.safetensors -o out.safetensors -- -n 1";
+    let text = printed(sandbox.command(words).output().unwrap(), false);
+    assert!(text.contains("this program needs 2 ranks, but was started on 1"), "{text}");
 }
