@@ -184,7 +184,11 @@ pub(super) fn combine(kind: ReductionKind, parts: &[Tensor], to: Scalar) -> Resu
         total = calculator.op(combiner, &[&total, &part])?;
     }
     if kind == ReductionKind::Average {
-        total = calculator.binary(DIVIDE, &total, &constant(parts.len() as i64, to))?;
+        let divide = match to {
+            Scalar::Unsigned(_) => OpKind::ArithDivui,
+            _ => for_type(DIVIDE, to),
+        };
+        total = calculator.op(divide, &[&total, &constant(parts.len() as i64, to)])?;
     }
     Ok(total)
 }
