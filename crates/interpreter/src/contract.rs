@@ -11,25 +11,17 @@ use crate::program::Program;
 use crate::tensor::{Dims, Tensor};
 use crate::value::named_entry;
 
-/// Where the layouts of arguments and results are looked for first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LayoutSource {
-    /// The `shardwright.layout` attributes of the partitioned function.
-    Attributes,
-    /// The `shard.shard` ops of the whole function.
-    Annotations,
-}
-
 /// The devices, and the layout of each argument and result on them.
 ///
-/// Where neither source gives one, an argument has the only layout that fits its type, and a result
-/// may have any that `split_axes` can express.
+/// A layout is stated by a `shard.shard` of the whole function, by a `shardwright.layout` attribute
+/// of the partitioned one, or by both, and each statement must hold. Without any, an argument has the
+/// only layout that fits its type, and a result may have any that `split_axes` can express.
 pub struct Contract<'a> {
     whole: &'a Program<'a>,
     partitioned: &'a Program<'a>,
     grid: Dims,
-    arguments: Vec<Option<Layout>>,
-    results: Vec<Option<Layout>>,
+    arguments: Vec<Vec<Layout>>,
+    results: Vec<Vec<Layout>>,
 }
 
 impl<'a> Contract<'a> {
@@ -37,11 +29,30 @@ impl<'a> Contract<'a> {
     pub fn new(
         whole: &'a Program<'a>,
         partitioned: &'a Program<'a>,
-        first: LayoutSource,
     ) -> Result<Contract<'a>, RunError> {
-        let contract = partitioned.at_entry(Contract::read(whole, partitioned, first))?;
+        let contract = partitioned.at_entry(Contract::read(whole, partitioned))?;
         partitioned.check_device_count(contract.device_count())?;
         Ok(contract)
+    }
+
+    /// The contract of a run that takes and returns whole tensors, as if on one device.
+    pub fn undivided(whole: &'a Program<'a>) -> Contract<'a> {
+        let (arguments, results) = (Vec::new(), Vec::new());
+        Contract { whole, partitioned: whole, grid: Dims::new(), arguments, results }
+    }
+
+    /// The least size from `least` up that every dynamic dimension of an argument splits evenly.
+    pub fn even_size(&self, least: usize) -> usize {
+        let types = self.whole.entry().function.inputs;
+        let mut counts = Vec::new();
+        for (&ty, layouts) in types.iter().zip(&self.arguments) {
+            let shape = self.whole.body.table().tensor(ty).map_or(&[][..], |tensor| &tensor.shape);
+            for dimension in (0..shape.len()).filter(|&dimension| shape[dimension] < 0) {
+                counts.extend(layouts.iter().map(|layout| layout.shard_count(dimension)));
+            }
+        }
+        let is_even = |size: &usize| counts.iter().all(|&count| size.is_multiple_of(count));
+        (least..least + self.device_count()).find(is_even).unwrap_or(least)
     }
 
     /// The shape of the grid that the function runs on.
@@ -59,9 +70,19 @@ impl<'a> Contract<'a> {
         let devices = self.device_count();
         let mut shards = vec![Vec::new(); devices];
         let distributed = inputs.iter().enumerate().try_for_each(|(number, input)| {
-            let layout = self.argument_layout(number, input)?;
+            let layouts = self.argument_layouts(number, input)?;
             for (rank, own) in shards.iter_mut().enumerate() {
-                own.push(layout.shard(input, &Place::of(&layout.grid, rank, devices)?)?);
+                let shard =
+                    |layout: &Layout| layout.shard(input, &Place::of(&layout.grid, rank, devices)?);
+                let first = shard(&layouts[0])?;
+                for other in &layouts[1..] {
+                    if shard(other)? != first {
+                        let message =
+                            format!("argument {number} does not have its annotated layout");
+                        return Err(Fault::Interface(message).into());
+                    }
+                }
+                own.push(first);
             }
             Ok(())
         });
@@ -78,24 +99,27 @@ impl<'a> Contract<'a> {
         for (number, whole) in expected.iter().enumerate() {
             let shards: Vec<&Tensor> =
                 found.iter().filter_map(|results| results.get(number)).collect();
-            let mut layouts = match (self.results.get(number), shards.first()) {
-                (Some(Some(layout)), _) => vec![layout.clone()],
-                (_, Some(shard)) => {
-                    Layout::fitting(&self.grid, whole.shape(), |dimension, size| {
-                        shard.shape().get(dimension) == Some(&size)
-                    })
+            let compare = |layout| compare_shards(whole, &shards, layout, tolerance);
+            let verdict = match self.results.get(number).filter(|stated| !stated.is_empty()) {
+                Some(stated) => stated.iter().find_map(compare),
+                None => {
+                    let sizes = shards.first().map_or(&[][..], |shard| shard.shape());
+                    let fits = |dimension, size| sizes.get(dimension) == Some(&size);
+                    let mut layouts = Layout::fitting(&self.grid, whole.shape(), fits);
+                    if layouts.is_empty() {
+                        layouts.push(Layout::replicated(&self.grid));
+                    }
+                    // The layout that holds for the most devices is probably the one that was meant.
+                    let verdicts = layouts
+                        .iter()
+                        .map(|layout| compare_shards(whole, &shards, layout, tolerance));
+                    let reach = |verdict: &Option<(usize, _)>| {
+                        verdict.as_ref().map_or(usize::MAX, |found| found.0)
+                    };
+                    verdicts.max_by_key(reach).flatten()
                 }
-                _ => Vec::new(),
             };
-            if layouts.is_empty() {
-                layouts.push(Layout::replicated(&self.grid));
-            }
-            let verdicts =
-                layouts.iter().map(|layout| compare_shards(whole, &shards, layout, tolerance));
-            // The layout that holds for the most devices is probably the one that was meant.
-            let verdict = verdicts
-                .max_by_key(|verdict| verdict.as_ref().map_or(usize::MAX, |(device, _)| *device));
-            if let Some((device, difference)) = verdict.flatten() {
+            if let Some((device, difference)) = verdict {
                 return Err(Box::new(Mismatch {
                     result: number,
                     op: self.source_of(number),
@@ -107,40 +131,35 @@ impl<'a> Contract<'a> {
         Ok(())
     }
 
-    fn read(
-        whole: &'a Program<'a>,
-        partitioned: &'a Program<'a>,
-        first: LayoutSource,
-    ) -> Result<Contract<'a>> {
+    fn read(whole: &'a Program<'a>, partitioned: &'a Program<'a>) -> Result<Contract<'a>> {
         let (ours, theirs) = (whole.entry().function, partitioned.entry().function);
         if (ours.inputs.len(), ours.results.len()) != (theirs.inputs.len(), theirs.results.len()) {
             return Err(
                 Fault::Interface("the number of arguments or results changed".into()).into()
             );
         }
-        let choose = |annotation: Option<OpId>, attrs: AttrId| {
+        let stated = |annotation: Option<OpId>, attrs: AttrId| {
             let annotated = annotation
                 .and_then(|op| annotated_sharding(whole.body, op))
                 .map(|sharding| (sharding, whole));
             let recorded = recorded_sharding(partitioned.body.table(), attrs)
                 .map(|sharding| (sharding, partitioned));
-            let chosen = if first == LayoutSource::Attributes {
-                recorded.or(annotated)
-            } else {
-                annotated.or(recorded)
-            };
-            chosen
-                .map(|(sharding, program)| Layout::new(&sharding, program.grid(&sharding.grid)?))
-                .transpose()
+            let layouts = annotated
+                .into_iter()
+                .chain(recorded)
+                .map(|(sharding, program)| Layout::new(&sharding, program.grid(&sharding.grid)?));
+            let mut layouts = layouts.collect::<Result<Vec<_>>>()?;
+            layouts.dedup();
+            Ok(layouts)
         };
         let body = whole.body;
         let annotations = own_annotations(body, whole.entry_op());
         let arguments = body.arguments(whole.entry().first_block()).iter().enumerate();
         let arguments = arguments.map(|(number, value)| {
-            choose(annotations.get(value).copied(), theirs.argument_attrs(number))
+            stated(annotations.get(value).copied(), theirs.argument_attrs(number))
         });
         let results = (0..ours.results.len()).map(|number| {
-            choose(
+            stated(
                 returned(whole, number).and_then(|(_, value)| body.defining_op(value)),
                 theirs.result_attrs(number),
             )
@@ -158,20 +177,21 @@ impl<'a> Contract<'a> {
         Ok(Contract { whole, partitioned, grid: grid.unwrap_or_default(), arguments, results })
     }
 
-    fn argument_layout(&self, number: usize, input: &Tensor) -> Result<Layout> {
-        if let Some(Some(layout)) = self.arguments.get(number) {
-            return Ok(layout.clone());
+    /// There is at least one.
+    fn argument_layouts(&self, number: usize, input: &Tensor) -> Result<Vec<Layout>> {
+        if let Some(stated) = self.arguments.get(number).filter(|stated| !stated.is_empty()) {
+            return Ok(stated.clone());
         }
         let ty = self.partitioned.entry().function.inputs.get(number);
         let declared = ty
             .and_then(|&ty| self.partitioned.body.table().tensor(ty))
             .map_or(&[][..], |tensor| &tensor.shape);
         if crate::tensor::shape_fits(input.shape(), declared) || declared.is_empty() {
-            return Ok(Layout::replicated(&self.grid));
+            return Ok(vec![Layout::replicated(&self.grid)]);
         }
         let fits = |dimension, size| declared.get(dimension) == Some(&(size as i64));
         match <[Layout; 1]>::try_from(Layout::fitting(&self.grid, input.shape(), fits)) {
-            Ok([only]) => Ok(only),
+            Ok(only) => Ok(only.into()),
             Err(_) => Err(Fault::Interface(format!(
                 "the layout of argument {number} is not known: annotate it in the model"
             ))
@@ -180,7 +200,7 @@ impl<'a> Contract<'a> {
     }
 
     /// The op of the whole program that computes result `number`, or else the one that returns it.
-    fn source_of(&self, number: usize) -> OpId {
+    pub fn source_of(&self, number: usize) -> OpId {
         let body = self.whole.body;
         let Some((mut op, mut value)) = returned(self.whole, number) else {
             return self.whole.entry_op();

@@ -54,6 +54,13 @@ pub enum Fault {
     TooLarge(String),
 }
 
+impl Fault {
+    /// Whether other values of the inputs might avoid it.
+    pub fn may_depend_on_inputs(&self) -> bool {
+        matches!(self, Fault::OutOfBounds { .. } | Fault::DivisionByZero | Fault::Assertion(_))
+    }
+}
+
 /// A [`Fault`] and where it happened.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}{fault}", device.map_or(String::new(), |rank| format!("on device {rank}: ")))]

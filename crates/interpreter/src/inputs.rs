@@ -6,12 +6,9 @@ use std::str::FromStr;
 use fastrand::Rng;
 use shardwright_ir::Scalar;
 
-use crate::error::{Fault, RunError};
+use crate::error::RunError;
 use crate::program::{Parameter, Program};
-use crate::tensor::{Dims, Tensor, shape_fits, shape_text};
-
-/// The size of a dynamic dimension, unless a [`Hint`] gives one.
-pub(crate) const DYNAMIC_SIZE: usize = 8;
+use crate::tensor::{Dims, Tensor};
 
 /// What is known about the values of one argument.
 #[derive(Clone, Debug, PartialEq)]
@@ -60,7 +57,9 @@ impl FromStr for Hint {
                 bounds(low, high).map(|(low, high)| Hint::Range(ValueRange::Int(low, high)))
             }
             ["float", low, high] => {
-                bounds(low, high).map(|(low, high)| Hint::Range(ValueRange::Float(low, high)))
+                let finite =
+                    bounds::<f64>(low, high).filter(|(low, high)| (high - low).is_finite());
+                finite.map(|(low, high)| Hint::Range(ValueRange::Float(low, high)))
             }
             ["shape", sizes] => sizes
                 .split('x')
@@ -73,43 +72,65 @@ impl FromStr for Hint {
     }
 }
 
-/// One input per argument of `program`: the `given` one, or random values. A later hint for an
-/// argument overrides an earlier one, and no argument's values depend on another's.
-pub fn random_inputs(
+/// Where the values of one argument come from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Input {
+    /// These.
+    Given(Tensor),
+    /// They are drawn.
+    Random {
+        /// The sizes, none of them dynamic.
+        shape: Dims,
+        /// By default it follows the element type.
+        range: Option<ValueRange>,
+    },
+}
+
+impl Input {
+    /// Random values for `parameter`, whose dynamic dimensions get `dynamic_size`.
+    pub fn random(parameter: &Parameter, dynamic_size: usize) -> Input {
+        let shape = parameter.shape.iter().map(|&size| size.try_into().unwrap_or(dynamic_size));
+        Input::Random { shape: shape.collect(), range: None }
+    }
+
+    /// Follows `hint`, unless the values are given.
+    pub fn follow(&mut self, hint: Hint) {
+        match (self, hint) {
+            (Input::Given(_), _) => {}
+            (Input::Random { range, .. }, Hint::Range(hinted)) => *range = Some(hinted),
+            (Input::Random { shape, .. }, Hint::Shape(hinted)) => *shape = hinted,
+        }
+    }
+
+    /// The sizes of the tensor.
+    pub fn shape(&self) -> &[usize] {
+        match self {
+            Input::Given(tensor) => tensor.shape(),
+            Input::Random { shape, .. } => shape,
+        }
+    }
+}
+
+/// The arguments of `program`, one for each of `inputs`. No argument's values depend on another's.
+pub fn draw_inputs(
     program: &Program<'_>,
-    hints: &[(usize, Hint)],
-    given: &[Option<Tensor>],
+    inputs: &[Input],
     seed: u64,
     spread: Spread,
 ) -> Result<Vec<Tensor>, RunError> {
     let mut seeds = Rng::with_seed(seed);
-    let input = |(number, parameter): (usize, &Parameter)| {
+    let draw = |(input, parameter): (&Input, &Parameter)| {
         let mut random = seeds.fork();
-        if let Some(Some(tensor)) = given.get(number) {
-            return Ok(tensor.clone());
-        }
-        let mut shape: Dims =
-            parameter.shape.iter().map(|&size| size.try_into().unwrap_or(DYNAMIC_SIZE)).collect();
-        let mut range = None;
-        for (_, hint) in hints.iter().filter(|hint| hint.0 == number) {
-            match hint {
-                Hint::Range(hinted) => range = Some(*hinted),
-                Hint::Shape(hinted) => shape.clone_from(hinted),
-            }
-        }
-        if !shape_fits(&shape, &parameter.shape) {
-            let (declared, shape) = (shape_text(&parameter.shape), shape_text(&shape));
-            return Err(Fault::Interface(format!(
-                "argument {number}, typed {declared}, cannot have shape {shape}"
-            ))
-            .into());
-        }
+        let (shape, range) = match input {
+            Input::Given(tensor) => return Ok(tensor.clone()),
+            Input::Random { shape, range } => (shape, range),
+        };
         let scalar = parameter.scalar;
         let range = range.or(default_range(scalar, spread));
         let fan_in = shape.iter().map(|&size| size as f64).product::<f64>()
             / shape.iter().max().map_or(1.0, |&size| size as f64);
         let deviation = (1.5 / fan_in.max(1.0).sqrt()).min(1.0);
-        Tensor::generate(scalar, &shape, |_| {
+        Tensor::generate(scalar, shape, |_| {
             Ok(match range {
                 Some(ValueRange::Int(low, high)) => {
                     scalar.bits_of(random.i64(low..high.max(low.saturating_add(1))))
@@ -121,7 +142,7 @@ pub fn random_inputs(
             })
         })
     };
-    program.at_entry(program.parameters()?.iter().enumerate().map(input).collect())
+    program.at_entry(inputs.iter().zip(&program.parameters()?).map(draw).collect())
 }
 
 fn default_range(scalar: Scalar, spread: Spread) -> Option<ValueRange> {

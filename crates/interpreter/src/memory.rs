@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use shardwright_ir::{BlockId, Key, OpKind, ValueId};
 
-use crate::inputs::DYNAMIC_SIZE;
+use crate::inputs::Input;
 use crate::program::{Program, Routine};
 
 /// What is assumed where the system does not say.
@@ -33,10 +33,19 @@ pub(crate) fn holds_words(count: usize) -> bool {
     count as u64 <= available_memory() / (2 * WORD)
 }
 
+impl Input {
+    /// The bytes that the tensor takes in the interpreter.
+    pub fn memory(&self) -> u64 {
+        self.shape().iter().map(|&size| size as u64).fold(WORD, u64::saturating_mul)
+    }
+}
+
 impl Program<'_> {
-    /// An estimate of the most bytes that one run on one device holds, its arguments included.
-    pub fn peak_memory(&self) -> u64 {
-        let mut estimator = Estimator { program: self, peaks: FxHashMap::default(), depth: 0 };
+    /// An estimate of the most bytes that one run on one device holds, its arguments included,
+    /// if every dynamic dimension has `dynamic_size`.
+    pub fn peak_memory(&self, dynamic_size: u64) -> u64 {
+        let mut estimator =
+            Estimator { program: self, dynamic_size, peaks: FxHashMap::default(), depth: 0 };
         let arguments = self.body.arguments(self.entry().first_block());
         estimator.bytes(arguments.iter().copied()).saturating_add(estimator.routine(self.entry()))
     }
@@ -44,6 +53,7 @@ impl Program<'_> {
 
 struct Estimator<'a> {
     program: &'a Program<'a>,
+    dynamic_size: u64,
     /// By the first block of a function. It is 0 during the visit, which ends a recursion.
     peaks: FxHashMap<BlockId, u64>,
     depth: usize,
@@ -89,7 +99,7 @@ impl Estimator<'_> {
     }
 
     fn bytes(&self, values: impl Iterator<Item = ValueId>) -> u64 {
-        let size = |&size: &i64| u64::try_from(size).unwrap_or(DYNAMIC_SIZE as u64);
+        let size = |&size: &i64| u64::try_from(size).unwrap_or(self.dynamic_size);
         let bytes =
             |value| self.program.body.shape(value).iter().map(size).fold(WORD, u64::saturating_mul);
         values.map(bytes).fold(0, u64::saturating_add)

@@ -5,7 +5,9 @@ use std::sync::OnceLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::views::Function;
-use shardwright_ir::{BlockId, Body, Column, Key, Op, OpId, OpKind, Scalar, Shape, TypeId};
+use shardwright_ir::{
+    BlockId, Body, Column, Key, Op, OpId, OpKind, Scalar, Shape, TypeId, ValueId,
+};
 
 use crate::devices::{Device, Network, Traffic};
 use crate::error::{Fault, Result, RunError, unsupported};
@@ -69,6 +71,13 @@ pub struct Parameter {
     pub shape: Shape,
 }
 
+impl Parameter {
+    /// Whether a tensor of this shape can be passed.
+    pub fn admits(&self, shape: &[usize]) -> bool {
+        shape_fits(shape, &self.shape)
+    }
+}
+
 /// What one device, or the whole program, did.
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
@@ -130,6 +139,16 @@ impl<'a> Program<'a> {
     /// Its name, without `@`.
     pub fn entry_name(&self) -> &'a str {
         self.entry
+    }
+
+    /// Its arguments.
+    pub fn arguments(&self) -> &'a [ValueId] {
+        self.body.arguments(self.entry().first_block())
+    }
+
+    /// Whether the module declares the grid `@name`.
+    pub fn has_grid(&self, name: &str) -> bool {
+        self.grids.contains_key(name)
     }
 
     /// The types of its arguments.

@@ -101,6 +101,13 @@ impl Layout {
         choices.into_iter().map(|cuts| Layout { cuts, ..Layout::replicated(grid) }).collect()
     }
 
+    /// Into how many shards `dimension` is split.
+    pub(crate) fn shard_count(&self, dimension: usize) -> usize {
+        self.cuts
+            .get(dimension)
+            .map_or(1, |cut| cut.axes.iter().map(|&axis| self.grid[axis]).product())
+    }
+
     /// One window per dimension of `shape`.
     pub(crate) fn windows(&self, shape: &[usize], place: &Place<'_>) -> Vec<Window> {
         let window = |(dimension, &size): (usize, &usize)| {

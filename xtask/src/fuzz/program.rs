@@ -1,0 +1,233 @@
+//! A generated program, in a form that is easy to print and to cut down.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display};
+
+/// The size of a dimension that is printed as `?`. All such dimensions of a program are equal.
+pub(crate) const DYNAMIC: usize = usize::MAX;
+
+/// An element type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Element {
+    /// `f32`.
+    F32,
+    /// `iN`.
+    Int(u8),
+}
+
+/// A tensor type.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Type {
+    /// The sizes, of which some may be [`DYNAMIC`].
+    pub shape: Vec<usize>,
+    /// The element type.
+    pub element: Element,
+}
+
+/// A tensor, which prints as its name.
+#[derive(Clone, Debug)]
+pub(crate) struct Value {
+    /// Its position in [`Program::values`].
+    pub id: usize,
+    /// Its type.
+    pub ty: Type,
+    /// Whether no sum of floats went into it, so that a partition must give the same bits.
+    pub is_exact: bool,
+    /// The range of its elements when it is an argument, as an `// input` comment writes it.
+    pub range: Option<String>,
+}
+
+/// Lines that define some values.
+#[derive(Clone, Debug)]
+pub(crate) struct Statement {
+    /// The lines.
+    pub text: String,
+    /// The values that later statements can use.
+    pub results: Vec<usize>,
+    /// The values that its regions define.
+    pub inner: Vec<usize>,
+    /// The functions that it calls.
+    pub callees: String,
+}
+
+/// A module with one grid and `@main`, whose arguments are the values that nothing defines.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Program {
+    /// The grid's shape.
+    pub grid: Vec<usize>,
+    /// What [`DYNAMIC`] is at run time.
+    pub dynamic_size: usize,
+    /// Every value, used or not.
+    pub values: Vec<Value>,
+    /// The body.
+    pub statements: Vec<Statement>,
+    /// The results.
+    pub returned: Vec<usize>,
+}
+
+impl Element {
+    /// `float` or `int`, whichever suits this type.
+    pub(crate) fn either<T>(self, float: T, int: T) -> T {
+        if self == Element::F32 { float } else { int }
+    }
+
+    /// `value` as a literal of this type.
+    pub(crate) fn literal(self, value: i64) -> String {
+        match self {
+            Element::F32 => format!("{value}.0"),
+            Element::Int(1) => (value & 1).to_string(),
+            Element::Int(_) => value.to_string(),
+        }
+    }
+}
+
+impl Type {
+    /// The number of dimensions.
+    pub(crate) fn rank(&self) -> usize {
+        self.shape.len()
+    }
+
+    /// Whether every size is known.
+    pub(crate) fn is_static(&self) -> bool {
+        !self.shape.contains(&DYNAMIC)
+    }
+
+    /// This type with another shape.
+    pub(crate) fn shaped(&self, shape: impl IntoIterator<Item = usize>) -> Type {
+        Type { shape: shape.into_iter().collect(), element: self.element }
+    }
+
+    /// This type with another size in one dimension.
+    pub(crate) fn resized(&self, dimension: usize, size: usize) -> Type {
+        let mut resized = self.clone();
+        resized.shape[dimension] = size;
+        resized
+    }
+
+    /// This type with another element type.
+    pub(crate) fn of(&self, element: Element) -> Type {
+        Type { shape: self.shape.clone(), element }
+    }
+}
+
+impl Statement {
+    /// The values from outside that it uses.
+    pub(crate) fn operands(&self) -> impl Iterator<Item = usize> {
+        let named =
+            self.text.split("%v").skip(1).filter_map(|rest| rest.get(..NAME_DIGITS)?.parse().ok());
+        named.filter(|id| !self.results.contains(id) && !self.inner.contains(id))
+    }
+}
+
+/// The values that `statements` and `returned` use, but do not define.
+pub(crate) fn free_values(statements: &[Statement], returned: &[usize]) -> BTreeSet<usize> {
+    let used = statements.iter().flat_map(Statement::operands).chain(returned.iter().copied());
+    used.filter(|id| !statements.iter().any(|statement| statement.results.contains(id))).collect()
+}
+
+impl Program {
+    /// The op that defines each statement's results, without the annotations.
+    pub(crate) fn op_names(&self) -> Vec<&str> {
+        let lines = self
+            .statements
+            .iter()
+            .filter_map(|it| it.text.lines().find(|line| line.starts_with("%v")));
+        let names = lines.filter_map(|line| line.split_once(" = ")?.1.split([' ', '(']).next());
+        names.filter(|&name| name != "shard.shard").collect()
+    }
+
+    /// The text of a function, and its arguments.
+    pub(crate) fn function(
+        &self,
+        header: &str,
+        statements: &[Statement],
+        returned: &[usize],
+    ) -> (String, Vec<Value>) {
+        let arguments: Vec<Value> =
+            free_values(statements, returned).iter().map(|&id| self.values[id].clone()).collect();
+        let results: Vec<Value> = returned.iter().map(|&id| self.values[id].clone()).collect();
+        let callees: String = statements.iter().map(|statement| &*statement.callees).collect();
+        let declared =
+            list(arguments.iter().map(|argument| format!("{argument}: {}", argument.ty)));
+        let (body, result_types) = (indented(statements), types(&results));
+        let text = format!(
+            "{callees}func.func {header}({declared}) -> ({result_types}) {{\n{body}  return {}\n}}\n",
+            typed(&results)
+        );
+        (text, arguments)
+    }
+}
+
+/// Names have one width, so that none is the start of another.
+const NAME_DIGITS: usize = 3;
+
+/// The lines of `statements`, one level deeper.
+pub(crate) fn indented(statements: &[Statement]) -> String {
+    statements
+        .iter()
+        .flat_map(|statement| statement.text.lines())
+        .map(|line| format!("  {line}\n"))
+        .collect()
+}
+
+/// `a, b, c`.
+pub(crate) fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    joined(items, ", ")
+}
+
+/// The items with `separator` between them.
+pub(crate) fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+/// The types of `values`, as a list.
+pub(crate) fn types<'a>(values: impl IntoIterator<Item = &'a Value>) -> String {
+    list(values.into_iter().map(|value| &value.ty))
+}
+
+/// `%a, %b : A, B`.
+pub(crate) fn typed<'a>(values: impl IntoIterator<Item = &'a Value> + Clone) -> String {
+    format!("{} : {}", list(values.clone()), types(values))
+}
+
+impl Display for Element {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Element::F32 => f.write_str("f32"),
+            Element::Int(width) => write!(f, "i{width}"),
+        }
+    }
+}
+
+impl Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let size = |&size: &usize| if size == DYNAMIC { "?x".into() } else { format!("{size}x") };
+        write!(f, "tensor<{}{}>", self.shape.iter().map(size).collect::<String>(), self.element)
+    }
+}
+
+impl Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "%v{:0NAME_DIGITS$}", self.id)
+    }
+}
+
+impl Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (functions, arguments) = self.function("@main", &self.statements, &self.returned);
+        for (number, argument) in arguments.iter().enumerate() {
+            if let Some(range) = &argument.range {
+                writeln!(f, "// input {number}: {range}")?;
+            }
+            if !argument.ty.is_static() {
+                let sizes = argument
+                    .ty
+                    .shape
+                    .iter()
+                    .map(|&size| if size == DYNAMIC { self.dynamic_size } else { size });
+                writeln!(f, "// input {number}: shape {}", joined(sizes, "x"))?;
+            }
+        }
+        write!(f, "shard.grid @grid(shape = {})\n\n{functions}", joined(&self.grid, "x"))
+    }
+}
