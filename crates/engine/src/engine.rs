@@ -11,7 +11,7 @@ use shardwright_syntax::Release;
 
 use crate::snapshot::{Revision, Slot};
 use crate::source::Source;
-use crate::{Error, Snapshot};
+use crate::{Error, Plan, Snapshot};
 
 /// Propagation nests once for each level of calls. Only the pages that are touched take memory.
 const STACK_BYTES: usize = 512 << 20;
@@ -146,6 +146,15 @@ impl Engine {
         self.change(file, |source| {
             source.set_module(|module, db| _ = module.set_target(db).to(target))
         })
+    }
+
+    /// Shards a file as `plan` says, or only by its annotations. Nothing is parsed again.
+    pub fn set_plan(&mut self, file: FileId, plan: Option<Plan>) -> Result<(), Error> {
+        let source = &self.files.get(&file).ok_or(Error::Closed)?.source;
+        if *source.module.plan(&source.db) == plan {
+            return Ok(());
+        }
+        self.change(file, |source| source.set_module(|module, db| _ = module.set_plan(db).to(plan)))
     }
 
     /// Says how ops called `op` are split, in every file. `rule` is an einsum such as `mk,kn->mn sum`.

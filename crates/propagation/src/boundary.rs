@@ -11,17 +11,22 @@ use crate::solver::Solver;
 /// Who decides the function's boundary.
 #[derive(Clone, Copy)]
 pub(crate) enum Terms<'a> {
-    Entry,
+    Entry(&'a Offer),
     Exact(&'a Boundary),
     Offered(&'a Offer),
 }
 
-impl<'a> Terms<'a> {
-    pub(crate) fn grids(self) -> &'a [Arc<Grid>] {
+impl Terms<'_> {
+    /// The grids of a function whose annotations are on `own`. A plan's comes first, as its axes have names.
+    pub(crate) fn grids(self, own: &[Arc<Grid>]) -> Vec<Arc<Grid>> {
         match self {
-            Terms::Entry => &[],
-            Terms::Exact(boundary) => boundary.grids(),
-            Terms::Offered(offer) => &offer.grids,
+            Terms::Entry(plan) => {
+                let others = own.iter().filter(|grid| !plan.grids.contains(grid));
+                plan.grids.iter().chain(others).cloned().collect()
+            }
+            _ if !own.is_empty() => own.to_vec(),
+            Terms::Exact(boundary) => boundary.grids().to_vec(),
+            Terms::Offered(offer) => offer.grids.clone(),
         }
     }
 }
@@ -36,28 +41,23 @@ impl<'a> Solver<'a> {
     /// The layout that `node` must have, if it is not for propagation to choose.
     pub(crate) fn fixed_layout(&self, node: NodeId) -> Option<&'a Layout> {
         let graph = self.graph;
-        let annotated = |number| &graph.annotation(number).layout;
-        let pinned = || graph.pinned[self.wire_of(node)].map(annotated);
+        let inline = || graph.boundary_annotation(self.wire_of(node)).map(|it| &it.layout);
         match (graph.nodes[node].kind, self.terms) {
-            (NodeKind::Annotation(number), _) => Some(annotated(number)),
+            (NodeKind::Annotation(number), _) => Some(&graph.annotation(number).layout),
             (NodeKind::Argument(index), Terms::Exact(boundary)) => {
                 Some(boundary.argument(index as usize))
             }
             (NodeKind::Result(index), Terms::Exact(boundary)) => {
                 Some(boundary.result(index as usize))
             }
-            (NodeKind::Argument(index), Terms::Offered(offer)) => {
-                pinned().or(offer.arguments.get(index as usize)?.as_ref())
+            (NodeKind::Argument(index), Terms::Entry(offer) | Terms::Offered(offer)) => {
+                inline().or_else(|| offer.arguments.get(index as usize)?.as_ref())
             }
             (NodeKind::Result(index), Terms::Offered(offer)) => {
                 offer.results.get(index as usize)?.as_ref()
             }
-            (NodeKind::Argument(_), Terms::Entry) => pinned(),
-            (NodeKind::Result(_), Terms::Entry) => {
-                match graph.nodes[graph.producers[self.wire_of(node)]].kind {
-                    NodeKind::Annotation(number) => Some(annotated(number)),
-                    _ => pinned(),
-                }
+            (NodeKind::Result(index), Terms::Entry(plan)) => {
+                inline().or_else(|| plan.results.get(index as usize)?.as_ref())
             }
             _ => None,
         }
@@ -77,7 +77,7 @@ impl<'a> Solver<'a> {
         let shape = self.graph.size(self.wire_of(node)).map_or(&[][..], |size| &size.shape);
         let nearest = match (self.terms, self.grids.first()) {
             _ if wanted.is_whole() => None,
-            (Terms::Entry, Some(grid))
+            (Terms::Entry(_), Some(grid))
                 if wanted.partial.is_some() || wanted.to_sharding(grid, shape).is_none() =>
             {
                 let mut on_grid = wanted.clone();

@@ -37,6 +37,15 @@ pub struct Estimate {
 }
 
 impl Offer {
+    /// The layouts that a plan gives on `grid`.
+    pub fn new(
+        grid: Arc<Grid>,
+        arguments: Vec<Option<Layout>>,
+        results: Vec<Option<Layout>>,
+    ) -> Offer {
+        Offer { grids: vec![grid], arguments, results }
+    }
+
     pub(crate) fn suits(&self, graph: &Graph) -> bool {
         compatible(&self.grids, &graph.grids)
     }

@@ -23,17 +23,24 @@ use solver::Solver;
 /// What is asked of a function's boundary.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Request {
-    /// It is called from outside. It has the layouts of its annotations, or else those that
-    /// propagation finds, which `split_axes` can express.
-    Entry,
+    /// It is called from outside. It has the layouts of its annotations, or else those that a plan
+    /// offers, or else those that propagation finds, which `split_axes` can express.
+    Entry(Offer),
     /// It must have this boundary.
     Exact(Boundary),
+}
+
+impl Request {
+    /// Whether the function is called from outside.
+    pub fn is_entry(&self) -> bool {
+        matches!(self, Request::Entry(_))
+    }
 }
 
 /// Chooses an option for every node of `graph`.
 pub fn propagate(graph: &Graph, request: &Request, callees: &dyn Callees) -> Solution {
     let terms = match request {
-        Request::Entry => Terms::Entry,
+        Request::Entry(plan) => Terms::Entry(plan),
         Request::Exact(boundary) => Terms::Exact(boundary),
     };
     let mut solver = Solver::new(graph, terms, callees);

@@ -19,7 +19,7 @@ pub(crate) struct Solver<'a> {
     pub(crate) graph: &'a Graph,
     pub(crate) terms: Terms<'a>,
     pub(crate) callees: &'a dyn Callees,
-    /// The function's own grids, or else its caller's or a callee's.
+    /// The plan's grid and the function's own, or else its caller's or a callee's.
     pub(crate) grids: Vec<Arc<Grid>>,
     pub(crate) wiring: Rc<Wiring>,
     pub(crate) options: Options,
@@ -30,8 +30,7 @@ pub(crate) struct Solver<'a> {
 
 impl<'a> Solver<'a> {
     pub(crate) fn new(graph: &'a Graph, terms: Terms<'a>, callees: &'a dyn Callees) -> Self {
-        let grids =
-            if graph.grids.is_empty() { terms.grids().to_vec() } else { graph.grids.clone() };
+        let grids = terms.grids(&graph.grids);
         Solver {
             graph,
             terms,

@@ -85,7 +85,12 @@ impl File {
 
     /// The name in `loc("name")` or `loc("name"(..))`, also behind aliases.
     pub fn location_name(&self, location: AttrId) -> Option<String> {
-        let Attr::Opaque(text) = &self.parsed.body.table()[location] else { return None };
+        self.name_in(&self.parsed.body.table()[location])
+    }
+
+    /// [`File::location_name`] for a location of any body that uses this file's aliases.
+    pub fn name_in(&self, location: &Attr) -> Option<String> {
+        let Attr::Opaque(text) = location else { return None };
         let mut text: &str = text;
         for _ in 0..limits::NESTING {
             let inner = text.strip_prefix("loc(")?.strip_suffix(')')?.trim();

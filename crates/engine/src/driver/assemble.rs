@@ -17,17 +17,21 @@ use crate::queries::printing::print_options;
 use crate::queries::{Database, Function};
 use crate::snapshot::Revision;
 use crate::source::Entry;
-use crate::{Error, Output};
+use crate::{Error, Output, plan};
 
 /// The partitioned module.
 pub(crate) fn module_output(revision: &Revision) -> Result<Output, Error> {
     let (db, module) = (&revision.db, revision.db.module());
     let fail = |note: Note| Error::Invalid(diagnostics(revision, vec![note]));
     let aliases = parse_aliases(db, module).as_ref().map_err(|note| fail(note.clone()))?;
-    let release = release(db, module);
+    if let Some(function) = plan::target(db) {
+        super::prepare(db, &[function]);
+    }
+    let planned = plan::planned(db).map(|planned| (planned.function, planned.grid.clone()));
+    let basis = (release(db, module), planned);
     let known = {
         let mut cached = revision.cache.lock();
-        if std::mem::replace(&mut cached.release, release) != release {
+        if std::mem::replace(&mut cached.basis, basis.clone()) != basis {
             cached.functions.clear();
         }
         cached.functions.clone()
@@ -62,6 +66,7 @@ pub(crate) fn module_output(revision: &Revision) -> Result<Output, Error> {
                 .with_help(help);
         assembler.notes.push(Note { severity: Severity::Warning, ..note });
     }
+    assembler.notes.extend(plan::notes(db).cloned());
     finish(revision, assembler.parts, assembler.notes)
 }
 
@@ -128,6 +133,9 @@ impl<'a> Assembler<'a> {
             for view in copy.built.segments.iter().flat_map(|segment| &segment.views) {
                 views.entry(copy.function.scope(db).number).or_default().push(view);
             }
+        }
+        if let Some(planned) = plan::planned(db) {
+            views.entry(planned.function.scope(db).number).or_default().push(&planned.grid);
         }
         Assembler {
             db,

@@ -91,7 +91,7 @@ pub(crate) fn function_errors(db: &Database, function: Function) -> Vec<Note> {
         });
         Note::error(anchor, &problem.message).with_help(problem.help)
     };
-    graph.problems.iter().map(note).collect()
+    graph.problems.iter().map(note).chain(crate::plan::errors_of(db, function)).collect()
 }
 
 /// Builds the entry instance of each of `roots`, and all that they call. `known` has those of them that

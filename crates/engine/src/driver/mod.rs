@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use shardwright_ir::shard::Grid;
 use shardwright_syntax::Release;
 
 pub(crate) use assemble::{function_output, module_output};
@@ -32,7 +33,9 @@ pub(crate) struct Cache(Mutex<Cached>);
 
 #[derive(Default)]
 struct Cached {
-    release: Release,
+    /// What the functions were built with that an edit to another function can change: the release,
+    /// and the function and the grid of the plan.
+    basis: (Release, Option<(Function, Arc<Grid>)>),
     functions: FxHashMap<Function, Arc<Built>>,
 }
 

@@ -3,14 +3,24 @@
 use rustc_hash::FxHashMap;
 
 use crate::Diagnostic;
-use crate::queries::note::Note;
+use crate::queries::note::{Anchor, Note};
 use crate::snapshot::Revision;
 
 /// After this many errors, the rest tell a reader nothing new.
 const MOST_DIAGNOSTICS: usize = 100;
 
-/// The notes in the order of the text. Equal warnings become one, which counts the others.
+/// The notes about the plan, and then those about the module.
 pub(crate) fn diagnostics(revision: &Revision, notes: Vec<Note>) -> Vec<Diagnostic> {
+    let (of_plan, of_module): (Vec<_>, Vec<_>) =
+        notes.into_iter().partition(|note| matches!(note.anchor, Anchor::Plan(_)));
+    let plan = revision.db.module().plan(&revision.db).as_ref();
+    let mut diagnostics = plan.map(|plan| plan.diagnostics(of_plan)).unwrap_or_default();
+    diagnostics.extend(in_module(revision, of_module));
+    diagnostics
+}
+
+/// The notes in the order of the text. Equal warnings become one, which counts the others.
+fn in_module(revision: &Revision, notes: Vec<Note>) -> Vec<Diagnostic> {
     if notes.is_empty() {
         return Vec::new();
     }

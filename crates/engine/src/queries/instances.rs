@@ -36,7 +36,7 @@ pub(crate) struct Part<'db> {
 pub(crate) fn entry<'db>(db: &'db dyn salsa::Database, function: Function) -> Instance<'db> {
     // Reading an input is what lets the value be freed.
     function.head(db);
-    Instance::new(db, function, Request::Entry)
+    Instance::new(db, function, Request::Entry(crate::plan::offer(db, function)))
 }
 
 #[salsa::tracked]

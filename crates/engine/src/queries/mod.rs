@@ -19,6 +19,8 @@ use shardwright_ir::SharedText;
 use shardwright_sharding::rules::CustomRules;
 use shardwright_syntax::Release;
 
+use crate::Plan;
+
 /// A piece of the text, as the scan cuts it.
 #[salsa::input(debug)]
 pub(crate) struct Piece {
@@ -64,6 +66,8 @@ pub(crate) struct Module {
     /// The release to write, if not that of the input.
     #[returns(copy)]
     pub(crate) target: Option<Release>,
+    #[default]
+    pub(crate) plan: Option<Plan>,
 }
 
 /// What a query is given.

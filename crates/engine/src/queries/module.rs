@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::verify::Symbols;
-use shardwright_ir::{Table, TypeId};
+use shardwright_ir::{Key, Table, TypeId};
 use shardwright_syntax::{Aliases, File, Release, Releases, parse_file};
 
 use super::note::{Anchor, Note};
@@ -39,7 +39,10 @@ pub(crate) fn aliases(db: &dyn salsa::Database, module: Module) -> Aliases {
 }
 
 #[salsa::tracked]
-fn grids(db: &dyn salsa::Database, module: Module) -> FxHashMap<(u32, Box<str>), Arc<Grid>> {
+pub(crate) fn grids(
+    db: &dyn salsa::Database,
+    module: Module,
+) -> FxHashMap<(u32, Box<str>), Arc<Grid>> {
     let mut grids = FxHashMap::default();
     for &(scope, piece) in module.items(db) {
         let Some(body) = super::parsing::verified(db, piece) else { continue };
@@ -48,6 +51,17 @@ fn grids(db: &dyn salsa::Database, module: Module) -> FxHashMap<(u32, Box<str>),
         }
     }
     grids
+}
+
+/// The symbols that the ops of a scope define, other than its functions.
+pub(crate) fn scope_symbols(db: Db<'_>, scope: u32) -> FxHashSet<&str> {
+    let items = Module::get(db).items(db).iter().filter(|item| item.0 == scope);
+    let bodies = items.filter_map(|item| parsed_ops(db, item.1).as_ref()).map(|parsed| &parsed.0);
+    bodies
+        .flat_map(|body| {
+            body.ops(body.entry()).iter().filter_map(|&op| body.text_attr(op, Key::SYM_NAME))
+        })
+        .collect()
 }
 
 /// One grid, so that a change to another spares its users.

@@ -27,6 +27,8 @@ pub(crate) enum Anchor {
     Op(Piece, OpId),
     /// The start of a function.
     Function(Function),
+    /// Bytes of the plan, or all of it.
+    Plan(Option<Range<usize>>),
 }
 
 impl Note {
@@ -69,7 +71,7 @@ impl Anchor {
     /// The piece, and the bytes from its start.
     pub(crate) fn bytes(&self, db: Db) -> Option<(Piece, Range<usize>)> {
         match *self {
-            Anchor::File => None,
+            Anchor::File | Anchor::Plan(_) => None,
             Anchor::Bytes(piece, ref range) => Some((piece, range.clone())),
             Anchor::Op(piece, op) => {
                 Some((piece, parsing::parse(db, piece).as_ref().ok()?.map.op(op)))

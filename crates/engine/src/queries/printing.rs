@@ -5,7 +5,6 @@ use std::sync::Arc;
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{Body, Family, Key, Problem, SharedText};
 use shardwright_partition::{self as partition, Partitioned, Segment, Style};
-use shardwright_propagation::Request;
 use shardwright_sharding::Boundary;
 use shardwright_syntax::{Names, PrintOptions, print_frame, print_ops};
 
@@ -170,7 +169,7 @@ pub(crate) fn spmdize_header<'db>(
     let header = parse_header(db, function).as_ref().ok_or_else(|| {
         Note::error(Anchor::Function(function), "the function's header is not valid")
     })?;
-    let is_entry = *instance.request(db) == Request::Entry;
+    let is_entry = instance.request(db).is_entry();
     // A copy records no layouts, so that copies with the same code are equal.
     let (name, style) = if is_entry {
         (header.function().name.into(), Style::Native)

@@ -204,6 +204,14 @@ impl Graph {
         &self.segments[segment as usize].outline.annotations[local as usize]
     }
 
+    /// The annotation that fixes the layout of `wire` as an argument or a result of the function.
+    pub fn boundary_annotation(&self, wire: WireId) -> Option<&Annotation> {
+        match self.nodes[self.producers[wire]].kind {
+            NodeKind::Annotation(number) => Some(self.annotation(number)),
+            _ => self.pinned[wire].map(|number| self.annotation(number)),
+        }
+    }
+
     /// The number of segments.
     pub fn segment_count(&self) -> usize {
         self.segments.len()

@@ -1,10 +1,10 @@
 //! The arguments that name a module, which most commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context as _, Result, ensure};
 use clap::{Args, ValueEnum};
-use shardwright_engine::Llvm;
+use shardwright_engine::{Llvm, Plan};
 
 use crate::Context;
 use crate::workspace::Model;
@@ -14,6 +14,26 @@ pub(super) struct ModelArguments {
     /// The module, as MLIR text; `-` is standard input.
     #[arg(value_name = "MODEL.mlir")]
     pub(super) model: PathBuf,
+    /// Shard the arguments and results as this plan says.
+    #[arg(long, value_name = "PLAN.toml")]
+    plan: Option<PathBuf>,
+    /// Use this shape, such as 4x16, for the plan's grid.
+    #[arg(long, value_name = "SHAPE", requires = "plan")]
+    grid: Option<Shape>,
+}
+
+/// A value of `--grid`.
+#[derive(Clone)]
+struct Shape(Vec<u64>);
+
+impl std::str::FromStr for Shape {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Shape, Self::Err> {
+        let sizes = text.split('x').map(|size| size.parse().ok().filter(|&size| size > 0));
+        let sizes: Option<_> = sizes.collect();
+        sizes.map(Shape).ok_or("expected a positive size for each axis, as in 8 or 4x16")
+    }
 }
 
 /// A value of `--llvm`.
@@ -38,14 +58,40 @@ impl From<Release> for Llvm {
 impl ModelArguments {
     /// Reads the module into the engine. Its output will be spelled for `llvm`, or else as it is itself.
     pub(super) fn load(&self, context: &Context, llvm: Option<Llvm>) -> Result<Model> {
+        let plan = self.plan.as_deref().map(|path| self.load_plan(context, path)).transpose()?;
         let text = context.read(&self.model)?;
-        Ok(context
-            .workspace
-            .load(&Context::name(&self.model), text, |engine, file| engine.set_llvm(file, llvm))?)
+        Ok(context.workspace.load(&Context::name(&self.model), text, |engine, file| {
+            engine.set_llvm(file, llvm)?;
+            engine.set_plan(file, plan)
+        })?)
     }
 
-    /// The files that [`ModelArguments::load`] reads.
-    pub(super) fn files(&self) -> Vec<PathBuf> {
-        vec![self.model.clone()]
+    /// The files that [`ModelArguments::load`] reads. They change with the text of the plan.
+    pub(super) fn files(&self, context: &Context) -> Vec<PathBuf> {
+        let plan = self.plan.as_deref().filter(|path| context.resolve(path).is_file());
+        let names = plan.and_then(|path| names_path(path, &parse_plan(context, path).ok()?));
+        [self.model.clone()].into_iter().chain(self.plan.clone()).chain(names).collect()
     }
+
+    fn load_plan(&self, context: &Context, path: &Path) -> Result<Plan> {
+        ensure!(path != self.model, "the module and the plan must be two files");
+        let mut plan = parse_plan(context, path)?;
+        if let Some(Shape(shape)) = &self.grid {
+            plan = plan.with_shape(shape)?;
+        }
+        let Some(names) = names_path(path, &plan) else { return Ok(plan) };
+        let text = context.read(&names);
+        Ok(plan.with_names(&text.with_context(|| format!("`names` in {}", Context::name(path)))?))
+    }
+}
+
+fn parse_plan(context: &Context, path: &Path) -> Result<Plan> {
+    Ok(Plan::parse(&Context::name(path), context.read(path)?)?)
+}
+
+/// Where the names file of the plan at `path` is.
+fn names_path(path: &Path, plan: &Plan) -> Option<PathBuf> {
+    // The dot keeps a file called `-` from meaning standard input.
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    plan.names_file().map(|names| folder.unwrap_or(Path::new(".")).join(names))
 }

@@ -16,6 +16,7 @@ use crate::workspace::Model;
 #[command(after_help = "\
 Examples:
   shardwright partition model.mlir -o model.spmd.mlir
+  shardwright partition model.mlir --plan plan.toml --grid 4x16 -o model.spmd.mlir
   shardwright partition model.mlir -o model.spmd.mlir --watch")]
 pub(super) struct Arguments {
     #[command(flatten)]
@@ -50,7 +51,7 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
     if arguments.watch {
         return watch::run(
             context,
-            &arguments.model.files(),
+            |context| arguments.model.files(context),
             arguments.output.as_deref(),
             |context| partition(context, arguments),
         );

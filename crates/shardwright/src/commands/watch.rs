@@ -15,7 +15,7 @@ const QUIET: Duration = Duration::from_millis(30);
 
 pub(super) fn run(
     context: &mut Context,
-    inputs: &[PathBuf],
+    inputs: impl Fn(&Context) -> Vec<PathBuf>,
     output: Option<&Path>,
     build: impl Fn(&mut Context) -> Result<Model>,
 ) -> Result<()> {
@@ -23,33 +23,56 @@ pub(super) fn run(
     let (sender, events) = mpsc::channel();
     let mut watcher = notify::recommended_watcher(sender)?;
     let mut files = Vec::new();
-    for input in inputs {
-        let file =
-            input.canonicalize().with_context(|| format!("cannot watch {}", input.display()))?;
-        ensure!(
-            output.and_then(|output| output.canonicalize().ok()).as_ref() != Some(&file),
-            "--watch would overwrite its own input"
-        );
-        // An editor may rename a new file over the old one, which only the folder sees.
-        watcher.watch(file.parent().unwrap_or(&file), RecursiveMode::NonRecursive)?;
-        files.push(file);
-    }
-    let is_save = |event: &notify::Result<notify::Event>| {
-        let changes = |event: &notify::Event| {
-            !matches!(event.kind, EventKind::Access(_))
-                && event.paths.iter().any(|path| files.contains(path))
-        };
-        event.as_ref().is_ok_and(|event| event.need_rescan() || changes(event))
-    };
+    follow(&mut watcher, &mut files, &inputs(context), output)?;
     loop {
         let start = Instant::now();
-        match build(context) {
+        let followed = follow(&mut watcher, &mut files, &inputs(context), output);
+        match followed.and_then(|()| build(context)) {
             Ok(model) => context.say(&summary(&model.snapshot.recomputed()?, start.elapsed())),
             Err(error) => drop(super::conclude(context, Err(error))),
         }
+        let is_save = |event: &notify::Result<notify::Event>| {
+            let changes = |event: &notify::Event| {
+                !matches!(event.kind, EventKind::Access(_))
+                    && event.paths.iter().any(|path| files.contains(path))
+            };
+            event.as_ref().is_ok_and(|event| event.need_rescan() || changes(event))
+        };
         events.iter().find(is_save).context("the file watcher has stopped")??;
         while events.recv_timeout(QUIET).is_ok_and(|event| is_save(&event)) {}
     }
+}
+
+/// Watches those of `inputs` that are not among `files` yet. A file need not exist, but its folder must.
+fn follow(
+    watcher: &mut impl Watcher,
+    files: &mut Vec<PathBuf>,
+    inputs: &[PathBuf],
+    output: Option<&Path>,
+) -> Result<()> {
+    for input in inputs {
+        ensure!(input != Path::new("-"), "--watch needs files, not standard input");
+        let file = real_path(input).with_context(|| format!("cannot watch {}", input.display()))?;
+        ensure!(
+            output.and_then(|output| real_path(output).ok()).as_ref() != Some(&file),
+            "--watch would overwrite its own input"
+        );
+        if !files.contains(&file) {
+            // An editor may rename a new file over the old one, which only the folder sees.
+            watcher.watch(file.parent().unwrap_or(&file), RecursiveMode::NonRecursive)?;
+            files.push(file);
+        }
+    }
+    Ok(())
+}
+
+/// The path under which events name a file.
+fn real_path(path: &Path) -> std::io::Result<PathBuf> {
+    path.canonicalize().or_else(|error| {
+        let path = std::path::absolute(path)?;
+        let (folder, name) = path.parent().zip(path.file_name()).ok_or(error)?;
+        Ok(folder.canonicalize()?.join(name))
+    })
 }
 
 fn summary(recomputed: &[(String, usize)], elapsed: Duration) -> String {

@@ -1,0 +1,54 @@
+//! All that is wrong with a plan, including where it contradicts the annotations of its function.
+
+use shardwright_sharding::{NodeKind, describe};
+
+use super::resolve::{resolve_plan, subject};
+use super::{MOST_ERRORS, Side, axis_names, error, name, planned};
+use crate::queries::graphs::graph;
+use crate::queries::note::Note;
+use crate::queries::{Db, Function, Module};
+
+/// The errors and warnings of the plan.
+pub(crate) fn notes(db: Db<'_>) -> impl Iterator<Item = &Note> {
+    let module = Module::get(db);
+    resolve_plan(db, module).notes.iter().chain(plan_clashes(db, module))
+}
+
+/// The errors of the plan that keep `function` from being partitioned.
+pub(crate) fn errors_of(db: Db, function: Function) -> Vec<Note> {
+    if planned(db).is_some_and(|planned| planned.function != function) {
+        return Vec::new();
+    }
+    notes(db).filter(|note| note.is_error()).cloned().collect()
+}
+
+#[salsa::tracked]
+fn plan_clashes(db: &dyn salsa::Database, _module: Module) -> Vec<Note> {
+    let Some(planned) = planned(db) else { return Vec::new() };
+    let Some(graph) = graph(db, planned.function) else { return Vec::new() };
+    let clash = |node| {
+        let (side, index, wire) = match graph.nodes[node].kind {
+            NodeKind::Argument(index) => {
+                (Side::Argument, index as usize, graph.nodes[node].results().next()?)
+            }
+            NodeKind::Result(index) => (Side::Result, index as usize, *graph.uses(node).first()?),
+            _ => return None,
+        };
+        let pin = planned.pins(side).get(index)?.as_ref().filter(|pin| pin.is_from_entry)?;
+        let inline = graph.boundary_annotation(wire).filter(|it| it.layout != pin.layout)?;
+        let (shape, axes) = (&graph.size(wire)?.shape, axis_names(db, &planned.grid.name));
+        let words = |layout| describe::layout(layout, shape, Some(&planned.grid), axes);
+        let message = format!(
+            "this gives {} the layout {}, but the module annotates %{} with {}",
+            subject(side, index, name(db, planned.function, side, index)),
+            words(&pin.layout),
+            inline.operand_name.base,
+            words(&inline.layout),
+        );
+        Some(
+            error(&pin.span, message)
+                .with_help("remove its `shard.shard`, or let the entry match other values"),
+        )
+    };
+    graph.nodes.ids().filter_map(clash).take(MOST_ERRORS).collect()
+}

@@ -1,0 +1,234 @@
+//! Plans: the layouts of a function's arguments and results, in a file beside the module.
+//!
+//! [`read`] checks all that the text of a plan decides alone. [`resolve`] matches it against the module.
+
+mod clashes;
+mod names;
+mod nearest;
+mod read;
+mod resolve;
+mod select;
+mod values;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use shardwright_ir::{Severity, limits};
+
+pub(crate) use clashes::{errors_of, notes};
+pub(crate) use resolve::{offer, planned, target};
+
+use crate::queries::note::{Anchor, Note};
+use crate::queries::{Db, Function, Module};
+use crate::{Diagnostic, Error, Place};
+use select::Selectors;
+
+/// After this many mistakes in a plan, the rest are not looked for.
+const MOST_ERRORS: usize = 20;
+
+/// A grid, and the layouts of some arguments and results of one function. It is read from TOML.
+///
+/// ```
+/// use shardwright_engine::{Engine, Plan};
+///
+/// let mut engine = Engine::new();
+/// let file = engine.open("model.mlir", "
+///     func.func @main(%x: tensor<8xf32>) -> tensor<8xf32> {
+///       %y = math.exp %x : tensor<8xf32>
+///       return %y : tensor<8xf32>
+///     }");
+/// let plan = Plan::parse("plan.toml", r#"
+///     version = 1
+///     grid = { axes = ["data"], shape = [2] }
+///     shard = [{ arguments = "x", split = [["data"]] }]
+/// "#)?;
+/// engine.set_plan(file, Some(plan.with_shape(&[4])?))?;
+/// assert_eq!(engine.snapshot(file)?.shard_type("main", "y")?, "tensor<2xf32>");
+/// # Ok::<(), shardwright_engine::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Plan {
+    source: Arc<Text>,
+    document: Arc<Document>,
+    /// That of the document, unless it is overridden.
+    shape: Vec<i64>,
+    /// The lines of the names file.
+    names: Option<Arc<[Box<str>]>>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+struct Text {
+    name: String,
+    text: String,
+}
+
+/// What the text of a plan says.
+#[derive(Debug)]
+struct Document {
+    function: Option<At<String>>,
+    names_file: Option<At<String>>,
+    /// Where the plan asks for all that no entry matches to be replicated, if it does.
+    replicates_rest: Option<Range<usize>>,
+    axes: Vec<String>,
+    shape: At<Vec<i64>>,
+    /// The `split` of each entry: the numbers of the axes of each dimension. Empty for any rank.
+    splits: Vec<At<Box<[Box<[i64]>]>>>,
+    arguments: Selectors,
+    results: Selectors,
+}
+
+/// A value, and its bytes in the plan.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct At<T> {
+    value: T,
+    span: Range<usize>,
+}
+
+/// The arguments of a function, or its results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Side {
+    Argument,
+    Result,
+}
+
+impl Plan {
+    /// Reads a plan. Diagnostics call it `name`.
+    pub fn parse(name: &str, text: impl Into<String>) -> Result<Plan, Error> {
+        let source = Arc::new(Text { name: name.to_owned(), text: text.into() });
+        match read::document(&source.text) {
+            Ok(document) => Ok(Plan {
+                source,
+                shape: document.shape.value.clone(),
+                document: Arc::new(document),
+                names: None,
+            }),
+            Err(notes) => Err(Error::Invalid(source.diagnostics(notes))),
+        }
+    }
+
+    /// The path that the plan gives as `names`, relative to the plan's folder. The engine reads no
+    /// files: pass its text to [`Plan::with_names`].
+    pub fn names_file(&self) -> Option<&str> {
+        self.document.names_file.as_ref().map(|path| &*path.value)
+    }
+
+    /// The plan with a name for each argument, one a line. An empty line names nothing.
+    #[must_use]
+    pub fn with_names(self, text: &str) -> Plan {
+        let lines = text.trim_start_matches('\u{feff}').lines();
+        Plan { names: Some(lines.map(|line| line.trim().into()).collect()), ..self }
+    }
+
+    /// The plan with other sizes for the axes of its grid.
+    pub fn with_shape(self, shape: &[u64]) -> Result<Plan, Error> {
+        let shape: Vec<i64> =
+            shape.iter().map(|&size| size.try_into().unwrap_or(i64::MAX)).collect();
+        let Some(problem) = shape_problem(&shape, &self.document.axes) else {
+            return Ok(Plan { shape, ..self });
+        };
+        let message = format!("the shape that overrides this one {problem}");
+        Err(Error::Invalid(self.diagnostics(vec![error(&self.document.shape.span, message)])))
+    }
+
+    /// Notes that point into this plan, in the order of its text.
+    pub(crate) fn diagnostics(&self, notes: Vec<Note>) -> Vec<Diagnostic> {
+        self.source.diagnostics(notes)
+    }
+}
+
+impl PartialEq for Plan {
+    fn eq(&self, other: &Plan) -> bool {
+        (&self.source, &self.shape, &self.names) == (&other.source, &other.shape, &other.names)
+    }
+}
+
+impl Eq for Plan {}
+
+impl Text {
+    fn diagnostics(&self, mut notes: Vec<Note>) -> Vec<Diagnostic> {
+        let span = |note: &Note| match &note.anchor {
+            Anchor::Plan(span) => span.clone(),
+            _ => None,
+        };
+        notes.sort_by_key(|note| (span(note).map(|span| span.start), note.message.clone()));
+        notes.dedup();
+        let diagnostic = |note: Note| {
+            let place = span(&note).map(|span| Place::new(&self.text, 1, span));
+            Diagnostic::new(note.severity, note.message, note.help, &self.name, place)
+        };
+        notes.into_iter().map(diagnostic).collect()
+    }
+}
+
+impl Side {
+    fn noun(self) -> &'static str {
+        match self {
+            Side::Argument => "argument",
+            Side::Result => "result",
+        }
+    }
+}
+
+/// The names of the axes of the grid called `grid`; none unless it is the plan's.
+pub(crate) fn axis_names<'db>(db: Db<'db>, grid: &str) -> &'db [String] {
+    match (Module::get(db).plan(db), planned(db)) {
+        (Some(plan), Some(planned)) if *planned.grid.name == *grid => &plan.document.axes,
+        _ => &[],
+    }
+}
+
+/// The plan's name, and the place in it that gives an argument or a result of the entry instance of
+/// `function` its layout. An inline annotation goes before `unmatched = "replicate"`.
+pub(crate) fn origin<'db>(
+    db: Db<'db>,
+    function: Function,
+    side: Side,
+    index: usize,
+) -> Option<(&'db str, Place)> {
+    let planned = planned(db).filter(|planned| planned.function == function)?;
+    let span = planned.pins(side).get(index)?.as_ref()?.span.clone();
+    let source = &Module::get(db).plan(db).as_ref()?.source;
+    Some((&source.name, Place::new(&source.text, 1, span)))
+}
+
+/// The most telling name of an argument or a result: that of the names file, of its location, or of
+/// its value. It needs no plan.
+pub(crate) fn name(db: Db<'_>, function: Function, side: Side, index: usize) -> Option<&str> {
+    let lines = Module::get(db).plan(db).as_ref().and_then(|plan| plan.names.as_deref());
+    let listed = lines
+        .filter(|_| side == Side::Argument && planned(db).is_some_and(|it| it.function == function))
+        .and_then(|lines| lines.get(index))
+        .filter(|line| !line.is_empty());
+    listed.or_else(|| names::of(db, function, side).get(index)?.first()).map(|name| &**name)
+}
+
+/// Why `shape` is not that of a grid with these axes, as the end of a sentence.
+fn shape_problem(shape: &[i64], axes: &[String]) -> Option<String> {
+    let devices = shape.iter().fold(1, |product: i64, &size| product.saturating_mul(size));
+    if shape.len() != axes.len() {
+        let axes = quoted(axes.iter().map(String::as_str));
+        Some(format!("has {}, but needs one for each axis: {axes}", count(shape.len(), "size")))
+    } else if let Some(size) = shape.iter().find(|&&size| size < 1) {
+        Some(format!("has an axis of size {size}, but each needs at least one device"))
+    } else {
+        (devices as u64 > limits::DEVICES)
+            .then(|| format!("has more than the {} devices that are supported", limits::DEVICES))
+    }
+}
+
+fn error(span: &Range<usize>, message: impl Into<String>) -> Note {
+    Note::error(Anchor::Plan(Some(span.clone())), message)
+}
+
+fn warning(span: &Range<usize>, message: impl Into<String>) -> Note {
+    Note { severity: Severity::Warning, ..error(span, message) }
+}
+
+/// Such as `1 size` or `2 sizes`.
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+fn quoted<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
+}
