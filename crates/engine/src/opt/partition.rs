@@ -140,7 +140,8 @@ impl<'a> Program<'a> {
                 && (self.scope.functions[function].view().is_public || !called.contains(&function))
         };
         let roots = (0..self.analyses.len()).filter(is_root);
-        let mut wave: Vec<_> = roots.map(|function| (function, Request::Entry)).collect();
+        let mut wave: Vec<_> =
+            roots.map(|function| (function, Request::Entry(Default::default()))).collect();
         let (mut instances, mut known) = (Vec::<Instance>::new(), FxHashMap::default());
         let mut namer = Namer { scope: self.scope, used: FxHashMap::default() };
         while !wave.is_empty() {
