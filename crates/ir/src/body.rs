@@ -98,6 +98,17 @@ pub struct Body<T = Arc<Table>> {
     pub(crate) argument_locations: Vec<(ValueId, AttrId)>,
 }
 
+/// An op's kind, attributes, types and number of regions, to compare within one body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SignatureKey([u64; 4]);
+
+impl std::hash::Hash for SignatureKey {
+    #[inline]
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.0.iter().for_each(|&word| state.write_u64(word));
+    }
+}
+
 /// The results of an op.
 #[derive(Clone, Debug)]
 pub struct Values(Range<usize>);
@@ -180,6 +191,27 @@ impl<T: std::borrow::Borrow<Table>> Body<T> {
     #[inline]
     pub fn operands(&self, op: OpId) -> &[ValueId] {
         self.ops[op].operands.of(&self.value_pool)
+    }
+
+    /// The signature of `op`, if it has at most six operands and results.
+    #[inline]
+    pub fn signature_key(&self, op: OpId) -> Option<SignatureKey> {
+        let Op { kind, attrs, operands, results, regions } = self.ops[op];
+        let (operands, regions) = (operands.of(&self.value_pool), regions.range().len());
+        let results = results.range();
+        if operands.len() + results.len() > 6 || regions > 0xFF {
+            return None;
+        }
+        let counts = regions << 8 | operands.len() << 4 | results.len();
+        let head = u64::from(attrs.0) << 32 | (kind as u64) << 16 | counts as u64;
+        let (mut high, mut low) = (0u64, 0u128);
+        let mut push = |value| {
+            (high, low) =
+                ((high << 32) | (low >> 96) as u64, low << 32 | u128::from(self.ty(value).0));
+        };
+        operands.iter().copied().for_each(&mut push);
+        results.map(id_at).for_each(&mut push);
+        Some(SignatureKey([head, high, (low >> 64) as u64, low as u64]))
     }
 
     /// Group `group` of the operands, according to `operandSegmentSizes`. Empty if there is none.

@@ -136,6 +136,12 @@ impl Pooled {
         Pooled { start: start as u32, len: (end - start) as u32 }
     }
 
+    /// The list of the same length, `by` places further on.
+    #[inline]
+    pub(crate) fn moved(self, by: u32) -> Pooled {
+        Pooled { start: self.start + by, ..self }
+    }
+
     /// The positions of the list in its pool.
     #[inline]
     pub fn range(self) -> std::ops::Range<usize> {

@@ -113,9 +113,27 @@ impl Table {
         }
     }
 
+    /// The bytes that the text of all names takes.
+    pub(crate) fn text_len(&self) -> usize {
+        self.first.text + self.text.len()
+    }
+
+    /// Stores again a part of the text that was added to this table.
+    pub(crate) fn repeat_text(&mut self, range: std::ops::Range<usize>) {
+        self.text.extend_from_within(range.start - self.first.text..range.end - self.first.text);
+    }
+
+    /// Makes room for what about `ops` ops need.
+    pub(crate) fn reserve(&mut self, ops: usize) {
+        const MOST_INTERNED: usize = 56;
+        self.types.reserve((ops / 8).min(MOST_INTERNED));
+        self.attrs.reserve((ops / 4).min(MOST_INTERNED));
+    }
+
     /// Stores the text of a name.
+    #[inline]
     pub fn add_text(&mut self, text: &str) -> NameText {
-        let start = self.first.text + self.text.len();
+        let start = self.text_len();
         self.text.push_str(text);
         NameText(Pooled::between(start, start + text.len()))
     }

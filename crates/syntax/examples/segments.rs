@@ -18,7 +18,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let text = std::fs::read_to_string(words.next().ok_or("name a file")?)?;
     let rounds = words.next().map_or(Ok(1), |word| word.parse())?;
     let pieces = Vec::from_iter(pieces(&text, State::default(), SEGMENT_SIZE));
-    let texts = |kind| pieces.iter().filter(move |it| it.kind == kind).map(|it| &text[it.range.clone()]);
+    let texts =
+        |kind| pieces.iter().filter(move |it| it.kind == kind).map(|it| &text[it.range.clone()]);
     let aliases = Aliases::parse(&String::from_iter(texts(Kind::Aliases)).into())?;
     let options = PrintOptions {
         release: Release::Llvm22,

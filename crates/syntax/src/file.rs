@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{Attr, AttrId, Body, OpId, SharedText, ValueId, index_of, limits};
+use shardwright_ir::{Attr, AttrId, Body, OpId, SharedText, Stretch, ValueId, index_of, limits};
 
 use crate::parse::leading_string;
 use crate::{Aliases, Releases};
@@ -37,6 +37,16 @@ impl SourceMap {
     /// The definition of `value`, or its first use if it comes from outside.
     pub fn value(&self, value: ValueId) -> Range<usize> {
         self.values.get(index_of(value)).cloned().unwrap_or_default()
+    }
+
+    /// Adds the places of a copy of `stretch` whose text is `distance` bytes further on.
+    pub(crate) fn repeat(&mut self, stretch: &Stretch, distance: usize) {
+        for (spans, range) in [(&mut self.ops, stretch.ops()), (&mut self.values, stretch.values())]
+        {
+            for index in range {
+                spans.push(spans[index].start + distance..spans[index].end + distance);
+            }
+        }
     }
 }
 

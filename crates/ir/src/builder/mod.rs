@@ -2,6 +2,7 @@
 
 mod common;
 mod linalg;
+mod repeat;
 mod shard;
 
 use std::ops::Deref;
@@ -13,6 +14,8 @@ use crate::{
     AttrId, Block, BlockId, Body, Definition, Name, Op, OpId, OpKind, Pooled, Region, RegionId,
     Table, TypeId, Value, ValueId, id_at,
 };
+
+pub use repeat::{Mark, Stretch};
 
 /// Writes a [`Body`] from top to bottom, and reads what it has written.
 ///
@@ -70,6 +73,7 @@ impl Builder {
         self.pending.reserve(ops);
         self.body.op_pool.reserve(ops);
         self.body.value_pool.reserve(2 * ops);
+        self.body.table.reserve(ops);
     }
 
     /// The table, to add types, attributes and names to.
@@ -141,12 +145,35 @@ impl Builder {
         attrs: AttrId,
         regions: &[RegionId],
     ) -> OpId {
-        let id = id_at(self.body.ops.len());
-        let first_result = self.body.values.len();
+        let (id, first_result) = (id_at(self.body.ops.len()), self.body.values.len());
         for &ty in result_types {
             self.add_value(ty, Definition::Result(id));
         }
-        self.body.ops.alloc(Op {
+        self.add_op(kind, operands, first_result, attrs, regions)
+    }
+
+    /// Adds an op with the kind, the attributes and the result types of `model`, an op of this body.
+    #[inline]
+    pub fn op_like(&mut self, model: OpId, operands: &[ValueId], regions: &[RegionId]) -> OpId {
+        let (id, first_result) = (id_at(self.body.ops.len()), self.body.values.len());
+        let Op { kind, attrs, .. } = self.body.ops[model];
+        for result in self.body.results(model) {
+            self.add_value(self.body.ty(result), Definition::Result(id));
+        }
+        self.add_op(kind, operands, first_result, attrs, regions)
+    }
+
+    /// Adds an op whose results are the values from `first_result` on.
+    #[inline]
+    fn add_op(
+        &mut self,
+        kind: OpKind,
+        operands: &[ValueId],
+        first_result: usize,
+        attrs: AttrId,
+        regions: &[RegionId],
+    ) -> OpId {
+        let id = self.body.ops.alloc(Op {
             kind,
             attrs,
             operands: Pooled::append(&mut self.body.value_pool, operands.iter().copied()),

@@ -7,62 +7,67 @@ use super::forms::{Class, Need, form};
 use super::site::{Check, Site, ensure};
 use super::types::{Shown, check_limits};
 use super::{arith, control, linalg, shard, tensor, tosa};
-use crate::{Attr, Family, Table, Type, TypeId};
+use crate::{Attr, Body, Family, SignatureKey, Table, Type, TypeId};
 
 /// Remembers which signatures have passed.
-#[derive(Default)]
 pub(super) struct Signatures {
-    passed: FxHashSet<[u64; 4]>,
+    passed: FxHashSet<SignatureKey>,
+    /// Whether each type is known to be within the limits.
+    is_within_limits: Vec<bool>,
 }
 
 impl Signatures {
+    pub(super) fn for_body(body: &Body) -> Signatures {
+        const MOST_RESERVED: usize = 200;
+        let mut passed = FxHashSet::default();
+        passed.reserve(body.op_count().min(MOST_RESERVED));
+        Signatures { passed, is_within_limits: vec![false; body.table().type_count()] }
+    }
+
     #[inline]
     pub(super) fn check(&mut self, site: Site) -> Check {
-        let Some(key) = packed(site) else { return check(site) };
-        if !self.passed.contains(&key) {
-            check(site)?;
-            self.passed.insert(key);
+        let key = site.body.signature_key(site.op);
+        if !key.is_some_and(|key| self.passed.contains(&key)) {
+            self.check_new(site)?;
+            self.passed.extend(key);
         }
         Ok(())
     }
+
+    fn check_new(&mut self, site: Site) -> Check {
+        let mut types = SmallVec::<[TypeId; 8]>::new();
+        site.types(site.operands()).chain(site.result_types()).try_for_each(|ty| -> Check {
+            if !self.is_within_limits[ty.index()] {
+                check_limits(site.table(), ty)?;
+                self.is_within_limits[ty.index()] = true;
+            }
+            types.push(ty);
+            Ok(())
+        })?;
+        let (operands, results) = types.split_at(site.operands().len());
+        check(site, operands, results)
+    }
 }
 
-/// The signature in four words, if it has at most six types.
-#[inline]
-fn packed(site: Site) -> Option<[u64; 4]> {
-    let op = &site.body[site.op];
-    let (operands, results) = (site.operands(), site.body.results(site.op));
-    let regions = site.body.regions(site.op).len();
-    if operands.len() + results.len() > 6 || regions > 0xFF {
-        return None;
-    }
-    let counts = regions << 8 | operands.len() << 4 | results.len();
-    let mut key = [u64::from(op.attrs.0) << 32 | (op.kind as u64) << 16 | counts as u64, 0, 0, 0];
-    for (index, value) in operands.iter().copied().chain(results).enumerate() {
-        key[1 + index / 2] |= u64::from(site.body.ty(value).0) << (index % 2 * 32);
-    }
-    Some(key)
-}
-
-fn check(site: Site) -> Check {
+fn check(site: Site, operands: &[TypeId], results: &[TypeId]) -> Check {
     let (table, kind) = (site.table(), site.kind());
-    let operands: SmallVec<[TypeId; 8]> = site.types(site.operands()).collect();
-    let results: SmallVec<[TypeId; 4]> = site.result_types().collect();
-    operands.iter().chain(&results).try_for_each(|&ty| check_limits(table, ty))?;
     let Some(form) = form(kind) else { return Ok(()) };
-    check_list(table, "operand", form.operands, &operands)?;
-    check_list(table, "result", form.results, &results)?;
+    check_list(table, "operand", form.operands, operands)?;
+    check_list(table, "result", form.results, results)?;
     let regions = site.body.regions(site.op).len();
     let expected = form.regions.unwrap_or(regions);
     ensure!(regions == expected, "needs {expected} regions, but has {regions}");
     form.attrs.iter().try_for_each(|&need| check_attr(site, need))?;
-    match kind.name().split('.').next() {
-        _ if kind.family() == Family::Control => control::signature(site),
-        Some("arith" | "math" | "index" | "affine") => arith::signature(site),
-        Some("tensor") => tensor::signature(site),
-        Some("linalg") => linalg::signature(site),
-        Some("tosa") => tosa::signature(site),
-        Some("shard") => shard::signature(site),
+    let is_of = |dialect: &str| kind.name().starts_with(dialect);
+    match kind.family() {
+        Family::Control => control::signature(site),
+        _ if is_of("linalg.") => linalg::signature(site),
+        _ if is_of("tensor.") => tensor::signature(site),
+        _ if is_of("tosa.") => tosa::signature(site),
+        _ if is_of("shard.") => shard::signature(site),
+        _ if ["arith.", "math.", "index.", "affine."].into_iter().any(is_of) => {
+            arith::signature(site)
+        }
         _ => control::signature(site),
     }
 }
@@ -70,7 +75,11 @@ fn check(site: Site) -> Check {
 /// `types` fit one of `patterns`, in the notation of [`Form`](super::forms::Form).
 fn check_list(table: &Table, noun: &str, patterns: &str, types: &[TypeId]) -> Check {
     let mut mismatch = None;
-    for pattern in patterns.split('|') {
+    for pattern in patterns.as_bytes().split(|&byte| byte == b'|') {
+        // Most forms leave every type to the checks of their dialect.
+        if pattern == b"_*" {
+            return Ok(());
+        }
         let Some(letters) = letters(pattern, types.len()) else { continue };
         let mut entries = letters.zip(types).enumerate();
         let Some((index, (letter, &ty))) =
@@ -79,9 +88,12 @@ fn check_list(table: &Table, noun: &str, patterns: &str, types: &[TypeId]) -> Ch
             return Ok(());
         };
         let wanted = type_class(table, letter, ty).1;
-        mismatch = Some(format!("needs {wanted} as {noun} {index}, but has {}", Shown(table, ty)));
+        mismatch = Some((wanted, index, ty));
     }
-    Err(mismatch.unwrap_or_else(|| {
+    let explain = |(wanted, index, ty)| {
+        format!("needs {wanted} as {noun} {index}, but has {}", Shown(table, ty))
+    };
+    Err(mismatch.map(explain).unwrap_or_else(|| {
         let count = |pattern: &str| match pattern.contains('*') {
             true => format!("at least {}", pattern.len() - 2),
             false => pattern.len().to_string(),
@@ -93,9 +105,8 @@ fn check_list(table: &Table, noun: &str, patterns: &str, types: &[TypeId]) -> Ch
 }
 
 /// The letter of each of `count` entries, if the pattern allows that many.
-fn letters(pattern: &str, count: usize) -> Option<impl Iterator<Item = u8>> {
-    let bytes = pattern.as_bytes();
-    let (head, repeated, tail) = match pattern.find('*') {
+fn letters(bytes: &[u8], count: usize) -> Option<impl Iterator<Item = u8>> {
+    let (head, repeated, tail) = match bytes.iter().position(|&byte| byte == b'*') {
         Some(star) => (&bytes[..star - 1], Some(bytes[star - 1]), &bytes[star + 1..]),
         None => (bytes, None, &bytes[..0]),
     };
@@ -113,6 +124,9 @@ fn type_class(table: &Table, letter: u8, ty: TypeId) -> (bool, &'static str) {
         "a tensor of rank 4",
         "a tensor of rank 5",
     ];
+    if letter == b'_' {
+        return (true, "a value");
+    }
     let rank = table.tensor(ty).map(|tensor| tensor.shape.len());
     let is_unranked = matches!(table[ty], Type::UnrankedTensor(_));
     match letter {
@@ -135,9 +149,9 @@ fn type_class(table: &Table, letter: u8, ty: TypeId) -> (bool, &'static str) {
 
 fn check_attr(site: Site, need: Need) -> Check {
     let (Need::Must(key, class) | Need::May(key, class)) = need;
-    let name = site.key_name(key).trim_start_matches('\0');
+    let name = || site.key_name(key).trim_start_matches('\0');
     let Some(attr) = site.body.attr(site.op, key) else {
-        ensure!(matches!(need, Need::May(..)), "needs the attribute `{name}`");
+        ensure!(matches!(need, Need::May(..)), "needs the attribute `{}`", name());
         return Ok(());
     };
     let is_integers = matches!(attr, Attr::Array(ty, _) if !ty.is_float());
@@ -158,6 +172,6 @@ fn check_attr(site: Site, need: Need) -> Check {
         Class::AxisLists => (matches!(attr, Attr::AxisLists(_)), "a list of lists of axes"),
         Class::Reduction => (matches!(attr, Attr::Reduction(_)), "a reduction kind"),
     };
-    ensure!(fits, "needs `{name}` to be {wanted}");
+    ensure!(fits, "needs `{}` to be {wanted}", name());
     Ok(())
 }

@@ -18,7 +18,7 @@ pub(super) fn uses(
     strictness: Strictness,
 ) -> Vec<Problem> {
     let mut problems = Vec::new();
-    let mut signatures = Signatures::default();
+    let mut signatures = Signatures::for_body(body);
     let mut grids = FxHashMap::default();
     for op in ops.filter(|&op| names_symbol(body.kind(op))) {
         let site = Site { body, op };

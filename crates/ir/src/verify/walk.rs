@@ -9,7 +9,7 @@ use crate::{BlockId, Body, Column, Family, Key, OpKind, Problem, Value, limits};
 pub(super) fn check(body: &Body) -> Vec<Problem> {
     let mut walk = Walk {
         body,
-        signatures: Signatures::default(),
+        signatures: Signatures::for_body(body),
         visible_in: Column::filled(body.value_count(), HIDDEN),
         problems: Vec::new(),
     };

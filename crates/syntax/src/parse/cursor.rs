@@ -6,26 +6,50 @@ use super::Parser;
 use crate::SyntaxError;
 use crate::error::Parse;
 
+/// Which bytes are letters, digits or among `others`.
+const fn alphanumeric_or(others: &[u8]) -> [bool; 256] {
+    let mut table = [false; 256];
+    let mut index = 0;
+    while index < table.len() {
+        table[index] |= (index as u8).is_ascii_alphanumeric();
+        if index < others.len() {
+            table[others[index] as usize] = true;
+        }
+        index += 1;
+    }
+    table
+}
+
 /// Whether `byte` can be part of a bare identifier.
 #[inline]
 pub(super) fn is_word(byte: u8) -> bool {
-    const WORD: [bool; 256] = {
-        let mut table = [false; 256];
-        let mut byte = 0u8;
-        while byte < 128 {
-            table[byte as usize] =
-                byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.');
-            byte += 1;
-        }
-        table
-    };
+    static WORD: [bool; 256] = alphanumeric_or(b"_$.");
     WORD[byte as usize]
 }
 
 /// Whether `byte` can be part of the name after `%`, `^`, `#` or `!`.
 #[inline]
 pub(super) fn is_name(byte: u8) -> bool {
-    is_word(byte) || byte == b'-'
+    static NAME: [bool; 256] = alphanumeric_or(b"_$.-");
+    NAME[byte as usize]
+}
+
+/// Where the run of `wanted` bytes that starts at `at` ends.
+#[inline]
+fn run_end(bytes: &[u8], mut at: usize, wanted: impl Fn(u8) -> bool) -> usize {
+    while bytes.get(at).is_some_and(|&byte| wanted(byte)) {
+        at += 1;
+    }
+    at
+}
+
+/// Where the name that starts at `at`, after its sigil, ends.
+#[inline]
+pub(super) fn name_end(bytes: &[u8], at: usize) -> usize {
+    match bytes.get(at) {
+        Some(b'0'..=b'9') => run_end(bytes, at + 1, |byte| byte.is_ascii_digit()),
+        _ => run_end(bytes, at, is_name),
+    }
 }
 
 impl<'a> Parser<'a> {
@@ -79,8 +103,7 @@ impl<'a> Parser<'a> {
     /// Where the run of `wanted` bytes that starts at `from` ends.
     #[inline]
     pub(super) fn end_of(&self, from: usize, wanted: impl Fn(u8) -> bool) -> usize {
-        let rest = &self.text.as_bytes()[from..];
-        from + rest.iter().position(|&byte| !wanted(byte)).unwrap_or(rest.len())
+        run_end(self.text.as_bytes(), from, wanted)
     }
 
     #[inline]
@@ -151,10 +174,7 @@ impl<'a> Parser<'a> {
             return Err(self.expected(what));
         }
         let start = self.at;
-        self.at = match self.byte(start + 1) {
-            b'0'..=b'9' => self.end_of(start + 1, |byte| byte.is_ascii_digit()),
-            _ => self.end_of(start + 1, is_name),
-        };
+        self.at = name_end(self.text.as_bytes(), start + 1);
         Ok(&self.text[start..self.at])
     }
 

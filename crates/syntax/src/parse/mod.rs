@@ -8,6 +8,7 @@ mod formatted;
 mod function;
 mod linalg;
 mod literal;
+mod pattern;
 mod region;
 mod scope;
 mod shard;
@@ -34,6 +35,7 @@ pub fn parse_ops(text: &SharedText, aliases: &Aliases) -> Result<Parsed, SyntaxE
     /// Fewer than most ops take, so that the arenas seldom grow.
     const BYTES_PER_OP: usize = 64;
     const MOST_RESERVED: usize = 1 << 16;
+    const MOST_TYPES: usize = 56;
     let mut out = Builder::default();
     let ops = (text.len() / BYTES_PER_OP).min(MOST_RESERVED);
     out.reserve(ops);
@@ -41,6 +43,8 @@ pub fn parse_ops(text: &SharedText, aliases: &Aliases) -> Result<Parsed, SyntaxE
     parser.map.ops.reserve(ops);
     parser.map.values.reserve(ops);
     parser.scope.reserve(ops);
+    parser.patterns.reserve(ops);
+    parser.known_types.reserve(ops.min(MOST_TYPES));
     let blocks = parser.root_blocks().map_err(|error| *error)?;
     let Parser { map, releases, .. } = parser;
     Ok(Parsed { body: out.finish_with(&blocks), map, releases })
@@ -78,6 +82,7 @@ struct Parser<'a> {
     releases: Releases,
     scope: scope::Scope<'a>,
     labels: region::Labels<'a>,
+    patterns: pattern::Patterns<'a>,
     depth: usize,
     /// The bytes that writing out aliases has added so far.
     expanded: usize,
@@ -99,6 +104,7 @@ impl<'a> Parser<'a> {
             releases: Releases::ALL,
             scope: scope::Scope::default(),
             labels: region::Labels::default(),
+            patterns: pattern::Patterns::default(),
             depth: 0,
             expanded: 0,
             known_types: FxHashMap::default(),

@@ -1,10 +1,10 @@
 //! The names of values.
 
-use std::collections::hash_map::Entry;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{Name, Scalar, TypeId, ValueId};
+use shardwright_ir::{Name, OpId, Scalar, TypeId, ValueId};
 
 use super::Parser;
 use crate::error::Parse;
@@ -19,7 +19,55 @@ pub(super) struct Mention<'a> {
     pub(super) at: usize,
 }
 
-impl Mention<'_> {
+/// A name in the form that is quickest to look up.
+#[derive(Clone, Copy, Eq)]
+pub(super) struct ValueKey<'a> {
+    /// The last bytes of the name, which for most names are all.
+    end: u64,
+    /// The bytes before those.
+    rest: &'a [u8],
+    member: u32,
+}
+
+impl<'a> ValueKey<'a> {
+    /// `name` starts with `%`.
+    #[inline]
+    pub(super) fn new(name: &'a str, member: u32) -> Self {
+        let bytes = name.as_bytes().get(1..).unwrap_or_default();
+        let (rest, end) = match bytes.split_last_chunk() {
+            Some((rest, end)) => (rest, u64::from_be_bytes(*end)),
+            None => (&[][..], bytes.iter().fold(0, |end, &byte| end << 8 | u64::from(byte))),
+        };
+        ValueKey { end, rest, member }
+    }
+}
+
+impl PartialEq for ValueKey<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        (self.end, self.member, self.rest.len()) == (other.end, other.member, other.rest.len())
+            && (self.rest.is_empty() || self.rest == other.rest)
+    }
+}
+
+impl Hash for ValueKey<'_> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        if !self.rest.is_empty() {
+            state.write(self.rest);
+        }
+        state.write_u32(self.member);
+        state.write_u64(self.end ^ self.end >> 32);
+    }
+}
+
+impl<'a> Mention<'a> {
+    #[inline]
+    fn key(&self) -> ValueKey<'a> {
+        ValueKey::new(self.name, self.member)
+    }
+
+    #[inline]
     pub(super) fn span(&self) -> Range<usize> {
         self.at..self.at + self.name.len()
     }
@@ -35,9 +83,9 @@ impl Mention<'_> {
 /// The values that can be named at this point of a function or a module.
 #[derive(Default)]
 pub(super) struct Scope<'a> {
-    values: FxHashMap<(&'a str, u32), Binding>,
+    values: FxHashMap<ValueKey<'a>, Binding>,
     /// The names defined in the open regions, to forget when their region ends.
-    defined: Vec<(&'a str, u32)>,
+    defined: Vec<ValueKey<'a>>,
     /// The uses that got a stand-in.
     early_uses: Vec<Mention<'a>>,
     /// Where the innermost region starts. `None` at the top.
@@ -63,7 +111,13 @@ enum State {
     Outside,
 }
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
+    /// What the name stands for, if anything.
+    #[inline]
+    pub(super) fn value(&self, key: &ValueKey<'a>) -> Option<ValueId> {
+        self.values.get(key).map(|binding| binding.value)
+    }
+
     pub(super) fn reserve(&mut self, values: usize) {
         self.values.reserve(values);
     }
@@ -91,8 +145,12 @@ impl<'a> Parser<'a> {
     /// Records that the newest values and ops, which have no place yet, come from `span`.
     #[inline]
     pub(super) fn place(&mut self, span: Range<usize>) {
-        self.map.values.resize(self.out.value_count(), span.clone());
-        self.map.ops.resize(self.out.op_count(), span);
+        while self.map.values.len() < self.out.value_count() {
+            self.map.values.push(span.clone());
+        }
+        while self.map.ops.len() < self.out.op_count() {
+            self.map.ops.push(span.clone());
+        }
     }
 
     #[inline]
@@ -105,9 +163,25 @@ impl<'a> Parser<'a> {
         self.map.values[shardwright_ir::index_of(value)] = mention.span();
     }
 
+    /// Names the results of `op`. Each name stands for a number of them.
+    #[inline]
+    pub(super) fn define_results(
+        &mut self,
+        op: OpId,
+        names: impl Iterator<Item = (Mention<'a>, u32)>,
+    ) -> Parse {
+        let mut results = self.out.results(op);
+        for (name, count) in names {
+            for (member, value) in (0..count).zip(&mut results) {
+                self.define(Mention { member, ..name }, value)?;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn define(&mut self, mention: Mention<'a>, value: ValueId) -> Parse {
         self.name_value(value, mention);
-        let key = (mention.name, mention.member);
+        let key = mention.key();
         if self.scope.region_start.is_some() {
             self.scope.defined.push(key);
         }
@@ -142,7 +216,7 @@ impl<'a> Parser<'a> {
     /// The value that `mention` names, which the text says has type `ty`.
     #[inline]
     pub(super) fn resolve(&mut self, mention: Mention<'a>, ty: TypeId) -> Parse<ValueId> {
-        match self.scope.values.get(&(mention.name, mention.member)) {
+        match self.scope.values.get(&mention.key()) {
             Some(&Binding { value, .. }) => self.check_type(mention, value, ty).map(|()| value),
             None => self.first_use(mention, ty),
         }
@@ -151,8 +225,14 @@ impl<'a> Parser<'a> {
     #[inline]
     fn check_type(&self, mention: Mention<'a>, value: ValueId, written: TypeId) -> Parse {
         if self.out.ty(value) == written {
-            return Ok(());
+            Ok(())
+        } else {
+            self.wrong_type(mention, value, written)
         }
+    }
+
+    #[cold]
+    fn wrong_type(&self, mention: Mention<'a>, value: ValueId, written: TypeId) -> Parse {
         let [actual, written] =
             [self.out.ty(value), written].map(|ty| type_text(self.out.table(), ty));
         let message =
@@ -160,10 +240,11 @@ impl<'a> Parser<'a> {
         Err(SyntaxError::at(mention.span(), message))
     }
 
+    #[inline(never)]
     fn first_use(&mut self, mention: Mention<'a>, ty: TypeId) -> Parse<ValueId> {
         if mention.member > 0
-            && let Entry::Occupied(first) = self.scope.values.entry((mention.name, 0))
-            && first.get().state == State::Defined
+            && let Some(first) = self.scope.values.get(&ValueKey::new(mention.name, 0))
+            && first.state == State::Defined
         {
             let message = format!("`{}` has no result number {}", mention.name, mention.member);
             return Err(SyntaxError::at(mention.span(), message));
@@ -176,14 +257,14 @@ impl<'a> Parser<'a> {
             self.out.forward(ty)
         };
         self.name_value(value, mention);
-        self.scope.values.insert((mention.name, mention.member), Binding { value, state });
+        self.scope.values.insert(mention.key(), Binding { value, state });
         Ok(value)
     }
 
     /// Deals with the values that never got a definition.
     pub(super) fn settle_early_uses(&mut self) -> Parse {
         for mention in std::mem::take(&mut self.scope.early_uses) {
-            let binding = self.scope.values.get(&(mention.name, mention.member));
+            let binding = self.scope.values.get(&mention.key());
             let Some(&Binding { value: stand_in, .. }) =
                 binding.filter(|binding| binding.state != State::Defined)
             else {

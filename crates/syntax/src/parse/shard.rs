@@ -155,7 +155,7 @@ impl<'a> Parser<'a> {
         op: &mut Draft<'a>,
         operands: &mut SmallVec<[ValueId; 8]>,
     ) -> Parse {
-        let is_mesh = self.text[op.span.clone()].contains("mesh.");
+        let is_mesh = self.text[op.span.clone()].trim_start_matches('"').starts_with("mesh.");
         let written = self.out.table().entries(op.dictionary).len();
         if written > 0 || op.entries.is_empty() || self.byte(op.span.start) == b'"' {
             self.spread(op);

@@ -3,11 +3,14 @@
 use std::ops::Range;
 
 use shardwright_ir::structured::has_implicit_body;
-use shardwright_ir::{Attr, AttrId, IntPredicate, Key, OpKind, RegionId, Scalar, TypeId, ValueId};
+use shardwright_ir::{
+    Attr, AttrId, IntPredicate, Key, OpId, OpKind, RegionId, Scalar, TypeId, ValueId, id_at,
+};
 use smallvec::SmallVec;
 
 use super::Parser;
 use super::attrs::Entries;
+use super::pattern::Novel;
 use super::region::{Entry, Label};
 use super::scope::Mention;
 use super::types::Types;
@@ -61,6 +64,19 @@ fn counted(count: usize, noun: &str) -> String {
 
 impl<'a> Parser<'a> {
     pub(super) fn statement(&mut self) -> Parse {
+        let op = match self.known_statement()? {
+            Ok(op) => op,
+            Err(novel) => self.novel_statement(novel)?,
+        };
+        if let Some(location) = self.location()? {
+            self.out.set_location(op, location);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn novel_statement(&mut self, novel: Novel) -> Parse<OpId> {
+        let mark = self.out.mark();
         let mut op = Draft {
             kind: OpKind::Unknown,
             span: 0..0,
@@ -81,7 +97,16 @@ impl<'a> Parser<'a> {
         } else {
             self.custom_form(&mut op)?;
         }
-        self.finish(&mut op)
+        // The region of any other op has arguments or a terminator that the text around it gives.
+        let is_generic = op.kind == OpKind::LinalgGeneric && op.regions.len() == 1;
+        let region = is_generic.then(|| self.out.stretch_since(mark)).flatten();
+        let can_repeat = op.successors.is_empty() && (op.regions.is_empty() || region.is_some());
+        let next_op = id_at(self.out.op_count());
+        let id = self.finish(&mut op)?;
+        if can_repeat && id == next_op {
+            self.learn(novel, &op, id, region);
+        }
+        Ok(id)
     }
 
     #[inline]
@@ -206,7 +231,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Adds the op to the open block, and names its results.
-    fn finish(&mut self, op: &mut Draft<'a>) -> Parse {
+    fn finish(&mut self, op: &mut Draft<'a>) -> Parse<OpId> {
         let mut operands = SmallVec::<[ValueId; 8]>::new();
         if !op.operands.is_sorted_by_key(|operand| operand.group) {
             op.operands.sort_by_key(|operand| operand.group);
@@ -234,19 +259,11 @@ impl<'a> Parser<'a> {
         let attrs = self.all_attributes(op);
         let id = self.out.op(op.kind, &operands, &op.results, attrs, &op.regions);
         self.place(op.span.clone());
-        let mut results = self.out.results(id);
-        for &(name, count) in &op.names {
-            for (member, value) in (0..count).zip(&mut results) {
-                self.define(Mention { member, ..name }, value)?;
-            }
-        }
+        self.define_results(id, op.names.iter().copied())?;
         if !op.successors.is_empty() {
             self.labels.branches.push((id, std::mem::take(&mut op.successors)));
         }
-        if let Some(location) = self.location()? {
-            self.out.set_location(id, location);
-        }
-        Ok(())
+        Ok(id)
     }
 
     pub(super) fn all_attributes(&mut self, op: &mut Draft<'a>) -> AttrId {

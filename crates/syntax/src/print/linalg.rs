@@ -23,6 +23,14 @@ impl Printer<'_> {
     pub(super) fn linalg_generic(&mut self, op: OpId) -> Custom {
         let body = self.body;
         let &[region] = body.regions(op) else { return None };
+        self.patterned(op, |printer| printer.generic_head(op))?;
+        self.region(op, region, Shown::ALL);
+        self.arrow(op);
+        Some(())
+    }
+
+    fn generic_head(&mut self, op: OpId) -> Custom {
+        let body = self.body;
         let &[inputs, inits] = body.array_attr(op, Key::OPERAND_SEGMENT_SIZES) else { return None };
         let (inputs, outputs) = body.operands(op).split_at_checked(inputs.try_into().ok()?)?;
         require(outputs.len() as i64 == inits)?;
@@ -34,8 +42,6 @@ impl Printer<'_> {
         self.ins_and_outs(inputs, outputs);
         self.attributes(op, " attrs = ", &GENERIC_KEYS);
         self.out.push(' ');
-        self.region(op, region, Shown::ALL);
-        self.arrow(op);
         Some(())
     }
 

@@ -12,6 +12,7 @@ mod linalg;
 mod names;
 mod number;
 mod numbering;
+mod pattern;
 mod printer;
 mod shard;
 mod writer;
@@ -132,7 +133,7 @@ pub fn attr_text(table: &Table, attr: AttrId) -> String {
 /// A name as [`Names::Source`] writes it, with `%`.
 pub fn name_text(table: &Table, name: Name) -> String {
     let mut text = String::from('%');
-    names::write_name(&mut text, table, name);
+    names::write_name(&mut text, name.with_base(&table[name.base]));
     text
 }
 

@@ -1,6 +1,6 @@
 //! The names of values in the source's style.
 
-use shardwright_ir::{Name, Table};
+use shardwright_ir::Name;
 
 use super::number::write_int;
 
@@ -11,17 +11,18 @@ pub(super) const IMPLIED: &str = "%.b";
 
 /// Writes `name` without `%`. Different names give different text, whatever else is printed.
 #[inline]
-pub(super) fn write_name(out: &mut String, table: &Table, name: Name) {
-    let base = &table[name.base];
+pub(super) fn write_name(out: &mut String, name: Name<&str>) {
+    let base = name.base;
     let is_derived = name.member | name.version | name.step != 0;
+    let digits = base.bytes().rev().take_while(u8::is_ascii_digit).count();
     // In MLIR a name that starts with a digit has nothing but digits.
     if base.as_bytes().first().is_some_and(u8::is_ascii_digit)
-        && (is_derived || !base.bytes().all(|byte| byte.is_ascii_digit()))
+        && (is_derived || digits < base.len())
     {
         out.push('_');
     }
     out.push_str(base);
-    if looks_derived(base.as_bytes()) {
+    if looks_derived(base.as_bytes(), digits) {
         out.push('.');
     }
     if is_derived {
@@ -34,10 +35,9 @@ pub(super) fn write_name(out: &mut String, table: &Table, name: Name) {
     }
 }
 
-/// Whether `base` has the beginning or the end of a name that we make.
+/// Whether `base`, which ends in so many `digits`, has the beginning or the end of a name that we make.
 #[inline]
-fn looks_derived(base: &[u8]) -> bool {
-    let digits = base.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+fn looks_derived(base: &[u8], digits: usize) -> bool {
     match base[..base.len() - digits] {
         [.., b'.'] => true,
         [.., b'.', b'r' | b'v' | b'n' | b'b'] if digits > 0 => true,

@@ -10,6 +10,7 @@ use shardwright_ir::{
 use super::names::{NAMELESS, write_name};
 use super::number::write_int;
 use super::numbering::Numbering;
+use super::pattern::Patterns;
 use super::writer::Writer;
 use super::{Names, PrintOptions};
 use crate::format::{Format, is_default, tosa_enumeration};
@@ -39,6 +40,7 @@ pub(super) struct Printer<'a> {
     pub(super) gap: Option<usize>,
     /// The first dictionary of `linalg.generic`, by the op's attributes.
     pub(super) traits: FxHashMap<AttrId, Range<u32>>,
+    pub(super) patterns: Patterns,
     problem: Option<Problem>,
 }
 
@@ -100,6 +102,7 @@ impl<'a> Printer<'a> {
             is_frame: false,
             gap: None,
             traits: FxHashMap::default(),
+            patterns: Patterns::for_ops(body.op_count()),
             problem: None,
         }
     }
@@ -118,10 +121,12 @@ impl<'a> Printer<'a> {
     #[inline]
     pub(super) fn margin(&mut self, width: usize) {
         const SPACES: &str = "                ";
-        for _ in 0..width / SPACES.len() {
+        // A copy of a fixed length needs no call.
+        let end = self.out.len() + width;
+        while self.out.len() < end {
             self.text(SPACES);
         }
-        self.text(&SPACES[..width % SPACES.len()]);
+        self.out.truncate(end);
     }
 
     pub(super) fn new_line(&mut self) {
@@ -168,7 +173,10 @@ impl<'a> Printer<'a> {
             return self.other_shard_form(op);
         }
         if let Some(format) = Format::of(kind) {
-            return self.formatted(op, format);
+            if !self.body.regions(op).is_empty() {
+                return self.formatted(op, format);
+            }
+            return self.patterned(op, |printer| printer.formatted(op, format));
         }
         require(kind == CfSwitch || self.body.attr_id(op, Key::SUCCESSORS).is_none())?;
         match kind {
@@ -216,7 +224,16 @@ impl<'a> Printer<'a> {
         }
     }
 
+    #[inline]
     pub(super) fn value(&mut self, value: ValueId) {
+        let start = self.out.len();
+        self.value_name(value);
+        if self.patterns.is_learning {
+            self.patterns.printed.push((value, start..self.out.len()));
+        }
+    }
+
+    fn value_name(&mut self, value: ValueId) {
         let Writer { out, table, .. } = &mut self.writer;
         if let Some(numbering) = &self.numbering {
             let (name, member) = numbering.name(value);
@@ -228,12 +245,13 @@ impl<'a> Printer<'a> {
             return;
         }
         let name = self.body.name(value);
-        if table[name.base].is_empty() {
+        let name = name.with_base(&table[name.base]);
+        if name.base.is_empty() {
             out.push_str(self.nameless);
             write_int(out, index_of(value) as i64);
         } else {
             out.push('%');
-            write_name(out, table, name);
+            write_name(out, name);
         }
     }
 

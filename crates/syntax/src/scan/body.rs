@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use memchr::memmem;
+use memchr::{memchr3, memmem};
 use rustc_hash::FxBuildHasher;
 
 use super::tokens::{is_name_byte, line_end, string_end};
@@ -18,16 +18,16 @@ pub(super) enum Stop {
     Unclosed,
 }
 
-static NOTABLE: [bool; 256] = {
-    let mut table = [false; 256];
-    let bytes = b"{}\"/\n^";
-    let mut index = 0;
-    while index < bytes.len() {
-        table[bytes[index] as usize] = true;
-        index += 1;
-    }
-    table
-};
+/// Where the next line, brace, string, comment or label may start.
+fn next_notable(bytes: &[u8]) -> Option<usize> {
+    /// Bounds the search for one kind past the other, so that a long line takes linear time.
+    const WINDOW: usize = 256;
+    bytes.chunks(WINDOW).enumerate().find_map(|(index, window)| {
+        let common = memchr3(b'\n', b'{', b'}', window);
+        let rare = memchr3(b'"', b'/', b'^', &window[..common.unwrap_or(window.len())]);
+        Some(index * WINDOW + rare.or(common)?)
+    })
+}
 
 /// The end of the segment that starts at `start`, why it ends, and whether it names a block.
 ///
@@ -35,7 +35,7 @@ static NOTABLE: [bool; 256] = {
 /// and on no comment, and an edit moves no other cut. Segments have about `size` statements.
 pub(super) fn segment_end(bytes: &[u8], start: usize, size: usize) -> (usize, Stop, bool) {
     let (mut at, mut depth, mut statements, mut has_label) = (start, 0usize, 1, false);
-    while let Some(found) = bytes[at..].iter().position(|&byte| NOTABLE[usize::from(byte)]) {
+    while let Some(found) = next_notable(&bytes[at..]) {
         at += found;
         match bytes[at] {
             b'"' => {

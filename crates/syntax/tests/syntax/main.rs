@@ -3,6 +3,7 @@
 mod errors;
 mod pieces;
 mod releases;
+mod repeats;
 mod round_trip;
 
 use shardwright_syntax::{Aliases, File, Names, PrintOptions, Release, parse_file, print_file};

@@ -24,13 +24,13 @@ fn values_from_outside_become_arguments() {
                 scf.if %r#1 { cf.assert %c, \"\" }\nreturn %a, %r#0 : f32, f32";
     assert_eq!(imports(text), ["%a", "%b", "%c"]);
     let (aliases, mut out) = (Aliases::default(), String::new());
-    print_ops(&mut out, &piece(text, &aliases).body, 2, &options(&aliases)).unwrap();
+    print_ops(&mut out, &piece(text, &aliases).body, 0, &options(&aliases)).unwrap();
     expect![[r#"
-          %r, %r.r1 = call @f(%a, %b.r1) : (f32, i1) -> (f32, i1)
-          scf.if %r.r1 {
-            cf.assert %c, ""
-          }
-          return %a, %r : f32, f32
+        %r, %r.r1 = call @f(%a, %b.r1) : (f32, i1) -> (f32, i1)
+        scf.if %r.r1 {
+          cf.assert %c, ""
+        }
+        return %a, %r : f32, f32
     "#]]
     .assert_eq(&out);
 }

@@ -1,0 +1,74 @@
+//! A statement that repeats an earlier one is read and printed as if it did not.
+
+use shardwright_syntax::{Aliases, Parsed, SyntaxError, parse_ops, print_ops};
+
+use crate::options;
+
+/// Statements in which `$` stands for a name.
+const STATEMENTS: [&str; 12] = [
+    "$ = arith.addf $, $ : f32",
+    "$ = arith.addf $, $ : f32 loc(\"here\")",
+    "$ = arith.constant 1.0 : f32",
+    "$ = arith.constant 1 : i1",
+    "$ = arith.constant 1 : i16",
+    "$:2 = \"my.pair\"($) {text = \"%a\"} : (f32) -> (f32, f32)",
+    "$ = arith.negf $#1 : f32",
+    "$ = tensor.extract $[] : tensor<f32>",
+    "$ = linalg.generic {indexing_maps = [], iterator_types = []} outs(%t : tensor<f32>) {\n\
+     ^bb0(%v1: f32):\n%s = arith.mulf %v1, %v2 : f32\nlinalg.yield %s : f32\n} -> tensor<f32>",
+    "$ = linalg.generic {indexing_maps = [], iterator_types = []} outs(%t : tensor<f32>) {\n\
+     ^bb0(%o: f32):\nscf.if %c {\n%s = arith.negf %o : f32\n}\nlinalg.yield %o : f32\n} -> tensor<f32>",
+    "\"my.scope\"() ({\n$ = arith.addf $, $ : f32\n}) : () -> ()",
+    "\"my.sink\"($, $) : (f32, f32) -> ()",
+];
+
+fn program(random: &mut fastrand::Rng) -> String {
+    let (mut text, mut fresh) = (String::new(), 0);
+    let kinds: Vec<_> = (0..3).map(|_| STATEMENTS[random.usize(..STATEMENTS.len())]).collect();
+    for _ in 0..12 {
+        let parts: Vec<_> = kinds[random.usize(..kinds.len())].split('$').collect();
+        text += parts[0];
+        for part in &parts[1..] {
+            fresh += 1;
+            let is_new = part.starts_with(" =") || part.starts_with(':') || random.bool();
+            let number = if is_new && random.u8(..40) > 0 { fresh } else { random.usize(..fresh) };
+            text += &format!("%{}{number}{part}", ["v", "", "a_rather_long_name"][number / 3 % 3]);
+        }
+        text += "\n";
+    }
+    text
+}
+
+/// Reads `text` with a comment of one width on each line, and after each location.
+fn read(text: &str, comment: impl Fn(usize) -> usize) -> Result<Parsed, SyntaxError> {
+    let text = text.replace(" loc(", "\nloc(");
+    let lines = text.lines().enumerate().map(|(n, line)| format!("{line} // {:04}\n", comment(n)));
+    parse_ops(&String::from_iter(lines).into(), &Aliases::default())
+}
+
+#[test]
+fn repeated_text_reads_as_distinct_text_does() {
+    let (mut random, mut valid) = (fastrand::Rng::with_seed(9), 0);
+    for _ in 0..1500 {
+        let text = program(&mut random);
+        let repeated = read(&text, |_| 0);
+        assert_eq!(repeated, read(&text, |line| line), "{text}");
+        valid += usize::from(repeated.is_ok());
+    }
+    assert!((300..1400).contains(&valid), "{valid} programs are valid");
+}
+
+#[test]
+fn ops_of_one_signature_keep_their_own_operands() {
+    let text = "\
+%0 = arith.subf %a, %a : f32
+%1 = arith.subf %a, %b : f32
+%2 = arith.subf %long_name, %0 : f32
+%3 = arith.subf %1, %1 : f32
+%4 = arith.subf %3, %2 fastmath<nnan> : f32
+";
+    let (aliases, mut printed) = (Aliases::default(), String::new());
+    let body = parse_ops(&text.into(), &aliases).unwrap().body;
+    print_ops(&mut printed, &body, 0, &options(&aliases)).unwrap();
+    assert_eq!(printed, text);
+}
