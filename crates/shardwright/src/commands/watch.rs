@@ -39,7 +39,12 @@ pub(super) fn run(
             event.as_ref().is_ok_and(|event| event.need_rescan() || changes(event))
         };
         events.iter().find(is_save).context("the file watcher has stopped")??;
-        while events.recv_timeout(QUIET).is_ok_and(|event| is_save(&event)) {}
+        let mut saved = Instant::now();
+        while let Some(left) = QUIET.checked_sub(saved.elapsed()) {
+            if events.recv_timeout(left).is_ok_and(|event| is_save(&event)) {
+                saved = Instant::now();
+            }
+        }
     }
 }
 
@@ -57,10 +62,13 @@ fn follow(
             output.and_then(|output| real_path(output).ok()).as_ref() != Some(&file),
             "--watch would overwrite its own input"
         );
-        if !files.contains(&file) {
-            // An editor may rename a new file over the old one, which only the folder sees.
-            watcher.watch(file.parent().unwrap_or(&file), RecursiveMode::NonRecursive)?;
-            files.push(file);
+        // An editor may rename a new file over the old one, or over a link to it, which only the
+        // folder sees.
+        for file in [file, in_real_folder(input)?] {
+            if !files.contains(&file) {
+                watcher.watch(file.parent().unwrap_or(&file), RecursiveMode::NonRecursive)?;
+                files.push(file);
+            }
         }
     }
     Ok(())
@@ -68,11 +76,14 @@ fn follow(
 
 /// The path under which events name a file.
 fn real_path(path: &Path) -> std::io::Result<PathBuf> {
-    path.canonicalize().or_else(|error| {
-        let path = std::path::absolute(path)?;
-        let (folder, name) = path.parent().zip(path.file_name()).ok_or(error)?;
-        Ok(folder.canonicalize()?.join(name))
-    })
+    path.canonicalize().or_else(|_| in_real_folder(path))
+}
+
+/// Like [`real_path`], but a link at the end is not followed.
+fn in_real_folder(path: &Path) -> std::io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().unwrap_or(&path).canonicalize()?;
+    Ok(folder.join(path.file_name().unwrap_or_default()))
 }
 
 fn summary(recomputed: &[(String, usize)], elapsed: Duration) -> String {
