@@ -35,8 +35,8 @@ use shardwright_interpreter::{
     Contract, Fault, Input, RunError, Spread, Tolerance, available_memory,
 };
 
-use crate::{Diagnostic, Error, Snapshot};
-use module::Module;
+use crate::{Diagnostic, Error, Snapshot, mpi};
+pub(crate) use module::Module;
 pub use options::{Options, TensorFile, Values};
 pub use report::{Device, Report, Verdict};
 pub use trial::Trial;
@@ -53,6 +53,7 @@ pub struct Check {
     is_ours: bool,
     options: Options,
     entry: String,
+    grid: Vec<usize>,
     inputs: Vec<Input>,
     warnings: Vec<Diagnostic>,
     /// The bits of an `f64`.
@@ -70,9 +71,7 @@ impl Check {
     /// A check of what Shardwright makes of `model`.
     pub fn new(model: &Snapshot, options: Options) -> Result<Check, Error> {
         let output = model.output()?;
-        let whole = Module::of(model)?;
-        let partitioned =
-            Module::read(format!("{} (partitioned)", whole.name), output.to_string())?;
+        let (whole, partitioned) = (Module::of(model)?, Module::of_output(model, &output)?);
         let mut check = Check::prepare(whole, partitioned, options)?;
         check.is_ours = true;
         check.warnings.splice(..0, output.warnings);
@@ -112,6 +111,17 @@ impl Check {
         self.spreads().iter().enumerate().map(|(number, &spread)| Trial::new(self, number, spread))
     }
 
+    /// The shape of the grid that the partitioned program runs on.
+    pub fn grid(&self) -> &[usize] {
+        &self.grid
+    }
+
+    /// The partitioned program for MPI. It reads [`Trial::inputs`], and writes what
+    /// [`Trial::compare`] takes.
+    pub fn mpi_program(&self) -> Result<mpi::Program, Error> {
+        mpi::Program::new(&self.partitioned, Some(&self.entry), |_, _| Ok(Vec::new()))
+    }
+
     /// Which share of the work is done, from 0 to 1. Another thread can ask while it goes on.
     pub fn progress(&self) -> f64 {
         f64::from_bits(self.progress.load(Ordering::Relaxed))
@@ -122,34 +132,52 @@ impl Check {
         let (files, values) =
             (std::mem::take(&mut options.files), std::mem::take(&mut options.inputs));
         let mut warnings = Vec::new();
-        let (entry, inputs) = whole.with_program(options.entry.as_deref(), &options, |ours| {
-            partitioned.with_program(Some(ours.entry_name()), &options, |theirs| {
-                let mut names = options.grids.iter().map(|(name, _)| name);
-                if let Some(name) =
-                    names.find(|name| !ours.has_grid(name) && !theirs.has_grid(name))
-                {
-                    return Err(Error::Request(format!("{} declares no grid @{name}", whole.name)));
-                }
-                let contract =
-                    Contract::new(ours, theirs).map_err(|error| partitioned.error(error))?;
-                let size = options.dynamic_size.unwrap_or_else(|| contract.even_size(DYNAMIC_SIZE));
-                let mut arguments = inputs::Arguments::new(&whole, ours, size)?;
-                arguments.follow_comments()?;
-                values.iter().try_for_each(|(argument, values)| arguments.set(argument, values))?;
-                for file in &files {
-                    warnings.extend(arguments.read_safetensors(file)?);
-                }
-                let (size, devices) =
-                    (arguments.least_dynamic_size(), contract.device_count() as u64);
-                let on_devices = theirs.peak_memory(size.div_ceil(devices)).saturating_mul(devices);
-                let needed =
-                    ours.peak_memory(size).max(arguments.bytes()).saturating_add(on_devices);
-                check_memory(&whole, needed, options.memory.unwrap_or_else(available_memory))?;
-                Ok((ours.entry_name().to_owned(), arguments.finish()))
-            })
-        })?;
+        let (entry, grid, inputs) =
+            whole.with_program(options.entry.as_deref(), &options, |ours| {
+                partitioned.with_program(Some(ours.entry_name()), &options, |theirs| {
+                    let mut names = options.grids.iter().map(|(name, _)| name);
+                    if let Some(name) =
+                        names.find(|name| !ours.has_grid(name) && !theirs.has_grid(name))
+                    {
+                        return Err(Error::Request(format!(
+                            "{} declares no grid @{name}",
+                            whole.name
+                        )));
+                    }
+                    let contract =
+                        Contract::new(ours, theirs).map_err(|error| partitioned.error(error))?;
+                    let size =
+                        options.dynamic_size.unwrap_or_else(|| contract.even_size(DYNAMIC_SIZE));
+                    let mut arguments = inputs::Arguments::new(&whole, ours, size)?;
+                    arguments.follow_comments()?;
+                    values
+                        .iter()
+                        .try_for_each(|(argument, values)| arguments.set(argument, values))?;
+                    for file in &files {
+                        warnings.extend(arguments.read_safetensors(file)?);
+                    }
+                    let (size, devices) =
+                        (arguments.least_dynamic_size(), contract.device_count() as u64);
+                    let on_devices =
+                        theirs.peak_memory(size.div_ceil(devices)).saturating_mul(devices);
+                    let needed =
+                        ours.peak_memory(size).max(arguments.bytes()).saturating_add(on_devices);
+                    check_memory(&whole, needed, options.memory.unwrap_or_else(available_memory))?;
+                    Ok((ours.entry_name().to_owned(), contract.grid().into(), arguments.finish()))
+                })
+            })?;
         let progress = AtomicU64::default();
-        Ok(Check { whole, partitioned, is_ours: false, options, entry, inputs, warnings, progress })
+        Ok(Check {
+            whole,
+            partitioned,
+            is_ours: false,
+            options,
+            entry,
+            grid,
+            inputs,
+            warnings,
+            progress,
+        })
     }
 
     fn spreads(&self) -> &'static [Spread] {

@@ -8,17 +8,23 @@ use shardwright_ir::{Body, Key, OpId, OpKind, Problem, Severity, SharedText, Val
 use shardwright_syntax::{File, parse_file};
 
 use super::Options;
-use crate::{Diagnostic, Error, Place, Snapshot};
+use crate::{Diagnostic, Error, Output, Place, Snapshot};
 
-pub(super) struct Module {
+pub(crate) struct Module {
     pub(super) name: String,
     pub(super) text: SharedText,
-    file: File,
+    pub(crate) file: File,
 }
 
 impl Module {
-    pub(super) fn of(snapshot: &Snapshot) -> Result<Module, Error> {
+    pub(crate) fn of(snapshot: &Snapshot) -> Result<Module, Error> {
         snapshot.ask(|revision| Module::read(revision.index.name.to_string(), revision.text()))
+    }
+
+    /// What partitioning has made of `model`.
+    pub(crate) fn of_output(model: &Snapshot, output: &Output) -> Result<Module, Error> {
+        let name = model.ask(|revision| Ok(format!("{} (partitioned)", revision.index.name)))?;
+        Module::read(name, output.to_string())
     }
 
     pub(super) fn read(name: String, text: String) -> Result<Module, Error> {
@@ -42,7 +48,7 @@ impl Module {
     }
 
     /// Calls `job` with the module ready to run from `entry`.
-    pub(super) fn with_program<R>(
+    pub(crate) fn with_program<R>(
         &self,
         entry: Option<&str>,
         options: &Options,
@@ -59,12 +65,12 @@ impl Module {
     }
 
     /// The SSA name of `value`, without `%`.
-    pub(super) fn value_name(&self, value: ValueId) -> &str {
+    pub(crate) fn value_name(&self, value: ValueId) -> &str {
         &self.body().table()[self.body().name(value).base]
     }
 
     /// The name in the `loc("..")` of an argument.
-    pub(super) fn location_name(&self, argument: ValueId) -> Option<String> {
+    pub(crate) fn location_name(&self, argument: ValueId) -> Option<String> {
         self.file.location_name(self.body().argument_location(argument)?)
     }
 
@@ -88,12 +94,12 @@ impl Module {
         Diagnostic::new(problem.severity, problem.message, problem.help, &self.name, Some(place))
     }
 
-    pub(super) fn error(&self, problem: impl Into<Problem>) -> Error {
+    pub(crate) fn error(&self, problem: impl Into<Problem>) -> Error {
         Error::Invalid(vec![self.diagnostic(problem.into())])
     }
 
     /// An error at some bytes, or about the whole file.
-    pub(super) fn error_at(
+    pub(crate) fn error_at(
         &self,
         span: Option<Range<usize>>,
         message: String,
@@ -103,7 +109,7 @@ impl Module {
         Error::Invalid(vec![Diagnostic::new(Severity::Error, message, help, &self.name, place)])
     }
 
-    fn body(&self) -> &Body {
+    pub(crate) fn body(&self) -> &Body {
         &self.file.parsed.body
     }
 }

@@ -57,7 +57,8 @@ impl Report {
     }
 
     /// The costs of the `later` trial, and the warnings of both.
-    pub(super) fn followed_by(mut self, mut later: Report) -> Report {
+    #[must_use]
+    pub fn followed_by(mut self, mut later: Report) -> Report {
         later.warnings.retain(|warning| !self.warnings.contains(warning));
         self.warnings.append(&mut later.warnings);
         Report { warnings: self.warnings, ..later }

@@ -17,21 +17,21 @@
 //!     }";
 //! let mut engine = Engine::new();
 //! let file = engine.open("model.mlir", text);
-//! let module = mpi::Module::partition(&engine.snapshot(file)?)?;
-//! assert!(module.lowered()?.contains("@shardwright_mpi_allgather"));
-//! assert_eq!(module.program(None)?.ranks(), Some(2));
+//! let (snapshot, options) = (engine.snapshot(file)?, mpi::Options::default());
+//! assert!(snapshot.mpi_module(&options)?.contains("@shardwright_mpi_allgather"));
+//! assert_eq!(snapshot.mpi_program(&options)?.ranks(), Some(2));
 //! # Ok::<(), shardwright_engine::Error>(())
 //! ```
 
 mod program;
 
-use std::ops::Range;
+use shardwright_ir::{Body, Problem};
+use shardwright_syntax::{Names, PrintOptions, Release, print_file};
 
-use shardwright_ir::verify::{self, Strictness};
-use shardwright_ir::{Body, Problem, Severity, SharedText};
-use shardwright_syntax::{File, Names, PrintOptions, Release, parse_file, print_file};
-
-use crate::{Diagnostic, Error, Place, Snapshot};
+use crate::check::Module;
+use crate::inspect::find_function;
+use crate::plan::{self, Side};
+use crate::{Error, Snapshot};
 pub use program::Program;
 
 /// What a reader of a lowered module needs to know first.
@@ -40,85 +40,56 @@ const PREAMBLE: &str = "\
 // Compile it with mpicc, and call shardwright_mpi_start before any function of this module.
 ";
 
-/// A module that each device runs.
-#[derive(Debug)]
-pub struct Module {
-    text: Text,
-    file: File,
-    warnings: Vec<Diagnostic>,
-}
-
-/// What diagnostics point into.
-#[derive(Debug)]
-struct Text {
-    name: String,
-    contents: SharedText,
-}
-
-impl Module {
-    /// Partitions the file of `snapshot`.
-    pub fn partition(snapshot: &Snapshot) -> Result<Module, Error> {
-        let output = snapshot.output()?;
-        let name = format!("{} (partitioned)", file_name(snapshot)?);
-        Module::read(Text { name, contents: output.to_string().into() }, output.warnings)
-    }
-
-    /// Takes the file of `snapshot` as it is: the output of an earlier partitioning, or a module whose
+/// What is lowered.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The function that a [`Program`] runs. By default `main`, or else the only public one.
+    pub entry: Option<String>,
+    /// Whether to take the file as it is: the output of an earlier partitioning, or a module whose
     /// collectives were written by hand.
-    pub fn already_partitioned(snapshot: &Snapshot) -> Result<Module, Error> {
-        let text = Text { name: file_name(snapshot)?, contents: snapshot.text()?.into() };
-        Module::read(text, Vec::new())
+    pub is_partitioned: bool,
+}
+
+impl Snapshot {
+    /// The partitioned module with calls to the runtime in place of its shard ops, as LLVM 22 spells
+    /// it. Its functions keep their names and types.
+    pub fn mpi_module(&self, options: &Options) -> Result<String, Error> {
+        let module = self.device_module(options)?;
+        let lowered =
+            shardwright_mpi::lower(module.body()).map_err(|problem| module.error(problem))?;
+        Ok(format!("{PREAMBLE}{}", print(&module, &lowered)?))
     }
 
-    /// The warnings of partitioning.
-    pub fn warnings(&self) -> &[Diagnostic] {
-        &self.warnings
+    /// The sources of a program that runs the partitioned module from a file to a file.
+    pub fn mpi_program(&self, options: &Options) -> Result<Program, Error> {
+        let planned_names = |entry: &str, count| {
+            self.ask(|revision| {
+                let function = find_function(revision, entry)?;
+                let name = |index| plan::name(&revision.db, function, Side::Argument, index);
+                Ok((0..count).map(|index| name(index).map(str::to_owned)).collect())
+            })
+        };
+        Program::new(&self.device_module(options)?, options.entry.as_deref(), planned_names)
     }
 
-    /// The module with calls to the runtime in place of its shard ops, as LLVM 22 spells it. Its
-    /// functions keep their names and types.
-    pub fn lowered(&self) -> Result<String, Error> {
-        let body = shardwright_mpi::lower(&self.file.parsed.body);
-        let text = self.print(&body.map_err(|problem| self.error(problem))?)?;
-        Ok(format!("{PREAMBLE}{text}"))
-    }
-
-    fn read(text: Text, warnings: Vec<Diagnostic>) -> Result<Module, Error> {
-        let file = parse_file(&text.contents)
-            .map_err(|error| text.error(error.span, error.message, error.help))?;
-        let module = Module { text, file, warnings };
-        let mut problems = verify::module(&module.file.parsed.body, Strictness::Strict).into_iter();
-        match problems.find(|problem| problem.severity == Severity::Error) {
-            Some(problem) => Err(module.error(problem)),
-            None => Ok(module),
+    fn device_module(&self, options: &Options) -> Result<Module, Error> {
+        match options.is_partitioned {
+            true => Module::of(self),
+            false => Module::of_output(self, &self.output()?),
         }
     }
-
-    /// `body` is made from this module's.
-    fn print(&self, body: &Body) -> Result<String, Error> {
-        let options = PrintOptions {
-            release: Release::Llvm22,
-            generic: false,
-            locations: true,
-            names: Names::Upstream,
-            aliases: &self.file.aliases,
-        };
-        print_file(&self.file, body, &options)
-            .map_err(|problem| self.error(Problem { op: body.origin(problem.op), ..problem }))
-    }
-
-    fn error(&self, problem: Problem) -> Error {
-        self.text.error(self.file.parsed.map.op(problem.op), problem.message, problem.help)
-    }
 }
 
-impl Text {
-    fn error(&self, span: Range<usize>, message: String, help: Option<String>) -> Error {
-        let place = Some(Place::new(&self.contents, 1, span));
-        Error::Invalid(vec![Diagnostic::new(Severity::Error, message, help, &self.name, place)])
-    }
-}
-
-fn file_name(snapshot: &Snapshot) -> Result<String, Error> {
-    snapshot.ask(|revision| Ok(revision.index.name.to_string()))
+/// The text of `lowered`, which is made from `module`.
+fn print(module: &Module, lowered: &Body) -> Result<String, Error> {
+    let options = PrintOptions {
+        release: Release::Llvm22,
+        generic: false,
+        locations: true,
+        names: Names::Upstream,
+        aliases: &module.file.aliases,
+    };
+    print_file(&module.file, lowered, &options)
+        .map_err(|problem| module.error(Problem { op: lowered.origin(problem.op), ..problem }))
 }

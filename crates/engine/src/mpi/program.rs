@@ -1,15 +1,13 @@
 //! The sources of a program that runs one function from a file to a file.
 
 use rustc_hash::FxHashMap;
-use shardwright_interpreter::Settings;
 use shardwright_ir::ValueId;
-use shardwright_ir::views::Function;
 use shardwright_mpi::{
     C_MAIN, PASS_PIPELINE, PortNames, ProgramError, SIGNATURE_FILE, SUPPORT_FILES,
 };
 
-use super::Module;
 use crate::Error;
+use crate::check::{self, Module};
 
 /// The sources of a native program.
 ///
@@ -49,51 +47,56 @@ impl Program {
     pub fn ranks(&self) -> Option<u64> {
         self.ranks
     }
+
+    /// `planned_names` gives what a plan calls the arguments of a function, and is told their number.
+    pub(crate) fn new(
+        module: &Module,
+        entry: Option<&str>,
+        planned_names: impl FnOnce(&str, usize) -> Result<Vec<Option<String>>, Error>,
+    ) -> Result<Program, Error> {
+        let entry = entry.map(|name| name.trim_start_matches('@'));
+        module.with_program(entry, &check::Options::default(), |function| {
+            let (entry, arguments) = (function.entry_name(), function.arguments());
+            let arguments =
+                argument_names(module, arguments, planned_names(entry, arguments.len())?);
+            let names = PortNames {
+                argument: &|index| arguments[index].clone(),
+                result: &|index| format!("result{index}"),
+            };
+            let program = shardwright_mpi::program(module.body(), entry, &names);
+            let program = program.map_err(|error| match error {
+                ProgramError::Op(problem) => module.error(problem),
+                ProgramError::NoEntry(_) => module.error_at(None, error.to_string(), None),
+            })?;
+            let module = super::print(module, &program.module)?;
+            Ok(Program { module, signature: program.signature, ranks: program.ranks })
+        })
+    }
 }
 
-impl Module {
-    /// The program that runs the function `entry`: by default `main`, or else the only public one.
-    pub fn program(&self, entry: Option<&str>) -> Result<Program, Error> {
-        let body = &self.file.parsed.body;
-        let settings = Settings { entry, ..Settings::default() };
-        let entry = shardwright_interpreter::Program::new(body, settings)
-            .map_err(|error| Error::Request(error.to_string()))?;
-        let block = Function::of(body, entry.entry_op()).and_then(|function| function.entry);
-        let arguments = self.argument_names(block.map_or(&[], |block| body.arguments(block)));
-        let names = PortNames {
-            argument: &|index| arguments[index].clone(),
-            result: &|index| format!("result{index}"),
-        };
-        let program = shardwright_mpi::program(body, entry.entry_name(), &names);
-        let program = program.map_err(|error| match error {
-            ProgramError::Op(problem) => self.error(problem),
-            ProgramError::NoEntry(_) => Error::Request(error.to_string()),
-        })?;
-        let module = self.print(&program.module)?;
-        Ok(Program { module, signature: program.signature, ranks: program.ranks })
-    }
-
-    /// Each argument goes by the name in its location, by that of its value, and by `argN`. So that
-    /// no two read one tensor, a name that several bear is left to the value that has it.
-    fn argument_names(&self, arguments: &[ValueId]) -> Vec<Vec<String>> {
-        let body = &self.file.parsed.body;
-        let written = |argument: ValueId| &body.table()[body.name(argument).base];
-        let all_names = |(index, &argument): (usize, &ValueId)| {
-            let located = body.argument_location(argument).and_then(|it| self.file.location_name(it));
-            let mut names = Vec::from_iter(located);
-            for name in [written(argument).to_owned(), format!("arg{index}")] {
-                if !names.contains(&name) {
-                    names.push(name);
-                }
+/// Each argument goes by its planned name, by that in its location, by that of its value, and by
+/// `argN`. So that no two read one tensor, a name that several bear is left to the value that has it.
+fn argument_names(
+    module: &Module,
+    arguments: &[ValueId],
+    planned: Vec<Option<String>>,
+) -> Vec<Vec<String>> {
+    let mut planned = planned.into_iter();
+    let all_names = |(index, &argument): (usize, &ValueId)| {
+        let mut names = Vec::from_iter(planned.next().flatten());
+        let written = [module.value_name(argument).to_owned(), format!("arg{index}")];
+        for name in module.location_name(argument).into_iter().chain(written) {
+            if !names.contains(&name) {
+                names.push(name);
             }
-            names
-        };
-        let mut lists: Vec<Vec<String>> = arguments.iter().enumerate().map(all_names).collect();
-        let mut bearers = FxHashMap::<String, usize>::default();
-        lists.iter().flatten().for_each(|name| *bearers.entry(name.clone()).or_default() += 1);
-        for (names, &argument) in lists.iter_mut().zip(arguments) {
-            names.retain(|name| bearers[name] == 1 || name == written(argument));
         }
-        lists
+        names
+    };
+    let mut lists: Vec<Vec<String>> = arguments.iter().enumerate().map(all_names).collect();
+    let mut bearers = FxHashMap::<String, usize>::default();
+    lists.iter().flatten().for_each(|name| *bearers.entry(name.clone()).or_default() += 1);
+    for (names, &argument) in lists.iter_mut().zip(arguments) {
+        names.retain(|name| bearers[name] == 1 || name == module.value_name(argument));
     }
+    lists
 }

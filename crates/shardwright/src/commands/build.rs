@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use clap::Args;
-use shardwright_engine::mpi::{Module, Program};
+use shardwright_engine::mpi::{Options, Program};
 
 use super::model::ModelArguments;
 use crate::Context;
@@ -39,17 +39,19 @@ pub(super) struct ProgramArguments {
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
     /// The module is what each device runs already, such as the output of `partition`.
-    #[arg(long)]
+    #[arg(long, conflicts_with = "plan")]
     partitioned: bool,
 }
 
 impl ProgramArguments {
     pub(super) fn load(&self, context: &mut Context) -> Result<Program> {
         let model = self.model.load(context, None)?;
-        let read = if self.partitioned { Module::already_partitioned } else { Module::partition };
-        let module = read(&model.snapshot)?;
-        context.report(module.warnings());
-        Ok(module.program(self.entry.as_deref())?)
+        if !self.partitioned {
+            context.report(model.snapshot.output()?.warnings());
+        }
+        let mut options = Options::default();
+        (options.entry, options.is_partitioned) = (self.entry.clone(), self.partitioned);
+        Ok(model.snapshot.mpi_program(&options)?)
     }
 }
 

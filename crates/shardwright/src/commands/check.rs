@@ -1,6 +1,7 @@
 //! `shardwright check`.
 
 mod inputs;
+mod mpi;
 mod summary;
 
 use std::path::PathBuf;
@@ -8,7 +9,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueEnum};
 use shardwright_engine::Error;
 use shardwright_engine::check::{Check, Verdict};
 
@@ -27,18 +28,34 @@ const LONGEST_WAIT: Duration = Duration::from_secs(30);
 Examples:
   shardwright check model.mlir
   shardwright check model.mlir --input '0=int 0 50257' --inputs weights.safetensors
-  shardwright check model.mlir --against other.spmd.mlir")]
+  shardwright check model.mlir --against other.spmd.mlir
+  shardwright check model.mlir --backend mpi")]
 pub(super) struct Arguments {
     #[command(flatten)]
     model: ModelArguments,
     /// Check this partitioned module, which any tool may have written.
     #[arg(long, value_name = "OTHER.mlir")]
     against: Option<PathBuf>,
+    /// Where the partitioned program runs.
+    #[arg(long, value_enum, default_value_t)]
+    backend: Backend,
     /// How to print what the run cost.
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
     inputs: InputArguments,
+    #[command(flatten)]
+    mpi: mpi::Arguments,
+}
+
+/// A value of `--backend`.
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Backend {
+    /// On simulated devices.
+    #[default]
+    Interpreter,
+    /// As a native program, on MPI ranks of this machine.
+    Mpi,
 }
 
 pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
@@ -51,7 +68,14 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
         None => Check::new(&model.snapshot, options)?,
     };
     context.report(check.warnings());
-    match with_progress(context, &check, || check.simulate())? {
+    let verdict = match arguments.backend {
+        Backend::Interpreter => {
+            arguments.mpi.ensure_unused()?;
+            with_progress(context, &check, || check.simulate())?
+        }
+        Backend::Mpi => mpi::check(context, &check, &arguments.mpi)?,
+    };
+    match verdict {
         Verdict::Wrong(diagnostic) => Err(Error::Invalid(vec![diagnostic]).into()),
         Verdict::Right(report) => {
             context.report(&report.warnings);

@@ -72,7 +72,7 @@ fn partition(context: &mut Context, arguments: &Arguments) -> Result<Model> {
     match arguments.emit {
         Form::Shard => context.write(path, |mut out| output.write_to(&mut out))?,
         Form::Mpi => {
-            let text = mpi::Module::partition(&model.snapshot)?.lowered()?;
+            let text = model.snapshot.mpi_module(&mpi::Options::default())?;
             context.write(path, |out| out.write_all(text.as_bytes()))?;
         }
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
+use clap::builder::RangedU64ValueParser;
 
 use super::build::ProgramArguments;
 use crate::Context;
@@ -26,8 +27,8 @@ pub(super) struct Arguments {
     #[arg(short, long, value_name = "OUT.safetensors")]
     output: PathBuf,
     /// The shape of a grid that has dynamic sizes, such as 2x4.
-    #[arg(long, value_name = "SHAPE", value_delimiter = 'x', value_parser = clap::value_parser!(u64).range(1..))]
-    grid_shape: Option<Vec<u64>>,
+    #[arg(long, value_name = "SHAPE", value_delimiter = 'x', value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    grid_shape: Option<Vec<usize>>,
     /// Have each rank print its times and its peak memory.
     #[arg(long)]
     stats: bool,
@@ -52,7 +53,8 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
         grid.is_none() || program.ranks().is_none(),
         "--grid-shape is for a grid with dynamic sizes, and this module's has none"
     );
-    let devices = |shape: &[u64]| shape.iter().fold(1, |count, &size| size.saturating_mul(count));
+    let devices =
+        |shape: &[usize]| shape.iter().map(|&size| size as u64).fold(1, u64::saturating_mul);
     let ranks = program.ranks().or(grid.map(devices));
     ensure!(
         ranks.is_some() || launcher.has_rank_count(),

@@ -9,12 +9,12 @@ use shardwright_engine::mpi::Program;
 use super::tools::{LLC, MLIR_OPT, MLIR_TRANSLATE, MPICC, OPT, Tool};
 
 /// How a program is compiled.
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Native code")]
 pub(crate) struct CompileOptions {
-    /// The processor to compile for, as LLVM names it
-    #[arg(long, default_value = "native")]
-    cpu: String,
+    /// The processor to compile for, as LLVM names it [default: this machine's]
+    #[arg(long)]
+    cpu: Option<String>,
     /// Keep the intermediate files and the C runtime in this directory
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
@@ -83,8 +83,10 @@ impl<'a> Compiler<'a> {
         write_sources(directory, program)
             .with_context(|| format!("cannot write to {}", directory.display()))?;
 
-        let (cpu, triple) =
-            (&format!("-mcpu={}", self.options.cpu), &format!("-mtriple={}", self.triple));
+        let (cpu, triple) = (
+            &format!("-mcpu={}", self.options.cpu.as_deref().unwrap_or("native")),
+            &format!("-mtriple={}", self.triple),
+        );
         let passes = &format!("--pass-pipeline={}", program.pass_pipeline());
         self.mlir_opt.run(
             directory,

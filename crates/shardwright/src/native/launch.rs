@@ -32,7 +32,7 @@ pub const LOCAL_MPI_ENVIRONMENT: &[(&str, &str)] = &[
 ];
 
 /// How a program is started.
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Launching")]
 pub(crate) struct LaunchOptions {
     /// The launcher to use [default: the one beside mpicc]
@@ -55,7 +55,7 @@ pub(crate) struct Job<'a> {
     /// How many ranks to start, unless the launcher's arguments say so.
     pub(crate) ranks: Option<u64>,
     /// The shape of a dynamic grid.
-    pub(crate) grid: Option<&'a [u64]>,
+    pub(crate) grid: Option<&'a [usize]>,
     pub(crate) inputs: Option<&'a Path>,
     pub(crate) output: &'a Path,
     /// Whether each rank prints its times and its peak memory.
@@ -104,7 +104,7 @@ impl<'a> Launcher<'a> {
             command.arg("--inputs").arg(inputs);
         }
         if let Some(shape) = job.grid {
-            let sizes: Vec<String> = shape.iter().map(u64::to_string).collect();
+            let sizes: Vec<String> = shape.iter().map(usize::to_string).collect();
             command.args(["--grid", &sizes.join("x")]);
         }
         command.args(job.stats.then_some("--stats"));

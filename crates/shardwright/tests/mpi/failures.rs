@@ -117,11 +117,18 @@ fn a_failing_tool_is_quoted() {
 fn a_missing_tool_is_named_with_its_package() {
     let sandbox = Sandbox::new(&model());
     let build = "build --partitioned model.mlir -o model";
-    let text = printed(sandbox.command(build).env("PATH", sandbox.path("")).output().unwrap(), false);
+    let text =
+        printed(sandbox.command(build).env("PATH", sandbox.path("")).output().unwrap(), false);
     assert!(text.contains("cannot find mlir-opt on PATH: install mlir-22-tools"), "{text}");
-    for (flag, package) in [("mlir-translate", "mlir-22-tools"), ("llc", "llvm-22"), ("mpicc", "libmpich-dev")] {
-        let text = printed(sandbox.command(&format!("{build} --{flag} ./none")).output().unwrap(), false);
-        assert!(text.contains(&format!("which --{flag} names")) && text.contains(package), "{text}");
+    for (flag, package) in
+        [("mlir-translate", "mlir-22-tools"), ("llc", "llvm-22"), ("mpicc", "libmpich-dev")]
+    {
+        let text =
+            printed(sandbox.command(&format!("{build} --{flag} ./none")).output().unwrap(), false);
+        assert!(
+            text.contains(&format!("which --{flag} names")) && text.contains(package),
+            "{text}"
+        );
     }
 }
 

@@ -86,13 +86,16 @@ fn a_host_program_calls_the_emitted_module() {
           return MPI_Finalize();
         }"#;
     let with_interface = "-> tensor<2x4xi32> attributes {llvm.emit_c_interface} {";
-    let sandbox = Sandbox::new(&GATHER.replace("GRID", "2").replace("-> tensor<2x4xi32> {", with_interface));
+    let sandbox =
+        Sandbox::new(&GATHER.replace("GRID", "2").replace("-> tensor<2x4xi32> {", with_interface));
     fs::write(sandbox.path("host.c"), HOST).unwrap();
     sandbox.succeed("partition --emit mpi model.mlir -o lowered.mlir");
     sandbox.succeed("build model.mlir -o model --keep kept");
     let tool = |line: &str| {
         let words: Vec<&str> = line.split_whitespace().collect();
-        let start = |name: &str| Command::new(name).args(&words[1..]).current_dir(sandbox.path("")).output();
+        let start = |name: &str| {
+            Command::new(name).args(&words[1..]).current_dir(sandbox.path("")).output()
+        };
         printed(start(&format!("{}-22", words[0])).or_else(|_| start(words[0])).unwrap(), true);
     };
     tool(
@@ -103,4 +106,22 @@ fn a_host_program_calls_the_emitted_module() {
     tool("llc lowered.ll -relocation-model=pic -filetype=obj -o lowered.o");
     tool("mpicc -Ikept host.c kept/shardwright_mpi.c lowered.o -lm -o model");
     assert!(printed(sandbox.launch(2), true).contains("0,1,2,3,4,5,6,7,"));
+}
+
+#[test]
+fn arguments_go_by_the_names_of_a_plan() {
+    let sandbox = Sandbox::new(
+        "func.func @main(%a: tensor<4xi32>, %b: tensor<4xi32>) -> tensor<4xi32> {
+           %y = arith.subi %a, %b : tensor<4xi32>
+           return %y : tensor<4xi32>
+         }",
+    );
+    let plan = r#"version = 1
+                  names = "names"
+                  grid = { axes = ["data"], shape = [2] }
+                  shard = [{ arguments = "arg*", split = [["data"]] }]"#;
+    fs::write(sandbox.path("plan.toml"), plan).unwrap();
+    fs::write(sandbox.path("names"), "arg2\narg3\n").unwrap();
+    let inputs = [0, 0, 7, 2].map(|value| Stored::i32(&[4], [value; 4]));
+    assert_eq!(sandbox.run("--plan plan.toml", &inputs), [Stored::i32(&[4], [5; 4])]);
 }
