@@ -1,17 +1,20 @@
 //! Reading the layouts and options that propagation has found.
 
 use shardwright_ir::shard::Grid;
-use shardwright_ir::{Body, ValueId, id_at};
-use shardwright_sharding::{Axis, Factor, FactorKind, Graph, Layout, Solution, WireId, describe};
+use shardwright_ir::{Body, OpId, Table, TypeId, ValueId, id_at, index_of};
+use shardwright_sharding::{
+    Axis, Factor, FactorInfo, FactorKind, Graph, Layout, NodeId, NodeKind, OutlineMap,
+    ShardingOption, Solution, WireId, describe,
+};
 use shardwright_syntax::type_text;
 
 use crate::driver::{diagnostics, function_errors, prepare};
 use crate::queries::graphs::{graph, rules};
-use crate::queries::instances::{entry, propagate};
+use crate::queries::instances::{Instance, entry, propagate};
 use crate::queries::parsing::{parse_header, verified};
 use crate::queries::{Database, Function, module};
 use crate::snapshot::Revision;
-use crate::{Error, FactorOption, OpOption, ValueLayout};
+use crate::{Error, FactorOption, OpOption, ValueLayout, plan};
 
 /// The first function called `name`. Only the headers that mention the name are parsed.
 pub(crate) fn find_function(revision: &Revision, name: &str) -> Result<Function, Error> {
@@ -29,32 +32,70 @@ pub(crate) fn find_function(revision: &Revision, name: &str) -> Result<Function,
         .ok_or_else(|| Error::Request(format!("the module has no valid function @{name}")))
 }
 
-/// A function with the solution of its entry instance.
+/// An instance of a function, with its solution.
 pub(crate) struct Solved<'a> {
     db: &'a Database,
-    function: Function,
-    graph: &'a Graph,
-    solution: &'a Solution,
+    pub(crate) function: Function,
+    /// Whether it is the instance that is called from outside.
+    pub(crate) is_entry: bool,
+    pub(crate) graph: &'a Graph,
+    pub(crate) solution: &'a Solution,
 }
 
-/// A tensor of a function.
+/// The source of one segment.
 #[derive(Clone, Copy)]
-struct Tensor<'a> {
-    body: &'a Body,
-    value: ValueId,
-    wire: WireId,
+pub(crate) struct Segment<'a> {
+    pub(crate) body: &'a Body,
+    pub(crate) map: &'a OutlineMap,
 }
 
-impl Tensor<'_> {
+/// An op of the source.
+#[derive(Clone, Copy)]
+pub(crate) struct SourceOp<'a> {
+    pub(crate) segment: usize,
+    pub(crate) body: &'a Body,
+    pub(crate) op: OpId,
+}
+
+/// A value of the source with its wire. Only an argument may be no tensor.
+#[derive(Clone, Copy)]
+pub(crate) struct Tensor<'a> {
+    pub(crate) body: &'a Body,
+    pub(crate) value: ValueId,
+    pub(crate) wire: WireId,
+}
+
+impl<'a> Segment<'a> {
+    /// The value of the outline's wire `local`, which is the function's `wire`, if it is a tensor.
+    pub(crate) fn tensor(&self, local: WireId, wire: WireId) -> Option<Tensor<'a>> {
+        Some(Tensor { body: self.body, value: self.map.values[local]?, wire })
+            .filter(Tensor::is_tensor)
+    }
+}
+
+impl<'a> Tensor<'a> {
     /// As in the source: `x`, or `x#1` for a later result.
-    fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         let name = self.body.name(self.value);
         let base = &self.body.table()[name.base];
         if name.member == 0 { base.to_owned() } else { format!("{base}#{}", name.member) }
     }
+
+    pub(crate) fn is_tensor(&self) -> bool {
+        self.body.tensor(self.value).is_some()
+    }
+
+    pub(crate) fn shape(&self) -> &'a [i64] {
+        self.body.shape(self.value)
+    }
+
+    pub(crate) fn ty(&self) -> (&'a Table, TypeId) {
+        (self.body.table(), self.body.ty(self.value))
+    }
 }
 
 impl<'a> Solved<'a> {
+    /// The entry instance of the function called `name`.
     pub(crate) fn new(revision: &'a Revision, name: &str) -> Result<Self, Error> {
         let (db, function) = (&revision.db, find_function(revision, name)?);
         prepare(db, &[function]);
@@ -62,10 +103,20 @@ impl<'a> Solved<'a> {
         if !errors.is_empty() {
             return Err(Error::Invalid(diagnostics(revision, errors)));
         }
-        let solved = graph(db, function).as_ref().zip(propagate(db, entry(db, function)).as_ref());
-        let (graph, solution) =
-            solved.ok_or_else(|| Error::Request(format!("@{name} has no body")))?;
-        Ok(Solved { db, function, graph, solution })
+        Solved::of(db, entry(db, function))
+            .ok_or_else(|| Error::Request(format!("@{name} has no body")))
+    }
+
+    /// `None` if the function has errors or no body.
+    pub(crate) fn of(db: &'a Database, instance: Instance<'a>) -> Option<Self> {
+        let function = instance.function(db);
+        Some(Solved {
+            db,
+            function,
+            is_entry: instance == entry(db, function),
+            graph: graph(db, function).as_ref()?,
+            solution: propagate(db, instance).as_ref()?,
+        })
     }
 
     pub(crate) fn annotations(&self) -> Vec<ValueLayout> {
@@ -82,28 +133,112 @@ impl<'a> Solved<'a> {
             Error::Request(format!("%{name} is an argument, not the result of an op"))
         })?;
         let node = self.graph.producers[tensor.wire];
-        let option = &self.solution.layouts[self.solution.choices[node]].option;
-        let factor = |(number, info): (usize, &shardwright_sharding::FactorInfo)| {
-            let splits = option.splits.of(Factor::new(number));
+        let factor = |(number, info): (usize, &FactorInfo)| {
+            let splits = self.choice(node).splits.of(Factor::new(number));
             FactorOption {
                 size: info.size.try_into().ok(),
                 is_reduction: info.kind == FactorKind::Reduction,
                 devices: Axis::group_size(splits.iter().map(|split| split.axis)) as u64,
-                axes: describe::splits(splits, info.size, self.grid(), &[]),
+                axes: describe::splits(splits, info.size, self.grid(), self.axis_names()),
             }
         };
-        let factors = self
-            .graph
-            .rule(node)
-            .iter()
-            .flat_map(|rule| rule.factors.iter().enumerate())
-            .map(factor)
-            .collect();
-        Ok(OpOption { op: tensor.body.op_name(op).to_owned(), factors })
+        let factors =
+            self.graph.rule(node).into_iter().flat_map(|rule| rule.factors.iter().enumerate());
+        Ok(OpOption {
+            op: tensor.body.op_name(op).to_owned(),
+            factors: factors.map(factor).collect(),
+        })
     }
 
-    fn grid(&self) -> Option<&'a Grid> {
+    /// The function's symbol, without `@`.
+    pub(crate) fn name(&self) -> &'a str {
+        module::name(self.db, self.function).as_deref().unwrap_or_default()
+    }
+
+    pub(crate) fn grid(&self) -> Option<&'a Grid> {
         self.solution.grid.as_deref()
+    }
+
+    /// The names that the plan gives the axes of the grid, if it does.
+    pub(crate) fn axis_names(&self) -> &'a [String] {
+        self.grid().map_or(&[], |grid| plan::axis_names(self.db, &grid.name))
+    }
+
+    /// The option that `node` has.
+    pub(crate) fn choice(&self, node: NodeId) -> &'a ShardingOption {
+        &self.solution.layouts[self.solution.choices[node]].option
+    }
+
+    /// The layout in which `wire` is produced. One that is not [placed](Solved::is_placed) is whole.
+    pub(crate) fn produced(&self, wire: WireId) -> &'a Layout {
+        let (node, port) = (self.graph.producers[wire], self.graph.result_port(wire));
+        &self.solution.layouts[self.solution.port(node, port)]
+    }
+
+    /// Whether `wire` has a layout of its own: it is neither dead nor made again for each user.
+    pub(crate) fn is_placed(&self, wire: WireId) -> bool {
+        let node = self.graph.producers[wire];
+        self.graph.live[node] && !self.graph.remade[node]
+    }
+
+    /// Whether `wire` is only another name that an annotation gives its operand.
+    pub(crate) fn is_annotated_copy(&self, wire: WireId) -> bool {
+        let node = self.graph.producers[wire];
+        matches!(self.graph.nodes[node].kind, NodeKind::Annotation(_))
+            && self.produced(self.graph.uses(node)[0]) == self.produced(wire)
+    }
+
+    pub(crate) fn segment(&self, number: usize) -> Segment<'a> {
+        let piece = self.function.segments(self.db)[number];
+        let found = verified(self.db, piece).as_deref().zip(rules(self.db, piece).as_ref());
+        let (body, (_, map)) = found.expect("a function with a graph has rules");
+        Segment { body, map }
+    }
+
+    /// The op of `node`. An argument has none.
+    pub(crate) fn site(&self, node: NodeId) -> Option<SourceOp<'a>> {
+        let (segment, local) = self.graph.locate(node)?;
+        let Segment { body, map } = self.segment(segment);
+        Some(SourceOp { segment, body, op: map.ops[local] })
+    }
+
+    /// The value of `wire`, if it is a tensor.
+    pub(crate) fn tensor(&self, wire: WireId) -> Option<Tensor<'a>> {
+        let node = self.graph.producers[wire];
+        let Some((segment, local)) = self.graph.locate(node) else {
+            let (body, values) = self.argument_values()?;
+            return Some(Tensor { body, value: values[index_of(wire)], wire })
+                .filter(Tensor::is_tensor);
+        };
+        let result = self.graph.result_port(wire) - self.graph.nodes[node].operand_ports as usize;
+        let local = self.graph.outline(segment).nodes[local].results().nth(result)?;
+        self.segment(segment).tensor(local, wire)
+    }
+
+    /// Every argument, whether it is a tensor or not.
+    pub(crate) fn arguments(&self) -> impl Iterator<Item = Tensor<'a>> + use<'a> {
+        self.argument_values().into_iter().flat_map(|(body, values)| {
+            values.iter().enumerate().map(move |(number, &value)| Tensor {
+                body,
+                value,
+                wire: id_at(number),
+            })
+        })
+    }
+
+    /// Every tensor, the arguments first.
+    pub(crate) fn tensors(&self) -> impl Iterator<Item = Tensor<'a>> {
+        let results = (0..self.graph.segment_count()).flat_map(|number| {
+            let (segment, graph) = (self.segment(number), self.graph);
+            let wires = segment.map.values.ids().skip(graph.outline(number).import_count());
+            wires.filter_map(move |local| segment.tensor(local, graph.wire(number, local)))
+        });
+        self.arguments().filter(Tensor::is_tensor).chain(results)
+    }
+
+    fn argument_values(&self) -> Option<(&'a Body, &'a [ValueId])> {
+        let header = parse_header(self.db, self.function).as_ref()?;
+        Some((&header.body, header.body.arguments(header.function().entry?)))
     }
 
     fn find(&self, name: &str) -> Result<Tensor<'a>, Error> {
@@ -112,54 +247,32 @@ impl<'a> Solved<'a> {
             .ok_or_else(|| Error::Request(format!("the function has no tensor %{name}")))
     }
 
-    fn tensors(&self) -> impl Iterator<Item = Tensor<'a>> {
-        let (db, graph) = (self.db, self.graph);
-        let arguments = parse_header(db, self.function).iter().flat_map(|header| {
-            let values =
-                header.function().entry.into_iter().flat_map(|entry| header.body.arguments(entry));
-            values.enumerate().map(|(number, &value)| Tensor {
-                body: &header.body,
-                value,
-                wire: id_at(number),
-            })
-        });
-        let segments = self.function.segments(db).iter().enumerate();
-        let results = segments
-            .filter_map(move |(number, &segment)| {
-                Some((number, verified(db, segment).as_deref()?, rules(db, segment).as_ref()?))
-            })
-            .flat_map(move |(number, body, (outline, map))| {
-                let wires = map.values.ids().skip(outline.import_count());
-                wires.filter_map(move |wire| {
-                    Some(Tensor { body, value: map.values[wire]?, wire: graph.wire(number, wire) })
-                })
-            });
-        arguments.chain(results).filter(|tensor| tensor.body.tensor(tensor.value).is_some())
-    }
-
-    /// A tensor that is made again for each user, as a fill is, counts as whole.
     fn describe(&self, tensor: Tensor) -> ValueLayout {
-        let Tensor { body, value, wire } = tensor;
-        let layout: &Layout = &self.solution.layouts
-            [self.solution.port(self.graph.producers[wire], self.graph.result_port(wire))];
-        let (shape, global_type) = (body.shape(value), type_text(body.table(), body.ty(value)));
-        let sizes = |shape: &[i64]| {
-            shape
-                .iter()
-                .map(|&size| if size < 0 { "?x".to_owned() } else { format!("{size}x") })
-                .collect::<String>()
-        };
+        let (layout, shape, (table, ty)) =
+            (self.produced(tensor.wire), tensor.shape(), tensor.ty());
+        let global_type = type_text(table, ty);
         let sharding = self.grid().and_then(|grid| layout.finished().to_sharding(grid, shape));
         let split_axes =
             sharding.map(|sharding| sharding.split_axes.iter().map(|axes| axes.to_vec()).collect());
         ValueLayout {
             name: tensor.name(),
-            shard_type: global_type.replacen(&sizes(shape), &sizes(&layout.shard_shape(shape)), 1),
+            shard_type: shard_type_text(&global_type, shape, layout),
             global_type,
             split_axes: split_axes
                 .or_else(|| layout.is_whole().then(|| vec![Vec::new(); shape.len()])),
             is_partial: layout.partial.is_some(),
-            description: describe::layout(layout, shape, self.grid(), &[]),
+            description: describe::layout(layout, shape, self.grid(), self.axis_names()),
         }
     }
+}
+
+/// The type of each device's shard of a tensor of `global_type`, which has `shape`.
+pub(crate) fn shard_type_text(global_type: &str, shape: &[i64], layout: &Layout) -> String {
+    let sizes = |shape: &[i64]| -> String {
+        shape
+            .iter()
+            .map(|&size| if size < 0 { "?x".to_owned() } else { format!("{size}x") })
+            .collect()
+    };
+    global_type.replacen(&sizes(shape), &sizes(&layout.shard_shape(shape)), 1)
 }

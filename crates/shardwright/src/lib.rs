@@ -7,6 +7,7 @@ mod context;
 mod files;
 mod native;
 mod render;
+mod report;
 mod worker;
 mod workspace;
 

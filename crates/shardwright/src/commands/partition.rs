@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use shardwright_engine::mpi;
 
 use super::model::{ModelArguments, Release};
-use super::watch;
+use super::{explain, watch};
 use crate::Context;
 use crate::workspace::Model;
 
@@ -17,6 +17,7 @@ use crate::workspace::Model;
 Examples:
   shardwright partition model.mlir -o model.spmd.mlir
   shardwright partition model.mlir --plan plan.toml --grid 4x16 -o model.spmd.mlir
+  shardwright partition model.mlir -o model.spmd.mlir --deny-fallback --max-bytes 4000000
   shardwright partition model.mlir -o model.spmd.mlir --watch")]
 pub(super) struct Arguments {
     #[command(flatten)]
@@ -33,6 +34,9 @@ pub(super) struct Arguments {
     /// Fail if an op has no sharding rule.
     #[arg(long)]
     deny_fallback: bool,
+    /// Fail if a device sends more than this many bytes, as `explain` counts them.
+    #[arg(long, value_name = "N")]
+    max_bytes: Option<u64>,
     /// Write again whenever an input is saved, and say what was recomputed.
     #[arg(long, requires = "output")]
     watch: bool,
@@ -68,6 +72,9 @@ fn partition(context: &mut Context, arguments: &Arguments) -> Result<Model> {
         !arguments.deny_fallback || fallbacks == 0,
         "--deny-fallback: ops without a sharding rule: {fallbacks}"
     );
+    if let Some(most) = arguments.max_bytes {
+        explain::limit_bytes(context, &model.snapshot, most)?;
+    }
     let path = arguments.output.as_deref();
     match arguments.emit {
         Form::Shard => context.write(path, |mut out| output.write_to(&mut out))?,

@@ -1,0 +1,171 @@
+//! Work, memory, padding and the ops without a rule.
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use shardwright_ir::DYNAMIC;
+use shardwright_sharding::{Axis, Dim, Factor, Rule, ShardingOption, Split};
+
+use super::layouts::{devices, element_bytes, is_padded, parts};
+use super::program::OpRef;
+use super::trace::{Event, Trace, is_stored};
+use super::{
+    Cause, Collective, Explainer, Fallback, Location, Memory, Padded, Padding, Parameter, Repeated,
+    Sample, Work,
+};
+
+/// How many samples the profile of a long run has.
+const MOST_SAMPLES: usize = 500;
+
+/// The floating-point operations of an op.
+struct Operations {
+    whole: f64,
+    /// Those of one device, without and with its padding.
+    useful: f64,
+    padded: f64,
+}
+
+impl Explainer<'_> {
+    /// The work, and the part of each device's that is spent on padding.
+    pub(super) fn work(&self, trace: &Trace) -> (Work, f64) {
+        let devices = devices(self.program.main_grid().as_ref()) as f64;
+        let (mut whole, mut per_device, mut padding) = (0.0, 0.0, 0.0);
+        let mut repeated = IndexMap::<_, Repeated, FxBuildHasher>::default();
+        for (id, code) in self.program.codes() {
+            let (solved, graph) = (&code.solved, code.solved.graph);
+            let calls = trace.totals.get(&Event::Entry(id)).copied().unwrap_or(0.0);
+            for node in graph.nodes.ids().filter(|&node| graph.live[node] && !graph.remade[node]) {
+                let Some(rule) = graph.rule(node).filter(|rule| rule.work_per_point > 0) else {
+                    continue;
+                };
+                let (option, runs) =
+                    (solved.choice(node), calls * f64::from(graph.nodes[node].repeats));
+                let operations = self.operations(rule, option);
+                whole += runs * operations.whole;
+                per_device += runs * operations.padded;
+                padding += runs * (operations.padded - operations.useful);
+                let copies = (devices / Axis::group_size(option.splits.axes()) as f64) as u64;
+                let Some(site) = solved.site(node).filter(|_| copies > 1 && runs > 0.0) else {
+                    continue;
+                };
+                let op = site.body.op_name(site.op);
+                let group = repeated.entry((op, rule, copies)).or_insert_with(|| Repeated {
+                    op: op.to_owned(),
+                    count: 0,
+                    copies,
+                    wasted: 0.0,
+                    location: self.places.op(solved, site.segment, site.body.origin(site.op)),
+                });
+                group.count += 1;
+                group.wasted += runs * (operations.useful - operations.whole / devices);
+            }
+        }
+        let mut repeated: Vec<Repeated> = repeated.into_values().collect();
+        repeated.sort_by(|a, b| b.wasted.total_cmp(&a.wasted));
+        let ratio = if whole > 0.0 { per_device * devices / whole } else { 1.0 };
+        (Work { whole, per_device, ratio, repeated }, padding)
+    }
+
+    fn operations(&self, rule: &Rule, option: &ShardingOption) -> Operations {
+        let each = f64::from(rule.work_per_point);
+        let mut operations = Operations { whole: each, useful: each, padded: each };
+        for (number, factor) in rule.factors.iter().enumerate() {
+            let (splits, size) =
+                (option.splits.of(Factor::new(number)), self.layouts.size(factor.size));
+            let share = size as f64 / parts(splits) as f64;
+            let local = Split::local_size(splits, factor.size);
+            operations.whole *= size as f64;
+            operations.useful *= share;
+            operations.padded *= if local == DYNAMIC { share } else { local as f64 };
+        }
+        operations
+    }
+
+    pub(super) fn memory(&self, trace: &Trace) -> Memory {
+        let held = trace.arguments.iter().copied().chain(self.stored_constants());
+        let parameter_bytes = held.fold(0, u64::saturating_add);
+        // Of equal steps, `max_by_key` takes the last.
+        let highest = |steps: &[(OpRef, u64)]| {
+            let &(op, bytes) = steps.iter().rev().max_by_key(|step| step.1)?;
+            Some((self.op_location(op), bytes.saturating_add(parameter_bytes)))
+        };
+        let stretches = trace.profile.chunks(trace.profile.len().div_ceil(MOST_SAMPLES).max(1));
+        let sample = |(location, bytes): (Location, u64)| Sample { line: location.line, bytes };
+        let (peak_location, peak_bytes) = highest(&trace.profile).unzip();
+        Memory {
+            parameter_bytes,
+            peak_bytes: peak_bytes.unwrap_or(parameter_bytes),
+            peak_location,
+            profile: stretches.filter_map(highest).map(sample).collect(),
+        }
+    }
+
+    /// The bytes of each constant that the per-device code stores.
+    fn stored_constants(&self) -> impl Iterator<Item = u64> {
+        self.program.codes().flat_map(|(_, code)| &code.bodies).flat_map(|body| {
+            body.all_ops().filter(|&op| is_stored(body, op)).filter_map(|op| {
+                let tensor = body.tensor(body.result(op))?;
+                let element = element_bytes(body.table(), tensor.element);
+                Some(tensor.element_count()?.saturating_mul(element))
+            })
+        })
+    }
+
+    /// Where the op is that an op of the per-device code was written for.
+    pub(super) fn op_location(&self, op: OpRef) -> Location {
+        let origin = self.program.body(op).origin(op.op);
+        self.places.op(&self.program[op.code].solved, op.segment, origin)
+    }
+
+    /// `work` is the part of each device's that is spent on padding.
+    pub(super) fn padding(&self, arguments: &[Parameter], work: f64) -> Padding {
+        let mut groups = IndexMap::<_, Padded, FxBuildHasher>::default();
+        for (_, code) in self.program.codes() {
+            let solved = &code.solved;
+            for tensor in solved.tensors().filter(|tensor| solved.is_placed(tensor.wire)) {
+                let (layout, mut dims) =
+                    (solved.produced(tensor.wire), tensor.shape().iter().enumerate());
+                if solved.is_annotated_copy(tensor.wire)
+                    || !dims.any(|(dim, &size)| is_padded(layout, Dim::new(dim), size))
+                {
+                    continue;
+                }
+                let layout = self.layouts.of(solved, tensor.ty(), layout);
+                let group =
+                    groups.entry(std::sync::Arc::as_ptr(&layout)).or_insert_with(|| Padded {
+                        layout: (*layout).clone(),
+                        count: 0,
+                        value: tensor.name(),
+                        location: self.places.tensor(solved, tensor),
+                    });
+                group.count += 1;
+            }
+        }
+        let mut tensors: Vec<Padded> = groups.into_values().collect();
+        tensors
+            .sort_by_key(|it| std::cmp::Reverse(it.layout.padding_bytes.saturating_mul(it.count)));
+        let padding = arguments.iter().map(|argument| argument.layout.padding_bytes);
+        Padding { parameter_bytes: padding.fold(0, u64::saturating_add), work, tensors }
+    }
+
+    /// The ops that partitioning warns about, in the order of the source.
+    pub(super) fn fallbacks(&self, collectives: &[Collective]) -> Vec<Fallback> {
+        let mut gathered = FxHashMap::<&Location, u64>::default();
+        let groups = collectives.iter().filter(|group| group.cause == Cause::Fallback);
+        for site in groups.flat_map(|group| &group.sites) {
+            let bytes = gathered.entry(&site.location).or_default();
+            *bytes = bytes.saturating_add(site.bytes);
+        }
+        let mut fallbacks = Vec::new();
+        for (_, code) in self.program.codes() {
+            for &(segment, op) in &code.fallbacks {
+                let body = code.solved.segment(segment).body;
+                let location = self.places.op(&code.solved, segment, body.origin(op));
+                let bytes = gathered.get(&location).copied().unwrap_or(0);
+                fallbacks.push(Fallback { op: body.op_name(op).to_owned(), location, bytes });
+            }
+        }
+        fallbacks.sort_by_key(|fallback| (fallback.location.line, fallback.location.column));
+        fallbacks.dedup();
+        fallbacks
+    }
+}

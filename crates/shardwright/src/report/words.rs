@@ -1,0 +1,137 @@
+//! The numbers and sentences that the text and the page share.
+
+use indexmap::IndexMap;
+use shardwright_engine::explain::{
+    Bands, Cause, Collective, Layout, Location, Parameter, Picture, Report,
+};
+
+/// Such as `96 B` or `1.75 GiB`.
+pub(crate) fn bytes(bytes: u64) -> String {
+    scaled(bytes as f64, 1024.0, ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"])
+}
+
+pub(super) fn operations(count: f64) -> String {
+    scaled(count, 1000.0, ["flop", "kflop", "Mflop", "Gflop", "Tflop", "Pflop", "Eflop"])
+}
+
+fn scaled(amount: f64, step: f64, units: [&str; 7]) -> String {
+    let power = (1..units.len()).take_while(|&power| amount >= step.powi(power as i32)).count();
+    let amount = amount / step.powi(power as i32);
+    let decimals = match amount {
+        _ if power == 0 => 0,
+        100.0.. => 0,
+        10.0.. => 1,
+        _ => 2,
+    };
+    format!("{amount:.decimals$} {}", units[power])
+}
+
+pub(super) fn percent(part: f64, whole: f64) -> String {
+    match 100.0 * part / whole {
+        _ if part == 0.0 || whole == 0.0 => "0%".to_owned(),
+        ..0.1 => "<0.1%".to_owned(),
+        share @ ..9.95 => format!("{share:.1}%"),
+        share => format!("{share:.0}%"),
+    }
+}
+
+/// Such as `1 place` or `2 places`.
+pub(super) fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `line 7` in the module, and `plan.toml:7` elsewhere.
+pub(super) fn place(report: &Report, location: &Location) -> String {
+    let Location { file, line, .. } = location;
+    if *file == report.file { format!("line {line}") } else { format!("{file}:{line}") }
+}
+
+/// Such as `8 devices (data 2 × model 4)`.
+pub(super) fn grid(report: &Report) -> String {
+    let is_named =
+        report.grid.iter().enumerate().any(|(index, axis)| axis.name != index.to_string());
+    let axes = report.grid.iter().map(|axis| {
+        let size = axis.size.map_or("?".to_owned(), |size| size.to_string());
+        if is_named { format!("{} {size}", axis.name) } else { size }
+    });
+    match axes.collect::<Vec<_>>().join(" × ") {
+        axes if axes.is_empty() => "no grid".to_owned(),
+        axes => format!("{} ({axes})", count(report.devices, "device")),
+    }
+}
+
+pub(super) fn list(items: &[String]) -> String {
+    format!("[{}]", items.join(", "))
+}
+
+pub(super) fn runs(report: &Report) -> u64 {
+    report.collectives.iter().map(|group| group.runs).fold(0, u64::saturating_add)
+}
+
+/// Why a group of collectives is there, apart from its layouts.
+pub(super) fn cause(group: &Collective) -> String {
+    let (op, value) = (&group.op, &group.sites[0].value);
+    match group.cause {
+        Cause::Reshard => format!("{op} needs %{value} in another layout"),
+        Cause::Fallback => format!("{op} has no sharding rule, so %{value} is gathered"),
+        Cause::Internal => format!("the devices that share {op} exchange data to compute it"),
+        _ => "the source has this collective".to_owned(),
+    }
+}
+
+/// Parameters of one type and layout, in the order of the first of each.
+pub(super) fn by_layout(parameters: &[Parameter]) -> Vec<Vec<&Parameter>> {
+    let mut groups = IndexMap::<_, Vec<_>>::new();
+    for parameter in parameters {
+        groups.entry(layout_key(&parameter.layout)).or_default().push(parameter);
+    }
+    groups.into_values().collect()
+}
+
+pub(super) fn layout_key(layout: &Layout) -> (&str, &str, &str) {
+    (&layout.global_type, &layout.description, &layout.shard_type)
+}
+
+/// A type without `tensor<..>`.
+pub(super) fn shape(ty: &str) -> &str {
+    ty.strip_prefix("tensor<").and_then(|rest| rest.strip_suffix('>')).unwrap_or(ty)
+}
+
+/// The devices of one block, such as `0 1` or `0 8 16 24 …`.
+pub(super) fn holders(picture: &Picture, listed: &[u64]) -> String {
+    let more = (picture.devices_per_block > listed.len() as u64).then(|| "…".to_owned());
+    listed.iter().map(u64::to_string).chain(more).collect::<Vec<_>>().join(" ")
+}
+
+/// What a picture's rows and columns cut, and how many devices hold each block.
+pub(super) fn legend(layout: &Layout) -> String {
+    let picture = &layout.picture;
+    let cut = |side: &str, bands: &Bands| {
+        let dimensions: Vec<String> = bands.dimensions.iter().map(usize::to_string).collect();
+        let omitted = match bands.omitted {
+            0 => String::new(),
+            omitted => format!(" ({omitted} not shown)"),
+        };
+        let text = format!("{side}: dimension {}{omitted}. ", dimensions.join(" × "));
+        if dimensions.is_empty() { String::new() } else { text }
+    };
+    let partial = match &layout.partial[..] {
+        [] => String::new(),
+        axes => format!(", as parts to be combined along {}", list(axes)),
+    };
+    format!(
+        "{}{}Each block is on {}{partial}.",
+        cut("Rows", &picture.rows),
+        cut("Columns", &picture.columns),
+        count(picture.devices_per_block, "device")
+    )
+}
+
+/// The position of each band that is drawn, with `None` where some are left out.
+pub(super) fn drawn(bands: &Bands) -> Vec<Option<usize>> {
+    let mut drawn: Vec<_> = (0..bands.labels.len()).map(Some).collect();
+    if bands.omitted > 0 {
+        drawn.insert(drawn.len() - 1, None);
+    }
+    drawn
+}
