@@ -1,0 +1,121 @@
+//! `--plan`, `--grid` and `completions` on the command line.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+const MODEL: &str = "func.func @main(%arg0: tensor<24xf32>) -> tensor<24xf32> {
+  %y = math.exp %arg0 : tensor<24xf32>
+  return %y : tensor<24xf32>
+}";
+
+const PLAN: &str = "version = 1
+names = 'first.names'
+grid = { axes = ['data'], shape = [2] }
+shard = [{ arguments = 'input', split = [['data']] }]";
+
+/// The module, and the plan with its names in a folder of their own.
+fn project() -> TempDir {
+    let folder = TempDir::new().unwrap();
+    fs::create_dir(folder.path().join("plans")).unwrap();
+    for (path, text) in
+        [("m.mlir", MODEL), ("plans/p.toml", PLAN), ("plans/first.names", "input\n")]
+    {
+        fs::write(folder.path().join(path), text).unwrap();
+    }
+    folder
+}
+
+fn command(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_shardwright"));
+    command.current_dir(folder).args(arguments.split(' '));
+    command
+}
+
+/// Standard output after a success, or standard error after a failure.
+fn run(folder: &Path, arguments: &str) -> Result<String, String> {
+    let output = command(folder, arguments).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+}
+
+#[track_caller]
+fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "no `{part}` in:\n{text}");
+}
+
+#[test]
+fn the_grid_can_be_overridden() {
+    let folder = project();
+    let partition = |rest: &str| run(folder.path(), &format!("partition m.mlir{rest}"));
+    assert_has(&partition(" --plan plans/p.toml").unwrap(), "tensor<12xf32>");
+    assert_has(&partition(" --plan plans/p.toml --grid 8").unwrap(), "tensor<3xf32>");
+    assert_has(&partition(" --plan plans/p.toml --grid 2x4").unwrap_err(), "p.toml:3:35");
+    assert_has(&partition(" --plan plans/p.toml --grid 0").unwrap_err(), "a positive size");
+    assert_has(&partition(" --grid 8").unwrap_err(), "--plan");
+}
+
+#[test]
+fn a_missing_names_file_leaves_the_output_alone() {
+    let folder = project();
+    fs::remove_file(folder.path().join("plans/first.names")).unwrap();
+    fs::write(folder.path().join("out"), "old").unwrap();
+    let error = run(folder.path(), "partition m.mlir --plan plans/p.toml -o out").unwrap_err();
+    assert_has(&error, "`names` in plans/p.toml: cannot read");
+    assert_eq!(fs::read_to_string(folder.path().join("out")).unwrap(), "old");
+}
+
+/// Stops the process even if the test fails.
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+#[test]
+fn watch_follows_the_plan_and_its_names() {
+    let folder = project();
+    let mut command = command(folder.path(), "partition m.mlir --plan plans/p.toml -o out --watch");
+    let mut watch = Running(command.stderr(Stdio::piped()).spawn().unwrap());
+    let (sender, lines) = mpsc::channel();
+    let stream = BufReader::new(watch.0.stderr.take().unwrap());
+    std::thread::spawn(move || {
+        stream.lines().map_while(Result::ok).try_for_each(|it| sender.send(it))
+    });
+    let wait_for = |part: &str| {
+        while !lines.recv_timeout(Duration::from_secs(60)).expect(part).contains(part) {}
+    };
+    let save = |path: &str, text: &str| {
+        fs::write(folder.path().join("new"), text).unwrap();
+        fs::rename(folder.path().join("new"), folder.path().join(path)).unwrap();
+    };
+    let output = || fs::read_to_string(folder.path().join("out")).unwrap();
+
+    wait_for("built in");
+    save("plans/p.toml", &PLAN.replace("[2]", "[4]"));
+    wait_for("pieces parsed: 0, functions propagated: 1");
+    assert_has(&output(), "tensor<6xf32>");
+    save("plans/first.names", "inptu\n");
+    wait_for("the nearest name is `inptu`");
+    save("plans/p.toml", &PLAN.replace("first", "../second"));
+    wait_for("cannot read");
+    save("second.names", "input\n");
+    wait_for("built in");
+    assert_has(&output(), "tensor<12xf32>");
+}
+
+#[test]
+fn completions_know_the_flags() {
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        let script = run(Path::new("."), &format!("completions {shell}")).unwrap();
+        assert_has(&script, "deny-fallback");
+    }
+}
