@@ -4,9 +4,9 @@ use std::time::Instant;
 
 use rustc_hash::FxHashSet;
 use shardwright_ir::verify::{self, Strictness};
-use shardwright_ir::{Body, Problem, Severity, SharedText};
+use shardwright_ir::{Body, OpKind, Problem, Severity, SharedText};
 use shardwright_sharding::rules::CustomRules;
-use shardwright_syntax::{File, Names, PrintOptions, parse_file, print_file};
+use shardwright_syntax::{File, Names, PrintOptions, Release, parse_file, print_file};
 
 use super::passes::Runner;
 use super::{Finding, Options, Outcome, locations};
@@ -52,7 +52,7 @@ impl Chunk<'_> {
         let finding = |Problem { severity, op, message, help }| Finding {
             severity,
             span: file.parsed.map.op(op),
-            message,
+            message: respelled(message, file.parsed.releases.preferred()),
             help,
         };
         problems.into_iter().take(MOST_FINDINGS).map(finding).collect()
@@ -105,6 +105,14 @@ impl Chunk<'_> {
 
 fn is_error(problem: &Problem) -> bool {
     problem.severity == Severity::Error
+}
+
+/// `message`, with each op that it quotes called as `release` calls it.
+fn respelled(message: String, release: Release) -> String {
+    let renamed = OpKind::ALL.iter().filter(|&&kind| release.op_name(kind) != kind.name());
+    renamed.fold(message, |message, &kind| {
+        message.replace(&format!("`{}`", kind.name()), &format!("`{}`", release.op_name(kind)))
+    })
 }
 
 /// The first error in what `pass` has written.

@@ -75,6 +75,8 @@ pub(crate) enum Piece {
     Operands(u8),
     /// `{mixed 0 key}`: `[1, %a]`, with the values in a group and the constants under a key.
     Mixed(u8, Key),
+    /// `{basis 0 key}`: the same as `(1, %a)`.
+    Basis(u8, Key),
     /// `{map_operands}`: `(%dims)[%symbols]`.
     MapOperands,
     /// `{successor 0}`: `^block(%a : type)`.
@@ -182,7 +184,9 @@ impl Format {
                     *text = rest;
                     let piece = piece(directive);
                     match piece {
-                        Piece::Mixed(_, key) | Piece::Attribute(key, _) => self.keys.push(key),
+                        Piece::Mixed(_, key) | Piece::Basis(_, key) | Piece::Attribute(key, _) => {
+                            self.keys.push(key)
+                        }
                         Piece::Successor(_) => self.successors += 1,
                         Piece::Region => self.regions = Some(1),
                         Piece::Regions => self.regions = None,
@@ -245,6 +249,7 @@ fn piece(directive: &str) -> Piece {
         ["successor", group] => Piece::Successor(number(group)),
         ["spelled", name] => Piece::Spelled(key(name)),
         ["mixed", group, name] => Piece::Mixed(number(group), key(name)),
+        ["basis", group, name] => Piece::Basis(number(group), key(name)),
         [name, style] => Piece::Attribute(key(name), Style::named(style)),
         _ => unreachable!("`{directive}` in a form"),
     }

@@ -26,6 +26,9 @@ fn structure(kind: OpKind) -> Option<Row> {
         AffineApply | AffineMin | AffineMax => {
             (" {map:any}{map_operands}{attrs}", "index* -> index")
         }
+        AffineDelinearizeIndex => {
+            (" {0} into {basis 1 static_basis}{attrs} : {results}", "index index* -> _*")
+        }
         ScfCondition => ("({0}){attrs}< {1} : {types 1}>", "i1 _* ->"),
         ScfExecuteRegion => ("{arrow}< no_inline{no_inline:unit}> {region}{attrs}", "-> _*"),
         ScfForallInParallel => (" {region}{attrs}", "->"),

@@ -109,8 +109,9 @@ impl<'a> Parser<'a> {
     ) -> Parse {
         let start = self.start();
         match *piece {
-            Piece::Mixed(group, key) => {
-                let constants = self.mixed(op, group, b"[]")?;
+            Piece::Mixed(group, key) | Piece::Basis(group, key) => {
+                let brackets = if matches!(piece, Piece::Basis(..)) { b"()" } else { b"[]" };
+                let constants = self.mixed(op, group, brackets)?;
                 self.set_array(op, key, Scalar::Int(64), &constants);
             }
             Piece::MapOperands => self.map_operands(op)?,

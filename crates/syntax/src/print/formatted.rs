@@ -131,6 +131,9 @@ impl<'a> Printer<'a> {
                 Piece::Mixed(group, key) => {
                     self.mixed(self.constants(op, key)?, parts.groups[group as usize], ["[", "]"])?;
                 }
+                Piece::Basis(group, key) => {
+                    self.mixed(self.constants(op, key)?, parts.groups[group as usize], ["(", ")"])?;
+                }
                 Piece::MapOperands => self.map_operands(op)?,
                 Piece::Successor(group) => {
                     let &position = parts.successors.split_off_first()?;
