@@ -35,6 +35,24 @@ impl<'a> Contract<'a> {
         Ok(contract)
     }
 
+    /// Adds the layouts that a plan states on `grid`, which must hold too.
+    pub fn with_plan(
+        mut self,
+        grid: &[usize],
+        arguments: &[Option<Sharding>],
+        results: &[Option<Sharding>],
+    ) -> Result<Contract<'a>, RunError> {
+        let planned = self.arguments.iter_mut().zip(arguments);
+        for (stated, sharding) in planned.chain(self.results.iter_mut().zip(results)) {
+            let Some(sharding) = sharding else { continue };
+            stated.insert(0, self.partitioned.at_entry(Layout::new(sharding, grid))?);
+            stated.dedup();
+        }
+        self.grid = grid.into();
+        self.partitioned.check_device_count(self.device_count())?;
+        Ok(self)
+    }
+
     /// The contract of a run that takes and returns whole tensors, as if on one device.
     pub fn undivided(whole: &'a Program<'a>) -> Contract<'a> {
         let (arguments, results) = (Vec::new(), Vec::new());

@@ -70,6 +70,22 @@ fn a_missing_names_file_leaves_the_output_alone() {
     assert_eq!(fs::read_to_string(folder.path().join("out")).unwrap(), "old");
 }
 
+#[test]
+fn check_takes_names_and_layouts_from_the_plan() {
+    let folder = project();
+    let run = |arguments: &str| run(folder.path(), arguments);
+    let check = "check m.mlir --plan plans/p.toml";
+    assert_has(&run(&format!("{check} --input input=positive")).unwrap(), "on 2 devices");
+    run("partition m.mlir --plan plans/p.toml -o halves").unwrap();
+    assert_has(&run(&format!("{check} --against halves")).unwrap(), "on 2 devices");
+
+    // This computes the right values, but does not take what the plan says.
+    let whole = PLAN.replace("[['data']]", "[]");
+    fs::write(folder.path().join("plans/whole.toml"), whole).unwrap();
+    run("partition m.mlir --plan plans/whole.toml -o whole").unwrap();
+    assert_has(&run(&format!("{check} --against whole")).unwrap_err(), "argument 0");
+}
+
 /// Stops the process even if the test fails.
 struct Running(Child);
 

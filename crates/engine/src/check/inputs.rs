@@ -31,7 +31,10 @@ impl<'a> Arguments<'a> {
         let parameters = program.parameters().map_err(|error| model.error(error))?;
         let argument = |(number, (parameter, &value)): (usize, (Parameter, _))| {
             let written = [model.value_name(value).to_owned(), format!("arg{number}")];
-            let names = model.location_name(value).into_iter().chain(written).collect();
+            let planned = model.plan_of(program).and_then(|plan| plan.argument_names.get(number));
+            let given = planned.cloned().flatten().into_iter().chain(model.location_name(value));
+            let mut names: Vec<String> = given.chain(written).collect();
+            names.dedup();
             Argument { names, input: Input::random(&parameter, dynamic_size), parameter }
         };
         let list =

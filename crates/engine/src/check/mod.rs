@@ -31,9 +31,7 @@ mod trial;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use shardwright_interpreter::{
-    Contract, Fault, Input, RunError, Spread, Tolerance, available_memory,
-};
+use shardwright_interpreter::{Fault, Input, RunError, Spread, Tolerance, available_memory};
 
 use crate::{Diagnostic, Error, Snapshot, mpi};
 pub(crate) use module::Module;
@@ -132,8 +130,9 @@ impl Check {
         let (files, values) =
             (std::mem::take(&mut options.files), std::mem::take(&mut options.inputs));
         let mut warnings = Vec::new();
+        let planned = whole.plan.as_ref().map(|plan| &*plan.function);
         let (entry, grid, inputs) =
-            whole.with_program(options.entry.as_deref(), &options, |ours| {
+            whole.with_program(options.entry.as_deref().or(planned), &options, |ours| {
                 partitioned.with_program(Some(ours.entry_name()), &options, |theirs| {
                     let mut names = options.grids.iter().map(|(name, _)| name);
                     if let Some(name) =
@@ -145,7 +144,7 @@ impl Check {
                         )));
                     }
                     let contract =
-                        Contract::new(ours, theirs).map_err(|error| partitioned.error(error))?;
+                        whole.contract(ours, theirs).map_err(|error| partitioned.error(error))?;
                     let size =
                         options.dynamic_size.unwrap_or_else(|| contract.even_size(DYNAMIC_SIZE));
                     let mut arguments = inputs::Arguments::new(&whole, ours, size)?;

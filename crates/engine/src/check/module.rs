@@ -2,23 +2,28 @@
 
 use std::ops::Range;
 
-use shardwright_interpreter::{Dims, Program, Settings};
+use shardwright_interpreter::{Contract, Dims, Program, RunError, Settings};
 use shardwright_ir::verify::{self, Strictness};
 use shardwright_ir::{Body, Key, OpId, OpKind, Problem, Severity, SharedText, ValueId};
 use shardwright_syntax::{File, parse_file};
 
 use super::Options;
+use crate::plan::PlannedBoundary;
 use crate::{Diagnostic, Error, Output, Place, Snapshot};
 
 pub(crate) struct Module {
     pub(super) name: String,
     pub(super) text: SharedText,
     pub(crate) file: File,
+    pub(super) plan: Option<PlannedBoundary>,
 }
 
 impl Module {
     pub(crate) fn of(snapshot: &Snapshot) -> Result<Module, Error> {
-        snapshot.ask(|revision| Module::read(revision.index.name.to_string(), revision.text()))
+        snapshot.ask(|revision| {
+            let module = Module::read(revision.index.name.to_string(), revision.text())?;
+            Ok(Module { plan: PlannedBoundary::of(revision)?, ..module })
+        })
     }
 
     /// What partitioning has made of `model`.
@@ -39,11 +44,29 @@ impl Module {
                 place,
             )])
         })?;
-        let module = Module { name, text, file };
+        let module = Module { name, text, file, plan: None };
         let mut problems = verify::module(module.body(), Strictness::Strict).into_iter();
         match problems.find(|problem| problem.severity == Severity::Error) {
             Some(problem) => Err(module.error(problem)),
             None => Ok(module),
+        }
+    }
+
+    /// The plan, if it is for the function that `program` runs.
+    pub(super) fn plan_of(&self, program: &Program<'_>) -> Option<&PlannedBoundary> {
+        self.plan.as_ref().filter(|plan| plan.function == program.entry_name())
+    }
+
+    /// What `partitioned` owes to `whole`, a program of this module.
+    pub(super) fn contract<'a>(
+        &self,
+        whole: &'a Program<'a>,
+        partitioned: &'a Program<'a>,
+    ) -> Result<Contract<'a>, RunError> {
+        let contract = Contract::new(whole, partitioned)?;
+        match self.plan_of(whole) {
+            Some(plan) => contract.with_plan(&plan.grid, &plan.arguments, &plan.results),
+            None => Ok(contract),
         }
     }
 

@@ -60,7 +60,10 @@ impl<'a> Trial<'a> {
         };
         let found = self.expected.results.iter().enumerate().map(read).collect::<Result<_, _>>()?;
         self.with_programs(|whole, partitioned| {
-            let contract = Contract::new(whole, partitioned)
+            let contract = self
+                .check
+                .whole
+                .contract(whole, partitioned)
                 .map_err(|error| self.check.partitioned.error(error))?;
             let compared = Contract::undivided(whole).compare(
                 &self.expected.results,
@@ -81,7 +84,9 @@ impl<'a> Trial<'a> {
     pub(super) fn simulate(&self) -> Result<Verdict, Error> {
         let check = self.check;
         self.with_programs(|whole, partitioned| {
-            let contract = Contract::new(whole, partitioned)
+            let contract = check
+                .whole
+                .contract(whole, partitioned)
                 .map_err(|error| check.partitioned.error(error))?;
             let progress = |share| check.advance(2 * self.number + 1, share);
             let shards = contract.distribute(&self.inputs);

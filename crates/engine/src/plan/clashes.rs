@@ -1,9 +1,10 @@
 //! All that is wrong with a plan, including where it contradicts the annotations of its function.
 
-use shardwright_sharding::{NodeKind, describe};
+use shardwright_sharding::describe;
 
+use super::boundary::ports;
 use super::resolve::{resolve_plan, subject};
-use super::{MOST_ERRORS, Side, axis_names, error, name, planned};
+use super::{MOST_ERRORS, axis_names, error, name, planned};
 use crate::queries::graphs::graph;
 use crate::queries::note::Note;
 use crate::queries::{Db, Function, Module};
@@ -26,14 +27,7 @@ pub(crate) fn errors_of(db: Db, function: Function) -> Vec<Note> {
 fn plan_clashes(db: &dyn salsa::Database, _module: Module) -> Vec<Note> {
     let Some(planned) = planned(db) else { return Vec::new() };
     let Some(graph) = graph(db, planned.function) else { return Vec::new() };
-    let clash = |node| {
-        let (side, index, wire) = match graph.nodes[node].kind {
-            NodeKind::Argument(index) => {
-                (Side::Argument, index as usize, graph.nodes[node].results().next()?)
-            }
-            NodeKind::Result(index) => (Side::Result, index as usize, *graph.uses(node).first()?),
-            _ => return None,
-        };
+    let clash = |(side, index, wire): (_, usize, _)| {
         let pin = planned.pins(side).get(index)?.as_ref().filter(|pin| pin.is_from_entry)?;
         let inline = graph.boundary_annotation(wire).filter(|it| it.layout != pin.layout)?;
         let (shape, axes) = (&graph.size(wire)?.shape, axis_names(db, &planned.grid.name));
@@ -50,5 +44,5 @@ fn plan_clashes(db: &dyn salsa::Database, _module: Module) -> Vec<Note> {
                 .with_help("remove its `shard.shard`, or let the entry match other values"),
         )
     };
-    graph.nodes.ids().filter_map(clash).take(MOST_ERRORS).collect()
+    ports(graph).filter_map(clash).take(MOST_ERRORS).collect()
 }

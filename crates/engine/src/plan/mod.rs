@@ -2,6 +2,7 @@
 //!
 //! [`read`] checks all that the text of a plan decides alone. [`resolve`] matches it against the module.
 
+mod boundary;
 mod clashes;
 mod names;
 mod nearest;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 use shardwright_ir::{Severity, limits};
 
+pub(crate) use boundary::PlannedBoundary;
 pub(crate) use clashes::{errors_of, notes};
 pub(crate) use resolve::{offer, planned, target};
 
