@@ -54,7 +54,8 @@ impl Rewriter<'_> {
     }
 
     /// `f(all_reduce(a), all_reduce(b))` is `all_reduce(f(a, b))` if `f` is the reduction's own op.
-    pub(crate) fn merge_all_reduces(&mut self, op: OpId, operands: &[ValueId]) -> Option<ValueId> {
+    /// So it is with `reduce_scatter`.
+    pub(crate) fn merge_reductions(&mut self, op: OpId, operands: &[ValueId]) -> Option<ValueId> {
         use OpKind::*;
         let (source, kind) = (self.source, self.source.kind(op));
         let reduction = match (self.rules, kind) {
@@ -67,22 +68,31 @@ impl Rewriter<'_> {
             _ => return None,
         };
         let ty = source.ty(source.result(op));
+        let collective = match self.producer(operands[0], ShardReduceScatter) {
+            Some(_) if self.rules == Rules::Simplify => ShardReduceScatter,
+            _ => ShardAllReduce,
+        };
         let reduced = |value| {
-            let reduce = self.private_producer(value, ShardAllReduce)?;
+            let reduce = self.private_producer(value, collective)?;
             let input = self.operands(reduce)[0];
             let fits = ReductionKind::of(self, reduce, Key::REDUCTION) == reduction;
-            (fits && self.ty(input) == ty).then_some((reduce, input))
+            let converts = self.table().element(self.ty(input)) != self.table().element(ty);
+            (fits && !converts).then_some((reduce, input))
         };
         let ((first, a), (second, b)) = (reduced(operands[0])?, reduced(operands[1])?);
-        if Group::of(self, first) != Group::of(self, second) {
+        let agrees = |&key: &Key| self.attr_id(first, key) == self.attr_id(second, key);
+        let cut_alike =
+            collective == ShardAllReduce || [Key::GRID_AXES, Key::SCATTER_AXIS].iter().all(agrees);
+        let whole = self.ty(a);
+        if Group::of(self, first) != Group::of(self, second) || !cut_alike || self.ty(b) != whole {
             return None;
         }
         // That the whole sum does not overflow says nothing about one device's part.
         let mut attrs = source.table().entries(source[op].attrs).to_vec();
         attrs.retain(|entry| entry.0 != Key::OVERFLOW_FLAGS);
-        let combined = self.value_op(kind, &[a, b], ty, &attrs);
+        let combined = self.value_op(kind, &[a, b], whole, &attrs);
         let attrs = self.output.builder[first].attrs;
-        let reduce = self.op(ShardAllReduce, &[combined], &[ty], attrs, &[]);
+        let reduce = self.op(collective, &[combined], &[ty], attrs, &[]);
         Some(self.result(reduce))
     }
 

@@ -148,7 +148,7 @@ impl<'a> Rewriter<'a> {
             (Simplify, ShardAllGather) => self.simplify_gather(op, operands[0]),
             _ if kind.family() == Family::Collective => None,
             _ => (self.fold(op, operands))
-                .or_else(|| self.merge_all_reduces(op, operands))
+                .or_else(|| self.merge_reductions(op, operands))
                 .or_else(|| self.move_before_gather(op, operands)),
         };
         Some(Replacement::from_elem(value?, 1))

@@ -176,3 +176,17 @@ fn unused_transfers_and_annotations_stay() {
          return",
     );
 }
+
+#[test]
+fn scattered_sums_merge_only_if_they_are_cut_alike() {
+    let sum = |axes: &str| {
+        format!(
+            "%x = shard.reduce_scatter %a on @g grid_axes = [0, 2] scatter_axis = 0 : T -> H
+             %y = shard.reduce_scatter %b on @g grid_axes = {axes} scatter_axis = 0 : T -> H
+             %z = arith.addf %x, %y : H
+             return %z : H"
+        )
+    };
+    assert_eq!(simplified(&sum("[0, 2]"))[0].matches("reduce_scatter").count(), 1);
+    check_unchanged(&sum("[2, 0]"));
+}

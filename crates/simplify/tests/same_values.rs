@@ -44,7 +44,7 @@ impl Generator {
             (format!("on @g grid_axes = [{axes}]"), self.random.usize(..2), ty(shape));
         let mut other = shape;
         let op = match if depth == 0 { 0 } else { self.random.u8(..12) } {
-            1..=3 if shape[dim] % devices == 0 => {
+            1..=3 if shape[dim].is_multiple_of(devices) => {
                 other[dim] /= devices;
                 let input = self.value(other, depth - 1);
                 format!(

@@ -306,16 +306,15 @@ fn partition_simplifies_written_collectives_as_shard_simplify_does() {
         "shard-simplify",
         text,
         expect![[r#"
-        module {
-          shard.grid @g(shape = 2)
-          func.func @f(%arg0: tensor<4xf32>, %arg1: tensor<4xf32>) -> tensor<2xf32> {
-            %reduce_scatter = shard.reduce_scatter %arg0 on @g grid_axes = [0] scatter_axis = 0 : tensor<4xf32> -> tensor<2xf32>
-            %reduce_scatter_0 = shard.reduce_scatter %arg1 on @g grid_axes = [0] scatter_axis = 0 : tensor<4xf32> -> tensor<2xf32>
-            %0 = arith.addf %reduce_scatter, %reduce_scatter_0 : tensor<2xf32>
-            %1 = math.exp %0 : tensor<2xf32>
-            return %1 : tensor<2xf32>
-          }
-        }
-    "#]],
+            module {
+              shard.grid @g(shape = 2)
+              func.func @f(%arg0: tensor<4xf32>, %arg1: tensor<4xf32>) -> tensor<2xf32> {
+                %0 = arith.addf %arg0, %arg1 : tensor<4xf32>
+                %reduce_scatter = shard.reduce_scatter %0 on @g grid_axes = [0] scatter_axis = 0 : tensor<4xf32> -> tensor<2xf32>
+                %1 = math.exp %reduce_scatter : tensor<2xf32>
+                return %1 : tensor<2xf32>
+              }
+            }
+        "#]],
     );
 }
