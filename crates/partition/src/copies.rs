@@ -218,21 +218,24 @@ impl<'a> Copies<'a> {
             else {
                 continue;
             };
-            let holds_elements =
-                |&copy: &CopyId| !matches!(self.copies[copy].recipe, Recipe::Blank(_));
-            let by_layout: SmallVec<[(LayoutId, CopyId); 4]> = self
-                .of_wire(wire)
-                .filter(holds_elements)
-                .map(|copy| (self.copies[copy].layout, copy))
-                .collect();
-            let copy_in = |layout| {
-                by_layout.iter().find(|entry| entry.0 == layout).map_or(given, |entry| entry.1)
-            };
-            let (produced, wanted) =
-                (self.copies[given].layout, by_layout.iter().map(|entry| entry.0));
-            spread.plan(graph, &self.layouts, (size, produced), wanted, |target, source| {
-                self.copies[copy_in(target)].recipe = Recipe::Reshard(copy_in(source));
-            });
+            let elements = self.of_wire(wire).map(|copy| self.copies[copy]);
+            let wanted = elements.filter(|copy| !matches!(copy.recipe, Recipe::Blank(_)));
+            let wanted: SmallVec<[LayoutId; 4]> = wanted.map(|copy| copy.layout).collect();
+            let (produced, mut steps) =
+                ((size, self.copies[given].layout), SmallVec::<[_; 4]>::new());
+            spread.plan(
+                graph,
+                &mut self.layouts,
+                produced,
+                wanted.into_iter(),
+                |target, source| {
+                    steps.push([target, source]);
+                },
+            );
+            for step in steps {
+                let [target, source] = step.map(|layout| self.want(wire, layout));
+                self.copies[target].recipe = Recipe::Reshard(source);
+            }
         }
     }
 }

@@ -153,7 +153,7 @@ impl Solver<'_> {
             [] => 0.0,
             _ => {
                 let Wire { size: Some(size), repeats } = self.graph.wires[wire] else { return 0.0 };
-                let layouts = &self.options.layouts;
+                let layouts = &mut self.options.layouts;
                 self.spread.plan(self.graph, layouts, (size, produced), state.wanted(), |_, _| {})
                     * f64::from(repeats)
             }

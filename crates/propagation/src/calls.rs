@@ -55,7 +55,7 @@ fn compatible(ours: &[Arc<Grid>], theirs: &[Arc<Grid>]) -> bool {
     ours.first().zip(theirs.first()).is_none_or(|(ours, theirs)| Axis::same_devices(ours, theirs))
 }
 
-pub(crate) type CallMemo = FxHashMap<(Arc<str>, Surroundings), ChoiceId>;
+pub(crate) type CallMemo = FxHashMap<(Arc<str>, Surroundings, Option<usize>), ChoiceId>;
 
 impl Solver<'_> {
     /// The callee's answers to what surrounds the call, and to only its operands or results.
@@ -73,30 +73,38 @@ impl Solver<'_> {
             };
             let offered: Surroundings = surroundings.iter().enumerate().map(kept).collect();
             if offered == *surroundings || offered.iter().any(Option::is_some) {
-                let choice = self.answer(node, site, offered);
+                let choice = self.answer(node, site, offered, None);
                 choices.extend(Some(choice).filter(|choice| !choices.contains(choice)));
             }
         }
         choices
     }
 
-    fn answer(&mut self, node: NodeId, site: u32, offered: Surroundings) -> ChoiceId {
+    /// The callee's answer to an offer, in which only the port `windowed` keeps its windows.
+    pub(crate) fn answer(
+        &mut self,
+        node: NodeId,
+        site: u32,
+        offered: Surroundings,
+        windowed: Option<usize>,
+    ) -> ChoiceId {
         let graph = self.graph;
-        let key = (graph.calls[site as usize].callee.clone(), offered);
+        let key = (graph.calls[site as usize].callee.clone(), offered, windowed);
         if let Some(&choice) = self.calls.get(&key) {
             return choice;
         }
         let wires: Vec<_> =
             graph.operands(node).iter().copied().chain(graph.nodes[node].results()).collect();
-        let layout = |(layout, &wire): (&Option<LayoutId>, _)| {
+        let layout = |(port, (layout, &wire)): (usize, (&Option<LayoutId>, _))| {
             let (layout, size) = (&self.options.layouts[(*layout)?], graph.size(wire)?);
-            Some(if layout.has_windows() {
+            Some(if layout.has_windows() && windowed != Some(port) {
                 layout.standardized(&size.shape)
             } else {
                 layout.clone()
             })
         };
-        let mut arguments: Vec<Option<Layout>> = key.1.iter().zip(&wires).map(layout).collect();
+        let mut arguments: Vec<Option<Layout>> =
+            key.1.iter().zip(&wires).enumerate().map(layout).collect();
         let results = arguments.split_off(graph.operands(node).len());
         let offer = Offer { grids: self.grids.clone(), arguments, results };
         let estimate = self.callees.estimate(&key.0, &offer);
@@ -129,7 +137,10 @@ impl Solver<'_> {
                     [(only, _)] => Some(only),
                     _ => None,
                 },
-                NodeKind::Result(_) => self.state.wires[self.wire_of(node)].produced,
+                NodeKind::Result(_) => {
+                    let produced = self.state.wires[self.wire_of(node)].produced;
+                    produced.filter(|&layout| !self.options.layouts[layout].has_windows())
+                }
                 _ => None,
             };
             if let Some(layout) = preferred {

@@ -7,10 +7,12 @@ mod assignment;
 mod boundary;
 mod calls;
 mod options;
+mod relocation;
 mod search;
 mod solver;
 mod sweep;
 pub mod upstream;
+mod windows;
 mod wiring;
 
 use shardwright_sharding::{Boundary, Graph, Solution};

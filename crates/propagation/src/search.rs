@@ -5,7 +5,7 @@
 //! and then keeps the steps up to the point where the total cost was lowest.
 
 use shardwright_ir::Column;
-use shardwright_sharding::{ChoiceId, LayoutId, Node, NodeId, Tilings, WireId};
+use shardwright_sharding::{ChoiceId, LayoutId, Node, NodeId, Wire, WireId};
 use smallvec::SmallVec;
 
 use crate::options::Adapt;
@@ -36,6 +36,7 @@ struct Search {
     /// The number of the last move that tried each node.
     tried: Column<Node, u32>,
     move_number: u32,
+    whole_anyway: Column<Wire, bool>,
     steps_left: usize,
     frontier: Vec<Push>,
     /// The nodes that the current move has changed, with their earlier choices.
@@ -50,6 +51,7 @@ impl Solver<'_> {
         let mut search = Search {
             tried: Column::filled(self.graph.nodes.len(), 0),
             move_number: 0,
+            whole_anyway: self.whole_anyway(),
             steps_left: BUDGET.0 * wiring.nodes.len() + BUDGET.1,
             frontier: Vec::new(),
             trail: Vec::new(),
@@ -71,37 +73,19 @@ impl Solver<'_> {
         }
     }
 
-    /// Lets each pad compute the windows that its only user reads, so that they share one exchange.
-    pub(crate) fn fuse_windows(&mut self) {
-        if self.graph.rules.iter().all(|rule| rule.tilings != Tilings::Windows) {
-            return;
-        }
-        for &node in self.wiring.clone().nodes.iter().rev() {
-            let info = &self.graph.nodes[node];
-            if let Some(wire) = info.results().next()
-                && self.graph.rule(node).is_some_and(|rule| rule.tilings == Tilings::Windows)
-                && let [(wanted, _)] = self.state.wires[wire].demands[..]
-            {
-                let choices = self.adapted(
-                    node,
-                    info.operand_ports as usize,
-                    wanted,
-                    Adapt::ReplaceWithWindows,
-                );
-                self.improve(node, &choices);
-            }
-        }
-    }
-
-    /// Tries the producer's layout on the users of `wire`, and each user's on the producer.
+    /// Tries the producer's layout on the users of `wire`, each user's on the producer, and new ones.
     fn moves_at(&mut self, wire: WireId, search: &mut Search) {
         let mut wanted: SmallVec<[LayoutId; 2]> =
             self.state.wires[wire].wanted().take(MOVE_USERS).collect();
         wanted.sort_unstable();
-        self.push_to_users(wire, search);
+        self.push_to_users(wire, self.state.wires[wire].produced, search);
         self.try_move(wire, search);
-        for layout in wanted {
+        for layout in wanted.into_iter().chain(self.instead_of_sum(wire, &search.whole_anyway)) {
             self.push_to_producer(wire, layout, search);
+            self.try_move(wire, search);
+        }
+        for layout in self.instead_of_gather(wire) {
+            self.push_to_users(wire, Some(layout), search);
             self.try_move(wire, search);
         }
     }
@@ -169,7 +153,7 @@ impl Solver<'_> {
         let info = &self.graph.nodes[node];
         for (port, wire) in (info.operand_ports as usize..).zip(info.results()).take(MOVE_USERS) {
             if self.port(new, port) != self.port(old, port) {
-                self.push_to_users(wire, search);
+                self.push_to_users(wire, self.port(new, port), search);
             }
         }
     }
@@ -185,8 +169,8 @@ impl Solver<'_> {
         }
     }
 
-    fn push_to_users(&self, wire: WireId, search: &mut Search) {
-        let Some(layout) = self.state.wires[wire].produced else { return };
+    fn push_to_users(&self, wire: WireId, layout: Option<LayoutId>, search: &mut Search) {
+        let Some(layout) = layout else { return };
         for edge in self.wiring.users(wire).iter().take(MOVE_USERS) {
             if self.port(self.state.choices[edge.user], edge.port as usize) != Some(layout) {
                 search.frontier.push(Push {

@@ -73,6 +73,11 @@ impl Layouts {
         self.layouts.len()
     }
 
+    /// Whether any layout has windows.
+    pub fn has_windows(&self) -> bool {
+        self.layouts.iter().any(Layout::has_windows)
+    }
+
     /// The number of choices.
     pub fn choice_count(&self) -> usize {
         self.choices.len()

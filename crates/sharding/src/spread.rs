@@ -9,6 +9,7 @@ use crate::{Graph, LayoutId, Layouts, reshard};
 #[derive(Debug, Default)]
 pub struct Spread {
     costs: FxHashMap<(u32, LayoutId, LayoutId), f64>,
+    hulls: FxHashMap<(u32, LayoutId, LayoutId), Option<LayoutId>>,
 }
 
 /// How many earlier copies are tried as a source, which keeps the time linear in the copies.
@@ -32,19 +33,41 @@ impl Spread {
         }
         *self.costs.entry((size, from, to)).or_insert_with(|| {
             if layouts[from].has_windows() {
-                return f64::INFINITY;
+                let shape = &graph.sizes[size as usize].shape;
+                return if layouts[from].covers(&layouts[to], shape) { 0.0 } else { f64::INFINITY };
             }
             let cost = reshard::cost(&graph.sizes[size as usize], &layouts[from], &layouts[to]);
             cost.bytes + f64::from(cost.collectives) * (LATENCY.0 + LATENCY.1 * cost.bytes)
         })
     }
 
+    /// The smallest layout that covers the first of `wanted` with windows and all that go with it.
+    pub fn hull(
+        &mut self,
+        graph: &Graph,
+        layouts: &mut Layouts,
+        size: u32,
+        wanted: &[LayoutId],
+    ) -> Option<LayoutId> {
+        let first = wanted.iter().copied().filter(|&layout| layouts[layout].has_windows()).min()?;
+        let join = |hull: LayoutId, &other: &LayoutId| {
+            let joined = self.hulls.entry((size, hull, other)).or_insert_with(|| {
+                let joined =
+                    layouts[hull].hull(&layouts[other], &graph.sizes[size as usize].shape)?;
+                Some(layouts.intern(joined))
+            });
+            joined.unwrap_or(hull)
+        };
+        Some(wanted.iter().fold(first, join))
+    }
+
     /// Calls `found` with each of `wanted` and the layout that it is best made from, and returns the
     /// total cost. The largest shards come first, so that smaller ones can be sliced from them.
+    /// Overlapping windows may be cut from one more layout, their hull.
     pub fn plan(
         &mut self,
         graph: &Graph,
-        layouts: &Layouts,
+        layouts: &mut Layouts,
         (size, produced): (u32, LayoutId),
         wanted: impl Iterator<Item = LayoutId>,
         mut found: impl FnMut(LayoutId, LayoutId),
@@ -52,6 +75,12 @@ impl Spread {
         let mut wanted: SmallVec<[LayoutId; 4]> =
             wanted.filter(|&layout| layout != produced).collect();
         if wanted.len() > 1 {
+            let hull = self
+                .hull(graph, layouts, size, &wanted)
+                .filter(|hull| *hull != produced && !wanted.contains(hull));
+            wanted.extend(
+                hull.filter(|&hull| self.pays(graph, layouts, (size, produced), hull, &wanted)),
+            );
             let elements =
                 |layout: LayoutId| graph.sizes[size as usize].shard_elements(&layouts[layout]);
             wanted.sort_by(|&a, &b| elements(b).total_cmp(&elements(a)).then(a.cmp(&b)));
@@ -69,5 +98,22 @@ impl Spread {
             total += best.0;
         }
         total
+    }
+
+    /// Whether making `hull` is cheaper than making each of `wanted` that it covers.
+    fn pays(
+        &mut self,
+        graph: &Graph,
+        layouts: &Layouts,
+        (size, produced): (u32, LayoutId),
+        hull: LayoutId,
+        wanted: &[LayoutId],
+    ) -> bool {
+        let mut cost = |from, to| self.cost(graph, layouts, size, from, to);
+        let mut saved = -cost(produced, hull);
+        for &layout in wanted {
+            saved += if cost(hull, layout) == 0.0 { cost(produced, layout) } else { 0.0 };
+        }
+        saved > 0.0
     }
 }

@@ -8,9 +8,8 @@ use shardwright_sharding::rules::summary;
 const DIALECTS: [&str; 5] = ["linalg", "tensor", "tosa", "arith", "math"];
 
 fn ops_of(dialect: &str) -> impl Iterator<Item = (OpKind, &'static str)> {
-    let named = move |&kind: &OpKind| {
-        Some((kind, kind.name().strip_prefix(dialect)?.strip_prefix('.')?))
-    };
+    let named =
+        move |&kind: &OpKind| Some((kind, kind.name().strip_prefix(dialect)?.strip_prefix('.')?));
     OpKind::ALL.iter().filter_map(named)
 }
 

@@ -235,6 +235,10 @@ fn accesses(port: &Port) -> String {
     let number = |value: i64| if value == DYNAMIC { "?".to_owned() } else { value.to_string() };
     let access = |(access, &size): (&Access, &i64)| match *access {
         Access::Whole => "*".to_owned(),
+        Access::Spaced { factor, stride, offset } => {
+            format!("(d{} - {offset}) / {stride}", factor.index())
+        }
+        Access::Row { position, offset, .. } => format!("d{} + {offset}", position.index()),
         Access::Factor(factor) => format!("d{}", factor.index()),
         Access::Digit { factor, stride, major } => {
             let above =

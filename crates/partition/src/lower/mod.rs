@@ -92,7 +92,7 @@ impl<'a> Local<'a, '_> {
     }
 
     fn access(&self, port: usize, dim: usize) -> Access {
-        self.rule.ports()[port].dims[dim]
+        self.rule.ports()[port].dims[dim].under(self.option)
     }
 
     fn is_split(&self, port: usize, dim: usize) -> bool {

@@ -100,6 +100,12 @@ pub(super) fn insert(local: &mut Local, slice: &Slice) -> Option<ValueId> {
         );
     }
     let maps: SmallVec<[IndexMap; 5]> = (0..kept.len()).map(|dim| local.dim_map(1, dim)).collect();
+    let spaced = |dim: usize| {
+        let own = kept[dim]
+            .filter(|&own| aligned[dim] && matches!(local.access(0, own), Access::Spaced { .. }))?;
+        Some(local.dim_map(0, own))
+    };
+    let spaced: SmallVec<[Option<IndexMap>; 5]> = (0..kept.len()).map(spaced).collect();
     let element = local.out.table().element(local.result_types[0]);
     Some(local.out.pointwise(&[whole], element, |out, old| {
         let (mut operands, mut conditions) =
@@ -114,8 +120,11 @@ pub(super) fn insert(local: &mut Local, slice: &Slice) -> Option<ValueId> {
             if rest != Mixed::Static(0) {
                 conditions.push(out.test(IntPredicate::Eq, rest, Mixed::Static(0)));
             }
-            operands
-                .extend(kept[dim].map(|_| if aligned[dim] { own } else { out.materialize(index) }));
+            operands.extend(kept[dim].map(|_| match &spaced[dim] {
+                Some(map) => map.local(out, index).1,
+                None if aligned[dim] => own,
+                None => out.materialize(index),
+            }));
         }
         let is_inside = out.all(&conditions);
         let chosen = |out: &mut Builder, is_inside| {

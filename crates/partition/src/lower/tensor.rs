@@ -1,6 +1,6 @@
 //! Constants and ops of the tensor dialect on shards.
 
-use shardwright_ir::views::{Pad, Slice};
+use shardwright_ir::views::Pad;
 use shardwright_ir::{Attr, DYNAMIC, Key, Mixed, OpKind, Scalar, TypeId, ValueId};
 use shardwright_sharding::facts::constant_key;
 use shardwright_sharding::{Axes, Combiner, Dim, Layout};
@@ -22,8 +22,8 @@ pub(super) fn lower(local: &mut Local) -> Option<ValueId> {
         OpKind::TensorReshape => reshape(local),
         OpKind::TensorExtract => extract(local),
         OpKind::TensorInsert => insert(local),
-        OpKind::TensorExtractSlice => Some(movement::extract(local, &Slice::of(body, op)?)),
-        OpKind::TensorInsertSlice => movement::insert(local, &Slice::of(body, op)?),
+        OpKind::TensorExtractSlice => Some(movement::extract(local, &local.facts.slice(body, op)?)),
+        OpKind::TensorInsertSlice => movement::insert(local, &local.facts.slice(body, op)?),
         OpKind::TensorConcat => movement::concat(local, body.int_attr(op, Key::DIM)?),
         OpKind::TensorPad => {
             Pad::of(body, op).and_then(|pad| movement::pad(local, [pad.low, pad.high], pad_filler))

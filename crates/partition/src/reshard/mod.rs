@@ -22,7 +22,7 @@ struct Held<'a> {
 
 impl Emitter {
     /// Takes `shard`, of a tensor of type `global`, from one layout to another. The result has
-    /// exactly the shard type of `to`. `from` has no windows.
+    /// exactly the shard type of `to`.  If `from` has windows, it covers `to`.
     pub(crate) fn reshard(
         &mut self,
         shard: ValueId,

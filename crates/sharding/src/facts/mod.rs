@@ -5,12 +5,16 @@
 mod constants;
 mod folding;
 mod indices;
+mod scalars;
 mod tensors;
 
 use std::sync::Arc;
 
 use shardwright_ir::shard::Sharding;
-use shardwright_ir::{BlockId, Body, Column, Family, Key, OpId, OpKind, Scalar, Value, ValueId};
+use shardwright_ir::views::Slice;
+use shardwright_ir::{
+    BlockId, Body, Column, Family, Key, Mixed, OpId, OpKind, Scalar, Value, ValueId,
+};
 
 pub(crate) use indices::{Index, Indices};
 
@@ -96,6 +100,22 @@ impl Facts {
         self.of(value)?.ints.as_deref()
     }
 
+    /// The slice that `op` extracts or inserts, with the offsets that are known to fit as constants.
+    pub fn slice(&self, body: &Body, op: OpId) -> Option<Slice> {
+        let mut slice = Slice::of(body, op)?;
+        for (dim, &size) in body.shape(slice.whole).iter().enumerate() {
+            if let (Mixed::Dynamic(value), Mixed::Static(len), Mixed::Static(1)) =
+                (slice.offsets[dim], slice.sizes[dim], slice.strides[dim])
+                && let Some(offset @ 0..) = self.int(body, value)
+                && offset < size
+                && len <= size - offset
+            {
+                slice.offsets[dim] = Mixed::Static(offset);
+            }
+        }
+        Some(slice)
+    }
+
     /// The sharding that `value` is, or is annotated with.
     pub fn sharding(&self, value: ValueId) -> Option<&Arc<Sharding>> {
         self.of(value)?.sharding.as_ref()
@@ -162,7 +182,8 @@ impl Facts {
                 folding::derive(self, body, op).map(Arc::new)
             }
             _ => constants::derive(self, body, op)
-                .or_else(|| tensors::derive(self, body, op).map(Arc::new)),
+                .or_else(|| tensors::derive(self, body, op).map(Arc::new))
+                .or_else(|| scalars::derive(self, body, op).map(Arc::new)),
         }
     }
 }

@@ -4,6 +4,7 @@ mod annotation;
 mod axis;
 mod partial;
 mod splits;
+mod windows;
 
 use shardwright_ir::{DYNAMIC, Scalar, Shape, Table, TypeId};
 
@@ -48,7 +49,7 @@ pub struct Layout {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Tiling {
     /// `len` indices from `start + p * step`: what one device's part of a window op reads.
-    /// The shards may overlap or leave gaps, so nothing can be resharded from it.
+    /// The shards may overlap or leave gaps, so only what it [covers](Layout::covers) is made from it.
     Window {
         /// Where shard 0 starts.
         start: i64,

@@ -68,10 +68,18 @@ pub fn cost(size: &TensorSize, from: &Layout, to: &Layout) -> ReshardCost {
     ReshardCost { bytes: bytes(&steps), collectives }
 }
 
-/// The steps that take a tensor from one layout to another. `from` has no windows.
+/// The steps that take a tensor from one layout to another. If `from` has windows, it covers `to`.
 pub fn plan(size: &TensorSize, from: &Layout, to: &Layout) -> Vec<Step> {
     let mut steps = Vec::new();
     let mut current = from.clone();
+    if from.has_windows() {
+        for dim in (0..size.shape.len()).map(Dim::new).filter(|&dim| !same_dim(from, to, dim)) {
+            current.copy_dim(to, dim);
+            let action = Action::Retile(dim, Retiling::Local);
+            steps.push(Step { action, layout: current.clone(), bytes: 0.0 });
+        }
+        return steps;
+    }
     for (dim, tiling) in &from.tilings {
         let stays = same_dim(from, to, *dim);
         let goes_directly =

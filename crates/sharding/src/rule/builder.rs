@@ -243,7 +243,7 @@ impl Rule {
                 .map(|operands| Linear { operands, combiner: None })
                 .into_iter()
                 .collect(),
-            tilings: Tilings::Annotated,
+            tilings: Tilings::Any,
             ..Rule::default()
         }
     }

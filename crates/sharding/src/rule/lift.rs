@@ -54,12 +54,7 @@ impl Rule {
     }
 
     fn computes_in(&self, tiling: &Tiling) -> bool {
-        self.tilings
-            == if matches!(tiling, Tiling::Window { .. }) {
-                Tilings::Windows
-            } else {
-                Tilings::Annotated
-            }
+        self.tilings == Tilings::Any || self.tilings == Tilings::Windows && tiling.is_window()
     }
 
     /// The splits of one dimension, as splits of the factor that it follows.
@@ -73,7 +68,9 @@ impl Rule {
         };
         let mut lifted = Splits::default();
         let is_even = || Split::are_contiguous(splits, size) && !Split::pad(splits, size);
-        if matches!(access, Access::Window { .. }) || factor_size == DYNAMIC && major && is_even() {
+        if matches!(access, Access::Window { .. } | Access::Spaced { .. })
+            || factor_size == DYNAMIC && major && is_even()
+        {
             lifted.insert_standard(factor, factor_size, axes);
             return Some(lifted);
         }

@@ -112,6 +112,26 @@ pub enum Access {
         /// The size of the window, with its dilation.
         extent: i64,
     },
+    /// It is `(factor - offset) / stride` where that divides, as in a strided insertion. If the factor
+    /// is split, the operand arrives in windows that hold at least those indices.
+    Spaced {
+        /// The position in the result.
+        factor: Factor,
+        /// At least 2.
+        stride: i64,
+        /// Where index 0 goes.
+        offset: i64,
+    },
+    /// It is the one index `offset`, which one device has. Either `sum` is split and the others add
+    /// nothing to that row, or the row is sent to the device that has the only index of `position`.
+    Row {
+        /// A reduction over the dimension.
+        sum: Factor,
+        /// A factor of size 1.
+        position: Factor,
+        /// The index.
+        offset: i64,
+    },
 }
 
 impl Access {
@@ -122,7 +142,24 @@ impl Access {
             Access::Whole => None,
             Access::Factor(factor)
             | Access::Digit { factor, .. }
-            | Access::Window { factor, .. } => Some(factor),
+            | Access::Window { factor, .. }
+            | Access::Spaced { factor, .. }
+            | Access::Row { sum: factor, .. } => Some(factor),
+        }
+    }
+
+    /// The plain access that a [`Access::Row`] is under `option`. Any other stays as it is.
+    #[inline]
+    #[must_use]
+    pub fn under(self, option: &ShardingOption) -> Access {
+        match self {
+            Access::Row { sum, position, .. } if option.splits.of(position).is_empty() => {
+                sum.into()
+            }
+            Access::Row { position, offset, .. } => {
+                Access::Window { factor: position, stride: 1, offset, extent: 1 }
+            }
+            other => other,
         }
     }
 }
@@ -183,8 +220,8 @@ pub enum Tilings {
     /// None.
     #[default]
     None,
-    /// The halos and offsets of annotations, as an elementwise op that ignores positions can.
-    Annotated,
+    /// Any, as an elementwise op that ignores positions can.
+    Any,
     /// The windows that its user reads, as a pad can. A convolution's halo is then exchanged once.
     Windows,
 }

@@ -21,6 +21,13 @@ impl Rule {
         }
         let port = &self.ports[port];
         for (dim, (&access, &size)) in port.dims.iter().zip(&port.size.shape).enumerate() {
+            if let Access::Row { sum, position, .. } = access {
+                [sum, position]
+                    .iter()
+                    .any(|&factor| option.splits.of(factor).is_empty())
+                    .then_some(())?;
+            }
+            let access = access.under(option);
             let Some(factor) = access.factor() else { continue };
             let splits = option.splits.of(factor);
             if !splits.is_empty() {
@@ -40,7 +47,11 @@ impl Rule {
     pub(super) fn admits(&self, splits: &[Split<Factor>]) -> bool {
         let projects = |(&access, &size): (&Access, &i64)| match access {
             _ if access.factor() != Some(splits[0].place) => true,
-            Access::Factor(factor) if self.factors[factor.index()].size == size => true,
+            Access::Factor(factor) | Access::Row { sum: factor, .. }
+                if self.factors[factor.index()].size == size =>
+            {
+                true
+            }
             _ => self
                 .project(splits, None, access, (Dim::new(0), size), &mut Layout::default())
                 .is_some(),
@@ -88,12 +99,12 @@ impl Rule {
     ) -> Option<()> {
         let factor_size = self.factors[splits[0].place.index()].size;
         match access {
-            Access::Whole => {}
+            Access::Whole | Access::Row { .. } => {}
             Access::Factor(_) if factor_size == size => {
                 splits.iter().for_each(|split| layout.splits.insert(split.on(dim)));
                 layout.tilings.extend(tiling.map(|tiling| (dim, tiling.clone())));
             }
-            Access::Window { stride, offset, extent, .. } => {
+            Access::Window { stride, offset, .. } | Access::Spaced { stride, offset, .. } => {
                 let is_static = size != DYNAMIC && splits[0].block != EVEN;
                 (is_static && Split::are_contiguous(splits, factor_size)).then_some(())?;
                 let block = splits[splits.len() - 1].block;
@@ -104,7 +115,11 @@ impl Rule {
                 };
                 layout.splits.insert_standard(dim, size, splits.iter().map(|split| split.axis));
                 let standard = layout.shard_size(dim, size);
-                let window = window(positions, stride, offset, extent)?;
+                let devices = Axis::group_size(splits.iter().map(|split| split.axis));
+                let window = match access {
+                    Access::Window { extent, .. } => window(positions, stride, offset, extent)?,
+                    _ => spaced(positions, stride, offset, devices)?,
+                };
                 if window != (Tiling::Window { start: 0, step: standard, len: standard }) {
                     layout.tilings.push((dim, window));
                 }
@@ -132,6 +147,22 @@ fn window(
         step: step.checked_mul(stride)?,
         len: (len - 1).checked_mul(stride.checked_abs()?)?.checked_add(extent)?,
     })
+}
+
+/// Windows with every `i` for which `stride * i + offset` is among the `len` positions from
+/// `start + p * step`. Unless `stride` divides `step` they drift, and are longer to make up for it.
+fn spaced(
+    (start, step, len): (i64, i64, i64),
+    stride: i64,
+    offset: i64,
+    devices: i64,
+) -> Option<Tiling> {
+    let own_step = step.checked_add((stride - 1) / 2)?.div_euclid(stride);
+    let drift = step.checked_sub(own_step.checked_mul(stride)?)?.checked_mul(devices - 1)?;
+    let first = start.checked_sub(offset)?;
+    let lowest = first.checked_add(drift.min(0))?.checked_add(stride - 1)?.div_euclid(stride);
+    let highest = first.checked_add(drift.max(0))?.checked_add(len - 1)?.div_euclid(stride);
+    Some(Tiling::Window { start: lowest, step: own_step, len: (highest - lowest + 1).max(1) })
 }
 
 /// Adds the parts of `splits` that fall on one digit. An axis that spans two digits is cut.

@@ -27,7 +27,7 @@ fn constant(rule: &mut RuleBuilder) -> Option<()> {
         && !literal.trim_start().starts_with(['[', '"'])
     {
         rule.result_factors();
-        rule.tilings(Tilings::Annotated);
+        rule.tilings(Tilings::Any);
     }
     Some(())
 }
@@ -64,7 +64,7 @@ pub(super) fn scalar_function(rule: &mut RuleBuilder) {
     if can_trap(kind) || divides && !is_float {
         rule.exact();
     } else {
-        rule.tilings(Tilings::Annotated);
+        rule.tilings(Tilings::Any);
     }
     rule.work(Effort::Light, is_float.into());
     if rule.operands().first().is_none_or(|&first| element(first) != element(result)) {

@@ -19,6 +19,13 @@ pub(super) fn extract(rule: &mut RuleBuilder, slice: &Slice) -> Option<()> {
         let factor = kept.map(|kept| factors[kept]);
         let access = match (factor, slice.offsets[dim], slice.sizes[dim], slice.strides[dim]) {
             (Some(factor), ..) if takes_all(rule, slice, dim, factor) => factor.into(),
+            (Some(position), Mixed::Static(offset), Mixed::Static(1), _)
+                if whole[dim] > 1 && sum.is_some() =>
+            {
+                let sum = rule.sized_factor(FactorKind::Reduction, whole[dim]);
+                accesses.push(Access::Row { sum, position, offset });
+                continue;
+            }
             // One device has the row, and the others add nothing to it.
             (_, _, Mixed::Static(1), _) if whole[dim] != 1 && sum.is_some() => {
                 rule.reduction().into()
@@ -57,10 +64,15 @@ pub(super) fn insert(rule: &mut RuleBuilder, slice: &Slice) -> Option<()> {
             {
                 shifted(factors[dim], offset)
             }
+            (Mixed::Static(offset), Mixed::Static(2..), Mixed::Static(stride @ 2..))
+                if rule.result_shape()[dim] != DYNAMIC =>
+            {
+                Access::Spaced { factor: factors[dim], stride, offset }
+            }
             _ => Access::Whole,
         });
     }
-    rule.operand(0, accesses).operand(1, factors).linear(None, [0, 1]);
+    rule.operand(0, accesses).operand(1, factors).linear(None, [0, 1]).tilings(Tilings::Windows);
     Some(())
 }
 

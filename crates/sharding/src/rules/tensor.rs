@@ -1,6 +1,6 @@
 //! Rules of the tensor dialect.
 
-use shardwright_ir::views::{Pad, Slice};
+use shardwright_ir::views::Pad;
 use shardwright_ir::{Key, OpId, OpKind};
 use smallvec::SmallVec;
 
@@ -29,11 +29,11 @@ pub(super) fn entry(kind: OpKind) -> Option<Entry> {
             Entry::new(insert, "Every dimension. The device that has the element writes it.")
         }
         TensorExtractSlice => Entry::new(
-            |rule| movement::extract(rule, &Slice::of(rule.body, rule.op)?),
+            |rule| movement::extract(rule, &rule.facts.slice(rule.body, rule.op)?),
             movement::SUMMARY,
         ),
         TensorInsertSlice => Entry::new(
-            |rule| movement::insert(rule, &Slice::of(rule.body, rule.op)?),
+            |rule| movement::insert(rule, &rule.facts.slice(rule.body, rule.op)?),
             movement::SUMMARY,
         ),
         TensorConcat => Entry::new(
@@ -52,7 +52,7 @@ pub(super) fn entry(kind: OpKind) -> Option<Entry> {
 
 fn filled(rule: &mut RuleBuilder) -> Option<()> {
     rule.result_factors();
-    rule.tilings(Tilings::Annotated);
+    rule.tilings(Tilings::Any);
     Some(())
 }
 

@@ -75,14 +75,17 @@ impl Nest<'_> {
         window.unwrap_or(Access::Whole)
     }
 
-    /// The longest parallel loop of `index` moves a window, which the other loops span.
+    /// The longest loop of `index` moves a window, which the other loops span. That is a reduction only
+    /// if it is much the longest, as in the gradient of a convolution's filter.
     fn window(&self, index: &AffineExpr) -> Option<Access> {
         let linear = index.linear()?;
-        let parallel = linear
-            .terms
-            .iter()
-            .filter(|term| self.loops.iterators[term.0 as usize] == IteratorKind::Parallel);
-        let &(position, stride) = parallel.max_by_key(|term| self.sizes[term.0 as usize])?;
+        let weight = |term: &&(u32, i64)| match self.sizes[term.0 as usize] {
+            size if self.loops.iterators[term.0 as usize] == IteratorKind::Parallel => {
+                (size.saturating_mul(2).saturating_add(2), true)
+            }
+            size => (size, false),
+        };
+        let &(position, stride) = linear.terms.iter().max_by_key(weight)?;
         let (mut offset, mut extent) = (linear.constant, 1i64);
         for &(other, dilation) in linear.terms.iter().filter(|term| term.0 != position) {
             let size = Some(self.sizes[other as usize]).filter(|&size| size != DYNAMIC)?;
@@ -131,8 +134,7 @@ impl Nest<'_> {
             return Some(());
         }
         if kind.name().starts_with("linalg.pooling") {
-            self.fix_reductions(rule, 0);
-            rule.work(Effort::Light, 1);
+            self.pool(rule);
             return Some(());
         }
         rule.work(Effort::Contraction, 2);
@@ -156,6 +158,23 @@ impl Nest<'_> {
             }
         }
         Some(())
+    }
+
+    /// Operand 1 only gives the window its size, so no padding in it could be masked.
+    fn pool(&self, rule: &mut RuleBuilder) {
+        let (body, name) = (rule.body, rule.body.kind(rule.op).name());
+        let element = |port: usize| body.table().element(body.ty(body.operands(rule.op)[port]));
+        let combiners = [("_sum", Combiner::Sum), ("_max", Combiner::Max), ("_min", Combiner::Min)];
+        let named =
+            combiners.into_iter().find(|entry| name.ends_with(entry.0) && element(0) == element(2));
+        match named.and_then(|entry| rule.combiner(0, entry.1)) {
+            Some(combiner) => {
+                rule.combine(0, combiner, Some(self.first_init));
+                self.reductions().for_each(|factor| rule.info(factor).exact = true);
+            }
+            None => self.fix_reductions(rule, 0),
+        }
+        rule.work(Effort::Light, 1);
     }
 
     fn with_region(&self, rule: &mut RuleBuilder, dataflow: &Dataflow) -> Option<()> {
@@ -198,7 +217,7 @@ impl Nest<'_> {
             && !traits.can_trap
             && rule.captures.is_empty()
         {
-            rule.tilings(Tilings::Annotated);
+            rule.tilings(Tilings::Any);
         }
         Some(())
     }

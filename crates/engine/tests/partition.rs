@@ -1,0 +1,104 @@
+//! Each module in `testdata/partition` has a snapshot of its output, and is also executed.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use expect_test::{expect, expect_file};
+use shardwright_engine::check::{Options, Verdict};
+use shardwright_engine::{Engine, Snapshot};
+
+fn testdata(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata").join(path)
+}
+
+fn with_model<R>(text: &str, ask: impl FnOnce(Snapshot) -> R) -> R {
+    let mut engine = Engine::new();
+    let file = engine.open("model.mlir", text);
+    ask(engine.snapshot(file).unwrap())
+}
+
+/// The bytes that the busiest device sends, if the partition computes the right values.
+fn bytes_sent(text: &str) -> Result<u64, String> {
+    match with_model(text, |model| model.check(Options::default())) {
+        Ok(Verdict::Right(report)) => Ok(report.bytes()),
+        Ok(wrong) => Err(format!("{wrong:?}")),
+        Err(error) => Err(error.to_string()),
+    }
+}
+
+fn cases() -> Vec<(String, String)> {
+    let paths = fs::read_dir(testdata("partition")).unwrap().map(|entry| entry.unwrap().path());
+    let case = |path: PathBuf| {
+        (path.file_name().unwrap().display().to_string(), fs::read_to_string(path).unwrap())
+    };
+    let cases: Vec<_> = paths.filter(|path| path.is_file()).map(case).collect();
+    assert!(!cases.is_empty());
+    cases
+}
+
+#[test]
+fn each_case_matches_its_snapshot() {
+    for (name, text) in cases() {
+        let output = with_model(&text, |model| model.output()).unwrap();
+        assert_eq!(output.warnings(), [], "{name}");
+        expect_file![testdata("partition/expected").join(name)].assert_eq(&output.to_string());
+    }
+}
+
+#[test]
+fn each_case_is_right_and_within_its_budget() {
+    for (name, text) in cases() {
+        let budget = text.lines().find_map(|line| line.strip_prefix("// most bytes: "));
+        let budget: u64 = budget.unwrap().parse().unwrap();
+        let bytes = bytes_sent(&text).unwrap_or_else(|error| panic!("{name}: {error}"));
+        assert!(bytes <= budget, "{name} sends {bytes} bytes, not {budget}");
+    }
+}
+
+#[test]
+fn a_transformer_block_needs_two_all_reduces() {
+    // Each is over 4 devices, of 16x32 floats.
+    let text = fs::read_to_string(testdata("transformer.mlir")).unwrap();
+    assert_eq!(bytes_sent(&text), Ok(2 * (2 * 16 * 32 * 4 * 3 / 4)));
+}
+
+fn with_own_op(attributes: &str) -> String {
+    format!(
+        r#"shard.grid @grid(shape = 2)
+        func.func @main(%x: tensor<4x8xf32>, %w: tensor<8x2xf32>) -> tensor<4x2xf32> {{
+          %columns = shard.sharding @grid split_axes = [[], [0]] : !shard.sharding
+          %a = shard.shard %x to %columns : tensor<4x8xf32>
+          %y = "acme.product"(%a, %w) {attributes} : (tensor<4x8xf32>, tensor<8x2xf32>) -> tensor<4x2xf32>
+          return %y : tensor<4x2xf32>
+        }}"#
+    )
+}
+
+#[test]
+fn an_op_without_a_rule_runs_whole_with_a_warning() {
+    let output = with_model(&with_own_op(""), |model| model.output()).unwrap();
+    assert!(output.to_string().contains("(tensor<4x8xf32>, tensor<8x2xf32>) -> tensor<4x2xf32>"));
+    assert_eq!(output.fallbacks(), 1);
+    expect![""].assert_eq(&output.warnings()[0].to_string());
+}
+
+#[test]
+fn an_attribute_or_the_engine_gives_an_op_its_rule() {
+    let text = with_own_op(r#"{shardwright.rule = "mk,kn->mn sum"}"#);
+    let by_attribute = with_model(&text, |model| model.output()).unwrap();
+    let mut engine = Engine::new();
+    let file = engine.open("model.mlir", with_own_op(""));
+    engine.register_rule("acme.product", "mk,kn->mn sum").unwrap();
+    for output in [by_attribute, engine.snapshot(file).unwrap().output().unwrap()] {
+        let text = output.to_string();
+        assert!(text.contains("(tensor<4x4xf32>, tensor<4x2xf32>) -> tensor<4x2xf32>"), "{text}");
+        assert!(text.contains("shard.all_reduce") && output.fallbacks() == 0, "{text}");
+    }
+}
+
+#[test]
+fn a_rule_that_does_not_fit_its_op_is_an_error() {
+    let text = with_own_op(r#"{shardwright.rule = "mk,nk->mn sum"}"#);
+    let error = with_model(&text, |model| model.output()).unwrap_err();
+    expect![""].assert_eq(&error.to_string());
+}
