@@ -77,6 +77,15 @@ impl Solver<'_> {
                 choices.extend(Some(choice).filter(|choice| !choices.contains(choice)));
             }
         }
+        // What comes from outside a loop is resharded only once, so the callee may ask for any layout.
+        let (graph, mut offered) = (self.graph, surroundings.clone());
+        for (layout, &wire) in offered.iter_mut().zip(graph.operands(node)) {
+            layout.take_if(|_| graph.wires[wire].repeats < graph.nodes[node].repeats);
+        }
+        if offered != *surroundings {
+            let choice = self.answer(node, site, offered, None);
+            choices.extend(Some(choice).filter(|choice| !choices.contains(choice)));
+        }
         choices
     }
 

@@ -47,6 +47,7 @@ struct Search {
 
 impl Solver<'_> {
     pub(crate) fn search(&mut self) {
+        self.fuse_windows();
         let wiring = self.wiring.clone();
         let mut search = Search {
             tried: Column::filled(self.graph.nodes.len(), 0),

@@ -1,39 +1,68 @@
 //! Producing a tensor in the windows that its users read, so that halos are exchanged only once.
 
-use shardwright_sharding::{LayoutId, NodeKind, Tilings};
+use shardwright_sharding::{ChoiceId, LayoutId, NodeId, NodeKind, Tilings};
 use smallvec::SmallVec;
 
-use crate::options::{Adapt, Choices};
+use crate::options::Adapt;
 use crate::solver::Solver;
+
+/// How many ops in a row may compute in windows, such as a pad and the reshapes after it.
+const LONGEST_CHAIN: usize = 4;
 
 impl Solver<'_> {
     /// Lets each pad or insertion, and each call that may end in one, compute what its users read.
-    /// Nothing else can be made from such windows, so this comes last.
     pub(crate) fn fuse_windows(&mut self) {
         if !self.options.layouts.has_windows() {
             return;
         }
-        for &node in self.wiring.clone().nodes.iter().rev() {
-            let info = &self.graph.nodes[node];
-            let can_fuse = matches!(info.kind, NodeKind::Call(_))
-                || self.graph.rule(node).is_some_and(|rule| rule.tilings == Tilings::Windows);
-            let Some(wire) = info.results().next().filter(|_| can_fuse) else { continue };
-            let Some(size) = self.graph.wires[wire].size else { continue };
-            let wanted: SmallVec<[LayoutId; 4]> = self.state.wires[wire].wanted().collect();
-            let Some(hull) = self.spread.hull(self.graph, &mut self.options.layouts, size, &wanted)
-            else {
-                continue;
-            };
-            let port = info.operand_ports as usize;
-            let choices = match info.kind {
-                NodeKind::Call(site) => {
-                    let mut offered = self.surroundings(node);
-                    offered[port] = Some(hull);
-                    Choices::from_elem(self.answer(node, site, offered, Some(port)), 1)
+        for &last in self.wiring.clone().nodes.iter().rev() {
+            let mut trail = SmallVec::<[_; LONGEST_CHAIN]>::new();
+            let (mut next, mut growth, mut best) = (Some(last), 0.0, (0.0, 0));
+            while let Some(node) =
+                next.filter(|_| trail.len() < LONGEST_CHAIN && growth < f64::INFINITY)
+                && let Some(choice) = self.in_windows(node)
+            {
+                trail.push((node, self.state.choices[node]));
+                growth += self.assign(node, Some(choice));
+                if growth < best.0 {
+                    best = (growth, trail.len());
                 }
-                _ => self.adapted(node, port, hull, Adapt::ReplaceWithWindows),
-            };
-            self.improve(node, &choices);
+                next = match self.wiring.inputs(node) {
+                    [only] => Some(self.graph.producers[only.wire]),
+                    _ => None,
+                };
+            }
+            for (node, old) in trail.drain(best.1..).rev() {
+                self.assign(node, old);
+            }
         }
+    }
+
+    /// The choice under which `node` gives the windows that are read of its first result.
+    fn in_windows(&mut self, node: NodeId) -> Option<ChoiceId> {
+        let info = &self.graph.nodes[node];
+        let (wire, port) = (info.results().next()?, info.operand_ports as usize);
+        let wanted: SmallVec<[LayoutId; 4]> = self.state.wires[wire].wanted().collect();
+        let hull = self.spread.hull(
+            self.graph,
+            &mut self.options.layouts,
+            self.graph.wires[wire].size?,
+            &wanted,
+        )?;
+        let choice = match info.kind {
+            NodeKind::Call(site) => {
+                let mut offered = self.surroundings(node);
+                offered[port] = Some(hull);
+                self.answer(node, site, offered, Some(port))
+            }
+            NodeKind::Op(_) if self.graph.rule(node)?.tilings != Tilings::None => {
+                let choices = self.adapted(node, port, hull, Adapt::ReplaceWithWindows);
+                self.cheapest(node, &choices)?.1
+            }
+            _ => return None,
+        };
+        Some(choice).filter(|&choice| {
+            self.options.layouts[self.options.layouts.port(choice, port)].has_windows()
+        })
     }
 }

@@ -3,6 +3,7 @@
 //! The ops of their regions are ordinary nodes. Each value that crosses a region's boundary is a
 //! carry node, and a last node, the frame, makes them all live or dead together.
 
+use rustc_hash::FxHashSet;
 use shardwright_ir::{BlockId, Body, OpId, OpKind, Pooled, ValueId, index_of};
 use smallvec::SmallVec;
 
@@ -43,6 +44,7 @@ impl Outliner<'_> {
         let is_loop = matches!(body.kind(op), OpKind::ScfFor | OpKind::ScfWhile);
         self.repeats = inner;
         let mut carries = if is_loop { self.add_carries(op, &flow) } else { Vec::new() };
+        self.bypass_invariants(op, &flow);
         let token = self.add_wire(None);
         let last_result = flow.counter.map_or(token, |counter| self.add_wire(Some(counter)));
         flow.blocks.iter().for_each(|&block| self.block(block));
@@ -68,6 +70,39 @@ impl Outliner<'_> {
         node.results = Pooled::between(index_of(token), index_of(last_result) + 1);
         body.walk(op, &mut |inner| node.has_effect |= has_own_effect(body.kind(inner)));
         true
+    }
+
+    /// A tensor that a loop only hands on is read from outside it, so that it is resharded only once.
+    fn bypass_invariants(&mut self, op: OpId, flow: &Flow) {
+        let body = self.body;
+        let source = |carry: &Carry, number: usize| {
+            body.operands(carry.sources[number].0)[carry.sources[number].1]
+        };
+        let (first, second) = match body.kind(op) {
+            OpKind::ScfFor => (&flow.carries[..], &[][..]),
+            OpKind::ScfWhile => flow.carries.split_at(body.operands(op).len()),
+            _ => return,
+        };
+        // An annotation speaks for the value inside the loop only.
+        let mut annotated = FxHashSet::default();
+        body.walk(op, &mut |inner| {
+            annotated.extend(
+                body.operands(inner)
+                    .first()
+                    .filter(|_| body.kind(inner) == OpKind::ShardShard)
+                    .copied(),
+            );
+        });
+        for (number, carry) in first.iter().enumerate() {
+            let handed = second.get(number).filter(|next| source(next, 0) == carry.targets[0]);
+            let names = [carry.targets[0], handed.unwrap_or(carry).targets[0]];
+            let is_plain =
+                |name: &ValueId| body.tensor(*name).is_some() && !annotated.contains(name);
+            if source(carry, 1) == names[1] && names.iter().all(is_plain) {
+                let outer = self.wire(source(carry, 0));
+                names.into_iter().for_each(|name| self.map.wires[name] = Some(outer));
+            }
+        }
     }
 
     fn add_carries(&mut self, op: OpId, flow: &Flow) -> Vec<NodeId> {

@@ -21,7 +21,7 @@ pub struct Step {
     pub action: Action,
     /// The layout after it.
     pub layout: Layout,
-    /// The bytes that the busiest device sends.
+    /// About how many bytes the busiest device sends.
     pub bytes: f64,
 }
 
@@ -55,7 +55,7 @@ pub enum Action {
 /// What a reshard takes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ReshardCost {
-    /// The bytes that the busiest device sends.
+    /// About how many bytes the busiest device sends.
     pub bytes: f64,
     /// The number of steps that communicate.
     pub collectives: u32,

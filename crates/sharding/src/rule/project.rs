@@ -116,11 +116,17 @@ impl Rule {
                 layout.splits.insert_standard(dim, size, splits.iter().map(|split| split.axis));
                 let standard = layout.shard_size(dim, size);
                 let devices = Axis::group_size(splits.iter().map(|split| split.axis));
-                let window = match access {
+                let mut window = match access {
                     Access::Window { extent, .. } => window(positions, stride, offset, extent)?,
                     _ => spaced(positions, stride, offset, devices)?,
                 };
                 if window != (Tiling::Window { start: 0, step: standard, len: standard }) {
+                    // Devices that compute only padding are sent nothing.
+                    if let (Tiling::Window { start, step, .. }, None) = (&mut window, tiling)
+                        && factor_size <= block
+                    {
+                        *step = size.checked_add(start.checked_abs()?)?;
+                    }
                     layout.tilings.push((dim, window));
                 }
             }

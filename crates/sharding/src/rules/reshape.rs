@@ -7,7 +7,7 @@ use shardwright_ir::views::Reassociation;
 use smallvec::{SmallVec, smallvec};
 
 use super::Entry;
-use crate::{Access, FactorKind, RuleBuilder};
+use crate::{Access, FactorKind, RuleBuilder, Tilings};
 
 pub(super) const RESHAPE: Entry = Entry::new(
     reshape,
@@ -59,7 +59,7 @@ fn reshape(rule: &mut RuleBuilder) -> Option<()> {
         }
     }
     let [operand, result] = accesses;
-    rule.operand(0, operand).result(0, result).linear(None, [0]);
+    rule.operand(0, operand).result(0, result).linear(None, [0]).tilings(Tilings::Windows);
     Some(())
 }
 
