@@ -4,7 +4,9 @@
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use shardwright_ir::verify::{self, Strictness};
-use shardwright_syntax::{Aliases, File, Names, PrintOptions, Release, parse_file, parse_ops, print_file};
+use shardwright_syntax::{
+    Aliases, File, Names, PrintOptions, Release, parse_file, parse_ops, print_file,
+};
 
 fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
     shardwright_fuzz::mutate(data, size, max_size, seed)

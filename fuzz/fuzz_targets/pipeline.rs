@@ -23,11 +23,12 @@ fuzz_target!(|data: &[u8]| {
 
     let cut = text.floor_char_boundary(text.len() / 2);
     let gap = cut..text.ceil_char_boundary((cut + 40).min(text.len()));
-    let edited = with_file(&[&text[..gap.start], &text[gap.end..]].concat(), true, |engine, file| {
-        output(engine, file);
-        engine.edit(file, cut..cut, &text[gap]).unwrap();
-        output(engine, file)
-    });
+    let edited =
+        with_file(&[&text[..gap.start], &text[gap.end..]].concat(), true, |engine, file| {
+            output(engine, file);
+            engine.edit(file, cut..cut, &text[gap]).unwrap();
+            output(engine, file)
+        });
     assert_eq!(Some(cold), edited, "segments or edits change the output");
 });
 

@@ -89,10 +89,13 @@ impl Engine {
     ///
     /// If the system cannot start a thread.
     pub fn with_options(options: Options) -> Engine {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(options.threads)
-            .stack_size(STACK_BYTES)
-            .build();
+        let start = |threads, stack_bytes| {
+            rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(stack_bytes).build()
+        };
+        // Under a limit on address space or on processes, one thread is better than none.
+        let pool = start(options.threads, STACK_BYTES)
+            .or_else(|_| start(1, STACK_BYTES))
+            .or_else(|_| start(1, STACK_BYTES / 8));
         Engine {
             pool: Arc::new(pool.expect("the system can start threads")),
             segment_size: options.segment_size.clamp(1, 1 << 30),

@@ -41,7 +41,7 @@ pub use key::Key;
 pub use name::{Name, NameText, OwnedName};
 pub use number::Number;
 pub use op::{Family, FloatPredicate, IntPredicate, OpKind};
-pub use problem::{Problem, Severity};
+pub use problem::{Problem, Severity, conversion_help};
 pub use table::Table;
 pub use text::SharedText;
 pub use types::{DYNAMIC, Scalar, Shape, Shaped, Type, TypeId};

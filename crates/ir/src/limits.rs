@@ -4,6 +4,8 @@
 pub const NESTING: usize = 128;
 /// Dimensions of a tensor, and loops of a structured op.
 pub const RANK: usize = 32;
+/// Dimension variables of an affine map, and its symbols.
+pub const MAP_VARIABLES: usize = 1024;
 /// Elements of a tensor, so that its size in bytes, padding included, fits in 64 bits.
 pub const ELEMENTS: u64 = 1 << 56;
 /// Axes of a grid.

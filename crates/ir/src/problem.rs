@@ -24,6 +24,20 @@ pub struct Problem {
     pub help: Option<String>,
 }
 
+/// How to get rid of the op called `name`, if its dialect is one that exporters can lower to linalg.
+pub fn conversion_help(name: &str) -> Option<&'static str> {
+    match name.split_once('.')?.0 {
+        "stablehlo" | "mhlo" | "chlo" | "vhlo" => Some(
+            "convert the module to linalg first, with `stablehlo-opt --stablehlo-legalize-to-linalg`",
+        ),
+        "sdy" => Some("export the model without its mesh, and give the layouts with `--plan`"),
+        "torch" | "torch_c" => Some(
+            "export the model as linalg, with torch-mlir's `output_type=\"linalg-on-tensors\"`",
+        ),
+        _ => None,
+    }
+}
+
 impl Problem {
     /// An error at `op`.
     pub fn error(op: OpId, message: impl Into<String>) -> Problem {

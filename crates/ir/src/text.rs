@@ -21,6 +21,12 @@ impl SharedText {
         if range.len() < Self::LEAST_SHARED {
             return self[range].into();
         }
+        self.view(range)
+    }
+
+    /// The part at `range`, which is never copied and so keeps all that this text does alive.
+    pub fn view(&self, range: Range<usize>) -> SharedText {
+        debug_assert!(self.get(range.clone()).is_some());
         let start = self.range.start;
         SharedText { owner: self.owner.clone(), range: start + range.start..start + range.end }
     }

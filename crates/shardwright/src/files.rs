@@ -48,13 +48,46 @@ pub(crate) fn replace(
     }
     let path =
         if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
-    // Unlike a plain temporary file, this gets the permissions that the umask gives.
-    let mut new = tempfile::Builder::new()
-        .prefix(".shardwright-")
-        .make_in(path.parent().unwrap_or(&path), |path| File::create_new(path))?;
-    if let Some(metadata) = existing {
-        new.as_file().set_permissions(metadata.permissions())?;
+    let folder = path.parent().unwrap_or(&path);
+    let fill = |file: &mut File| {
+        existing.map_or(Ok(()), |metadata| file.set_permissions(metadata.permissions()))?;
+        write(file)
+    };
+    let mut names = tempfile::Builder::new();
+    names.prefix(".shardwright-");
+    #[cfg(target_os = "linux")]
+    if let Some(mut file) = nameless::create(folder) {
+        fill(&mut file)?;
+        let new = names.make_in(folder, |name| nameless::link(&file, name))?;
+        return new.persist(&path).map_err(|error| error.error);
     }
-    write(new.as_file_mut())?;
+    // Unlike a plain temporary file, this gets the permissions that the umask gives.
+    let mut new = names.make_in(folder, |name| File::create_new(name))?;
+    fill(new.as_file_mut())?;
     new.persist(&path).map(drop).map_err(|error| error.error)
+}
+
+/// Files that get a name only once they are complete, so that a process that is killed leaves nothing.
+#[cfg(target_os = "linux")]
+mod nameless {
+    use std::fs::File;
+    use std::io;
+    use std::os::fd::AsRawFd;
+    use std::path::Path;
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+
+    const DESCRIPTORS: &str = "/proc/self/fd";
+
+    /// `None` if the system or the folder has no such files.
+    pub(super) fn create(folder: &Path) -> Option<File> {
+        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+        let file = rustix::fs::open(folder, flags, Mode::from_raw_mode(0o666)).ok()?;
+        Path::new(DESCRIPTORS).is_dir().then(|| file.into())
+    }
+
+    pub(super) fn link(file: &File, name: &Path) -> io::Result<()> {
+        let descriptor = format!("{DESCRIPTORS}/{}", file.as_raw_fd());
+        Ok(rustix::fs::linkat(CWD, descriptor, CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+    }
 }

@@ -38,3 +38,13 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         arguments,
     )
 }
+
+/// What a worker writes when it is sent `requests`, for the fuzzer.
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub fn serve_requests(requests: &[u8]) -> Vec<u8> {
+    static WORKSPACE: std::sync::LazyLock<Workspace> = std::sync::LazyLock::new(Workspace::default);
+    let mut responses = Vec::new();
+    worker::serve(&WORKSPACE, &[], requests, &mut responses);
+    responses
+}

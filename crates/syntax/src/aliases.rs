@@ -52,9 +52,14 @@ impl Aliases {
         self.by_name.get(name).map(|&index| &self.definitions[index])
     }
 
+    /// Whether a value whose text has `length` bytes or more may have an alias.
+    pub(crate) fn may_name(&self, length: usize) -> bool {
+        length <= self.longest_value
+    }
+
     /// The alias to print in place of `printed`.
     pub(crate) fn name_of(&self, printed: &str) -> Option<&str> {
-        if printed.len() > self.longest_value {
+        if !self.may_name(printed.len()) {
             return None;
         }
         self.by_value.get(printed).map(|&index| &*self.definitions[index].name)

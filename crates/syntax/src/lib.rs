@@ -14,6 +14,10 @@ pub use error::SyntaxError;
 pub use file::{File, Parsed, SourceMap};
 pub use parse::{parse_file, parse_ops};
 pub use print::{
-    Names, PrintOptions, attr_text, name_text, print_file, print_frame, print_ops, type_text,
+    Names, PrintOptions, attr_text, name_text, print_file, print_frame, print_ops, print_parts,
+    type_text,
 };
 pub use release::{Release, Releases};
+
+/// A literal of this many bytes stays a part of the source's text, from the parser to the output.
+const LEAST_SHARED: usize = 1024;

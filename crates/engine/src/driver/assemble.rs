@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{Builder, Family, Key, OpKind, Severity, SharedText};
 use shardwright_syntax::scan::Kind;
-use shardwright_syntax::{parse_file, print_frame, print_ops};
+use shardwright_syntax::{parse_file, print_frame, print_ops, print_parts};
 
 use super::build::{Copy, copies, function_errors, roots};
 use super::naming::Naming;
@@ -264,10 +264,10 @@ impl<'a> Assembler<'a> {
             )
         };
         self.notes.extend(annotations.chain(terminators).take(1).map(stray));
-        let mut text = String::new();
-        let printed = print_ops(&mut text, body, 2 * depth, &print_options(db));
-        self.notes.extend(printed.err().map(|problem| Note::in_piece(piece, &problem)));
-        self.parts.push(text.into());
+        match print_parts(body, 2 * depth, &print_options(db)) {
+            Ok(parts) => self.parts.extend(parts),
+            Err(problem) => self.notes.push(Note::in_piece(piece, &problem)),
+        }
     }
 
     /// Writes the start of a module, and returns its end.

@@ -7,6 +7,7 @@ use shardwright_syntax::attr_text;
 use super::build::Copy;
 use super::callees_first;
 use crate::queries::Function;
+use crate::queries::printing::{Stretch, Template};
 
 /// What each copy is called in the output.
 #[derive(Default)]
@@ -73,18 +74,11 @@ impl Naming {
     /// Appends the text of one copy.
     pub(super) fn write(&self, copies: &[Copy], number: usize, parts: &mut Vec<SharedText>) {
         let Copy { built, callees, .. } = &copies[number];
-        let mut fill = |template: &crate::queries::printing::Template,
-                        copy_in: &dyn Fn(usize) -> Option<usize>| {
-            parts.push(template.first.clone());
-            for (hole, text) in &template.rest {
-                parts.extend([
-                    copy_in(*hole)
-                        .and_then(|copy| self.symbols.get(&copy))
-                        .cloned()
-                        .unwrap_or_default(),
-                    text.clone(),
-                ]);
-            }
+        let mut fill = |template: &Template, copy_in: &dyn Fn(usize) -> Option<usize>| {
+            parts.extend(template.0.iter().filter_map(|stretch| match stretch {
+                Stretch::Text(text) => Some(text.clone()),
+                &Stretch::Hole(hole) => self.symbols.get(&copy_in(hole)?).cloned(),
+            }));
         };
         fill(&built.head, &|_| Some(number));
         let mut first_site = 0;

@@ -6,7 +6,7 @@ use shardwright_ir::shard::Grid;
 use shardwright_ir::{Body, Family, Key, Problem, SharedText};
 use shardwright_partition::{self as partition, Partitioned, Segment, Style};
 use shardwright_sharding::Boundary;
-use shardwright_syntax::{Names, PrintOptions, print_frame, print_ops};
+use shardwright_syntax::{Names, PrintOptions, print_frame, print_parts};
 
 use super::graphs::{facts, rules};
 use super::instances::{Instance, Part, decisions_of, propagate};
@@ -20,10 +20,14 @@ const PRINTED_PLACEHOLDER: &str = "@\"\\00";
 /// Text with holes for the names of functions. Which instance gets which name is known only for the
 /// whole module, and must not make a segment be written again.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Template {
-    pub(crate) first: SharedText,
-    /// The number of each hole, and the text after it.
-    pub(crate) rest: Vec<(usize, SharedText)>,
+pub(crate) struct Template(pub(crate) Vec<Stretch>);
+
+/// A part of a [`Template`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Stretch {
+    Text(SharedText),
+    /// The hole with this number.
+    Hole(usize),
 }
 
 fn placeholder(number: usize) -> Arc<str> {
@@ -31,32 +35,29 @@ fn placeholder(number: usize) -> Arc<str> {
 }
 
 impl Template {
-    fn new(mut text: String, holes: usize) -> Template {
-        text.shrink_to_fit();
+    /// `parts` are printed text, with placeholders numbered below `holes`.
+    fn new(parts: Vec<SharedText>, holes: usize) -> Template {
         if holes == 0 {
-            return Template { first: text.into(), rest: Vec::new() };
+            return Template(parts.into_iter().map(Stretch::Text).collect());
         }
-        let mut texts = vec![String::new()];
-        let mut numbers = Vec::new();
-        for (index, piece) in text.split(PRINTED_PLACEHOLDER).enumerate() {
-            let hole = piece.split_once('"').and_then(|(number, rest)| {
-                Some((number.parse::<usize>().ok().filter(|&number| number < holes)?, rest))
-            });
-            match (hole.filter(|_| index > 0), texts.last_mut()) {
-                (None, Some(last)) => {
-                    last.extend([if index > 0 { PRINTED_PLACEHOLDER } else { "" }, piece])
-                }
-                (hole, _) => {
-                    numbers.extend(hole.map(|hole| hole.0));
-                    texts.extend(hole.map(|hole| hole.1.to_owned()));
+        let mut stretches = Vec::new();
+        for text in parts {
+            let mut start = 0;
+            for found in memchr::memmem::find_iter(text.as_bytes(), PRINTED_PLACEHOLDER) {
+                let Some((digits, rest)) =
+                    text[found + PRINTED_PLACEHOLDER.len()..].split_once('"')
+                else {
+                    continue;
+                };
+                if let Some(number) = digits.parse().ok().filter(|&number| number < holes) {
+                    stretches
+                        .extend([Stretch::Text(text.view(start..found)), Stretch::Hole(number)]);
+                    start = text.len() - rest.len();
                 }
             }
+            stretches.push(Stretch::Text(text.view(start..text.len())));
         }
-        let mut texts = texts.into_iter().map(SharedText::from);
-        Template {
-            first: texts.next().unwrap_or_default(),
-            rest: numbers.into_iter().zip(texts).collect(),
-        }
+        Template(stretches)
     }
 }
 
@@ -116,15 +117,12 @@ pub(crate) fn spmdize<'db>(db: &'db dyn salsa::Database, part: Part<'db>) -> Opt
     let scope = part.instance(db).function(db).scope(db);
     let mut notes: Vec<Note> =
         written.problems.iter().map(|problem| Note::in_piece(piece, problem)).collect();
-    let mut text = String::with_capacity(96 * written.body.op_count());
-    if let Err(problem) =
-        print_ops(&mut text, &written.body, 2 * scope.depth + 2, &print_options(db))
-    {
-        notes.push(Note::in_piece(
-            piece,
-            &Problem { op: written.body.origin(problem.op), ..problem },
-        ));
-    }
+    let printed = print_parts(&written.body, 2 * scope.depth + 2, &print_options(db));
+    let text = printed.unwrap_or_else(|problem| {
+        let problem = Problem { op: written.body.origin(problem.op), ..problem };
+        notes.push(Note::in_piece(piece, &problem));
+        Vec::new()
+    });
     Some(Printed { text: Template::new(text, call_sites), call_sites, views: written.views, notes })
 }
 
@@ -185,5 +183,5 @@ pub(crate) fn spmdize_header<'db>(
     );
     let (head, tail) =
         frame.map_err(|problem| Note::of_problem(&problem, Anchor::Function(function)))?;
-    Ok((Template::new(head, (!is_entry).into()), tail.into()))
+    Ok((Template::new(vec![head.into()], (!is_entry).into()), tail.into()))
 }

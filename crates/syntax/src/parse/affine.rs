@@ -15,9 +15,6 @@ struct Variables<'a> {
 /// An expression and the depth of its tree, which is bounded because its users recurse.
 type Tree = (AffineExpr, usize);
 
-/// The largest number of variables, which are looked up one by one.
-const VARIABLES: usize = 1024;
-
 fn has_dims(expr: &AffineExpr) -> bool {
     match expr {
         AffineExpr::Dim(_) => true,
@@ -74,8 +71,11 @@ impl<'a> Parser<'a> {
         if variables.names.contains(&name) {
             return Err(self.error_from(start, format!("the map declares `{name}` twice")));
         }
-        if variables.names.len() == VARIABLES {
-            return Err(self.error_from(start, format!("a map has at most {VARIABLES} variables")));
+        if variables.names.len() == limits::MAP_VARIABLES {
+            return Err(self.error_from(
+                start,
+                format!("a map has at most {} variables", limits::MAP_VARIABLES),
+            ));
         }
         variables.names.push(name);
         Ok(())

@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use super::cursor::{is_name, is_word};
-use crate::SyntaxError;
 use crate::error::Parse;
+use crate::{LEAST_SHARED, SyntaxError};
 
 /// The byte that two hexadecimal digits stand for.
 pub(crate) fn hex_byte(pair: &[u8]) -> Option<u8> {
@@ -228,7 +228,11 @@ impl<'a> Parser<'a> {
         let has_alias = expand && memchr::memchr2(b'#', b'!', bytes).is_some();
         let has_lines = memchr::memchr2(b'\n', b'\r', bytes).is_some();
         if !has_alias && !has_lines {
-            return Ok(self.source.part(range));
+            return Ok(if text.len() < LEAST_SHARED {
+                text.into()
+            } else {
+                self.source.view(range)
+            });
         }
         let mut kept = String::new();
         let (mut copied, mut at) = (0, 0);

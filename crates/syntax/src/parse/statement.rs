@@ -135,19 +135,13 @@ impl<'a> Parser<'a> {
     #[cold]
     fn unknown_op(&self, name: &str) -> Box<SyntaxError> {
         let start = self.at - name.len();
-        let help = match name.split_once('.').map(|parts| parts.0) {
-            None => return self.error_from(start, format!("expected an op, found `{name}`")),
-            Some("stablehlo" | "mhlo" | "chlo") => {
-                "convert the module to linalg first, with `stablehlo-opt --stablehlo-legalize-to-linalg`"
-            }
-            Some("torch" | "torch_c") => {
-                "export the model as linalg, with torch-mlir's `output_type=\"linalg-on-tensors\"`"
-            }
-            Some(_) => {
-                "an unknown op is carried along in generic form: \
-                 print the module with `mlir-opt --mlir-print-op-generic`"
-            }
-        };
+        if !name.contains('.') {
+            return self.error_from(start, format!("expected an op, found `{name}`"));
+        }
+        let help = shardwright_ir::conversion_help(name).unwrap_or(
+            "an unknown op is carried along in generic form: \
+             print the module with `mlir-opt --mlir-print-op-generic`",
+        );
         self.error_from(start, format!("the custom form of `{name}` is not known")).helped(help)
     }
 

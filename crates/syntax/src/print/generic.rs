@@ -35,7 +35,7 @@ impl<'a> Printer<'a> {
             if self.custom_form(op).is_some() {
                 return;
             }
-            self.out.truncate(start);
+            self.take_back(start);
         }
         let name = body.text_attr(op, Key::OP_NAME).unwrap_or(self.release.op_name(kind));
         write_string(self.out, name);

@@ -17,7 +17,7 @@ mod printer;
 mod shard;
 mod writer;
 
-use shardwright_ir::{AttrId, Body, Name, OpId, Problem, Table, TypeId};
+use shardwright_ir::{AttrId, Body, Name, OpId, Problem, SharedText, Table, TypeId};
 
 use crate::{Aliases, File, Release};
 pub(crate) use number::write_scalar;
@@ -61,6 +61,31 @@ pub fn print_ops(
     let mut printer = Printer::new(out, body, indent, options);
     printer.blocks(body.root(), printer::Shown::BODY);
     printer.finish()
+}
+
+/// What [`print_ops`] appends, in parts. Embedded weights are parts of their own, and are not copied.
+pub fn print_parts(
+    body: &Body,
+    indent: usize,
+    options: &PrintOptions<'_>,
+) -> Result<Vec<SharedText>, Problem> {
+    /// More than most ops take, so that the text seldom grows.
+    const BYTES_PER_OP: usize = 128;
+    let mut text = String::with_capacity(BYTES_PER_OP * body.op_count());
+    let mut printer = Printer::new(&mut text, body, indent, options);
+    printer.left_out = Some(Vec::new());
+    printer.blocks(body.root(), printer::Shown::BODY);
+    let left_out = printer.left_out.take().unwrap_or_default();
+    printer.finish()?;
+
+    text.shrink_to_fit();
+    let (text, mut parts, mut start) = (SharedText::from(text), Vec::new(), 0);
+    for (place, literal) in left_out {
+        parts.extend([text.view(start..place), literal]);
+        start = place;
+    }
+    parts.push(text.view(start..text.len()));
+    Ok(parts)
 }
 
 /// The lines of a function or a module before and after the ops of its region.

@@ -143,7 +143,7 @@ impl<'a> Printer<'a> {
         self.result_names(op);
         let start = self.out.len();
         if self.options.generic || self.custom_form(op).is_none() {
-            self.out.truncate(start);
+            self.take_back(start);
             self.generic_form(op);
         }
         if self.options.locations {

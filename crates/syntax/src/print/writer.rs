@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use shardwright_ir::shard::ReductionKind;
 use shardwright_ir::{
-    AffineMap, Attr, AttrId, IteratorKind, Key, Scalar, Shaped, Table, Type, TypeId,
+    AffineMap, Attr, AttrId, IteratorKind, Key, Scalar, Shaped, SharedText, Table, Type, TypeId,
 };
 use smallvec::SmallVec;
 
@@ -14,7 +14,7 @@ use super::number::{
     write_bits, write_identifier, write_int, write_ints, write_scalar, write_size, write_string,
     write_symbol,
 };
-use crate::{Aliases, Release};
+use crate::{Aliases, LEAST_SHARED, Release};
 
 /// Writes the types and attributes of one table.
 pub(super) struct Writer<'a> {
@@ -29,6 +29,8 @@ pub(super) struct Writer<'a> {
     pub(super) respells_splats: bool,
     /// Whether the type of a sharding was written for a release that has none.
     pub(super) lacks_sharding_type: bool,
+    /// The long literals that are left out of `out`, each with its place there, if any may be.
+    pub(super) left_out: Option<Vec<(usize, SharedText)>>,
     memory: String,
     types: Vec<Range<u32>>,
     attrs: Vec<Range<u32>>,
@@ -59,6 +61,7 @@ impl<'a> Writer<'a> {
             maps: None,
             respells_splats: false,
             lacks_sharding_type: false,
+            left_out: None,
             memory: String::new(),
             types: Vec::new(),
             attrs: Vec::new(),
@@ -75,6 +78,29 @@ impl<'a> Writer<'a> {
     #[inline]
     pub(super) fn text(&mut self, text: &str) {
         self.out.push_str(text);
+    }
+
+    /// Writes the text of a literal, or notes where it belongs.
+    fn literal(&mut self, text: &SharedText) {
+        let has_alias = || self.aliases.is_some_and(|aliases| aliases.may_name(text.len()));
+        let is_shared = text.len() >= LEAST_SHARED && !has_alias();
+        match &mut self.left_out {
+            Some(left_out) if is_shared => left_out.push((self.out.len(), text.clone())),
+            _ => self.text(text),
+        }
+    }
+
+    /// Whether no literal has been left out after `start`.
+    fn is_whole(&self, start: usize) -> bool {
+        self.left_out.as_ref().and_then(|it| it.last()).is_none_or(|last| last.0 <= start)
+    }
+
+    /// Takes back what has been written after `start`.
+    pub(super) fn take_back(&mut self, start: usize) {
+        self.out.truncate(start);
+        if let Some(left_out) = &mut self.left_out {
+            left_out.truncate(left_out.partition_point(|entry| entry.0 <= start));
+        }
     }
 
     /// Writes each item, with commas between them.
@@ -104,7 +130,7 @@ impl<'a> Writer<'a> {
         const LONGEST: usize = 4096;
         let (text, first) = (&self.out[start..], self.memory.len());
         match u32::try_from(first + text.len()) {
-            Ok(end) if text.len() <= LONGEST => {
+            Ok(end) if text.len() <= LONGEST && self.is_whole(start) => {
                 self.memory.push_str(text);
                 first as u32..end
             }
@@ -115,7 +141,7 @@ impl<'a> Writer<'a> {
     /// Replaces the text from `start` on with its alias, if it has one that starts with `sigil`.
     fn abbreviate(&mut self, start: usize, sigil: char) {
         let name = self.aliases.and_then(|aliases| aliases.name_of(&self.out[start..]));
-        if let Some(name) = name.filter(|name| name.starts_with(sigil)) {
+        if let Some(name) = name.filter(|name| name.starts_with(sigil) && self.is_whole(start)) {
             self.out.truncate(start);
             self.text(name);
         }
@@ -247,7 +273,7 @@ impl<'a> Writer<'a> {
                 let scalar = self.table.scalar(*ty).filter(|_| self.respells_splats);
                 match scalar.and_then(|scalar| Some((scalar.parse(literal)?, scalar))) {
                     Some((bits, scalar)) => _ = write_bits(self.out, bits, scalar),
-                    None => self.text(literal),
+                    None => self.literal(literal),
                 }
                 self.text("> : ");
                 self.ty(*ty);

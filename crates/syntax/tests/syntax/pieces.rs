@@ -113,3 +113,20 @@ fn different_names_print_differently_and_can_be_read() {
         }
     }
 }
+
+#[test]
+fn weights_are_parts_of_the_source() {
+    let weights = format!("dense<\"0x{}\"> : tensor<256xf32>", "0000803F".repeat(256));
+    let text = shardwright_ir::SharedText::from(format!(
+        "%a = arith.constant {weights}\n%b = arith.constant {weights}\n\
+         %c = \"linalg.pack\"(%a, %b) {{w = [{weights}]}} : (tensor<256xf32>, tensor<256xf32>) -> f32\n"
+    ));
+    let (aliases, mut whole) = (Aliases::default(), String::new());
+    let body = parse_ops(&text, &aliases).unwrap().body;
+    print_ops(&mut whole, &body, 0, &options(&aliases)).unwrap();
+    let parts = shardwright_syntax::print_parts(&body, 0, &options(&aliases)).unwrap();
+    assert_eq!(parts.iter().map(|part| &**part).collect::<String>(), whole);
+    let shared =
+        parts.iter().filter(|part| text.as_bytes().as_ptr_range().contains(&part.as_ptr()));
+    assert_eq!(shared.count(), 3);
+}

@@ -1,0 +1,156 @@
+//! Each limit of `docs/limits.md`, from both sides.
+
+use std::fmt::Write;
+
+use expect_test::expect;
+use shardwright_ir::limits;
+
+use crate::{accepted, module, partition, refusal, with_ops};
+
+const TENSOR: &str = "tensor<8xf32>";
+
+fn with_attribute(attr: &str) -> String {
+    with_ops(&format!("%b = math.exp %a {{note = {attr}}} : {TENSOR}"))
+}
+
+fn nest(open: &str, inner: &str, close: &str, depth: usize) -> String {
+    [&open.repeat(depth), inner, &close.repeat(depth)].concat()
+}
+
+#[test]
+fn nesting() {
+    let texts = |depth| {
+        let constant = "%yes = arith.constant true\n";
+        [
+            with_ops(&(constant.to_owned() + &nest("scf.if %yes {\n", "", "}\n", depth))),
+            with_attribute(&nest("[", "1", "]", depth)),
+            with_attribute(&nest("{a = ", "1", "}", depth)),
+            with_attribute(&nest("(", "f32", ") -> f32", depth)),
+            with_attribute(&format!("affine_map<(d) -> ({})>", nest("(", "d", ")", depth))),
+            with_attribute(&format!("affine_map<(d, e) -> ({}d)>", "d + e + ".repeat(depth / 2))),
+        ]
+    };
+    texts(limits::NESTING - 8).into_iter().for_each(|text| _ = accepted(text));
+    for text in texts(20_000) {
+        assert_eq!(refusal(&partition(text)), "error: this is nested more than 128 levels deep");
+    }
+    let modules = |depth| nest("module {\n", &with_ops(""), "}\n", depth);
+    accepted(modules(limits::NESTING - 8));
+    assert_eq!(refusal(&partition(modules(200))), "error: modules are nested too deeply");
+}
+
+#[test]
+fn rank_and_size() {
+    let of_sizes = |sizes: String| module("3", &format!("tensor<{sizes}f64>"), "");
+    accepted(of_sizes("2x".repeat(limits::RANK)));
+    accepted(of_sizes(format!("{}x", limits::ELEMENTS)));
+    let sizes = [
+        "2x".repeat(limits::RANK + 1),
+        format!("{}x", limits::ELEMENTS + 1),
+        "4294967296x".repeat(2),
+        format!("{}x", u128::MAX),
+    ];
+    expect![[r#"
+        error: `func.func` has a type of rank 33, but at most 32 is supported
+        error: `func.func` has the type tensor<72057594037927937xf64>, but at most 2^56 elements are supported
+        error: `func.func` has the type tensor<4294967296x4294967296xf64>, but at most 2^56 elements are supported
+        error: this size does not fit in 64 bits
+    "#]].assert_eq(&sizes.map(|it| refusal(&partition(of_sizes(it))) + "\n").concat());
+}
+
+#[test]
+fn grids() {
+    accepted(module(&["8"; limits::GRID_RANK].join("x"), TENSOR, ""));
+    let shapes = [&["1"; limits::GRID_RANK + 1].join("x"), "4096x4097", "4294967296x4294967296"];
+    let refused = |shape| refusal(&partition(module(shape, TENSOR, ""))) + "\n";
+    expect![[r#"
+        error: `shard.grid` needs 1 to 8 axes, but has 9
+        error: `shard.grid` has more than the 16777216 devices that are supported
+        error: `shard.grid` has more than the 16777216 devices that are supported
+    "#]]
+    .assert_eq(&shapes.map(refused).concat());
+}
+
+#[test]
+fn variables_of_a_map() {
+    let map = |count| {
+        let variables = Vec::from_iter((0..count).map(|dim| format!("d{dim}"))).join(", ");
+        with_attribute(&format!("affine_map<({variables}) -> (d0)>"))
+    };
+    accepted(map(limits::MAP_VARIABLES));
+    let output = partition(map(limits::MAP_VARIABLES + 1));
+    assert_eq!(refusal(&output), "error: a map has at most 1024 variables");
+}
+
+#[test]
+fn aliases_that_double() {
+    let doubled = |levels: usize| {
+        let aliases = (0..levels).map(|n| format!("#a{} = #my.pair<#a{n}, #a{n}>\n", n + 1));
+        format!("#a0 = 1\n{}{}", String::from_iter(aliases), with_attribute(&format!("#a{levels}")))
+    };
+    accepted(doubled(12));
+    expect!["error: aliases inside other attributes expand to more than 16777216 bytes"]
+        .assert_eq(&refusal(&partition(doubled(60))));
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "slow without optimisation")]
+fn calls_deeper_than_layouts_flow() {
+    let call = |n: usize| format!("%b = call @f{n}(%a) : ({TENSOR}) -> {TENSOR}");
+    let (mut text, depth) =
+        (with_ops(&call(0)).replace("return %a", "return %b"), limits::CALL_DEPTH + 2);
+    for n in 0..=depth {
+        let op = if n < depth { call(n + 1) } else { format!("%b = math.exp %a : {TENSOR}") };
+        let head = format!("func.func private @f{n}(%a: {TENSOR}) -> {TENSOR}");
+        writeln!(text, "{head} {{\n{op}\nreturn %b : {TENSOR}\n}}").unwrap();
+    }
+    let output = accepted(text);
+    assert_eq!(output.matches("shard.all_gather").count(), 1);
+    assert!(output.contains("math.exp %a : tensor<8xf32>"));
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "slow without optimisation")]
+fn copies_of_a_callee() {
+    let callers = |count: usize| {
+        let ty = "tensor<16x16x16x16x16x16x16xf32>";
+        let mut text = format!(
+            "shard.grid @grid(shape = 2x2x2x2)\nfunc.func private @f(%x: {ty}) -> {ty} {{\nreturn %x : {ty}\n}}\n"
+        );
+        for n in 0..count {
+            // The digits of `n` say which dimension each axis splits.
+            let axes = |dim| Vec::from_iter((0..4).filter(|&axis| n / 7usize.pow(axis) % 7 == dim));
+            let split = Vec::from_iter((0..7).map(axes));
+            writeln!(
+                text,
+                "func.func @caller{n}(%x: {ty}) -> {ty} {{
+                   %split = shard.sharding @grid split_axes = {split:?} : !shard.sharding
+                   %a = shard.shard %x to %split : {ty}
+                   %b = call @f(%a) : ({ty}) -> {ty}
+                   return %b : {ty}
+                 }}"
+            )
+            .unwrap();
+        }
+        text
+    };
+    let output = accepted(callers(limits::SPECIALISATIONS));
+    assert_eq!(output.matches("call @f").count(), limits::SPECIALISATIONS);
+    expect![[r#"
+        error: this function is called with more than 1024 different layouts
+        help: annotate its arguments, so that its callers agree"#]]
+    .assert_eq(&refusal(&partition(callers(limits::SPECIALISATIONS + 1))));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_size_of_a_file() {
+    let folder = crate::folder("");
+    // The file is sparse, and is refused unread.
+    std::fs::File::create(folder.path().join("model.mlir")).unwrap().set_len(1 << 32).unwrap();
+    let output = crate::command(folder.path(), &["model.mlir"]).output().unwrap();
+    expect![
+        "error: cannot read model.mlir: it is larger than 4 GiB; export the weights as arguments"
+    ]
+    .assert_eq(&refusal(&output));
+}
