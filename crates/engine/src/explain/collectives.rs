@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_ir::shard::split_axes;
-use shardwright_ir::{Body, Family, Key, Name, OpId, ValueId, id_at};
+use shardwright_ir::{Body, Family, Key, Name, OpId, ValueId, id_at, index_of};
 use shardwright_partition::Reshard;
 use shardwright_sharding::{Axis, Effort, NodeId};
 use shardwright_syntax::type_text;
@@ -99,9 +99,8 @@ impl Explainer<'_> {
         let (mut cause, mut from, mut to) = (Cause::Internal, None, None);
         let mut node = reasons.nodes.get(&origin).copied();
         if let Some(reshard) = reasons.reshard(body, op.op) {
-            let user: NodeId = id_at(
-                graph.segment_nodes(op.segment).start + shardwright_ir::index_of(reshard.node),
-            );
+            let user: NodeId =
+                id_at(graph.segment_nodes(op.segment).start + index_of(reshard.node));
             let wire = graph.wire(op.segment, reshard.wire);
             let tensor = source.tensor(reshard.wire, wire).expect("a reshard is of a tensor");
             [from, to] = [reshard.from, reshard.to]

@@ -2,11 +2,11 @@
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use shardwright_ir::DYNAMIC;
+use shardwright_ir::{DYNAMIC, Family, OpId};
 use shardwright_sharding::{Axis, Dim, Factor, Rule, ShardingOption, Split};
 
 use super::layouts::{devices, element_bytes, is_padded, parts};
-use super::program::OpRef;
+use super::program::{CodeId, OpRef};
 use super::trace::{Event, Trace, is_stored};
 use super::{
     Cause, Collective, Explainer, Fallback, Location, Memory, Padded, Padding, Parameter, Repeated,
@@ -28,6 +28,7 @@ impl Explainer<'_> {
     /// The work, and the part of each device's that is spent on padding.
     pub(super) fn work(&self, trace: &Trace) -> (Work, f64) {
         let devices = devices(self.program.main_grid().as_ref()) as f64;
+        let nested = self.nested_runs(trace);
         let (mut whole, mut per_device, mut padding) = (0.0, 0.0, 0.0);
         let mut repeated = IndexMap::<_, Repeated, FxBuildHasher>::default();
         for (id, code) in self.program.codes() {
@@ -37,16 +38,17 @@ impl Explainer<'_> {
                 let Some(rule) = graph.rule(node).filter(|rule| rule.work_per_point > 0) else {
                     continue;
                 };
-                let (option, runs) =
-                    (solved.choice(node), calls * f64::from(graph.nodes[node].repeats));
+                let Some(site) = solved.site(node) else { continue };
+                let runs = nested.get(&(id, site.segment, site.op)).copied().unwrap_or(calls);
+                let option = solved.choice(node);
                 let operations = self.operations(rule, option);
                 whole += runs * operations.whole;
                 per_device += runs * operations.padded;
                 padding += runs * (operations.padded - operations.useful);
                 let copies = (devices / Axis::group_size(option.splits.axes()) as f64) as u64;
-                let Some(site) = solved.site(node).filter(|_| copies > 1 && runs > 0.0) else {
+                if copies <= 1 || runs == 0.0 {
                     continue;
-                };
+                }
                 let op = site.body.op_name(site.op);
                 let group = repeated.entry((op, rule, copies)).or_insert_with(|| Repeated {
                     op: op.to_owned(),
@@ -63,6 +65,34 @@ impl Explainer<'_> {
         repeated.sort_by(|a, b| b.wasted.total_cmp(&a.wasted));
         let ratio = if whole > 0.0 { per_device * devices / whole } else { 1.0 };
         (Work { whole, per_device, ratio, repeated }, padding)
+    }
+
+    /// How often each op of the source runs that lies in a loop or a branch.
+    fn nested_runs(&self, trace: &Trace) -> FxHashMap<(CodeId, usize, OpId), f64> {
+        let block = |(&event, &runs): (&Event, &f64)| match event {
+            Event::Block(end) => Some((end, runs)),
+            _ => None,
+        };
+        // The loops that reshard for a yield have its origin too, and come before it.
+        let mut blocks: Vec<(OpRef, f64)> = trace.totals.iter().filter_map(block).collect();
+        blocks.sort_by_key(|block| block.0);
+        let origin = |end: OpRef| (end.code, end.segment, self.program.body(end).origin(end.op));
+        let ends: FxHashMap<_, f64> =
+            blocks.into_iter().map(|(end, runs)| (origin(end), runs)).collect();
+        let mut nested = FxHashMap::default();
+        for (id, code) in self.program.codes() {
+            for segment in 0..code.bodies.len() {
+                let body = code.solved.segment(segment).body;
+                let frames = body.all_ops().filter(|&op| body.kind(op).family() == Family::Control);
+                let regions = frames.flat_map(|op| body.regions(op));
+                for ops in regions.flat_map(|&region| body.blocks(region)).map(|&it| body.ops(it)) {
+                    let runs =
+                        ops.last().and_then(|&end| ends.get(&(id, segment, body.origin(end))));
+                    nested.extend(ops.iter().map(|&op| ((id, segment, op), *runs.unwrap_or(&0.0))));
+                }
+            }
+        }
+        nested
     }
 
     fn operations(&self, rule: &Rule, option: &ShardingOption) -> Operations {

@@ -218,6 +218,10 @@ impl<'db> Explainer<'db> {
                     ("a tensor whose size changes in a loop keeps its first size".into(), Some(op))
                 }
                 Guess::Trips(op) => ("a loop of unknown length counts once".into(), Some(op)),
+                Guess::End(op) => (
+                    "a `while` loop ends where its condition can no longer be followed".into(),
+                    Some(op),
+                ),
                 Guess::Branch(op) => {
                     ("a branch that depends on data goes the costliest way".into(), Some(op))
                 }

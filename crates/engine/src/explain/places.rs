@@ -1,5 +1,7 @@
 //! Lines and columns, for as many ops as a module has.
 
+use std::cell::RefCell;
+
 use rustc_hash::FxHashMap;
 use shardwright_ir::OpId;
 
@@ -19,6 +21,8 @@ pub(super) struct Places<'a> {
     /// The number of characters before each [stretch](Places::STRETCH) of the text.
     characters: Vec<usize>,
     piece_starts: FxHashMap<Piece, usize>,
+    /// The [names](value_names) in each header that has been asked about.
+    headers: RefCell<FxHashMap<Piece, FxHashMap<String, usize>>>,
 }
 
 impl<'a> Places<'a> {
@@ -37,6 +41,7 @@ impl<'a> Places<'a> {
             revision,
             line_starts: [first].into_iter().chain(later).collect(),
             characters,
+            headers: RefCell::default(),
             piece_starts: revision.index.starts().collect(),
             text,
         }
@@ -55,8 +60,10 @@ impl<'a> Places<'a> {
             return self.op(solved, site.segment, site.body.origin(site.op));
         }
         let head = solved.function.head(&self.revision.db);
-        let (start, text) = (self.piece_starts[&head], head.text(&self.revision.db));
-        self.at(start + text.find("func.func").unwrap_or(0))
+        let mut headers = self.headers.borrow_mut();
+        let names =
+            headers.entry(head).or_insert_with(|| value_names(head.text(&self.revision.db)));
+        self.at(self.piece_starts[&head] + names.get(&*tensor.name()).copied().unwrap_or(0))
     }
 
     /// The start of a line of the module.
@@ -76,6 +83,17 @@ impl<'a> Places<'a> {
         let column = before(offset) - before(self.line_starts[line - 1]) + 1;
         Location { file: self.revision.index.name.clone(), line, column }
     }
+}
+
+/// Where each name of a value is first declared in the header of a function.
+fn value_names(header: &str) -> FxHashMap<String, usize> {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_$.-".contains(c);
+    let declared = |(at, _): (usize, &str)| {
+        let rest = &header[at + 1..];
+        let (name, after) = rest.split_at(rest.find(|c| !is_in_name(c))?);
+        after.trim_start().starts_with(':').then(|| (name.to_owned(), at))
+    };
+    header.rmatch_indices('%').filter_map(declared).collect()
 }
 
 /// How many characters of UTF-8 start in `bytes`.

@@ -5,7 +5,7 @@ use shardwright_ir::{BlockId, IntPredicate, Key, OpId, OpKind, Scalar, ValueId};
 use super::tally::Tally;
 use super::terms::{Loop, Term, TermId};
 use super::walk::{Results, Walk};
-use super::{Guess, Held, Known};
+use super::{Event, Guess, Held, Known};
 
 /// How many ops are walked, in all, to follow `while` loops one iteration at a time.
 const MOST_UNROLLED: usize = 1 << 20;
@@ -47,6 +47,9 @@ impl Walk<'_, '_, '_> {
         }
         let outer = std::mem::take(&mut self.tally);
         let results = self.block(block);
+        if let Some(&last) = self.body.ops(block).last() {
+            self.tally.count(Event::Block(self.at(last)), TermId::ONE, 1.0);
+        }
         (std::mem::replace(&mut self.tally, outer), results)
     }
 
@@ -134,7 +137,7 @@ impl Walk<'_, '_, '_> {
         self.carry(body.arguments(before), body.operands(op));
         self.carry(body.arguments(after), body.operands(op));
         let mut state = self.all_known(body.operands(op));
-        let mark = self.memory.begin_loop();
+        let (mark, mut is_first) = (self.memory.begin_loop(), true);
         let results = loop {
             let (test, mut passed) = self.region(before, &state);
             let condition = passed.first().and_then(|known| known.number);
@@ -148,16 +151,16 @@ impl Walk<'_, '_, '_> {
             if condition.is_none() || self.tracer.unrolled > MOST_UNROLLED {
                 let passed: Vec<Known> = passed.iter().map(Known::sizes_only).collect();
                 let (tally, yielded) = self.region(after, &passed);
-                self.count_once(op, &tally);
-                if self.tracer.communicates(&test) {
-                    self.guess(Guess::Trips, op);
+                self.tally.add(&tally, 1.0);
+                if self.tracer.communicates(&test) || self.tracer.communicates(&tally) {
+                    self.guess(if is_first { Guess::Trips } else { Guess::End }, op);
                 }
                 break passed.iter().zip(&yielded).map(|(a, b)| a.common(b)).collect();
             }
             self.tracer.unrolled += size;
             let (tally, yielded) = self.region(after, &passed);
             self.tally.add(&tally, 1.0);
-            state = yielded;
+            (state, is_first) = (yielded, false);
         };
         self.memory.end_loop(mark);
         results

@@ -60,6 +60,8 @@ pub(super) enum Guess {
     GrowingSize(OpRef),
     /// How often the regions of an op run.
     Trips(OpRef),
+    /// How long a `while` loop goes on after the iterations that could be followed.
+    End(OpRef),
     /// Which branch runs.
     Branch(OpRef),
     /// What a recursive or an indirect call does.

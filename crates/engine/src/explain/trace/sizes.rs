@@ -37,12 +37,13 @@ impl Tracer<'_, '_> {
         self.terms.constant(block as i64 + halos)
     }
 
-    /// The bytes of `value` on the first device, if it is a tensor.
+    /// The bytes of `value` on the first device, if it is a tensor. Known sizes go before its type,
+    /// which for an argument is that of the whole tensor.
     pub(super) fn first_device_bytes(&mut self, body: &Body, value: ValueId, known: &Known) -> u64 {
         let Some(tensor) = body.tensor(value) else { return 0 };
         let size = |(dim, &size): (usize, &i64)| match known.sizes.get(dim) {
-            _ if size != DYNAMIC => size as u64,
             Some(&Some(term)) => self.evaluator.on(&self.terms, term, 0),
+            _ if size != DYNAMIC => size as u64,
             _ => self.dynamic_size as u64,
         };
         let element = element_bytes(body.table(), tensor.element);

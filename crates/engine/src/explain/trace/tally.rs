@@ -13,6 +13,8 @@ use crate::explain::program::{CodeId, OpRef};
 pub(in crate::explain) enum Event {
     /// A function starts.
     Entry(CodeId),
+    /// The block of a loop or a branch that ends in this op runs.
+    Block(OpRef),
     /// A device takes part in a collective.
     Run(OpRef),
     /// The bytes that it sends there.
