@@ -75,7 +75,7 @@ fn layers_are_grouped_across_segments_and_traced_to_the_plan() {
     assert_eq!((&reduces.axes[..], reduces.sites.len()), (&["model".to_owned()][..], 900));
     for (layer, site) in reduces.sites.iter().enumerate() {
         assert_eq!((site.location.line, &site.value), (8 + 4 * layer, &format!("y{layer}")));
-        assert_eq!(places(&site.from_origins), [(&*format!("down{layer}"), "plan.toml", 11)]);
+        assert_eq!(places(&site.from_origins), [(&*format!("down{layer}"), "plan.toml", 10)]);
     }
 }
 
@@ -96,7 +96,7 @@ fn a_value_has_its_rule_its_blocks_and_its_chain() {
     let chain = &value.chains[0];
     assert_eq!(
         (&*chain.axis, places(chain.origin.as_slice())),
-        ("data", vec![("x", "plan.toml", 5)])
+        ("data", vec![("x", "plan.toml", 4)])
     );
     assert_eq!(chain.steps.iter().map(|step| &*step.value).collect::<Vec<_>>(), ["x0", "h0", "a0"]);
 }

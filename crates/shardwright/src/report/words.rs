@@ -30,7 +30,7 @@ pub(super) fn percent(part: f64, whole: f64) -> String {
     match 100.0 * part / whole {
         _ if part == 0.0 || whole == 0.0 => "0%".to_owned(),
         ..0.1 => "<0.1%".to_owned(),
-        share @ ..9.95 => format!("{share:.1}%"),
+        share @ (..9.95 | 99.5..100.0) => format!("{share:.1}%"),
         share => format!("{share:.0}%"),
     }
 }
@@ -68,10 +68,20 @@ pub(super) fn runs(report: &Report) -> u64 {
     report.collectives.iter().map(|group| group.runs).fold(0, u64::saturating_add)
 }
 
+/// The first location on each line of a group, apart from its first line.
+pub(super) fn other_lines(group: &Collective) -> Vec<&Location> {
+    let lines = group.sites.chunk_by(|a, b| a.location.line == b.location.line);
+    lines.skip(1).map(|sites| &sites[0].location).collect()
+}
+
 /// Why a group of collectives is there, apart from its layouts.
 pub(super) fn cause(group: &Collective) -> String {
     let (op, value) = (&group.op, &group.sites[0].value);
+    let partial_axes = |end: &Option<Layout>| end.as_ref().map_or(0, |layout| layout.partial.len());
     match group.cause {
+        Cause::Reshard if partial_axes(&group.from) > partial_axes(&group.to) => {
+            format!("{op} needs the finished reduction of %{value}")
+        }
         Cause::Reshard => format!("{op} needs %{value} in another layout"),
         Cause::Fallback => format!("{op} has no sharding rule, so %{value} is gathered"),
         Cause::Internal => format!("the devices that share {op} exchange data to compute it"),

@@ -68,7 +68,7 @@ impl Page<'_> {
                 (total("Sent per device", bytes(report.bytes_per_device),
                     html! { "in " (count(words::runs(report), "collective")) }))
                 (total("Work", format!("{:.2}×", work.ratio),
-                    html! { (operations(work.per_device)) " per device" }))
+                    html! { (operations(work.per_device)) " each" }))
                 (total("Parameters", bytes(memory.parameter_bytes),
                     html! { (percent(padding.parameter_bytes as f64, memory.parameter_bytes as f64)) " padding" }))
                 (total("Peak memory", bytes(memory.peak_bytes),

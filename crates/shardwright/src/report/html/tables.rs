@@ -7,13 +7,14 @@ use super::Page;
 use super::pictures::figure;
 use crate::report::words::{self, bytes, percent, shape};
 
-/// A longer table starts folded.
+/// A longer table starts folded, unless it is that of the collectives.
 const MOST_OPEN_ROWS: usize = 40;
+const COLLECTIVES: &str = "Collectives";
 
 fn table(title: &str, head: &[&str], rows: Vec<Markup>) -> Markup {
     html! {
         @if !rows.is_empty() {
-            details.section open[rows.len() <= MOST_OPEN_ROWS || title == "Collectives"] {
+            details.section open[rows.len() <= MOST_OPEN_ROWS || title == COLLECTIVES] {
                 summary { h2 { (title) " " small { (rows.len()) } } }
                 .scroll {
                     table.sortable {
@@ -43,31 +44,34 @@ impl Page<'_> {
         let groups = &self.report.collectives;
         html! {
             #collectives {
-                (table("Collectives", &["Sent", "Runs", "Kind", "Source", "Why"],
+                (table(COLLECTIVES, &["Sent", "Runs", "Kind", "Source", "Why"],
                     groups.iter().map(|group| self.collective(group)).collect()))
-                @if groups.is_empty() { h2 { "Collectives" } p { "The devices send nothing." } }
+                @if groups.is_empty() { h2 { (COLLECTIVES) } p { "The devices send nothing." } }
             }
         }
     }
 
     fn collective(&self, group: &Collective) -> Markup {
         let (first, total) = (&group.sites[0], self.report.bytes_per_device as f64);
+        let others = words::other_lines(group);
         html! {
             td.number data-key=(group.bytes) {
                 (bytes(group.bytes))
-                meter value=(group.bytes) max=(total) title=(percent(group.bytes as f64, total)) {}
+                .share title=(percent(group.bytes as f64, total)) {
+                    div style=(format!("width: {:.0}%", 100.0 * group.bytes as f64 / total.max(1.0))) {}
+                }
             }
             (number(group.runs, group.runs))
             td {
                 strong { (group.kind) }
-                .faint { "over " (words::list(&group.axes)) br; code { (shape(&group.operand_type)) } }
+                .faint.group { "over " (words::list(&group.axes)) br; code { (shape(&group.operand_type)) } }
             }
             td data-key=(first.location.line) {
                 (self.link(&first.location))
-                @if group.sites.len() > 1 {
+                @if !others.is_empty() {
                     details.sites {
-                        summary { (group.sites.len() - 1) " more" }
-                        div { @for site in &group.sites[1..] { (self.link(&site.location)) " " } }
+                        summary { (others.len()) " more" }
+                        div { @for location in others { (self.link(location)) " " } }
                     }
                 }
             }
@@ -85,7 +89,10 @@ impl Page<'_> {
             .faint {
                 @if let Some(layout) = layout { (verb) " " (self.pictures.button(layout)) }
                 @for origin in origins {
-                    " from " code title=(origin.layout) { (origin.name) } " at " (self.link(&origin.location))
+                    " "
+                    span.origin {
+                        "from " code title=(origin.layout) { (origin.name) } " at " (self.link(&origin.location))
+                    }
                 }
             }
         }

@@ -3,7 +3,7 @@
 mod page;
 mod value;
 
-use shardwright_engine::explain::{Collective, Layout, Origin, Parameter, Report};
+use shardwright_engine::explain::{Collective, Layout, Origin, Parameter, Repeated, Report};
 
 pub(crate) use page::Terminal;
 
@@ -15,6 +15,8 @@ const MOST_ENTRIES: usize = 12;
 /// A shorter list of arguments is not grouped.
 const MOST_UNGROUPED: usize = 32;
 const MOST_LINES_OF_GROUP: usize = 4;
+/// Repeated work is not listed below this share of all work.
+const LEAST_WASTE: f64 = 0.001;
 
 /// The report, or only its value if it has one. Unless `all` is set, long lists are shortened.
 pub(crate) fn text(report: &Report, terminal: Terminal, all: bool) -> String {
@@ -120,11 +122,10 @@ impl Writer<'_> {
         self.page.paragraph(4, PLAIN, "why    ", &words::cause(group));
         self.end("has    ", group.from.as_ref(), &first.from_origins);
         self.end("needs  ", group.to.as_ref(), &first.to_origins);
-        let mut lines: Vec<usize> = group.sites.iter().map(|site| site.location.line).collect();
-        lines.dedup();
-        let (_, others) = lines.split_at(1);
+        let others = words::other_lines(group);
         let listed = if self.all { others.len() } else { others.len().min(MOST_LINES_OF_GROUP) };
-        let mut text = others[..listed].iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
+        let mut text =
+            others[..listed].iter().map(|at| at.line.to_string()).collect::<Vec<_>>().join(", ");
         if listed < others.len() {
             text += &format!(" and {} more", others.len() - listed);
         }
@@ -172,7 +173,9 @@ impl Writer<'_> {
     }
 
     fn repeated(&mut self) {
-        let (report, all) = (self.report, &self.report.work.repeated);
+        let (report, work) = (self.report, &self.report.work);
+        let matters = |group: &Repeated| self.all || group.wasted >= LEAST_WASTE * work.per_device;
+        let all = &work.repeated[..work.repeated.partition_point(matters)];
         let rows = self.shown(all).iter().map(|group| {
             [
                 group.op.clone(),
