@@ -46,6 +46,15 @@ impl Snapshot {
         self.ask(driver::module_output)
     }
 
+    /// The same as [`Snapshot::output`], for a caller that asks nothing else. A module of many functions
+    /// takes much less memory and time this way, because less is remembered for later questions.
+    pub fn output_once(&self) -> Result<Output, Error> {
+        self.ask(|revision| {
+            driver::build_apart(revision);
+            driver::module_output(revision)
+        })
+    }
+
     /// The errors and warnings of partitioning the module.
     pub fn diagnostics(&self) -> Result<Vec<Diagnostic>, Error> {
         match self.output() {

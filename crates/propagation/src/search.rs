@@ -4,6 +4,9 @@
 //! from one side of a costly wire through a bounded region, always across the costliest wire next,
 //! and then keeps the steps up to the point where the total cost was lowest.
 
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::{FxHashMap, FxHasher};
 use shardwright_ir::Column;
 use shardwright_sharding::{ChoiceId, LayoutId, Node, NodeId, Wire, WireId};
 use smallvec::SmallVec;
@@ -23,6 +26,9 @@ const LEAST_GAIN: f64 = 1e-6;
 /// All moves together take at most this many steps for each node, and a fixed number more.
 const BUDGET: (usize, usize) = (8, 50_000);
 
+/// After moves have failed this often at wires that look alike, as in repeated layers, they stop there.
+const MOST_FAILURES: u8 = 4;
+
 /// A node that a move may change next, so that it agrees with `layout` at `port`.
 #[derive(Clone, Copy)]
 struct Push {
@@ -36,6 +42,8 @@ struct Search {
     /// The number of the last move that tried each node.
     tried: Column<Node, u32>,
     move_number: u32,
+    /// How often in a row nothing was gained at a wire with each [look](Solver::look).
+    failures: FxHashMap<u64, u8>,
     whole_anyway: Column<Wire, bool>,
     steps_left: usize,
     frontier: Vec<Push>,
@@ -52,6 +60,7 @@ impl Solver<'_> {
         let mut search = Search {
             tried: Column::filled(self.graph.nodes.len(), 0),
             move_number: 0,
+            failures: FxHashMap::default(),
             whole_anyway: self.whole_anyway(),
             steps_left: BUDGET.0 * wiring.nodes.len() + BUDGET.1,
             frontier: Vec::new(),
@@ -64,7 +73,15 @@ impl Solver<'_> {
             costly.sort_by(|&a, &b| self.state.wires[b].cost.total_cmp(&self.state.wires[a].cost));
             for wire in costly {
                 self.callees.poll();
-                self.moves_at(wire, &mut search);
+                let (look, changes) = (self.look(wire), search.changed.len());
+                let failures = search.failures.get(&look).copied().unwrap_or(0);
+                if failures < MOST_FAILURES {
+                    self.moves_at(wire, &mut search);
+                    search.failures.insert(
+                        look,
+                        if search.changed.len() > changes { 0 } else { failures + 1 },
+                    );
+                }
             }
             if search.changed.is_empty() {
                 break;
@@ -72,6 +89,23 @@ impl Solver<'_> {
             search.changed.clear();
             wiring.nodes.iter().rev().for_each(|&node| self.tighten(node));
         }
+    }
+
+    /// A hash of the choices within two steps of `wire`.
+    fn look(&self, wire: WireId) -> u64 {
+        let mut hasher = FxHasher::default();
+        let users = |wire| self.wiring.users(wire).iter().take(MOVE_USERS).map(|edge| edge.user);
+        for node in [self.graph.producers[wire]].into_iter().chain(users(wire)) {
+            let before =
+                self.wiring.inputs(node).iter().map(|edge| self.graph.producers[edge.wire]);
+            let after = self.graph.nodes[node].results().flat_map(users);
+            for near in
+                [node].into_iter().chain(before.take(MOVE_USERS)).chain(after.take(MOVE_USERS))
+            {
+                self.state.choices[near].hash(&mut hasher);
+            }
+        }
+        hasher.finish()
     }
 
     /// Tries the producer's layout on the users of `wire`, each user's on the producer, and new ones.

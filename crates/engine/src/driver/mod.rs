@@ -5,6 +5,7 @@ mod build;
 mod naming;
 mod order;
 mod report;
+mod scratch;
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -19,6 +20,7 @@ pub(crate) use assemble::{function_output, module_output};
 pub(crate) use build::{fits_entry, function_errors, prepare};
 pub(crate) use order::{callees_first, opaque_nodes};
 pub(crate) use report::diagnostics;
+pub(crate) use scratch::build_apart;
 
 use crate::queries::note::{Anchor, Note};
 use crate::queries::{Database, Function};

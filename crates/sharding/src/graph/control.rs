@@ -63,9 +63,12 @@ impl Outliner<'_> {
         }
 
         let frame = self.add_node(op, NodeKind::Frame, 0, [], []);
-        let kept =
-            flow.scalars.iter().copied().chain(flow.carries.iter().map(|carry| carry.targets[0]));
-        self.set_uses(frame, kept.map(|value| self.wire(value)).collect());
+        let carried =
+            carries.iter().filter_map(|&carry| self.outline.nodes[carry].results().next());
+        self.set_uses(
+            frame,
+            flow.scalars.iter().map(|&value| self.wire(value)).chain(carried).collect(),
+        );
         let node = &mut self.outline.nodes[frame];
         node.results = Pooled::between(index_of(token), index_of(last_result) + 1);
         body.walk(op, &mut |inner| node.has_effect |= has_own_effect(body.kind(inner)));

@@ -95,6 +95,8 @@ impl Layout {
                 None => halos.extend([0, 0]),
             }
         }
+        // Offsets are given for every split dimension or for none.
+        (halos.is_empty() || offsets.is_empty()).then_some(())?;
         (sharding.halo_sizes, sharding.offsets) = (halos.into(), offsets.into());
         (Layout::from_sharding(&sharding, grid, shape).as_ref() == Ok(self)).then_some(sharding)
     }
