@@ -24,6 +24,17 @@ pub struct Contract<'a> {
     results: Vec<Vec<Layout>>,
 }
 
+/// A dimension of an argument that is both dynamic and split.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DynamicSplit {
+    /// The number of the argument.
+    pub argument: usize,
+    /// The dimension.
+    pub dimension: usize,
+    /// The number of its shards.
+    pub shards: usize,
+}
+
 impl<'a> Contract<'a> {
     /// Reads the layouts. An error is at an op of `partitioned`.
     pub fn new(
@@ -59,17 +70,27 @@ impl<'a> Contract<'a> {
         Contract { whole, partitioned: whole, grid: Dims::new(), arguments, results }
     }
 
-    /// The least size from `least` up that every dynamic dimension of an argument splits evenly.
-    pub fn even_size(&self, least: usize) -> usize {
-        let types = self.whole.entry().function.inputs;
-        let mut counts = Vec::new();
-        for (&ty, layouts) in types.iter().zip(&self.arguments) {
+    /// The dynamic dimensions of arguments that are split.
+    pub fn dynamic_splits(&self) -> Vec<DynamicSplit> {
+        let (types, mut splits) = (self.whole.entry().function.inputs, Vec::new());
+        for (argument, (&ty, layouts)) in types.iter().zip(&self.arguments).enumerate() {
             let shape = self.whole.body.table().tensor(ty).map_or(&[][..], |tensor| &tensor.shape);
             for dimension in (0..shape.len()).filter(|&dimension| shape[dimension] < 0) {
-                counts.extend(layouts.iter().map(|layout| layout.shard_count(dimension)));
+                let counts = layouts.iter().map(|layout| layout.shard_count(dimension));
+                splits.extend(counts.filter(|&shards| shards > 1).map(|shards| DynamicSplit {
+                    argument,
+                    dimension,
+                    shards,
+                }));
             }
         }
-        let is_even = |size: &usize| counts.iter().all(|&count| size.is_multiple_of(count));
+        splits
+    }
+
+    /// The least size from `least` up that every dynamic dimension of an argument splits evenly.
+    pub fn even_size(&self, least: usize) -> usize {
+        let splits = self.dynamic_splits();
+        let is_even = |size: &usize| splits.iter().all(|split| size.is_multiple_of(split.shards));
         (least..least + self.device_count()).find(is_even).unwrap_or(least)
     }
 

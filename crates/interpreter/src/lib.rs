@@ -27,7 +27,7 @@ mod tensor;
 mod value;
 
 pub use compare::{Difference, Mismatch, Tolerance};
-pub use contract::Contract;
+pub use contract::{Contract, DynamicSplit};
 pub use devices::Traffic;
 pub use error::{Fault, RunError};
 pub use inputs::{Hint, HintError, Input, Spread, ValueRange, draw_inputs};

@@ -5,7 +5,7 @@ use shardwright_interpreter::{Hint, HintError, Input, Parameter, Program, Tensor
 use shardwright_ir::Severity;
 
 use super::module::Module;
-use super::{TensorFile, Values};
+use super::{Options, TensorFile, Values};
 use crate::{Diagnostic, Error};
 
 /// The arguments of the entry function.
@@ -22,28 +22,31 @@ struct Argument {
 }
 
 impl<'a> Arguments<'a> {
-    /// Random values for every argument.
+    /// Random values for every argument, each of which has a list of `names`.
     pub(super) fn new(
         model: &'a Module,
         program: &Program<'_>,
+        names: Vec<Vec<String>>,
         dynamic_size: usize,
     ) -> Result<Self, Error> {
         let parameters = program.parameters().map_err(|error| model.error(error))?;
-        let argument = |(number, (parameter, &value)): (usize, (Parameter, _))| {
-            let written = [model.value_name(value).to_owned(), format!("arg{number}")];
-            let planned = model.plan_of(program).and_then(|plan| plan.argument_names.get(number));
-            let given = planned.cloned().flatten().into_iter().chain(model.location_name(value));
-            let mut names: Vec<String> = given.chain(written).collect();
-            names.dedup();
-            Argument { names, input: Input::random(&parameter, dynamic_size), parameter }
+        let argument = |(parameter, names)| Argument {
+            names,
+            input: Input::random(&parameter, dynamic_size),
+            parameter,
         };
-        let list =
-            parameters.into_iter().zip(program.arguments()).enumerate().map(argument).collect();
-        Ok(Arguments { model, list })
+        Ok(Arguments { model, list: parameters.into_iter().zip(names).map(argument).collect() })
+    }
+
+    /// Follows the model's comments and then `options`, and returns the warnings.
+    pub(super) fn follow(&mut self, options: &Options) -> Result<Vec<Diagnostic>, Error> {
+        self.follow_comments()?;
+        options.inputs.iter().try_for_each(|(argument, values)| self.set(argument, values))?;
+        options.files.iter().filter_map(|file| self.read_safetensors(file).transpose()).collect()
     }
 
     /// Follows each line `// input N: HINT` of the model.
-    pub(super) fn follow_comments(&mut self) -> Result<(), Error> {
+    fn follow_comments(&mut self) -> Result<(), Error> {
         let (model, mut end) = (self.model, 0);
         for line in model.text.split_inclusive('\n') {
             end += line.len();
@@ -58,7 +61,7 @@ impl<'a> Arguments<'a> {
     }
 
     /// Gives `values` to the argument with this number or name.
-    pub(super) fn set(&mut self, name: &str, values: &Values) -> Result<(), Error> {
+    fn set(&mut self, name: &str, values: &Values) -> Result<(), Error> {
         let refusal = |message| Error::Request(format!("input {name}: {message}"));
         let argument = self.find(name).map_err(refusal)?;
         match values {
@@ -70,10 +73,7 @@ impl<'a> Arguments<'a> {
     }
 
     /// Gives each argument that is still random its tensor of `file`. It warns of tensors that none names.
-    pub(super) fn read_safetensors(
-        &mut self,
-        file: &TensorFile,
-    ) -> Result<Option<Diagnostic>, Error> {
+    fn read_safetensors(&mut self, file: &TensorFile) -> Result<Option<Diagnostic>, Error> {
         let archive = file.archive()?;
         for argument in
             self.list.iter_mut().filter(|argument| !matches!(argument.input, Input::Given(_)))
@@ -144,12 +144,9 @@ impl<'a> Arguments<'a> {
             return self.list.get_mut(number).ok_or_else(missing);
         }
         let name = name.strip_prefix('%').unwrap_or(name);
-        let preference =
-            |argument: &Argument| argument.names.iter().rev().position(|own| own == name);
-        let named = self.list.iter_mut().filter(|argument| preference(argument).is_some());
-        named
-            .max_by_key(|argument| preference(argument))
-            .ok_or_else(|| format!("no argument is called `{name}`"))
+        let named =
+            self.list.iter_mut().find(|argument| argument.names.iter().any(|own| own == name));
+        named.ok_or_else(|| format!("no argument is called `{name}`"))
     }
 }
 

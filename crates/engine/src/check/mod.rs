@@ -25,22 +25,23 @@
 
 mod inputs;
 mod module;
+pub(crate) mod names;
 mod options;
 mod report;
+mod setup;
 mod trial;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use shardwright_interpreter::{Fault, Input, RunError, Spread, Tolerance, available_memory};
+use shardwright_interpreter::{Fault, Input, RunError, Spread, Tolerance};
+use shardwright_ir::Problem;
 
 use crate::{Diagnostic, Error, Snapshot, mpi};
 pub(crate) use module::Module;
 pub use options::{Options, TensorFile, Values};
 pub use report::{Device, Report, Verdict};
+use setup::Setup;
 pub use trial::Trial;
-
-/// The least size of a dynamic dimension that nothing else gives one.
-const DYNAMIC_SIZE: usize = 8;
 
 /// A model, its partitioned form, and the inputs to compare them on.
 pub struct Check {
@@ -50,10 +51,7 @@ pub struct Check {
     /// user has not seen.
     is_ours: bool,
     options: Options,
-    entry: String,
-    grid: Vec<usize>,
-    inputs: Vec<Input>,
-    warnings: Vec<Diagnostic>,
+    setup: Setup,
     /// The bits of an `f64`.
     progress: AtomicU64,
 }
@@ -72,7 +70,7 @@ impl Check {
         let (whole, partitioned) = (Module::of(model)?, Module::of_output(model, &output)?);
         let mut check = Check::prepare(whole, partitioned, options)?;
         check.is_ours = true;
-        check.warnings.splice(..0, output.warnings);
+        check.setup.warnings.splice(..0, output.warnings);
         Ok(check)
     }
 
@@ -88,7 +86,7 @@ impl Check {
 
     /// The warnings of partitioning and of reading the inputs.
     pub fn warnings(&self) -> &[Diagnostic] {
-        &self.warnings
+        &self.setup.warnings
     }
 
     /// Runs every [trial](Check::trials) on simulated devices, until one is wrong.
@@ -111,13 +109,13 @@ impl Check {
 
     /// The shape of the grid that the partitioned program runs on.
     pub fn grid(&self) -> &[usize] {
-        &self.grid
+        &self.setup.grid
     }
 
     /// The partitioned program for MPI. It reads [`Trial::inputs`], and writes what
     /// [`Trial::compare`] takes.
     pub fn mpi_program(&self) -> Result<mpi::Program, Error> {
-        mpi::Program::new(&self.partitioned, Some(&self.entry), |_, _| Ok(Vec::new()))
+        mpi::Program::new(&self.partitioned, Some(&self.setup.entry), |_, _| Ok(Vec::new()))
     }
 
     /// Which share of the work is done, from 0 to 1. Another thread can ask while it goes on.
@@ -125,62 +123,26 @@ impl Check {
         f64::from_bits(self.progress.load(Ordering::Relaxed))
     }
 
-    fn prepare(whole: Module, partitioned: Module, mut options: Options) -> Result<Check, Error> {
-        options.validate()?;
-        let (files, values) =
-            (std::mem::take(&mut options.files), std::mem::take(&mut options.inputs));
-        let mut warnings = Vec::new();
-        let planned = whole.plan.as_ref().map(|plan| &*plan.function);
-        let (entry, grid, inputs) =
-            whole.with_program(options.entry.as_deref().or(planned), &options, |ours| {
-                partitioned.with_program(Some(ours.entry_name()), &options, |theirs| {
-                    let mut names = options.grids.iter().map(|(name, _)| name);
-                    if let Some(name) =
-                        names.find(|name| !ours.has_grid(name) && !theirs.has_grid(name))
-                    {
-                        return Err(Error::Request(format!(
-                            "{} declares no grid @{name}",
-                            whole.name
-                        )));
-                    }
-                    let contract =
-                        whole.contract(ours, theirs).map_err(|error| partitioned.error(error))?;
-                    let size =
-                        options.dynamic_size.unwrap_or_else(|| contract.even_size(DYNAMIC_SIZE));
-                    let mut arguments = inputs::Arguments::new(&whole, ours, size)?;
-                    arguments.follow_comments()?;
-                    values
-                        .iter()
-                        .try_for_each(|(argument, values)| arguments.set(argument, values))?;
-                    for file in &files {
-                        warnings.extend(arguments.read_safetensors(file)?);
-                    }
-                    let (size, devices) =
-                        (arguments.least_dynamic_size(), contract.device_count() as u64);
-                    let on_devices =
-                        theirs.peak_memory(size.div_ceil(devices)).saturating_mul(devices);
-                    let needed =
-                        ours.peak_memory(size).max(arguments.bytes()).saturating_add(on_devices);
-                    check_memory(&whole, needed, options.memory.unwrap_or_else(available_memory))?;
-                    Ok((ours.entry_name().to_owned(), contract.grid().into(), arguments.finish()))
-                })
-            })?;
-        let progress = AtomicU64::default();
+    fn prepare(
+        whole: Module,
+        partitioned: Module,
+        mut options: Options,
+    ) -> Result<Check, Error> {
+        let setup = Setup::new(&whole, &partitioned, &options)?;
+        // Their tensors are in the setup now.
+        (options.files, options.inputs) = Default::default();
         Ok(Check {
             whole,
             partitioned,
             is_ours: false,
             options,
-            entry,
-            grid,
-            inputs,
-            warnings,
-            progress,
+            setup,
+            progress: AtomicU64::default(),
         })
     }
 
     fn spreads(&self) -> &'static [Spread] {
-        match self.inputs.iter().any(|input| matches!(input, Input::Random { .. })) {
+        match self.setup.inputs.iter().any(|input| matches!(input, Input::Random { .. })) {
             true => &[Spread::Uniform, Spread::Scaled],
             false => &[Spread::Uniform],
         }
@@ -212,9 +174,8 @@ impl Check {
                 place.line,
                 place.excerpt.trim()
             );
-            diagnostic = self
-                .whole
-                .diagnostic(shardwright_ir::Problem::error(op, diagnostic.message).with_help(help));
+            diagnostic =
+                self.whole.diagnostic(Problem::error(op, diagnostic.message).with_help(help));
         }
         if is_our_limit {
             Err(Error::Invalid(vec![diagnostic]))
@@ -222,22 +183,4 @@ impl Check {
             Ok(Verdict::Wrong(diagnostic))
         }
     }
-}
-
-fn check_memory(model: &Module, needed: u64, available: u64) -> Result<(), Error> {
-    let size = |bytes: u64| match bytes as f64 / f64::from(1 << 20) {
-        mebibytes if mebibytes < 1024.0 => format!("{mebibytes:.1} MiB"),
-        mebibytes => format!("{:.1} GiB", mebibytes / 1024.0),
-    };
-    if needed <= available {
-        return Ok(());
-    }
-    let message = format!(
-        "the check needs about {} of memory, and {} are available",
-        size(needed),
-        size(available)
-    );
-    let help =
-        "export the model with smaller sizes or fewer layers, and check that with the same layouts";
-    Err(model.error_at(None, message, Some(help.into())))
 }

@@ -20,7 +20,7 @@ pub struct Options {
     /// model's `// input N:` comments, and a later one overrides an earlier one.
     pub inputs: Vec<(String, Values)>,
     /// Safetensors files. An argument that `inputs` gives no array takes the tensor with its name:
-    /// that in its `loc("..")`, its SSA name, or `argN`.
+    /// that in the plan or in its `loc("..")`, its SSA name, or `argN`.
     pub files: Vec<TensorFile>,
     /// The size of a dynamic dimension that nothing else gives one. By default it is the least size
     /// from 8 up that the arguments' layouts split evenly.

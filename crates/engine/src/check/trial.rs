@@ -18,9 +18,9 @@ pub struct Trial<'a> {
 impl<'a> Trial<'a> {
     pub(super) fn new(check: &'a Check, number: usize, spread: Spread) -> Result<Trial<'a>, Error> {
         let Check { whole, options, .. } = check;
-        whole.with_program(Some(&check.entry), options, |program| {
+        whole.with_program(Some(&check.setup.entry), options, |program| {
             let seed = options.seed.wrapping_mul(2).wrapping_add(number as u64);
-            let inputs = draw_inputs(program, &check.inputs, seed, spread).map_err(|error| whole.error(error))?;
+            let inputs = draw_inputs(program, &check.setup.inputs, seed, spread).map_err(|error| whole.error(error))?;
             let expected = program.run(inputs.clone(), &|share| check.advance(2 * number, share));
             let expected = expected.map_err(|error| {
                 let help = "the model stops before it is partitioned; if the inputs are to blame, give them a range, \
@@ -108,9 +108,10 @@ impl<'a> Trial<'a> {
         &self,
         job: impl FnOnce(&Program<'_>, &Program<'_>) -> Result<R, Error>,
     ) -> Result<R, Error> {
-        let Check { whole, partitioned, entry, options, .. } = self.check;
-        whole.with_program(Some(entry), options, |whole| {
-            partitioned.with_program(Some(entry), options, |partitioned| job(whole, partitioned))
+        let Check { whole, partitioned, setup, options, .. } = self.check;
+        whole.with_program(Some(&setup.entry), options, |whole| {
+            partitioned
+                .with_program(Some(&setup.entry), options, |partitioned| job(whole, partitioned))
         })
     }
 

@@ -28,9 +28,7 @@ mod program;
 use shardwright_ir::{Body, Problem};
 use shardwright_syntax::{Names, PrintOptions, Release, print_file};
 
-use crate::check::Module;
-use crate::inspect::find_function;
-use crate::plan::{self, Side};
+use crate::check::{Module, names};
 use crate::{Error, Snapshot};
 pub use program::Program;
 
@@ -63,13 +61,7 @@ impl Snapshot {
 
     /// The sources of a program that runs the partitioned module from a file to a file.
     pub fn mpi_program(&self, options: &Options) -> Result<Program, Error> {
-        let planned_names = |entry: &str, count| {
-            self.ask(|revision| {
-                let function = find_function(revision, entry)?;
-                let name = |index| plan::name(&revision.db, function, Side::Argument, index);
-                Ok((0..count).map(|index| name(index).map(str::to_owned)).collect())
-            })
-        };
+        let planned_names = |entry: &str, count| names::planned(self, entry, count);
         Program::new(&self.device_module(options)?, options.entry.as_deref(), planned_names)
     }
 

@@ -1,13 +1,11 @@
 //! The sources of a program that runs one function from a file to a file.
 
-use rustc_hash::FxHashMap;
-use shardwright_ir::ValueId;
 use shardwright_mpi::{
     C_MAIN, PASS_PIPELINE, PortNames, ProgramError, SIGNATURE_FILE, SUPPORT_FILES,
 };
 
 use crate::Error;
-use crate::check::{self, Module};
+use crate::check::{self, Module, names};
 
 /// The sources of a native program.
 ///
@@ -58,7 +56,7 @@ impl Program {
         module.with_program(entry, &check::Options::default(), |function| {
             let (entry, arguments) = (function.entry_name(), function.arguments());
             let arguments =
-                argument_names(module, arguments, planned_names(entry, arguments.len())?);
+                names::of_arguments(module, arguments, planned_names(entry, arguments.len())?);
             let names = PortNames {
                 argument: &|index| arguments[index].clone(),
                 result: &|index| format!("result{index}"),
@@ -72,31 +70,4 @@ impl Program {
             Ok(Program { module, signature: program.signature, ranks: program.ranks })
         })
     }
-}
-
-/// Each argument goes by its planned name, by that in its location, by that of its value, and by
-/// `argN`. So that no two read one tensor, a name that several bear is left to the value that has it.
-fn argument_names(
-    module: &Module,
-    arguments: &[ValueId],
-    planned: Vec<Option<String>>,
-) -> Vec<Vec<String>> {
-    let mut planned = planned.into_iter();
-    let all_names = |(index, &argument): (usize, &ValueId)| {
-        let mut names = Vec::from_iter(planned.next().flatten());
-        let written = [module.value_name(argument).to_owned(), format!("arg{index}")];
-        for name in module.location_name(argument).into_iter().chain(written) {
-            if !names.contains(&name) {
-                names.push(name);
-            }
-        }
-        names
-    };
-    let mut lists: Vec<Vec<String>> = arguments.iter().enumerate().map(all_names).collect();
-    let mut bearers = FxHashMap::<String, usize>::default();
-    lists.iter().flatten().for_each(|name| *bearers.entry(name.clone()).or_default() += 1);
-    for (names, &argument) in lists.iter_mut().zip(arguments) {
-        names.retain(|name| bearers[name] == 1 || name == module.value_name(argument));
-    }
-    lists
 }

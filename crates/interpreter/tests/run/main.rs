@@ -4,6 +4,7 @@ mod arithmetic;
 mod collectives;
 mod comparison;
 mod control;
+mod files;
 mod linalg;
 mod tensors;
 mod tosa;

@@ -145,3 +145,15 @@ fn the_real_part_of_a_fourier_transform() {
         "1x1x2: 7.0 3.0",
     );
 }
+
+#[test]
+fn an_undefined_element_wins_an_argmax() {
+    crate::check(
+        "%e = tensor.empty() : tensor<4xi32>
+         %c = arith.constant dense<[1, 9, 2]> : tensor<3xi32>
+         %x = tensor.insert_slice %c into %e[0] [3] [1] : tensor<3xi32> into tensor<4xi32>
+         %r = tosa.argmax %x {axis = 0 : i32} : (tensor<4xi32>) -> tensor<i32>
+         return %r : tensor<i32>",
+        "3",
+    );
+}

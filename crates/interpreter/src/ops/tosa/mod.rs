@@ -127,6 +127,9 @@ fn reduce(op: &Invocation<'_>, calculator: &mut Calculator) -> Result<Tensor> {
 }
 
 /// The first of the largest elements wins. Unless it is ignored, NaN is the largest.
+///
+/// Whatever a row holds, the result is an index into it, so it is never poison. An undefined element
+/// wins instead, which is the worst that it could do.
 fn argmax(op: &Invocation<'_>) -> Result<Tensor> {
     let (input, axis, to) = (op.tensor(0)?, op.int(Key::AXIS)?, op.result_scalar()?);
     let (size, axis, scalar) = (input.size(axis)?, axis as usize, input.scalar());
@@ -146,7 +149,7 @@ fn argmax(op: &Invocation<'_>) -> Result<Tensor> {
         next += size;
         let best = (1..size)
             .fold(0, |best, index| if beats(row[index], row[best]) { index } else { best });
-        Ok(if row.contains(&POISON) { POISON } else { best as u64 & to.mask() })
+        Ok(row.iter().rposition(|&word| word == POISON).unwrap_or(best) as u64 & to.mask())
     })
 }
 

@@ -1,0 +1,110 @@
+//! Where the inputs come from: comments, flags and files.
+
+use expect_test::expect;
+use shardwright_interpreter::Tensor;
+use shardwright_interpreter::files::write_safetensors;
+use shardwright_ir::Scalar;
+
+use crate::{SUM, check, headline, run};
+
+/// Reads a table of two entries, so its fault shows a larger input.
+const LOOKUP: &str = r#"func.func @main(%table: tensor<2xf32>, %ids: tensor<1xindex> loc("model.ids")) -> f32 {
+  %first = arith.constant 0 : index
+  %id = tensor.extract %ids[%first] : tensor<1xindex>
+  %found = tensor.extract %table[%id] : tensor<2xf32>
+  return %found : f32
+}"#;
+
+fn npy(shape: &str, values: &[i32]) -> Vec<u8> {
+    let header = format!("{{'descr': '<i4', 'fortran_order': False, 'shape': {shape}, }}\n");
+    let start = [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes()];
+    start.concat().into_iter().chain(values.iter().flat_map(|value| value.to_le_bytes())).collect()
+}
+
+fn safetensors(names: &[&str], value: u64) -> Vec<u8> {
+    let tensor = Tensor::from_bits(Scalar::Int(64), &[1], [value]).unwrap();
+    write_safetensors(names.iter().map(|&name| (name, &tensor))).unwrap()
+}
+
+#[test]
+fn a_fault_of_the_whole_program_points_at_the_inputs() {
+    check(LOOKUP, &["--input", "1=int 5 6"], expect![]);
+}
+
+#[test]
+fn flags_override_comments_and_files_override_ranges() {
+    let model = format!("\u{feff}\t// input 1: int 11 12\r\n// input 0: the table\r\n{LOOKUP}");
+    let files = [
+        ("ids.npy", &npy("(1,)", &[13])[..]),
+        ("by_location.safetensors", &safetensors(&["model.ids"], 14)),
+        ("by_number.safetensors", &safetensors(&["arg1"], 15)),
+    ];
+    let cases: [(&[&str], u8); 7] = [
+        (&[], 11),
+        (&["--input", "ids=int 12 13"], 12),
+        (&["--input", "model.ids=ids.npy"], 13),
+        (&["--inputs", "by_location.safetensors"], 14),
+        (&["--inputs", "by_number.safetensors", "--input", "1=int 0 1"], 15),
+        (&["--inputs", "by_number.safetensors", "--input", "%ids=ids.npy"], 13),
+        (&["--inputs", "by_number.safetensors", "--inputs", "by_location.safetensors"], 15),
+    ];
+    for (arguments, id) in cases {
+        let printed = run(&model, &files, arguments);
+        assert!(
+            printed.contains(&format!("index {id} is out of bounds")),
+            "{arguments:?}: {printed}"
+        );
+    }
+}
+
+#[test]
+fn the_seed_decides_the_inputs() {
+    let printed = |seed| run(LOOKUP, &[], &["--input", "1=int 2 1000000", "--seed", seed]);
+    assert_eq!(printed("1"), printed("1"));
+    assert_ne!(printed("1"), printed("2"));
+}
+
+#[test]
+fn inputs_that_do_not_suit_are_refused() {
+    let files = [
+        ("long.npy", &npy("(2,)", &[0, 1])[..]),
+        ("text.npy", b"1 2 3"),
+        ("other.safetensors", &safetensors(&["weights"], 0)),
+        ("more.safetensors", &safetensors(&["ids", "weights"], 0)),
+    ];
+    let cases = [
+        ["--input", "2=positive"],
+        ["--input", "idz=positive"],
+        ["--input", "1=int 3 3"],
+        ["--input", "0=shape 3"],
+        ["--input", "1=long.npy"],
+        ["--input", "0=long.npy"],
+        ["--input", "0=text.npy"],
+        ["--inputs", "other.safetensors"],
+        ["--inputs", "more.safetensors"],
+        ["--rtol", "NaN"],
+        ["--entry", "other"],
+        ["--dynamic-grid", "grid=2"],
+    ];
+    let printed = cases.map(|arguments| headline(&run(LOOKUP, &files, &arguments)));
+    expect![].assert_eq(&printed.concat());
+}
+
+#[test]
+fn a_bad_comment_is_an_error_at_its_line() {
+    check(&format!("// A sum.\n// input 0: int 3\n{SUM}"), &[], expect![]);
+}
+
+#[test]
+fn dynamic_sizes_and_grids_come_from_flags() {
+    let model = SUM.replace("5x", "?x").replace("shape = 2", "shape = ?");
+    let cases: [&[&str]; 5] = [
+        &[],
+        &["--dynamic-grid", "grid=3"],
+        &["--dynamic-grid", "grid=4", "--dynamic-size", "100"],
+        &["--input", "0=shape 20"],
+        &["--input", "0=shape 7"],
+    ];
+    let printed = cases.map(|arguments| run(&model, &[], arguments));
+    expect![].assert_eq(&printed.concat());
+}
