@@ -28,7 +28,23 @@ fn safetensors(names: &[&str], value: u64) -> Vec<u8> {
 
 #[test]
 fn a_fault_of_the_whole_program_points_at_the_inputs() {
-    check(LOOKUP, &["--input", "1=int 5 6"], expect![]);
+    check(
+        LOOKUP,
+        &["--input", "1=int 5 6"],
+        expect![[r#"
+        exit 1
+        warning: nothing is annotated, so every device computes everything
+        --> model.mlir
+         = help: annotate the arguments with `shard.shard`, or pass a plan with `--plan`
+        error: index 5 is out of bounds for dimension 0 of size 2
+         --> model.mlir:4:12
+          |
+        4 |   %found = tensor.extract %table[%id] : tensor<2xf32>
+          |            ^^^^^^^^^^^^^^
+          |
+          = help: the model stops before it is partitioned; if the inputs are to blame, give them a range, as in `// input 0: int 0 10`
+    "#]],
+    );
 }
 
 #[test]
@@ -87,12 +103,36 @@ fn inputs_that_do_not_suit_are_refused() {
         ["--dynamic-grid", "grid=2"],
     ];
     let printed = cases.map(|arguments| headline(&run(LOOKUP, &files, &arguments)));
-    expect![].assert_eq(&printed.concat());
+    expect![[r#"
+        exit 1: error: input 2: there is no argument 2: the function has 2, counted from 0
+        exit 1: error: input idz: no argument is called `idz`
+        exit 1: error: input 1: expected `int LO HI` or `float LO HI` with LO below HI, `positive`, or a shape such as `shape 6x4`
+        exit 1: error: input 0: the argument has shape 2, not 3
+        exit 1: error: input 1: the argument has shape 1, not 2
+        exit 1: error: long.npy: it holds integers, not floats
+        exit 1: error: text.npy: it is no .npy file: its header is missing or malformed
+        exit 1: error: no tensor has the name of an argument
+        exit 0: warning: nothing is annotated, so every device computes everything
+        exit 1: error: a tolerance is a finite number from 0 up, not NaN
+        exit 1: error: the module defines no function @other
+        exit 1: error: model.mlir declares no grid @grid
+    "#]].assert_eq(&printed.concat());
 }
 
 #[test]
 fn a_bad_comment_is_an_error_at_its_line() {
-    check(&format!("// A sum.\n// input 0: int 3\n{SUM}"), &[], expect![]);
+    check(
+        &format!("// A sum.\n// input 0: int 3\n{SUM}"),
+        &[],
+        expect![[r#"
+        exit 1
+        error: expected `int LO HI` or `float LO HI` with LO below HI, `positive`, or a shape such as `shape 6x4`
+         --> model.mlir:2:1
+          |
+        2 | // input 0: int 3
+          | ^^^^^^^^^^^^^^^^^
+    "#]],
+    );
 }
 
 #[test]
@@ -106,5 +146,39 @@ fn dynamic_sizes_and_grids_come_from_flags() {
         &["--input", "0=shape 7"],
     ];
     let printed = cases.map(|arguments| run(&model, &[], arguments));
-    expect![].assert_eq(&printed.concat());
+    expect![[r#"
+        exit 0
+        right: the results match on 2 devices
+        bytes: 4 sent by the busiest device
+          devices 0 to 1: 4 bytes each, 1 all_reduce
+        work: 1.00 times the whole program's 8 float operations
+        exit 0
+        right: the results match on 3 devices
+        bytes: 5 sent by the busiest device
+          devices 0 to 2: 5 bytes each, 1 all_reduce
+        work: 1.00 times the whole program's 9 float operations
+        exit 0
+        right: the results match on 4 devices
+        bytes: 6 sent by the busiest device
+          devices 0 to 3: 6 bytes each, 1 all_reduce
+        work: 1.00 times the whole program's 100 float operations
+        exit 0
+        right: the results match on 2 devices
+        bytes: 4 sent by the busiest device
+          devices 0 to 1: 4 bytes each, 1 all_reduce
+        work: 1.00 times the whole program's 20 float operations
+        exit 1
+        warning: dynamic dimension 0 of argument 0 has size 7, which its 2 shards do not divide
+         --> model.mlir:2:1
+          |
+        2 | func.func @main(%x: tensor<?xf32> loc("model.x")) -> tensor<f32> {
+          | ^^^^^^^^^
+          |
+          = help: a partitioned program is right only for a multiple of the number of shards
+        error: result 0 differs on device 0: element [] is undefined, but 0.04786676 in the whole program
+         --> model.mlir:6:10
+          |
+        6 |   %sum = linalg.reduce { arith.addf } ins(%a : tensor<?xf32>) outs(%zero : tensor<f32>) dimensions = [0]
+          |          ^^^^^^^^^^^^^
+    "#]].assert_eq(&printed.concat());
 }

@@ -39,21 +39,50 @@ return %r : tensor<4xi32>
 
 #[test]
 fn a_right_partition_reports_its_costs() {
-    check(SUM, &[], expect![]);
+    check(
+        SUM,
+        &[],
+        expect![[r#"
+        exit 0
+        right: the results match on 2 devices
+        bytes: 4 sent by the busiest device
+          devices 0 to 1: 4 bytes each, 1 all_reduce
+        work: 1.20 times the whole program's 5 float operations
+    "#]],
+    );
     let printed = run(SUM, &[], &["--format", "json"]);
     let json: serde_json::Value =
         serde_json::from_str(printed.strip_prefix("exit 0").unwrap()).unwrap();
-    expect![].assert_eq(&json.to_string());
+    expect![[r#"{"bytes":4,"devices":[{"bytes":4,"collectives":{"all_reduce":1},"operations":3},{"bytes":4,"collectives":{"all_reduce":1},"operations":3}],"grid":[2],"operations":5,"work":1.2}"#]].assert_eq(&json.to_string());
 }
 
 #[test]
 fn another_tools_partition_can_be_right() {
-    check_against(GATHER, expect![]);
+    check_against(
+        GATHER,
+        expect![[r#"
+        exit 0
+        right: the results match on 2 devices
+        bytes: 8 sent by the busiest device
+          devices 0 to 1: 8 bytes each, 1 all_gather
+        work: the whole program has no float operations
+    "#]],
+    );
 }
 
 #[test]
 fn a_mismatch_names_the_line_the_device_the_index_and_both_numbers() {
-    check_against(&GATHER.replace("%n", "%x"), expect![]);
+    check_against(
+        &GATHER.replace("%n", "%x"),
+        expect![[r#"
+        exit 1
+        error: result 0 differs on device 0: element [0] is 7, but -7 in the whole program
+         --> model.mlir:8:8
+          |
+        8 |   %b = arith.subi %zero, %a : tensor<4xi32>
+          |        ^^^^^^^^^^
+    "#]],
+    );
 }
 
 #[test]
@@ -61,7 +90,14 @@ fn what_was_never_written_is_a_mismatch() {
     check_against(
         "%e = tensor.empty() : tensor<4xi32>
 %r = tensor.insert_slice %n into %e[0] [2] [1] : tensor<2xi32> into tensor<4xi32>",
-        expect![],
+        expect![[r#"
+            exit 1
+            error: result 0 differs on device 0: element [2] is undefined, but -7 in the whole program
+             --> model.mlir:8:8
+              |
+            8 |   %b = arith.subi %zero, %a : tensor<4xi32>
+              |        ^^^^^^^^^^
+        "#]],
     );
 }
 
@@ -72,14 +108,31 @@ fn an_access_out_of_bounds_is_an_error_at_its_line() {
 %j = arith.addi %i, %i : index
 %one = tensor.extract %n[%j] : tensor<2xi32>
 %r = tensor.splat %one : tensor<4xi32>",
-        expect![],
+        expect![[r#"
+            exit 1
+            error: on device 1: index 2 is out of bounds for dimension 0 of size 2
+             --> other.mlir:7:8
+              |
+            7 | %one = tensor.extract %n[%j] : tensor<2xi32>
+              |        ^^^^^^^^^^^^^^
+        "#]],
     );
 }
 
 #[test]
 fn a_deadlock_is_an_error_at_its_line() {
     let receive = "%m = shard.recv %n on @grid grid_axes = [0] source = [1] : (tensor<2xi32>) -> tensor<2xi32>";
-    check_against(&format!("{receive}\n{GATHER}"), expect![]);
+    check_against(
+        &format!("{receive}\n{GATHER}"),
+        expect![[r#"
+        exit 1
+        error: on device 0: deadlock: it waits for device 1, which sends nothing more
+         --> other.mlir:5:6
+          |
+        5 | %m = shard.recv %n on @grid grid_axes = [0] source = [1] : (tensor<2xi32>) -> tensor<2xi32>
+          |      ^^^^^^^^^^
+    "#]],
+    );
 }
 
 #[test]
@@ -92,7 +145,10 @@ return %r : tensor<4xi32>
 }}"
     );
     let printed = run(NEGATE, &[("other.mlir", other.as_bytes())], &["--against", "other.mlir"]);
-    expect![].assert_eq(&headline(&printed));
+    expect![[r#"
+        exit 1: error: argument 0 does not have its annotated layout
+    "#]]
+    .assert_eq(&headline(&printed));
 }
 
 #[test]
@@ -133,13 +189,38 @@ fn a_result_without_a_finite_value_gets_a_warning() {
   %y = math.sqrt %x : tensor<4xf32>
   return %y : tensor<4xf32>
 }";
-    check(model, &["--input", "0=float -2 -1"], expect![]);
+    check(
+        model,
+        &["--input", "0=float -2 -1"],
+        expect![[r#"
+        exit 0
+        warning: nothing is annotated, so every device computes everything
+        --> model.mlir
+         = help: annotate the arguments with `shard.shard`, or pass a plan with `--plan`
+        warning: result 0 has no finite value, so it proves nothing
+         --> model.mlir:2:8
+          |
+        2 |   %y = math.sqrt %x : tensor<4xf32>
+          |        ^^^^^^^^^
+          |
+          = help: give the inputs a range that the model is meant for, as in `// input 0: positive`
+        right: the results match on 1 device
+        bytes: 0 sent by the busiest device
+          device 0: 0 bytes
+        work: the whole program has no float operations
+    "#]],
+    );
 }
 
 #[test]
 fn a_model_too_large_for_memory_is_refused_with_the_estimate() {
     let printed = run(&SUM.replace("5x", "1099511627776x"), &[], &["--max-memory", "512"]);
-    expect![].assert_eq(&printed);
+    expect![[r#"
+        exit 1
+        error: the check needs about 24576.0 GiB of memory, and 512.0 MiB are available
+        --> model.mlir
+         = help: export the model with smaller sizes or fewer layers, and check that with the same layouts
+    "#]].assert_eq(&printed);
 }
 
 #[test]
@@ -153,9 +234,12 @@ names = 'model.names'
 grid = { axes = ['data'], shape = [3] }
 shard = [{ arguments = 'tokens', split = [['data']] }, { results = 0, split = [[]] }]";
     let files = [("plan.toml", plan.as_bytes()), ("model.names", b"tokens\n")];
-    expect![].assert_eq(&run(
-        model,
-        &files,
-        &["--plan", "plan.toml", "--input", "tokens=positive"],
-    ));
+    expect![[r#"
+        exit 0
+        right: the results match on 3 devices
+        bytes: 16 sent by the busiest device
+          devices 0 to 2: 16 bytes each, 1 all_gather
+        work: 1.00 times the whole program's 6 float operations
+    "#]]
+    .assert_eq(&run(model, &files, &["--plan", "plan.toml", "--input", "tokens=positive"]));
 }
