@@ -31,7 +31,7 @@ impl Calculator {
         operation.check_divisors(rows[1].iter().copied())?;
         let mut words = vec![0; rows[0].len()];
         operation.apply(rows, &mut words);
-        self.work += operation.work() * words.len() as u64;
+        self.work += operation.work(rows[1].iter().copied());
         Ok(Tensor::new(operation.result_type(), operands[0].shape(), words))
     }
 

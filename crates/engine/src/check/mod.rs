@@ -123,11 +123,7 @@ impl Check {
         f64::from_bits(self.progress.load(Ordering::Relaxed))
     }
 
-    fn prepare(
-        whole: Module,
-        partitioned: Module,
-        mut options: Options,
-    ) -> Result<Check, Error> {
+    fn prepare(whole: Module, partitioned: Module, mut options: Options) -> Result<Check, Error> {
         let setup = Setup::new(&whole, &partitioned, &options)?;
         // Their tensors are in the setup now.
         (options.files, options.inputs) = Default::default();

@@ -12,7 +12,7 @@ use crate::Error;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// The function to run. By default `main`, or else the only public one.
+    /// The function to run. By default the plan's, `main`, or else the only public one.
     pub entry: Option<String>,
     /// The seed of the random inputs.
     pub seed: u64,

@@ -93,8 +93,8 @@ impl Pass<'_> {
                 let rows = operands.map(|register| self.registers[register].as_slice());
                 operation.check_divisors(active.iter().map(|&lane| rows[1][lane]))?;
                 operation.apply(rows, &mut out);
+                *self.work += operation.work(active.iter().map(|&lane| rows[1][lane]));
                 self.registers[*result] = out;
-                *self.work += operation.work() * active.len() as u64;
                 Ok(())
             }
             Instruction::Affine { kind, map, operands, result } => {

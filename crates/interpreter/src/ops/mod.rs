@@ -9,9 +9,9 @@ use shardwright_ir::{Attr, Family, Key, OpKind};
 use smallvec::{SmallVec, smallvec};
 
 use crate::calculator::{Calculator, check_same_shape};
-use crate::error::{Fault, Result, malformed, unsupported};
+use crate::error::{Fault, Result, bad_shape, malformed, unsupported};
 use crate::scalar::{Operation, three};
-use crate::tensor::{Ints, Tensor};
+use crate::tensor::{Ints, POISON, Tensor};
 use crate::value::{Invocation, Value, Values, affine_result, scalar_of};
 
 pub(crate) use constant::{constant, initial_value};
@@ -24,6 +24,7 @@ pub(crate) fn execute(op: Invocation<'_>, calculator: &mut Calculator) -> Result
         (CfAssert, _) if op.operand(0)?.condition()? => Ok(SmallVec::new()),
         (CfAssert, _) => Err(Fault::Assertion(op.text(Key::MSG).into()).into()),
         (AffineApply | AffineMin | AffineMax, _) => affine(&op),
+        (AffineDelinearizeIndex, _) => delinearize(&op),
         (IndexSizeof, _) => Ok(smallvec![Value::index(64)]),
         (BuiltinUnrealizedConversionCast, _) => same_values(op),
         (LinalgSoftmax, _) => linalg::softmax(&op, calculator).map(Tensor::into),
@@ -53,7 +54,7 @@ fn arithmetic(op: &Invocation<'_>, calculator: &mut Calculator) -> Result<Values
             let (words, mut out) = ([a?, b?, c?], [0]);
             operation.check_divisors([words[1]].into_iter())?;
             operation.apply(words.each_ref().map(std::slice::from_ref), &mut out);
-            calculator.work += operation.work();
+            calculator.work += operation.work([words[1]].into_iter());
             return Ok(Value::Scalar(operation.result_type(), out[0]));
         }
         // One condition selects between whole tensors, which may differ in shape.
@@ -76,6 +77,26 @@ fn affine(op: &Invocation<'_>) -> Result<Values> {
     let operands: Ints =
         op.operands.iter().map(|value| Ok(value.word()? as i64)).collect::<Result<_>>()?;
     Ok(smallvec![Value::index(affine_result(op.kind(), map, &operands)? as i64)])
+}
+
+/// The digits of an index. The first has no bound, whether or not the basis states one.
+fn delinearize(op: &Invocation<'_>) -> Result<Values> {
+    let ([basis], count) = (op.mixed([Key::STATIC_BASIS], 1)?, op.body.results(op.op).len());
+    if let Some(size) = basis.iter().find(|&&size| size <= 0) {
+        return Err(bad_shape(format!("the basis has the size {size}")));
+    }
+    let index = op.operand(0)?.word()?;
+    if index == POISON {
+        return Ok(smallvec![op.operand(0)?.clone(); count]);
+    }
+    let (mut rest, mut digits) = (index as i64, Values::new());
+    for &size in basis.iter().rev().take(count.saturating_sub(1)) {
+        digits.push(Value::index(rest.rem_euclid(size)));
+        rest = rest.div_euclid(size);
+    }
+    digits.push(Value::index(rest));
+    digits.reverse();
+    Ok(digits)
 }
 
 /// A cast that changes only what a type says about the sizes or the sign.

@@ -69,10 +69,22 @@ impl Operation {
         self.to
     }
 
-    /// The floating-point additions, subtractions, multiplications and divisions per element.
-    pub(crate) fn work(&self) -> u64 {
+    /// The floating-point additions, subtractions, multiplications and divisions that compiled code
+    /// makes for elements with these `second` operands.
+    #[inline]
+    pub(crate) fn work(&self, second: impl ExactSizeIterator<Item = u64>) -> u64 {
         use OpKind::*;
-        matches!(self.kind, ArithAddf | ArithSubf | ArithMulf | ArithDivf | MathRsqrt).into()
+        // MLIR squares and multiplies for each bit of the exponent, and divides if it is negative.
+        let power = |word| {
+            let exponent = Int::new(word, self.last).signed();
+            let Some(squarings) = exponent.unsigned_abs().checked_ilog2() else { return 0 };
+            2 * u64::from(squarings) + 1 + u64::from(exponent < 0)
+        };
+        match self.kind {
+            ArithAddf | ArithSubf | ArithMulf | ArithDivf | MathRsqrt => second.len() as u64,
+            MathFpowi => second.filter(|&word| word != POISON).map(power).sum(),
+            _ => 0,
+        }
     }
 
     /// Fails if this is an integer division that one of `divisors` would trap.

@@ -93,3 +93,30 @@ fn a_division_that_could_trap_is_a_fault() {
         "arith.remui: the divisor is undefined: it comes from padding, `tensor.empty` or an undefined result",
     );
 }
+
+#[test]
+fn an_index_is_split_into_digits() {
+    crate::check(
+        "%i = arith.constant 59 : index
+         %four = arith.constant 4 : index
+         %a:3 = affine.delinearize_index %i into (5, 3, %four) : index, index, index
+         %b:2 = affine.delinearize_index %i into (7) : index, index
+         return %a#0, %a#1, %a#2, %b#0, %b#1 : index, index, index, index, index",
+        "4 | 2 | 3 | 8 | 3",
+    );
+}
+
+#[test]
+fn a_power_costs_what_squaring_and_multiplying_does() {
+    let module = crate::module(
+        "",
+        "%x = arith.constant dense<2.0> : tensor<4xf32>
+         %n = arith.constant dense<[0, 1, 2, -4]> : tensor<4xi32>
+         %y = math.fpowi %x, %n : tensor<4xf32>, tensor<4xi32>
+         return %y : tensor<4xf32>",
+    );
+    let program = crate::Program::new(&module, crate::Settings::default()).unwrap();
+    let outcome = program.run(Vec::new(), &|_| {}).unwrap();
+    assert_eq!(crate::show_results(&outcome), "4: 1.0 2.0 4.0 0.0625");
+    assert_eq!(outcome.work, 1 + 3 + 6);
+}

@@ -12,8 +12,11 @@ const LOOKUP: &str = r#"func.func @main(%table: tensor<2xf32>, %ids: tensor<1xin
   %first = arith.constant 0 : index
   %id = tensor.extract %ids[%first] : tensor<1xindex>
   %found = tensor.extract %table[%id] : tensor<2xf32>
+  %whole = shard.sharding @grid split_axes = [[]] : !shard.sharding
+  %unused = shard.shard %table to %whole : tensor<2xf32>
   return %found : f32
-}"#;
+}
+shard.grid @grid(shape = 2)"#;
 
 fn npy(shape: &str, values: &[i32]) -> Vec<u8> {
     let header = format!("{{'descr': '<i4', 'fortran_order': False, 'shape': {shape}, }}\n");
@@ -100,7 +103,7 @@ fn inputs_that_do_not_suit_are_refused() {
         ["--inputs", "more.safetensors"],
         ["--rtol", "NaN"],
         ["--entry", "other"],
-        ["--dynamic-grid", "grid=2"],
+        ["--dynamic-grid", "mesh=2"],
     ];
     let printed = cases.map(|arguments| headline(&run(LOOKUP, &files, &arguments)));
     expect![[r#"

@@ -185,10 +185,7 @@ fn every_float_type_is_checked() {
 
 #[test]
 fn a_result_without_a_finite_value_gets_a_warning() {
-    let model = "func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
-  %y = math.sqrt %x : tensor<4xf32>
-  return %y : tensor<4xf32>
-}";
+    let model = &SUM.replace("return %sum", "%root = math.sqrt %sum : tensor<f32>\n  return %root");
     check(
         model,
         &["--input", "0=float -2 -1"],

@@ -49,6 +49,7 @@ fn text(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     {
         match alike.len() {
             1 => write!(out, "  device {first}: {} bytes", alike[0].bytes)?,
+            2 => write!(out, "  devices {first} and {}: {} bytes each", first + 1, alike[0].bytes)?,
             count => write!(
                 out,
                 "  devices {first} to {}: {} bytes each",
