@@ -153,7 +153,7 @@ fn dynamic_sizes_and_grids_come_from_flags() {
         exit 0
         right: the results match on 2 devices
         bytes: 4 sent by the busiest device
-          devices 0 to 1: 4 bytes each, 1 all_reduce
+          devices 0 and 1: 4 bytes each, 1 all_reduce
         work: 1.00 times the whole program's 8 float operations
         exit 0
         right: the results match on 3 devices
@@ -168,7 +168,7 @@ fn dynamic_sizes_and_grids_come_from_flags() {
         exit 0
         right: the results match on 2 devices
         bytes: 4 sent by the busiest device
-          devices 0 to 1: 4 bytes each, 1 all_reduce
+          devices 0 and 1: 4 bytes each, 1 all_reduce
         work: 1.00 times the whole program's 20 float operations
         exit 1
         warning: dynamic dimension 0 of argument 0 has size 7, which its 2 shards do not divide

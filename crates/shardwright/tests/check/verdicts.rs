@@ -46,7 +46,7 @@ fn a_right_partition_reports_its_costs() {
         exit 0
         right: the results match on 2 devices
         bytes: 4 sent by the busiest device
-          devices 0 to 1: 4 bytes each, 1 all_reduce
+          devices 0 and 1: 4 bytes each, 1 all_reduce
         work: 1.20 times the whole program's 5 float operations
     "#]],
     );
@@ -64,7 +64,7 @@ fn another_tools_partition_can_be_right() {
         exit 0
         right: the results match on 2 devices
         bytes: 8 sent by the busiest device
-          devices 0 to 1: 8 bytes each, 1 all_gather
+          devices 0 and 1: 8 bytes each, 1 all_gather
         work: the whole program has no float operations
     "#]],
     );
