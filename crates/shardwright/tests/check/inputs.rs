@@ -35,18 +35,15 @@ fn a_fault_of_the_whole_program_points_at_the_inputs() {
         LOOKUP,
         &["--input", "1=int 5 6"],
         expect![[r#"
-        exit 1
-        warning: nothing is annotated, so every device computes everything
-        --> model.mlir
-         = help: annotate the arguments with `shard.shard`, or pass a plan with `--plan`
-        error: index 5 is out of bounds for dimension 0 of size 2
-         --> model.mlir:4:12
-          |
-        4 |   %found = tensor.extract %table[%id] : tensor<2xf32>
-          |            ^^^^^^^^^^^^^^
-          |
-          = help: the model stops before it is partitioned; if the inputs are to blame, give them a range, as in `// input 0: int 0 10`
-    "#]],
+            exit 1
+            error: index 5 is out of bounds for dimension 0 of size 2
+             --> model.mlir:4:12
+              |
+            4 |   %found = tensor.extract %table[%id] : tensor<2xf32>
+              |            ^^^^^^^^^^^^^^
+              |
+              = help: the model stops before it is partitioned; if the inputs are to blame, give them a range, as in `// input 0: int 0 10`
+        "#]],
     );
 }
 
@@ -115,10 +112,10 @@ fn inputs_that_do_not_suit_are_refused() {
         exit 1: error: long.npy: it holds integers, not floats
         exit 1: error: text.npy: it is no .npy file: its header is missing or malformed
         exit 1: error: no tensor has the name of an argument
-        exit 0: warning: nothing is annotated, so every device computes everything
+        exit 0: warning: no argument takes the tensor `weights`
         exit 1: error: a tolerance is a finite number from 0 up, not NaN
         exit 1: error: the module defines no function @other
-        exit 1: error: model.mlir declares no grid @grid
+        exit 1: error: model.mlir declares no grid @mesh
     "#]].assert_eq(&printed.concat());
 }
 

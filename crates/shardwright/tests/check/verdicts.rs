@@ -190,22 +190,19 @@ fn a_result_without_a_finite_value_gets_a_warning() {
         model,
         &["--input", "0=float -2 -1"],
         expect![[r#"
-        exit 0
-        warning: nothing is annotated, so every device computes everything
-        --> model.mlir
-         = help: annotate the arguments with `shard.shard`, or pass a plan with `--plan`
-        warning: result 0 has no finite value, so it proves nothing
-         --> model.mlir:2:8
-          |
-        2 |   %y = math.sqrt %x : tensor<4xf32>
-          |        ^^^^^^^^^
-          |
-          = help: give the inputs a range that the model is meant for, as in `// input 0: positive`
-        right: the results match on 1 device
-        bytes: 0 sent by the busiest device
-          device 0: 0 bytes
-        work: the whole program has no float operations
-    "#]],
+            exit 0
+            warning: result 0 has no finite value, so it proves nothing
+             --> model.mlir:7:11
+              |
+            7 |   %root = math.sqrt %sum : tensor<f32>
+              |           ^^^^^^^^^
+              |
+              = help: give the inputs a range that the model is meant for, as in `// input 0: positive`
+            right: the results match on 2 devices
+            bytes: 4 sent by the busiest device
+              devices 0 and 1: 4 bytes each, 1 all_reduce
+            work: 1.20 times the whole program's 5 float operations
+        "#]],
     );
 }
 
