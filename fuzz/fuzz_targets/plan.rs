@@ -14,7 +14,7 @@ fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
 
 fuzz_target!(|data: &[u8]| {
     let Ok(text) = str::from_utf8(data) else { return };
-    let (text, names) = text.split_once('\0').unwrap_or((text, "x\nup.weight\nup.bias\n"));
+    let (text, names) = text.split_once('\0').unwrap_or((text, "x\nup.weight\nup.bias\nscale\n"));
     let Ok(mut plan) = Plan::parse("plan.toml", text) else { return };
     if plan.names_file().is_some() {
         plan = plan.with_names(names);

@@ -1,6 +1,6 @@
 //! Just enough of a lexer to find where the items of a module start.
 
-use memchr::{memchr, memchr3};
+use memchr::{memchr2, memchr3};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Token<'a> {
@@ -46,7 +46,7 @@ pub(super) fn string_end(bytes: &[u8], start: usize) -> usize {
 }
 
 pub(super) fn line_end(bytes: &[u8], at: usize) -> usize {
-    memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |found| at + found)
+    memchr2(b'\n', b'\r', &bytes[at..]).map_or(bytes.len(), |found| at + found)
 }
 
 impl<'a> Cursor<'a> {

@@ -115,6 +115,14 @@ fn different_names_print_differently_and_can_be_read() {
 }
 
 #[test]
+fn a_carriage_return_ends_a_comment_for_the_scan_too() {
+    use shardwright_syntax::scan::{Kind, State, pieces};
+    let text = "// One.\rfunc.func @f() { // Two.\r  return\r}\r";
+    let kinds = pieces(text, State::default(), 512).map(|piece| piece.kind);
+    assert!(kinds.eq([Kind::FunctionHead, Kind::Segment, Kind::FunctionTail]));
+}
+
+#[test]
 fn weights_are_parts_of_the_source() {
     let weights = format!("dense<\"0x{}\"> : tensor<256xf32>", "0000803F".repeat(256));
     let text = shardwright_ir::SharedText::from(format!(
