@@ -84,7 +84,18 @@ static inline Tensor dense_tensor(char *data, int rank, const int64_t *shape, El
   return (Tensor){data, rank, shape, element, count, count * element.bytes};
 }
 
+__attribute__((format(printf, 1, 2))) static _Noreturn void fail(const char *format, ...);
+
+static inline bool is_dense(int64_t rank, const Descriptor *memref) {
+  bool dense = true;
+  int64_t stride = 1;
+  for (int64_t d = rank - 1; d >= 0; stride *= memref->sizes[d--])
+    dense = dense && (memref->sizes[d] == 1 || memref->sizes[rank + d] == stride);
+  return dense || stride == 0;
+}
+
 static inline Tensor tensor_of(int64_t rank, const Descriptor *memref, int64_t code) {
+  if (!is_dense(rank, memref)) fail("the module has passed a buffer that is not contiguous");
   Element element = element_of(code);
   char *data = memref->aligned + memref->offset * (int64_t)element.bytes;
   return dense_tensor(data, (int)rank, memref->sizes, element);

@@ -55,10 +55,23 @@ impl Lowering<'_> {
         Element::of(table, ty).ok_or_else(|| "the size of its element type is unknown".into())
     }
 
+    /// `value`, or a copy of it if it could be mistaken for a dense tensor.
+    ///
+    /// Where a dense buffer is needed, upstream copies a slice only if its strides are known to differ.
+    /// A dynamic size makes the strides before it unknown, and the slice is then cast as it is.
+    pub(crate) fn dense(&mut self, value: ValueId) -> ValueId {
+        if !self.out.shape(value).iter().skip(1).any(|&size| size == DYNAMIC) {
+            return value;
+        }
+        let (ty, groups) = (self.out.ty(value), self.out.operand_groups(&[0, 1, 0]));
+        foreign_op(&mut self.out, "bufferization.alloc_tensor", &[value], ty, &[groups])
+    }
+
     /// `tensor`, for the runtime to read.
     pub(crate) fn readable(&mut self, tensor: ValueId) -> Result<Buffer, Refusal> {
         let tensor_type = self.out.ty(tensor);
         let (ty, element) = self.memref_type(tensor_type)?;
+        let tensor = self.dense(tensor);
         let read_only = (self.out.table_mut().key("read_only"), AttrId::UNIT);
         let memref =
             foreign_op(&mut self.out, "bufferization.to_buffer", &[tensor], ty, &[read_only]);

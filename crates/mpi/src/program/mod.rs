@@ -81,6 +81,13 @@ fn linked_name(name: &str) -> String {
 
 fn copy_into_program(lowering: &mut Lowering<'_>, op: OpId, regions: &[RegionId]) {
     let source = lowering.source;
+    if source.kind(op) == OpKind::FuncReturn {
+        lowering.copier.enter(&mut lowering.out, op);
+        let values = lowering.values(source.operands(op));
+        let values: Vec<_> = values.into_iter().map(|value| lowering.dense(value)).collect();
+        lowering.out.terminator(OpKind::FuncReturn, &values);
+        return;
+    }
     lowering.check_sizes(op);
     let copy = lowering.copier.op_with_regions(&mut lowering.out, op, regions);
     let (key, attr): (Key, fn(Box<str>) -> Attr) = match source.kind(op) {

@@ -121,3 +121,21 @@ fn the_runtime_compiles_without_warnings() {
             .contains("shardwright_mpi_start")
     );
 }
+
+#[test]
+fn a_returned_slice_of_a_dynamic_width_keeps_its_rows() {
+    let sandbox = Sandbox::new(
+        "func.func private @first(%x: tensor<2x4xi32>, %width: index) -> tensor<2x?xi32> {
+           %part = tensor.extract_slice %x[0, 0] [2, %width] [1, 1] : tensor<2x4xi32> to tensor<2x?xi32>
+           return %part : tensor<2x?xi32>
+         }
+         func.func @main(%x: tensor<2x4xi32>, %n: i32) -> (tensor<2x?xi32>, tensor<?xi32>) {
+           %width = arith.index_cast %n : i32 to index
+           %part = call @first(%x, %width) : (tensor<2x4xi32>, index) -> tensor<2x?xi32>
+           %flat = tensor.collapse_shape %part [[0, 1]] : tensor<2x?xi32> into tensor<?xi32>
+           return %part, %flat : tensor<2x?xi32>, tensor<?xi32>
+         }",
+    );
+    let results = sandbox.run("", &[Stored::iota(&[2, 4]), Stored::i32(&[], [2])]);
+    assert_eq!(results, [&[2, 2][..], &[4]].map(|shape| Stored::i32(shape, [0, 1, 4, 5])));
+}
