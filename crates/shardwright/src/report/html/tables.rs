@@ -186,7 +186,7 @@ impl Page<'_> {
                 (table("Operands and results", &["Tensor", "Indexing map", "Reduction", "Layout"], ports.collect()))
                 @for chain in &value.chains {
                     @let origin = chain.origin.iter().map(|it| step(&it.location, "annotation", &it.name, &it.layout));
-                    @let steps = chain.steps.iter().map(|it| step(&it.location, &it.op, &it.value, &it.layout));
+                    @let steps = chain.steps.iter().map(|it| step(&it.location, &it.op, &format!("%{}", it.value), &it.layout));
                     (table(&format!("Where axis {} comes from", chain.axis),
                         &["Source", "Op", "Tensor", "Layout"], origin.chain(steps).collect()))
                 }
