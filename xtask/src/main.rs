@@ -18,6 +18,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Task {
     Bench(bench::Arguments),
     Fuzz(fuzz::Arguments),
+    Soak(bench::soak::Arguments),
     MpiScaling(mpi_scaling::Arguments),
     #[command(external_subcommand)]
     Shardwright(Vec<OsString>),
@@ -27,6 +28,7 @@ fn main() -> anyhow::Result<ExitCode> {
     match Task::parse() {
         Task::Bench(arguments) => bench::run(&arguments)?,
         Task::Fuzz(arguments) => fuzz::run(&arguments)?,
+        Task::Soak(arguments) => bench::soak::run(&arguments)?,
         Task::MpiScaling(arguments) => mpi_scaling::run(&arguments)?,
         Task::Shardwright(arguments) => {
             return Ok(shardwright::run(["shardwright".into()].into_iter().chain(arguments)).into());
