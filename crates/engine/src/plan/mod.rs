@@ -73,11 +73,14 @@ struct Document {
     replicates_rest: Option<Range<usize>>,
     axes: Vec<String>,
     shape: At<Vec<i64>>,
-    /// The `split` of each entry: the numbers of the axes of each dimension. Empty for any rank.
-    splits: Vec<At<Box<[Box<[i64]>]>>>,
+    /// The `split` of each entry.
+    splits: Vec<At<SplitAxes>>,
     arguments: Selectors,
     results: Selectors,
 }
+
+/// The numbers of the axes that split each dimension. Empty for a replicated value of any type.
+type SplitAxes = Box<[Box<[i64]>]>;
 
 /// A value, and its bytes in the plan.
 #[derive(Clone, Debug, PartialEq, Eq)]

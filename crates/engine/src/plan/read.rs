@@ -7,7 +7,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::select::{Choice, Selector, Selectors, Stride};
 use super::values::{Table, Value, array, integer, string, suggestion, unexpected};
-use super::{At, Document, MOST_ERRORS, error, shape_problem};
+use super::{At, Document, MOST_ERRORS, SplitAxes, error, shape_problem};
 use crate::queries::note::{Anchor, Note};
 
 const VERSION: i64 = 1;
@@ -114,7 +114,7 @@ fn shape(value: Value, axes: &[String]) -> Result<At<Vec<i64>>, Note> {
 struct Entry {
     arguments: Vec<Selector>,
     results: Vec<Selector>,
-    split: At<Box<[Box<[i64]>]>>,
+    split: At<SplitAxes>,
 }
 
 fn entry(value: Value, number: usize, axes: &[String]) -> Result<Entry, Note> {
@@ -158,7 +158,7 @@ fn choice(value: Value) -> Result<Choice, Note> {
     }
 }
 
-fn split(value: Value, axes: &[String]) -> Result<At<Box<[Box<[i64]>]>>, Note> {
+fn split(value: Value, axes: &[String]) -> Result<At<SplitAxes>, Note> {
     let with_example = |note: Note| {
         let first = &axes[0];
         note.with_help(format!(

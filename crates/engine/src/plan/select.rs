@@ -9,6 +9,10 @@ use super::nearest::nearest;
 use super::{MOST_ERRORS, Side, count, error, warning};
 use crate::queries::note::{Anchor, Note};
 
+/// Patterns with a `*` on one side. Each of them costs time for every name.
+const MOST_WILDCARDS: usize = 1024;
+const FEWER_PATTERNS: &str = "let each `*` stand for more, or write names out in full";
+
 /// The value of `arguments` or `results`, or one item of it.
 #[derive(Debug)]
 pub(super) struct Selector {
@@ -47,6 +51,12 @@ pub(super) struct Selectors {
 
 impl Selectors {
     pub(super) fn new(all: Vec<Selector>) -> Result<Selectors, Note> {
+        let has_wildcard =
+            |it: &&Selector| matches!(&it.choice, Choice::Name(pattern) if pattern.contains('*'));
+        if let Some(extra) = all.iter().filter(has_wildcard).nth(MOST_WILDCARDS) {
+            let message = format!("a plan has at most {MOST_WILDCARDS} patterns with a `*`");
+            return Err(error(&extra.span, message).with_help(FEWER_PATTERNS));
+        }
         let (mut selectors, mut globs) = (Selectors::default(), GlobSetBuilder::new());
         for (number, selector) in all.iter().enumerate() {
             let Choice::Name(pattern) = &selector.choice else { continue };
@@ -58,7 +68,7 @@ impl Selectors {
         }
         let globs = globs.build().map_err(|_| {
             Note::error(Anchor::Plan(None), "the plan has too many patterns to match at once")
-                .with_help("let each `*` stand for more, or write names out in full")
+                .with_help(FEWER_PATTERNS)
         })?;
         Ok(Selectors { all, globs, ..selectors })
     }

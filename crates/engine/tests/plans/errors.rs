@@ -159,6 +159,13 @@ fn entries_that_do_not_fit_the_function() {
 }
 
 #[test]
+fn wildcards_are_limited() {
+    let [text] = entries(&["arguments = '*.w', split = []"; 1025]);
+    let error = Plan::parse("plan.toml", text).unwrap_err().to_string();
+    assert_eq!(error, "plan.toml:1028:15: error: a plan has at most 1024 patterns with a `*`");
+}
+
+#[test]
 fn names_and_shapes_from_outside() {
     let named = || plan("names = 'model.names'");
     let plans = [
