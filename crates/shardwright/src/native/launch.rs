@@ -16,6 +16,9 @@ const LOOPBACK: &str = if cfg!(target_os = "linux") { "lo" } else { "lo0" };
 
 /// Settings under which MPICH and Open MPI keep a job's traffic on this machine, and start more
 /// ranks than it has cores. Each library ignores those of the other.
+///
+/// Open MPI's channel between hosts is left alone: one host does not use it, and release 5 does not
+/// start if it is restricted to loopback.
 pub const LOCAL_MPI_ENVIRONMENT: &[(&str, &str)] = &[
     ("HYDRA_IFACE", LOOPBACK),
     ("UCX_TLS", "self,sm"),
@@ -24,10 +27,8 @@ pub const LOCAL_MPI_ENVIRONMENT: &[(&str, &str)] = &[
     ("OMPI_MCA_pml", "ob1"),
     ("OMPI_MCA_btl_tcp_if_include", LOOPBACK),
     // Open MPI 4.
-    ("OMPI_MCA_oob_tcp_if_include", LOOPBACK),
     ("OMPI_MCA_rmaps_base_oversubscribe", "1"),
     // Open MPI 5.
-    ("PRTE_MCA_prte_if_include", LOOPBACK),
     ("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"),
 ];
 
