@@ -74,11 +74,11 @@ impl Operation {
     #[inline]
     pub(crate) fn work(&self, second: impl ExactSizeIterator<Item = u64>) -> u64 {
         use OpKind::*;
-        // MLIR squares and multiplies for each bit of the exponent, and divides if it is negative.
+        // MLIR squares for each later bit, multiplies for each set one, and divides for a sign.
         let power = |word| {
             let exponent = Int::new(word, self.last).signed();
             let Some(squarings) = exponent.unsigned_abs().checked_ilog2() else { return 0 };
-            2 * u64::from(squarings) + 1 + u64::from(exponent < 0)
+            u64::from(squarings + exponent.unsigned_abs().count_ones()) + u64::from(exponent < 0)
         };
         match self.kind {
             ArithAddf | ArithSubf | ArithMulf | ArithDivf | MathRsqrt => second.len() as u64,

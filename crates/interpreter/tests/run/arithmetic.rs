@@ -118,5 +118,5 @@ fn a_power_costs_what_squaring_and_multiplying_does() {
     let program = crate::Program::new(&module, crate::Settings::default()).unwrap();
     let outcome = program.run(Vec::new(), &|_| {}).unwrap();
     assert_eq!(crate::show_results(&outcome), "4: 1.0 2.0 4.0 0.0625");
-    assert_eq!(outcome.work, 1 + 3 + 6);
+    assert_eq!(outcome.work, 1 + 2 + 4);
 }
