@@ -59,7 +59,9 @@ pub(crate) fn replace(
     if let Some(mut file) = nameless::create(folder) {
         fill(&mut file)?;
         let new = names.make_in(folder, |name| nameless::link(&file, name))?;
-        return new.persist(&path).map_err(|error| error.error);
+        // After an exchange, dropping `new` removes the old file.
+        return nameless::exchange(new.path(), &path)
+            .or_else(|_| new.persist(&path).map_err(|error| error.error));
     }
     // Unlike a plain temporary file, this gets the permissions that the umask gives.
     let mut new = names.make_in(folder, |name| File::create_new(name))?;
@@ -75,7 +77,7 @@ mod nameless {
     use std::os::fd::AsRawFd;
     use std::path::Path;
 
-    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags, RenameFlags};
 
     const DESCRIPTORS: &str = "/proc/self/fd";
 
@@ -89,5 +91,11 @@ mod nameless {
     pub(super) fn link(file: &File, name: &Path) -> io::Result<()> {
         let descriptor = format!("{DESCRIPTORS}/{}", file.as_raw_fd());
         Ok(rustix::fs::linkat(CWD, descriptor, CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+    }
+
+    /// Swaps two files. For a rename over a file, ext4 allocates the new one's blocks and waits to free
+    /// the old one's, which takes several times as long as the writing. For this it does neither.
+    pub(super) fn exchange(new: &Path, old: &Path) -> io::Result<()> {
+        Ok(rustix::fs::renameat_with(CWD, new, CWD, old, RenameFlags::EXCHANGE)?)
     }
 }

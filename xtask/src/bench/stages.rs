@@ -175,7 +175,7 @@ fn upstream(text: &str) -> Result<Option<IndexMap<String, Duration>>> {
     let stage = |line: &str| {
         let seconds = line.split_whitespace().next()?.parse().ok()?;
         let name = line.rsplit_once("%)")?.1.trim();
-        (name != "root" && !name.ends_with("Pipeline"))
+        (name != "root" && !name.contains("Pipeline"))
             .then(|| (name.to_owned(), Duration::from_secs_f64(seconds)))
     };
     Ok(Some(report.lines().filter_map(stage).collect()))

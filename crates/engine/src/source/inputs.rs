@@ -79,7 +79,7 @@ impl Source {
     }
 
     fn fresh_entry(&mut self, kind: Kind) -> Entry {
-        let piece = self.fresh_piece();
+        let piece = self.fresh_piece(kind);
         let function = (kind == Kind::FunctionHead).then(|| {
             self.spare_functions.pop().unwrap_or_else(|| {
                 Function::new(&self.db, piece, Vec::new(), None, Scope::default())
@@ -97,21 +97,25 @@ impl Source {
         }
     }
 
-    fn fresh_piece(&mut self) -> Piece {
-        self.spare_pieces.pop().unwrap_or_else(|| Piece::new(&self.db, SharedText::default(), None))
+    fn fresh_piece(&mut self, kind: Kind) -> Piece {
+        let spare = self.spare_pieces.get_mut(&kind).and_then(Vec::pop);
+        spare.unwrap_or_else(|| Piece::new(&self.db, SharedText::default(), None))
     }
 
     fn release(&mut self, entry: &Entry) {
-        [entry.piece].into_iter().chain(entry.joined).for_each(|piece| self.release_piece(piece));
+        self.release_piece(entry.piece, entry.kind);
+        if let Some(joined) = entry.joined {
+            self.release_piece(joined, Kind::Segment);
+        }
         if let Some(function) = entry.function {
             self.cache.forget(function);
             self.spare_functions.push(function);
         }
     }
 
-    fn release_piece(&mut self, piece: Piece) {
+    fn release_piece(&mut self, piece: Piece, kind: Kind) {
         piece.set_text(&mut self.db).to(SharedText::default());
-        self.spare_pieces.push(piece);
+        self.spare_pieces.entry(kind).or_default().push(piece);
     }
 
     /// Tells a function its pieces, which are `entries`, and them their function.
@@ -122,14 +126,14 @@ impl Source {
         let parts = || rest.iter().filter(|entry| entry.kind == Kind::Segment);
         let mut segments: Vec<Piece> = parts().map(|entry| entry.piece).collect();
         if segments.len() > 1 && parts().any(|entry| entry.needs_whole) {
-            let joined = head.joined.unwrap_or_else(|| self.fresh_piece());
+            let joined = head.joined.unwrap_or_else(|| self.fresh_piece(Kind::Segment));
             let text = SharedText::from(parts().map(|entry| &*entry.text).collect::<String>());
             if *joined.text(&self.db) != text {
                 joined.set_text(&mut self.db).to(text);
             }
             (head.joined, segments) = (Some(joined), vec![joined]);
         } else if let Some(joined) = head.joined.take() {
-            self.release_piece(joined);
+            self.release_piece(joined, Kind::Segment);
         }
         let db = &mut self.db;
         for segment in &segments {

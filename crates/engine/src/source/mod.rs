@@ -9,6 +9,7 @@ mod inputs;
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use salsa::Database as _;
 use shardwright_ir::SharedText;
 use shardwright_sharding::rules::CustomRules;
@@ -25,8 +26,9 @@ pub(crate) struct Source {
     pub(crate) index: Arc<Index>,
     pub(crate) cache: Arc<Cache>,
     segment_size: usize,
-    /// Inputs are never freed, so those that are no longer needed are used again.
-    spare_pieces: Vec<Piece>,
+    /// Inputs are never freed, so those that are no longer needed are used again. A piece keeps its
+    /// kind, so that the same queries run on it again and replace their old answers.
+    spare_pieces: FxHashMap<scan::Kind, Vec<Piece>>,
     spare_functions: Vec<Function>,
 }
 
@@ -39,7 +41,7 @@ impl Source {
             index: Arc::new(Index { name: name.to_owned(), entries: Vec::new() }),
             cache: Arc::default(),
             segment_size,
-            spare_pieces: Vec::new(),
+            spare_pieces: FxHashMap::default(),
             spare_functions: Vec::new(),
         }
     }

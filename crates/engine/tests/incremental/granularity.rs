@@ -185,7 +185,7 @@ fn a_layout_needs_one_function_and_no_printing() {
     expect![[r#"
         aliases 1, entry 1, facts 1, graph 1, grid 1, grids 1
         imported_facts 1, interface 1, is_sound 1, links 1, name 1, origins 1
-        outline 1, parse 2, parse_aliases 1, parse_header 1, parsed_ops 2, propagate 1
-        rules 1, symbols_fit 1, verified 2"#]]
+        outline 1, parse 2, parse_aliases 1, parse_header 1, parsed_ops 2, plan_clashes 1
+        propagate 1, resolve_plan 1, rules 1, symbols_fit 1, verified 2"#]]
     .assert_eq(&recomputed(&session));
 }

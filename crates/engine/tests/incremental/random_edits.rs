@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use fastrand::Rng;
+use shardwright_engine::{Llvm, Plan};
 
 use crate::{CALLS, Session, chain, outcome};
 
@@ -80,6 +81,7 @@ fn edit_at_random(seed: u64) {
     let (size, threads) = (rng.choice([1, 2, 3, 5, 8, 512]).unwrap(), rng.usize(1..4));
     let mut warm = Session::with(&valid, size, threads);
     let mut cold = Session::with("", 1 << 20, 1).engine;
+    let (mut plan, mut llvm) = (None, None);
     warm.snapshot().output().unwrap();
     for step in 0..EDITS_PER_SEED {
         if warm.text != valid && rng.u8(..3) > 0 {
@@ -95,6 +97,16 @@ fn edit_at_random(seed: u64) {
             }
         }
         let file = cold.open("model.mlir", &warm.text);
+        match rng.u8(..16) {
+            0 => plan = Some(random_plan(&mut rng)),
+            1 => llvm = Some(Llvm::V20),
+            2..=4 => (plan, llvm) = (None, None),
+            _ => {}
+        }
+        for (engine, file) in [(&mut warm.engine, warm.file), (&mut cold, file)] {
+            engine.set_plan(file, plan.clone()).unwrap();
+            engine.set_llvm(file, llvm).unwrap();
+        }
         let snapshots = [warm.snapshot(), cold.snapshot(file).unwrap()];
         let asks_layouts = rng.u8(..4) == 0;
         let [actual, expected] = snapshots.each_ref().map(|snapshot| {
@@ -114,6 +126,16 @@ fn edit_at_random(seed: u64) {
         }
         cold.close(file).unwrap();
     }
+}
+
+fn random_plan(rng: &mut Rng) -> Plan {
+    let split = rng.choice([r#"[["a"], []]"#, r#"[[], ["b", "a"]]"#, "[]"]).unwrap();
+    let function = rng.choice(["main", "main", "middle", "looped"]).unwrap();
+    let text = format!(
+        "version = 1\nfunction = '{function}'\ngrid = {{ axes = ['a', 'b'], shape = [2, 2] }}
+         shard = [{{ arguments = 0, results = 0, split = {split} }}]"
+    );
+    Plan::parse("plan.toml", text).unwrap()
 }
 
 /// A range of `text`, and what to put there.
