@@ -68,7 +68,7 @@ fn argmax(local: &mut Local) -> Option<ValueId> {
     let (axes, map): (Axes, _) =
         (local.rule.reduced_axes(local.option).collect(), local.dim_map(0, axis));
     // A row of padding gets a position too, which is used as an index.
-let input = local.masked(0, 0..local.shape(0).len(), |scalar| Combiner::Max.neutral(scalar));
+    let input = local.masked(0, 0..local.shape(0).len(), |scalar| Combiner::Max.neutral(scalar));
     let positions = local.copy_with(&[input], local.body[local.op].attrs)[0];
 
     let out = &mut *local.out;
