@@ -198,10 +198,8 @@ impl<'a> Copies<'a> {
             let mut option = ShardingOption::default();
             rule.absorb(&mut option, rule.operands().len(), &self.layouts[layout]);
             let ports = rule
-                .layouts(&option)
-                .filter(|ports| ports.last() == Some(&self.layouts[layout]))?;
-            let ports: SmallVec<[LayoutId; 4]> =
-                ports.into_iter().map(|port| self.layouts.intern(port)).collect();
+                .layout_ids(&option, &mut self.layouts)
+                .filter(|ports| ports.last() == Some(&layout))?;
             Some(self.layouts.add_choice(option, &ports))
         })
     }
@@ -221,6 +219,11 @@ impl<'a> Copies<'a> {
             let elements = self.of_wire(wire).map(|copy| self.copies[copy]);
             let wanted = elements.filter(|copy| !matches!(copy.recipe, Recipe::Blank(_)));
             let wanted: SmallVec<[LayoutId; 4]> = wanted.map(|copy| copy.layout).collect();
+            if let [_, only] = wanted[..] {
+                let target = self.want(wire, only);
+                self.copies[target].recipe = Recipe::Reshard(given);
+                continue;
+            }
             let (produced, mut steps) =
                 ((size, self.copies[given].layout), SmallVec::<[_; 4]>::new());
             spread.plan(

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{
     Attr, BlockId, Body, Builder, Column, Copier, Family, Key, Name, Op, OpId, OpKind, Pooled,
@@ -57,6 +57,7 @@ pub fn segment(
         copier: Copier::new(body),
         values: Column::filled(decisions.shards.len(), None),
         steps: Column::filled(body.op_count(), Pooled::default()),
+        shard_types: FxHashMap::with_capacity_and_hasher(decisions.layouts.len(), FxBuildHasher),
         crossing: FxHashMap::default(),
         carried: FxHashMap::default(),
         problems: Vec::new(),
@@ -77,6 +78,8 @@ struct Writer<'a> {
     copier: Copier<'a>,
     /// The value of each shard that is written.
     values: Column<Shard, Option<ValueId>>,
+    /// The shard type for a global type and the number of a layout.
+    shard_types: FxHashMap<(TypeId, u32), TypeId>,
     /// The steps of each op, apart from its carries and results.
     steps: Column<Op, Pooled>,
     /// The shard for an operand of a loop, a yield or a return.
@@ -375,10 +378,11 @@ impl<'a> Writer<'a> {
             && self.decisions.grid.is_some()
             && !facts.op_varies(body, op)
         {
-            let message = format!(
-                "`{}` has no sharding rule, so it runs whole on gathered operands",
-                body.op_name(op)
-            );
+            let has_branches = body.regions(op).iter().any(|&region| body.blocks(region).len() > 1);
+            let message = match body.kind(op) {
+                OpKind::ScfExecuteRegion if has_branches => "layouts do not flow between blocks, so what follows runs whole on gathered operands".to_owned(),
+                _ => format!("`{}` has no sharding rule, so it runs whole on gathered operands", body.op_name(op)),
+            };
             let help = "the result is right; a `shardwright.rule` attribute tells how an op of your own splits";
             let help = shardwright_ir::conversion_help(body.op_name(op)).unwrap_or(help);
             self.problems.push(Problem::warning(op, message).with_help(help));
@@ -421,7 +425,8 @@ impl<'a> Writer<'a> {
 
     fn shard_type(&mut self, shard: ShardId) -> TypeId {
         let (layout, ty) = (self.layout(Some(shard)), self.source.body.ty(self.tensor(shard)));
-        layout.shard_type(self.out.table_mut(), ty)
+        let known = self.shard_types.entry((ty, self.decisions.shards[shard].layout));
+        *known.or_insert_with(|| layout.shard_type(self.out.table_mut(), ty))
     }
 }
 

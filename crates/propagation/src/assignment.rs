@@ -87,6 +87,18 @@ impl Solver<'_> {
         growth
     }
 
+    /// A bound below [`Solver::growth`], which plans no reshard.
+    pub(crate) fn least_growth(&self, node: NodeId, choice: ChoiceId) -> f64 {
+        let wires = self
+            .wiring
+            .inputs(node)
+            .iter()
+            .map(|edge| edge.wire)
+            .chain(self.graph.nodes[node].results());
+        let around: f64 = wires.map(|wire| self.state.wires[wire].cost).sum();
+        self.node_cost(node, Some(choice)) - self.node_cost(node, self.state.choices[node]) - around
+    }
+
     /// The first of the cheapest of `choices` for `node`, with its growth.
     pub(crate) fn cheapest(
         &mut self,

@@ -131,7 +131,7 @@ impl Solver<'_> {
             .filter_map(|(&wire, layout)| Some(graph.size(wire)?.shard_bytes(layout)))
             .sum();
         let ports: Vec<LayoutId> =
-            layouts.into_iter().map(|layout| self.options.layouts.intern(layout.clone())).collect();
+            layouts.into_iter().map(|layout| self.options.layouts.intern_copy(layout)).collect();
         let choice = self.options.add(&ports, f64::from_bits(estimate.cost_bits), held);
         self.calls.insert(key, choice);
         choice

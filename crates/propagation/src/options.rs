@@ -3,7 +3,7 @@
 
 use std::collections::hash_map::Entry;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_ir::{Pooled, index_of};
 use shardwright_sharding::{
     ChoiceId, Dim, Effort, Factor, FactorKind, Graph, Layout, LayoutId, Layouts, Role, Rule,
@@ -63,22 +63,23 @@ pub(crate) enum Adapt {
     ReplaceWithWindows,
 }
 
-impl Default for Options {
-    fn default() -> Options {
+impl Options {
+    /// Options with room for the questions about this many rules.
+    pub(crate) fn new(rules: usize) -> Options {
+        let mut layouts = Layouts::default();
+        layouts.reserve(rules);
         Options {
-            layouts: Layouts::default(),
+            layouts,
             costs: vec![ChoiceCost::default()],
-            interned: FxHashMap::default(),
-            uniform: FxHashMap::default(),
-            around: FxHashMap::default(),
-            adapted: FxHashMap::default(),
-            lists: Vec::new(),
+            interned: FxHashMap::with_capacity_and_hasher(rules, FxBuildHasher),
+            uniform: FxHashMap::with_capacity_and_hasher(rules, FxBuildHasher),
+            around: FxHashMap::with_capacity_and_hasher(rules, FxBuildHasher),
+            adapted: FxHashMap::with_capacity_and_hasher(rules, FxBuildHasher),
+            lists: Vec::with_capacity(4 * rules),
             finished: FxHashMap::default(),
         }
     }
-}
 
-impl Options {
     #[inline]
     pub(crate) fn cost(&self, choice: ChoiceId) -> ChoiceCost {
         self.costs[index_of(choice)]
@@ -185,10 +186,9 @@ impl Options {
             Entry::Vacant(entry) => entry,
         };
         let option = &entry.key().1;
-        let choice = rule.layouts(option).map(|layouts| {
-            self.costs.push(choice_cost(rule, option, &layouts[rule.operands().len()..]));
-            let ports: SmallVec<[LayoutId; 4]> =
-                layouts.into_iter().map(|layout| self.layouts.intern(layout)).collect();
+        let choice = rule.layout_ids(option, &mut self.layouts).map(|ports| {
+            let results = ports[rule.operands().len()..].iter().map(|&id| &self.layouts[id]);
+            self.costs.push(choice_cost(rule, option, results));
             self.layouts.add_choice(option.clone(), &ports)
         });
         *entry.insert(choice)
@@ -202,7 +202,11 @@ pub(crate) fn whole_cost(rule: &Rule) -> f64 {
     bytes + CONTRACTION_WORK * rule.work(&ShardingOption::default())
 }
 
-fn choice_cost(rule: &Rule, option: &ShardingOption, results: &[Layout]) -> ChoiceCost {
+fn choice_cost<'a>(
+    rule: &Rule,
+    option: &ShardingOption,
+    results: impl Iterator<Item = &'a Layout>,
+) -> ChoiceCost {
     let is_reduction = |factor: Factor| rule.factors[factor.index()].kind == FactorKind::Reduction;
     let reduces = option.splits.iter().any(|split| is_reduction(split.place));
     let mut cost = ChoiceCost::default();
@@ -234,17 +238,17 @@ type OptionList = SmallVec<[ShardingOption; 2]>;
 
 fn combinations(rule: &Rule, known: &[(usize, &Layout)]) -> OptionList {
     let absorb_all = |mut option: ShardingOption| {
-        known.iter().for_each(|&(port, layout)| rule.absorb(&mut option, port, layout));
+        let absorb = |has_all, &(port, layout): &(usize, &Layout)| {
+            rule.absorb(&mut option, port, layout) && has_all
+        };
+        let has_all = known.iter().fold(true, absorb);
         option.tilings.retain(|(_, tiling)| !tiling.is_window());
-        option
+        (option, has_all)
     };
+    let (first, has_all) = absorb_all(ShardingOption::default());
     let mut options = OptionList::new();
-    options.push(absorb_all(ShardingOption::default()));
-    let agrees = |&(port, layout): &(usize, &Layout)| {
-        rule.layout(&options[0], port)
-            .is_some_and(|found| layout.splits.iter().all(|split| found.splits.contains(split)))
-    };
-    if !known.iter().all(agrees) {
+    options.push(first);
+    if !has_all {
         // Each pair of split dimensions gets to go first.
         let proposals = known
             .iter()
@@ -257,17 +261,17 @@ fn combinations(rule: &Rule, known: &[(usize, &Layout)]) -> OptionList {
             let mut option = ShardingOption::default();
             [first, second]
                 .into_iter()
-                .for_each(|(port, layout)| rule.absorb(&mut option, *port, layout));
-            let option = absorb_all(option);
+                .for_each(|(port, layout)| _ = rule.absorb(&mut option, *port, layout));
+            let (option, _) = absorb_all(option);
             if !options.contains(&option) {
                 options.push(option);
             }
         }
     }
     for index in 0..options.len() {
-        for &(port, layout) in
-            known.iter().filter(|&&(port, _)| rule.ports()[port].role != Role::Destination)
-        {
+        for &(port, layout) in known.iter().filter(|&&(port, layout)| {
+            layout.partial.is_some() && rule.ports()[port].role != Role::Destination
+        }) {
             let passing: OptionList = layout
                 .partial
                 .iter()

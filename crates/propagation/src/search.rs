@@ -21,6 +21,8 @@ const MOVE_STEPS: usize = 64;
 const MOVE_USERS: usize = 16;
 /// A move takes no step that leaves it worse off than this many times the cost that it set out to remove.
 const PATIENCE: f64 = 6.0;
+/// A move ends after this many steps that each add much to the cost, with none between that lowers it.
+const MOST_SETBACKS: usize = 4;
 /// A smaller share of that cost is a rounding error, and no gain.
 const LEAST_GAIN: f64 = 1e-6;
 /// All moves together take at most this many steps for each node, and a fixed number more.
@@ -129,13 +131,21 @@ impl Solver<'_> {
         let stake = self.state.wires[origin].cost;
         search.move_number += 1;
         let (mut growth, mut best) = (0.0, (-LEAST_GAIN * stake, 0));
-        while stake > 0.0 && search.trail.len() < MOVE_STEPS && search.steps_left > 0 {
+        let mut setbacks = 0;
+        while stake > 0.0
+            && setbacks < MOST_SETBACKS
+            && search.trail.len() < MOVE_STEPS
+            && search.steps_left > 0
+        {
             let Some(push) = self.costliest(search) else { break };
             search.steps_left -= 1;
             search.tried[push.node] = search.move_number;
             let choices = self.adapted(push.node, push.port, push.layout, Adapt::Replace);
             let Some(choice) = self.closest_then_cheapest(push, &choices) else { continue };
             let old = self.state.choices[push.node];
+            if growth + self.least_growth(push.node, choice) > PATIENCE * stake {
+                continue;
+            }
             let step = self.assign(push.node, Some(choice));
             if growth + step > PATIENCE * stake {
                 self.assign(push.node, old);
@@ -143,6 +153,11 @@ impl Solver<'_> {
             }
             search.trail.push((push.node, old));
             growth += step;
+            setbacks = if step < -LEAST_GAIN * stake {
+                0
+            } else {
+                setbacks + usize::from(step > stake / 2.0)
+            };
             if growth < best.0 {
                 best = (growth - LEAST_GAIN * stake, search.trail.len());
             }

@@ -37,7 +37,7 @@ impl<'a> Solver<'a> {
             callees,
             grids,
             wiring: Rc::new(Wiring::new(graph)),
-            options: Options::default(),
+            options: Options::new(graph.rules.len()),
             calls: CallMemo::default(),
             spread: Spread::default(),
             state: Assignment::new(graph),

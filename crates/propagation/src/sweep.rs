@@ -28,7 +28,7 @@ impl Solver<'_> {
         for &node in &wiring.nodes {
             match self.fixed_layout(node) {
                 Some(layout) => {
-                    let layout = self.options.layouts.intern(layout.clone());
+                    let layout = self.options.layouts.intern_copy(layout);
                     let choice = self.uniform(node, layout);
                     self.assign(node, Some(choice));
                 }

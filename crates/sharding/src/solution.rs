@@ -68,6 +68,18 @@ impl Layouts {
         LayoutId(self.layouts.insert_full(layout).0 as u32)
     }
 
+    /// The id of `layout`, which is copied only if it is new.
+    pub fn intern_copy(&mut self, layout: &Layout) -> LayoutId {
+        let known = self.layouts.get_index_of(layout).map(|index| LayoutId(index as u32));
+        known.unwrap_or_else(|| self.intern(layout.clone()))
+    }
+
+    /// Makes room for about `count` more choices.
+    pub fn reserve(&mut self, count: usize) {
+        self.layouts.reserve(count);
+        self.ports.reserve(4 * count);
+    }
+
     /// The number of layouts.
     pub fn layout_count(&self) -> usize {
         self.layouts.len()

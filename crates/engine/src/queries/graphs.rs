@@ -45,12 +45,14 @@ pub(crate) fn rules(
     Some((Arc::new(outline), map))
 }
 
+type Wires = Column<Value, Option<WireId>>;
+
 /// What the graph needs of a segment. An edit that changes no rule, such as a new constant, stops here.
 #[salsa::tracked]
 fn outline(
     db: &dyn salsa::Database,
     segment: Piece,
-) -> Option<(Arc<Outline>, Column<Value, Option<WireId>>)> {
+) -> Option<(Arc<Outline>, Wires)> {
     let (outline, map) = rules(db, segment).as_ref().filter(|(_, map)| map.problems.is_empty())?;
     Some((outline.clone(), map.wires.clone()))
 }

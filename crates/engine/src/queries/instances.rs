@@ -136,10 +136,10 @@ fn opaque_functions(db: &dyn salsa::Database, module: Module) -> FxHashSet<Funct
     let numbers: FxHashMap<Function, usize> = functions.iter().copied().zip(0..).collect();
     let table = module::function_table(db, module);
     let callees = |function: &Function| -> Vec<usize> {
-        let number = |name: &Box<str>| {
-            numbers.get(table.get(&(function.scope(db).number, name.clone()))?).copied()
+        let number = |name: &str| {
+            numbers.get(table.get(&(function.scope(db).number, name.into()))?).copied()
         };
-        callee_names(db, *function).iter().filter_map(number).collect()
+        callee_names(db, *function).iter().filter_map(|name| number(name)).collect()
     };
     let calls: Vec<Vec<usize>> = functions.iter().map(callees).collect();
     let is_opaque = crate::driver::opaque_nodes(&calls);

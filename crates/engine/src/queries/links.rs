@@ -47,7 +47,10 @@ impl Interface {
     fn named(&mut self, body: &Body, value: ValueId) -> Named {
         let (name, ty) = (body.name(value), body.ty(value));
         self.types.resize(self.types.len().max(ty.index() + 1), None);
-        self.types[ty.index()].get_or_insert_with(|| type_text(body.table(), ty));
+        // Nothing imports what the last segment gives.
+        if !self.is_terminated {
+            self.types[ty.index()].get_or_insert_with(|| type_text(body.table(), ty));
+        }
         Named {
             base: self.store(&body.table()[name.base]),
             member: name.member,
@@ -71,6 +74,8 @@ fn interface(db: &dyn salsa::Database, segment: Piece) -> Option<Interface> {
     let (mut interface, top) = (Interface::default(), body.ops(body.entry()));
     interface.imports =
         body.arguments(body.entry()).iter().map(|&value| interface.named(body, value)).collect();
+    interface.is_terminated =
+        top.last().is_some_and(|&op| body.kind(op).family() == Family::Terminator);
     let is_written = |&value: &ValueId| {
         let name = body.name(value);
         !body.table()[name.base].is_empty() && name.step == 0 && name.version == 0
@@ -94,8 +99,7 @@ fn interface(db: &dyn salsa::Database, segment: Piece) -> Option<Interface> {
             interface.nested.push(stored);
         }
     }
-    interface.is_terminated =
-        top.last().is_some_and(|&op| body.kind(op).family() == Family::Terminator);
+
     Some(interface)
 }
 

@@ -6,7 +6,8 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{
-    BlockId, Body, Column, Key, OpId, OpKind, Pooled, Problem, Value, ValueId, index_of,
+    BlockId, Body, Column, Key, OpId, OpKind, Pooled, Problem, SignatureKey, Value, ValueId,
+    index_of,
 };
 use smallvec::SmallVec;
 
@@ -72,6 +73,7 @@ pub fn outline(
 ) -> (Outline, OutlineMap) {
     let map =
         OutlineMap { wires: Column::filled(body.value_count(), None), ..OutlineMap::default() };
+    let room = (body.ops(body.entry()).len() / 2).min(128);
     let mut outliner = Outliner {
         body,
         facts,
@@ -80,7 +82,8 @@ pub fn outline(
         last_grid: None,
         outline: Outline { imports: body.arguments(body.entry()).len(), ..Outline::default() },
         map,
-        rules: IndexSet::default(),
+        rules: IndexSet::with_capacity_and_hasher(room, FxBuildHasher),
+        known_rules: FxHashMap::with_capacity_and_hasher(room, FxBuildHasher),
         size_of_type: vec![None; body.table().type_count()],
         repeats: 1,
     };
@@ -92,6 +95,9 @@ pub fn outline(
     (outliner.outline, outliner.map)
 }
 
+/// What every element of each operand is, where that is known.
+type Splats = SmallVec<[Option<u64>; 3]>;
+
 pub(super) struct Outliner<'a> {
     pub(super) body: &'a Body,
     pub(super) facts: &'a Facts,
@@ -101,6 +107,7 @@ pub(super) struct Outliner<'a> {
     pub(super) outline: Outline,
     pub(super) map: OutlineMap,
     rules: IndexSet<Rule, FxBuildHasher>,
+    known_rules: FxHashMap<(SignatureKey, Splats), u32>,
     size_of_type: Vec<Option<u32>>,
     pub(super) repeats: u32,
 }
@@ -136,8 +143,7 @@ impl Outliner<'_> {
             self.map.problems.push(Problem::error(op, error.to_string()));
         }
         let (kind, ports) = if touches_tensor {
-            let rule = rule_of(body, self.facts, self.custom, op, &captures);
-            (NodeKind::Op(self.intern(rule)), body.operands(op).len() + captures.len())
+            (NodeKind::Op(self.rule(op, &captures)), body.operands(op).len() + captures.len())
         } else {
             (NodeKind::Plain, 0)
         };
@@ -153,6 +159,27 @@ impl Outliner<'_> {
             self.add_call_site(node, inner);
         });
         self.outline.nodes[node].has_effect = has_effect;
+    }
+
+    /// The number of the rule of `op`. An op like an earlier one, on like operands, has the same.
+    fn rule(&mut self, op: OpId, captures: &[Capture]) -> u32 {
+        let (body, facts) = (self.body, self.facts);
+        let splat = |&operand: &ValueId| match facts.of(operand) {
+            None => Some(None),
+            Some(fact) => (fact.ints.is_none() && fact.iota.is_none()).then_some(fact.splat),
+        };
+        let key = body
+            .signature_key(op)
+            .filter(|_| body.regions(op).is_empty() && !facts.op_varies(body, op));
+        let key = key.and_then(|key| {
+            Some((key, body.operands(op).iter().map(splat).collect::<Option<_>>()?))
+        });
+        if let Some(&known) = key.as_ref().and_then(|key| self.known_rules.get(key)) {
+            return known;
+        }
+        let number = self.intern(rule_of(body, facts, self.custom, op, captures));
+        self.known_rules.extend(key.map(|key| (key, number)));
+        number
     }
 
     fn results(&mut self, op: OpId) {

@@ -89,8 +89,16 @@ impl<Place: Copy> Split<Place> {
 /// On one place each period divides the block before it. Only the first may reach past the size,
 /// which is padding. Splits that can be merged are, so equal distributions compare equal. A device
 /// keeps its indices in ascending order.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Splits<Place>(SmallVec<[Split<Place>; 2]>);
+
+/// A derived one would copy element by element, which shows in profiles.
+impl<Place: Copy> Clone for Splits<Place> {
+    #[inline]
+    fn clone(&self) -> Self {
+        Splits(SmallVec::from_slice(&self.0))
+    }
+}
 
 impl<Place> Splits<Place> {
     /// No split.
@@ -133,6 +141,9 @@ impl<Place: Copy + Ord> Splits<Place> {
 
     /// Adds a split. An [`EVEN`] one comes after the other even ones of its place.
     pub fn insert(&mut self, split: Split<Place>) {
+        if self.0.last().is_none_or(|last| last.place < split.place) {
+            return self.0.push(split);
+        }
         let at = self.0.iter().take_while(|other| other.order() <= split.order()).count();
         self.0.insert(at, split);
         self.merge_with_next(at);

@@ -3,7 +3,7 @@
 use shardwright_ir::DYNAMIC;
 use smallvec::SmallVec;
 
-use super::{Action, Step, bytes, kept_partial};
+use super::{Action, Step, all_reduce_bytes, bytes, kept_partial};
 use crate::{Axes, Axis, Dim, EVEN, Layout, Partial, Split, Splits, TensorSize};
 
 /// Splits whose axes are cut so that any two of a reshard are equal or independent, if they can be.
@@ -134,8 +134,7 @@ impl<'a> Planner<'a> {
 
     fn all_reduce(&mut self) -> bool {
         let axes = Axis::merge(self.unfinished.drain(..));
-        let devices = Axis::group_size(axes.iter().copied()) as f64;
-        let sent = 2.0 * self.size.shard_bytes(&self.layout) * (devices - 1.0) / devices;
+        let sent = all_reduce_bytes(self.size, &self.layout, &axes);
         !axes.is_empty() && self.record(Action::AllReduce(axes), sent)
     }
 

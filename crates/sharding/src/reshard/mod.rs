@@ -70,6 +70,21 @@ pub fn cost(size: &TensorSize, from: &Layout, to: &Layout) -> ReshardCost {
 
 /// The steps that take a tensor from one layout to another. If `from` has windows, it covers `to`.
 pub fn plan(size: &TensorSize, from: &Layout, to: &Layout) -> Vec<Step> {
+    if from.splits == to.splits && from.tilings == to.tilings {
+        // Most reshards only finish or start a reduction.
+        let only = |action, bytes| vec![Step { action, layout: to.clone(), bytes }];
+        match (from.partial_axes(), to.partial_axes()) {
+            ([], []) => return Vec::new(),
+            ([], axes) => return only(Action::MakePartial(Axes::from_slice(axes)), 0.0),
+            (axes, []) if from.tilings.is_empty() => {
+                return only(
+                    Action::AllReduce(Axes::from_slice(axes)),
+                    all_reduce_bytes(size, from, axes),
+                );
+            }
+            _ => {}
+        }
+    }
     let mut steps = Vec::new();
     let mut current = from.clone();
     if from.has_windows() {
@@ -115,6 +130,11 @@ pub fn plan(size: &TensorSize, from: &Layout, to: &Layout) -> Vec<Step> {
         });
     }
     steps
+}
+
+fn all_reduce_bytes(size: &TensorSize, layout: &Layout, axes: &[Axis]) -> f64 {
+    let devices = Axis::group_size(axes.iter().copied()) as f64;
+    2.0 * size.shard_bytes(layout) * (devices - 1.0) / devices
 }
 
 fn bytes(steps: &[Step]) -> f64 {

@@ -9,19 +9,26 @@ use crate::{Axes, Axis, Dim, EVEN, Layout, Partial, Split, Splits, Tiling};
 impl Rule {
     /// Adds to `option` as much as it can take of the splits that `layout` has on `port`.
     ///
-    /// What `option` already has stays, so the order of calls decides conflicts.
-    pub fn absorb(&self, option: &mut ShardingOption, port: usize, layout: &Layout) {
-        let port = &self.ports[port];
+    /// What `option` already has stays, so the order of calls decides conflicts. Returns whether it
+    /// has them all now.
+    pub fn absorb(&self, option: &mut ShardingOption, port: usize, layout: &Layout) -> bool {
+        let (port, mut has_all) = (&self.ports[port], true);
         for splits in layout.splits.by_place() {
             let dim = splits[0].place;
             let (access, size) = (port.dims[dim.index()], port.size.shape[dim.index()]);
-            let Some(lifted) = self.lift(splits, access, size) else { continue };
+            let Some(lifted) = self.lift(splits, access, size) else {
+                has_all = false;
+                continue;
+            };
             let factor = lifted[0].place;
-            if option.tiling(factor).is_some() {
+            let was_free = option.splits.of(factor).is_empty();
+            if option.splits.of(factor) == &lifted[..] {
                 continue;
             }
-            let was_free = option.splits.of(factor).is_empty();
-            self.add_splits(option, &lifted);
+            if option.tiling(factor).is_none() {
+                self.add_splits(option, &lifted);
+            }
+            has_all &= lifted.iter().all(|split| option.splits.contains(split));
             if let Some(tiling) = layout.tiling(dim)
                 && was_free
                 && matches!(access, Access::Factor(_))
@@ -32,6 +39,7 @@ impl Rule {
                 option.tilings.sort_by_key(|entry| entry.0);
             }
         }
+        has_all
     }
 
     /// The options that are `option` with `partial` flowing through `port`, on the axes that it leaves free.
@@ -102,6 +110,11 @@ impl Rule {
     }
 
     fn try_add(&self, option: &mut ShardingOption, splits: &[Split<Factor>]) -> bool {
+        if option.splits.of(splits[0].place).is_empty() {
+            let admitted = self.admits(splits);
+            splits.iter().filter(|_| admitted).for_each(|&split| option.splits.insert(split));
+            return admitted;
+        }
         let mut extended = option.splits.clone();
         splits.iter().for_each(|&split| extended.insert(split));
         let admitted = self.admits(extended.of(splits[0].place));

@@ -3,14 +3,41 @@
 use shardwright_ir::DYNAMIC;
 use smallvec::SmallVec;
 
-use super::{Access, Factor, FactorKind, Role, Rule, ShardingOption};
-use crate::{Axis, Dim, EVEN, Layout, Partial, Split, Splits, Tiling};
+use super::{Access, Factor, FactorKind, Port, Role, Rule, ShardingOption};
+use crate::{Axis, Dim, EVEN, Layout, LayoutId, Layouts, Partial, Split, Splits, Tiling};
 
 impl Rule {
     /// The layout of every port under `option`, or `None` if the op cannot be split that way.
     pub fn layouts(&self, option: &ShardingOption) -> Option<SmallVec<[Layout; 4]>> {
-        let allowed = option.splits.by_place().all(|splits| self.factor_allows(splits));
-        (0..self.ports.len()).map(|port| self.layout(option, port).filter(|_| allowed)).collect()
+        (0..self.ports.len())
+            .map(|port| self.layout(option, port).filter(|_| self.allows(option)))
+            .collect()
+    }
+
+    /// The same, as ids in `layouts`. Ports that are alike are worked out once.
+    pub fn layout_ids(
+        &self,
+        option: &ShardingOption,
+        layouts: &mut Layouts,
+    ) -> Option<SmallVec<[LayoutId; 4]>> {
+        self.allows(option).then_some(())?;
+        let is_finished = option.passing.is_none() && self.reduced_axes(option).next().is_none();
+        let mut ids = SmallVec::<[LayoutId; 4]>::new();
+        for (index, port) in self.ports.iter().enumerate() {
+            let is_alike = |other: &Port| {
+                is_finished && other.dims == port.dims && other.size.shape == port.size.shape
+            };
+            let earlier = self.ports[..index].iter().take(4).position(is_alike);
+            ids.push(match earlier {
+                Some(earlier) => ids[earlier],
+                None => layouts.intern(self.layout(option, index)?),
+            });
+        }
+        Some(ids)
+    }
+
+    fn allows(&self, option: &ShardingOption) -> bool {
+        option.splits.by_place().all(|splits| self.factor_allows(splits))
     }
 
     /// The layout of one port under `option`.

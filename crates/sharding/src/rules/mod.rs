@@ -38,14 +38,19 @@ impl Entry {
 
 fn entry(kind: OpKind) -> Option<Entry> {
     match kind.family() {
-        Family::Annotation => {
-            Some(Entry::new(|rule| Some(rule.role(0, Role::Shape)).map(drop), ""))
-        }
+        Family::Annotation => Some(Entry::new(reads_only_sizes, "")),
         _ => linalg::entry(kind)
             .or_else(|| tensor::entry(kind))
             .or_else(|| arith::entry(kind))
             .or_else(|| tosa::entry(kind)),
     }
+}
+
+fn reads_only_sizes(rule: &mut RuleBuilder) -> Option<()> {
+    if !rule.operands().is_empty() {
+        rule.role(0, Role::Shape);
+    }
+    Some(())
 }
 
 /// How ops of `kind` are split, or why they are not.

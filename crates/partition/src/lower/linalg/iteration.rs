@@ -42,7 +42,7 @@ enum Read {
     /// It is a `tensor.dim` with this answer.
     Size(ValueId),
     /// It takes an element of this shard.
-    Element(ValueId, SmallVec<[Subscript; 4]>),
+    Element(ValueId, Vec<Subscript>),
 }
 
 enum Subscript {
@@ -192,7 +192,7 @@ impl<'l, 'a, 'body> Iteration<'l, 'a, 'body> {
         if layout.is_whole() || body.kind(user) != OpKind::TensorExtract {
             return Read::Whole(shard);
         }
-        let mut subscripts = SmallVec::new();
+        let mut subscripts = Vec::new();
         for (dim, &size) in shape.iter().enumerate() {
             let access = self.local.access(port, dim);
             let position =
