@@ -102,7 +102,7 @@ impl Index {
                         .iter()
                         .skip(number)
                         .take(Self::MOST_PIECES_OF_LINE)
-                        .last()
+                        .next_back()
                         .map_or(0, Entry::end)
                 },
                 Entry::end,
