@@ -1,14 +1,16 @@
-//! What a local edit costs, as a share of a cold run. Both end when the engine has the whole output.
+//! What a local edit costs, as a share of a cold run on the edited text. Both end when the engine
+//! has the whole output.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use shardwright_engine::Engine;
+use shardwright_engine::{Engine, Output};
 
 use super::modules::{LAYER_OPS, layered};
 use super::{median, milliseconds, timed, verdict};
 
-const COLD_RUNS: usize = 5;
+const COLD_RUNS: usize = 3;
 const EDITS_OF_A_KIND: usize = 41;
 
 /// A kind of edit to one line.
@@ -60,18 +62,7 @@ pub(super) fn run() -> Result<bool> {
 }
 
 fn measure(name: &str, mut text: String, most_percent: f64) -> Result<bool> {
-    let cold_run = |text: String| {
-        let mut engine = Engine::new();
-        let (output, time) = timed(|| {
-            let file = engine.open(name, text);
-            engine.snapshot(file)?.output()
-        });
-        output.map(|output| (output, time))
-    };
-    let colds = (0..COLD_RUNS).map(|_| Ok(cold_run(text.clone())?.1));
-    let cold = median(colds.collect::<Result<_>>()?);
-    println!("\nEdits to {name} (cold: {:.1} ms, limit: {most_percent}%)", milliseconds(cold));
-
+    println!("\nEdits to {name} (limit: {most_percent}%)");
     let (mut engine, mut rng) = (Engine::new(), fastrand::Rng::with_seed(1));
     let file = engine.open(name, &text);
     let mut output = engine.snapshot(file)?.output()?;
@@ -88,17 +79,22 @@ fn measure(name: &str, mut text: String, most_percent: f64) -> Result<bool> {
             });
             times.push(result.map(|()| time)?);
         }
-        let warm = median(times);
+        let (warm, cold) = (median(times), cold_run(&text, &output)?);
         let percent = 100.0 * warm.div_duration_f64(cold);
-        let holds = percent <= most_percent;
-        println!(
-            "  {:<12} {:8.3} ms {percent:6.2}%{}",
-            kind.name,
-            milliseconds(warm),
-            verdict(holds)
-        );
+        let (warm, cold, holds) = (milliseconds(warm), milliseconds(cold), percent <= most_percent);
+        println!("  {:<12}{warm:8.3} of {cold:6.1} ms {percent:6.2}%{}", kind.name, verdict(holds));
         all_hold &= holds;
     }
-    ensure!(output.to_string() == cold_run(text)?.0.to_string(), "warm and cold output differ");
     Ok(all_hold)
+}
+
+/// The time of a cold run on `text`, which must give the output `warm`.
+fn cold_run(text: &str, warm: &Output) -> Result<Duration> {
+    let mut times = Vec::new();
+    for _ in 0..COLD_RUNS {
+        let (output, time) = super::cold_run(text, 0)?;
+        ensure!(output.to_string() == warm.to_string(), "warm and cold output differ");
+        times.push(time);
+    }
+    Ok(median(times))
 }

@@ -9,6 +9,7 @@ mod stages;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use shardwright_engine::{Engine, Options, Output};
 
 /// Measure the stages, the cost of an edit, and how a run grows with its input.
 #[derive(clap::Args)]
@@ -41,6 +42,18 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     };
     ensure!(holds, "a figure is over its limit");
     Ok(())
+}
+
+/// Partitions `text` in a new engine, with one thread per core if `threads` is 0.
+fn cold_run(text: &str, threads: usize) -> Result<(Output, Duration)> {
+    let mut options = Options::default();
+    options.threads = threads;
+    let (mut engine, text) = (Engine::with_options(options), text.to_owned());
+    let (output, time) = timed(|| {
+        let file = engine.open("module.mlir", text);
+        engine.snapshot(file)?.output()
+    });
+    Ok((output?, time))
 }
 
 fn timed<R>(work: impl FnOnce() -> R) -> (R, Duration) {

@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use indexmap::IndexMap;
-use shardwright_engine::{Engine, Options};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{Body, verify, views};
 use shardwright_partition::{self as partition, Segment, Style};
@@ -19,8 +18,8 @@ use shardwright_sharding::{self as sharding, Graph, Signature, Source};
 use shardwright_syntax::scan::{self, Kind};
 use shardwright_syntax::{Aliases, Names, PrintOptions, Release, parse_ops, print_ops};
 
+use super::cold_run;
 use super::modules::{layered, prelude};
-use super::timed;
 
 const RUNS: usize = 5;
 const GRID: &str = "2x4";
@@ -38,9 +37,9 @@ pub(super) fn run() -> Result<()> {
     for &stage in runs[0].stages.keys() {
         row(stage, runs.iter().map(|run| run.stages[stage]).min().unwrap_or_default());
     }
-    let alone = cold_run(&text, 1)?;
+    let alone = fastest_run(&text, 1)?;
     row("the engine, on one thread", alone);
-    row("the engine, on all cores", cold_run(&text, 0)?);
+    row("the engine, on all cores", fastest_run(&text, 0)?);
 
     let Some(upstream) = upstream(&text)? else {
         println!("mlir-opt 22 is not installed");
@@ -140,19 +139,8 @@ fn arguments(header: &Body, body: &Body) -> Option<(Signature, Vec<Source>)> {
     Some((Signature::new(header.table(), function.inputs.iter().copied()), sources))
 }
 
-fn cold_run(text: &str, threads: usize) -> Result<Duration> {
-    let mut least = Duration::MAX;
-    for _ in 0..RUNS {
-        let mut options = Options::default();
-        options.threads = threads;
-        let (mut engine, text) = (Engine::with_options(options), text.to_owned());
-        let (output, time) = timed(|| {
-            let file = engine.open("module.mlir", text);
-            engine.snapshot(file)?.output()
-        });
-        least = output.map(|_| least.min(time))?;
-    }
-    Ok(least)
+fn fastest_run(text: &str, threads: usize) -> Result<Duration> {
+    (0..RUNS).try_fold(Duration::MAX, |least, _| Ok(least.min(cold_run(text, threads)?.1)))
 }
 
 /// The time of each stage of mlir-opt, as it reports them.

@@ -12,6 +12,7 @@ pub(crate) mod note;
 pub(crate) mod parsing;
 pub(crate) mod printing;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use salsa::{Database as _, EventKind, IngredientIndex};
@@ -79,6 +80,7 @@ pub(crate) struct Database {
     storage: salsa::Storage<Self>,
     /// How often each query has run since the last change.
     executed: Arc<Mutex<Vec<(IngredientIndex, usize)>>>,
+    interned_slots: Arc<AtomicUsize>,
 }
 
 #[salsa::db]
@@ -87,8 +89,12 @@ impl salsa::Database for Database {}
 impl Database {
     pub(crate) fn new(rules: Arc<CustomRules>) -> Database {
         let executed = Arc::<Mutex<Vec<(IngredientIndex, usize)>>>::default();
-        let counts = executed.clone();
+        let interned_slots = Arc::<AtomicUsize>::default();
+        let (counts, slots) = (executed.clone(), interned_slots.clone());
         let count = move |event: salsa::Event| {
+            if let EventKind::DidInternValue { .. } = event.kind {
+                slots.fetch_add(1, Ordering::Relaxed);
+            }
             let EventKind::WillExecute { database_key } = event.kind else { return };
             let mut counts = counts.lock().unwrap_or_else(PoisonError::into_inner);
             match counts.iter_mut().find(|entry| entry.0 == database_key.ingredient_index()) {
@@ -96,7 +102,8 @@ impl Database {
                 None => counts.push((database_key.ingredient_index(), 1)),
             }
         };
-        let db = Database { storage: salsa::Storage::new(Some(Box::new(count))), executed };
+        let storage = salsa::Storage::new(Some(Box::new(count)));
+        let db = Database { storage, executed, interned_slots };
         Module::new(&db, Vec::new(), Vec::new(), Vec::new(), Vec::new(), rules, None);
         db
     }
@@ -114,6 +121,11 @@ impl Database {
             .collect();
         named.sort();
         named
+    }
+
+    /// How many interned values there are, in use or not.
+    pub(crate) fn interned_slots(&self) -> usize {
+        self.interned_slots.load(Ordering::Relaxed)
     }
 
     pub(crate) fn forget_executed(&self) {

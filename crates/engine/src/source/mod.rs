@@ -5,6 +5,7 @@
 
 mod index;
 mod inputs;
+mod litter;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -30,6 +31,7 @@ pub(crate) struct Source {
     /// kind, so that the same queries run on it again and replace their old answers.
     spare_pieces: FxHashMap<scan::Kind, Vec<Piece>>,
     spare_functions: Vec<Function>,
+    litter: litter::Litter,
 }
 
 impl Source {
@@ -43,6 +45,7 @@ impl Source {
             segment_size,
             spare_pieces: FxHashMap::default(),
             spare_functions: Vec::new(),
+            litter: litter::Litter::default(),
         }
     }
 
@@ -129,5 +132,6 @@ impl Source {
             margin = 2 * margin + 1;
         };
         self.splice(replaced, start, &text, pieces);
+        self.clear_litter();
     }
 }

@@ -151,3 +151,19 @@ fn settings_apply_to_what_is_already_built() {
     session.engine.set_llvm(session.file, Some(Llvm::V19)).unwrap();
     assert!(session.snapshot().output().unwrap().to_string().contains("mesh.mesh @grid"));
 }
+
+#[test]
+fn ever_new_grids_lead_to_a_rare_fresh_start_with_the_same_settings() {
+    let mut session = Session::new(CALLS);
+    session.engine.set_llvm(session.file, Some(Llvm::V19)).unwrap();
+    session.snapshot().output().unwrap();
+    let mut fresh_starts = 0;
+    for size in 2..200 {
+        session.edit(&format!("shape = 2x{size})"), &format!("shape = 2x{})", size + 1));
+        let output = session.snapshot().output().unwrap().to_string();
+        assert!(output.contains(&format!("mesh.mesh @grid(shape = 2x{})", size + 1)));
+        let queries = session.snapshot().recomputed().unwrap();
+        fresh_starts += queries.iter().filter(|query| query.0 == "parse_header").count();
+    }
+    assert!((1..20).contains(&fresh_starts), "{fresh_starts}");
+}
