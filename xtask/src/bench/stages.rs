@@ -110,7 +110,7 @@ fn stages(text: &str) -> Result<Laps> {
         let outline = &Arc::new(outline);
         laps.lap("rules");
         let (signature, sources) = arguments(&header, body).context("an import is no argument")?;
-        let graph = Graph::link(&signature, [(outline, &sources[..])].into_iter());
+        let graph = Graph::link(&signature, [(outline, &sources[..])]);
         laps.lap("link");
         let solution = propagate(&graph, &Request::Entry(Offer::default()), &NoCallees);
         laps.lap("propagate");

@@ -72,7 +72,7 @@ impl Drop for Daemon {
 
 fn lines(stream: impl Read + Send + 'static) -> Receiver<String> {
     let (sender, receiver) = mpsc::channel();
-    let lines = BufReader::new(stream).lines().map_while(Result::ok);
-    std::thread::spawn(move || lines.map(|line| sender.send(line)).collect::<Result<(), _>>());
+    let mut lines = BufReader::new(stream).lines().map_while(Result::ok);
+    std::thread::spawn(move || lines.try_for_each(|line| sender.send(line)));
     receiver
 }
