@@ -79,7 +79,7 @@ fn an_op_without_a_rule_runs_whole_with_a_warning() {
     let output = with_model(&with_own_op(""), |model| model.output()).unwrap();
     assert!(output.to_string().contains("(tensor<4x8xf32>, tensor<8x2xf32>) -> tensor<4x2xf32>"));
     assert_eq!(output.fallbacks(), 1);
-    expect![""].assert_eq(&output.warnings()[0].to_string());
+    expect!["model.mlir:5:16: warning: `acme.product` has no sharding rule, so it runs whole on gathered operands"].assert_eq(&output.warnings()[0].to_string());
 }
 
 #[test]
@@ -100,5 +100,5 @@ fn an_attribute_or_the_engine_gives_an_op_its_rule() {
 fn a_rule_that_does_not_fit_its_op_is_an_error() {
     let text = with_own_op(r#"{shardwright.rule = "mk,nk->mn sum"}"#);
     let error = with_model(&text, |model| model.output()).unwrap_err();
-    expect![""].assert_eq(&error.to_string());
+    expect!["model.mlir:5:16: error: letter `k` stands for dimensions of different sizes"].assert_eq(&error.to_string());
 }

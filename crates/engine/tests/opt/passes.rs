@@ -98,22 +98,22 @@ fn a_function_of_several_blocks_is_only_partitioned() {
         "shard-partition",
         text,
         expect![[r#"
-        in.mlir:5:11: warning: `scf.execute_region` has no sharding rule, so it runs whole on gathered operands
-        module {
-          shard.grid @g(shape = 2)
-          func.func @f(%arg0: tensor<2xf32>) -> tensor<4xf32> {
-            %all_gather = shard.all_gather %arg0 on @g grid_axes = [0] gather_axis = 0 : tensor<2xf32> -> tensor<4xf32>
-            %0 = scf.execute_region -> tensor<4xf32> {
-              cf.br ^bb1(%all_gather : tensor<4xf32>)
-            ^bb1(%1: tensor<4xf32>):
-              cf.br ^bb2(%1 : tensor<4xf32>)
-            ^bb2(%2: tensor<4xf32>):
-              scf.yield %2 : tensor<4xf32>
+            in.mlir:5:11: warning: layouts do not flow between blocks, so what follows runs whole on gathered operands
+            module {
+              shard.grid @g(shape = 2)
+              func.func @f(%arg0: tensor<2xf32>) -> tensor<4xf32> {
+                %all_gather = shard.all_gather %arg0 on @g grid_axes = [0] gather_axis = 0 : tensor<2xf32> -> tensor<4xf32>
+                %0 = scf.execute_region -> tensor<4xf32> {
+                  cf.br ^bb1(%all_gather : tensor<4xf32>)
+                ^bb1(%1: tensor<4xf32>):
+                  cf.br ^bb2(%1 : tensor<4xf32>)
+                ^bb2(%2: tensor<4xf32>):
+                  scf.yield %2 : tensor<4xf32>
+                }
+                return %0 : tensor<4xf32>
+              }
             }
-            return %0 : tensor<4xf32>
-          }
-        }
-    "#]],
+        "#]],
     );
 }
 

@@ -16,7 +16,7 @@ fn lists(local: &mut Local, slice: &Slice) -> [Sizes; 3] {
 }
 
 pub(super) fn extract(local: &mut Local, slice: &Slice) -> ValueId {
-    let [mut offsets, mut sizes, strides] = lists(local, slice);
+    let [mut offsets, mut sizes, mut strides] = lists(local, slice);
     let (mut source, mut conditions) = (local.operands[0], SmallVec::<[ValueId; 2]>::new());
     let lookups = local.reduced_dims(0);
     for dim in 0..sizes.len() {
@@ -30,6 +30,10 @@ pub(super) fn extract(local: &mut Local, slice: &Slice) -> ValueId {
         }
         if is_split {
             offsets[dim] = Mixed::Static(0);
+            // The shard of a single row may have padding, which a stride would skip past.
+            if sizes[dim] == Mixed::Static(1) {
+                strides[dim] = Mixed::Static(1);
+            }
         }
         sizes[dim] = match (local.access(0, dim), sizes[dim]) {
             (Access::Window { factor, .. }, size) => {
