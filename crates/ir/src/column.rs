@@ -32,6 +32,11 @@ impl<E, T> Column<E, T> {
         vec![value; len].into()
     }
 
+    /// Makes room for `count` more cells.
+    pub fn reserve(&mut self, count: usize) {
+        self.cells.reserve(count);
+    }
+
     /// Adds the cell of the next entity, and returns that entity.
     #[inline]
     pub fn push(&mut self, value: T) -> Idx<E> {

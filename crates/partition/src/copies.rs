@@ -72,6 +72,7 @@ impl<'a> Copies<'a> {
             shape_ports: Vec::new(),
             remakes: FxHashMap::default(),
         };
+        copies.copies.reserve(graph.wires.len() + graph.wires.len() / 4);
         let live = |remade: bool| {
             graph.nodes.ids().filter(move |&node| graph.live[node] && graph.remade[node] == remade)
         };

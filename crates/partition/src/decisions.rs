@@ -125,6 +125,9 @@ impl Cutter<'_> {
         let (outline, nodes) = (self.graph.outline(segment), self.graph.segment_nodes(segment));
         self.out.steps.reserve(nodes.len());
         self.out.ports.reserve(3 * nodes.len());
+        self.out.shards.reserve(outline.wires.len());
+        self.out.options.reserve(outline.rules.len());
+        self.out.layouts.reserve(outline.rules.len());
         for (local, node) in outline.nodes.ids().zip(nodes.map(id_at)) {
             let info = &outline.nodes[local];
             for &instance in self.copies.instances(node) {

@@ -3,9 +3,11 @@
 use rustc_hash::FxHashMap;
 use shardwright_ir::shard::{Grid, Sharding};
 use shardwright_ir::{
-    Attr, AttrId, Body, Builder, Copier, DYNAMIC, Key, OpId, OpKind, Scalar, Table, Type, TypeId,
+    Attr, AttrId, Body, Builder, Copier, DYNAMIC, Key, OpId, OpKind, Scalar, Shape, Table, Type,
+    TypeId,
 };
 use shardwright_sharding::{Boundary, Layout};
+use smallvec::SmallVec;
 
 use crate::Style;
 
@@ -13,12 +15,13 @@ use crate::Style;
 const LAYOUT: &str = "shardwright.layout";
 
 /// The header of one instance of `function`, whose body is ignored: a body with just that function,
-/// called `name`, with the shard types of `boundary`. `grid` is the solution's.
+/// called `name`, with the shard types of `boundary`. `grid` is the solution's. The results that
+/// `differ` from device to device have no layout to record.
 pub fn header(
     body: &Body,
     function: OpId,
     name: &str,
-    boundary: &Boundary,
+    (boundary, differ): (&Boundary, &[usize]),
     grid: Option<&Grid>,
     style: Style,
 ) -> Body {
@@ -35,14 +38,17 @@ pub fn header(
     let mut sides = Sides {
         grids: grids.filter(|_| style == Style::Native).collect(),
         known: FxHashMap::default(),
+        records: FxHashMap::default(),
     };
     let table = out.table_mut();
     let arguments = sides.side(table, inputs, body.list_attr(function, Key::ARG_ATTRS), |index| {
         boundary.argument(index)
     });
-    let results = sides.side(table, results, body.list_attr(function, Key::RES_ATTRS), |index| {
-        boundary.result(index)
-    });
+    let own = body.list_attr(function, Key::RES_ATTRS);
+    let mut results = sides.side(table, results, own, |index| boundary.result(index));
+    for &index in differ {
+        results.attrs[index] = own.get(index).copied().unwrap_or(AttrId::EMPTY);
+    }
 
     let ty = table.intern_type(Type::Function {
         inputs: arguments.types[..].into(),
@@ -87,6 +93,8 @@ struct Sides<'a> {
     grids: Vec<&'a Grid>,
     /// The shard type and the attributes for a global type, a layout and the user's attributes.
     known: FxHashMap<(TypeId, &'a Layout, AttrId), (TypeId, AttrId)>,
+    /// The entries that record each sharding, apart from the shape.
+    records: FxHashMap<Sharding, Vec<(Key, AttrId)>>,
 }
 
 impl<'a> Sides<'a> {
@@ -105,7 +113,15 @@ impl<'a> Sides<'a> {
                 let recorded = shape.and_then(|shape| {
                     let sharding =
                         self.grids.iter().find_map(|grid| layout.to_sharding(grid, &shape))?;
-                    let entry = (table.key(LAYOUT), record(table, &sharding, &shape));
+                    let sizes: Shape =
+                        shape.iter().map(|&size| if size == DYNAMIC { -1 } else { size }).collect();
+                    let mut entries = SmallVec::<[_; 4]>::from_slice(
+                        self.records
+                            .entry(sharding)
+                            .or_insert_with_key(|sharding| record(table, sharding)),
+                    );
+                    entries.push((table.key("global_shape"), table.array(Scalar::Int(64), &sizes)));
+                    let entry = (table.key(LAYOUT), table.dictionary(&entries));
                     Some(table.updated(own, &[entry]))
                 });
                 (layout.shard_type(table, ty), recorded.unwrap_or(own))
@@ -118,17 +134,15 @@ impl<'a> Sides<'a> {
 }
 
 /// Only builtin attributes are used, so that every LLVM release reads it.
-fn record(table: &mut Table, sharding: &Sharding, shape: &[i64]) -> AttrId {
+fn record(table: &mut Table, sharding: &Sharding) -> Vec<(Key, AttrId)> {
     let list = |table: &mut Table, axes: &[i64]| {
         let items = axes.iter().map(|&axis| table.number(axis, Scalar::Int(64))).collect();
         table.intern_attr(Attr::List(items))
     };
     let split_axes = sharding.split_axes.iter().map(|axes| list(table, axes)).collect();
-    let shape: Vec<i64> =
-        shape.iter().map(|&size| if size == DYNAMIC { -1 } else { size }).collect();
+
     let mut entries = vec![
         (Key::GRID, table.intern_attr(Attr::Symbol(sharding.grid.clone()))),
-        (table.key("global_shape"), table.array(Scalar::Int(64), &shape)),
         (Key::SPLIT_AXES, table.intern_attr(Attr::List(split_axes))),
     ];
     for (key, values) in
@@ -145,5 +159,5 @@ fn record(table: &mut Table, sharding: &Sharding, shape: &[i64]) -> AttrId {
         ));
         entries.push((Key::PARTIAL_AXES, list(table, &sharding.partial_axes)));
     }
-    table.dictionary(&entries)
+    entries
 }

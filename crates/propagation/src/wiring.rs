@@ -30,7 +30,8 @@ impl Wiring {
                 && !graph.remade[node]
                 && !matches!(graph.nodes[node].kind, NodeKind::Plain | NodeKind::Frame)
         };
-        let nodes: Vec<NodeId> = graph.nodes.ids().filter(chooses).collect();
+        let mut nodes = Vec::with_capacity(graph.nodes.len());
+        nodes.extend(graph.nodes.ids().filter(chooses));
         let mut inputs = Column::filled(graph.nodes.len(), Pooled::default());
         let mut by_user = Vec::with_capacity(2 * nodes.len());
         for &node in &nodes {

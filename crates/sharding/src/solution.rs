@@ -77,6 +77,7 @@ impl Layouts {
     /// Makes room for about `count` more choices.
     pub fn reserve(&mut self, count: usize) {
         self.layouts.reserve(count);
+        self.choices.reserve(2 * count);
         self.ports.reserve(4 * count);
     }
 

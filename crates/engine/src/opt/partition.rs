@@ -189,7 +189,7 @@ impl<'a> Program<'a> {
             &function.0,
             function.op(),
             &instance.name,
-            &solution.boundary,
+            (&solution.boundary, &[]),
             solution.grid.as_deref(),
             Style::Upstream,
         );

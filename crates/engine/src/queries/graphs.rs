@@ -49,10 +49,7 @@ type Wires = Column<Value, Option<WireId>>;
 
 /// What the graph needs of a segment. An edit that changes no rule, such as a new constant, stops here.
 #[salsa::tracked]
-fn outline(
-    db: &dyn salsa::Database,
-    segment: Piece,
-) -> Option<(Arc<Outline>, Wires)> {
+fn outline(db: &dyn salsa::Database, segment: Piece) -> Option<(Arc<Outline>, Wires)> {
     let (outline, map) = rules(db, segment).as_ref().filter(|(_, map)| map.problems.is_empty())?;
     Some((outline.clone(), map.wires.clone()))
 }

@@ -12,7 +12,7 @@ use super::graphs::{facts, rules};
 use super::instances::{Instance, Part, decisions_of, propagate};
 use super::note::{Anchor, Note};
 use super::parsing::{parse_header, verified};
-use super::{Db, Module, module};
+use super::{Db, Function, Module, module};
 
 /// How the printer writes the start of a [placeholder].
 const PRINTED_PLACEHOLDER: &str = "@\"\\00";
@@ -157,6 +157,18 @@ pub(crate) fn boundary<'db>(
         .unwrap_or_default()
 }
 
+/// The results that come from hand-written collectives or device indices.
+#[salsa::tracked]
+fn differing_results(db: &dyn salsa::Database, function: Function) -> Vec<usize> {
+    let last = function
+        .segments(db)
+        .last()
+        .and_then(|&last| verified(db, last).as_ref().zip(facts(db, last).as_ref()));
+    let Some((body, facts)) = last else { return Vec::new() };
+    let returned = body.yielded(body.entry());
+    (0..returned.len()).filter(|&index| facts.varies(returned[index])).collect()
+}
+
 /// The text before and after the segments. A copy for a caller has one hole, for its own name.
 #[salsa::tracked(no_eq)]
 pub(crate) fn spmdize_header<'db>(
@@ -174,7 +186,14 @@ pub(crate) fn spmdize_header<'db>(
     } else {
         (placeholder(0), Style::Upstream)
     };
-    let body = partition::header(&header.body, header.op, &name, boundary, grid.as_deref(), style);
+    let body = partition::header(
+        &header.body,
+        header.op,
+        &name,
+        (boundary, differing_results(db, function)),
+        grid.as_deref(),
+        style,
+    );
     let frame = print_frame(
         &body,
         body.ops(body.entry())[0],

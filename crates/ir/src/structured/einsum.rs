@@ -48,7 +48,7 @@ impl Einsum {
     /// The loops with strides and dilations of 1.
     pub(super) fn loops(&self) -> Loops<'_> {
         Loops {
-            iterators: self.iterators.clone(),
+            iterators: SmallVec::from_slice(&self.iterators),
             maps: self.maps.iter().map(Cow::Borrowed).collect(),
         }
     }

@@ -28,6 +28,9 @@ pub fn loops(body: &Body<impl Borrow<Table>>, op: OpId) -> Option<Loops<'_>> {
 pub fn default_loops(body: &Body<impl Borrow<Table>>, op: OpId) -> Option<Loops<'_>> {
     let kind = body.kind(op);
     if let Some(einsum) = Einsum::of(kind) {
+        if einsum.window_count() == 0 {
+            return Some(einsum.loops());
+        }
         let strides = window_steps(body, op, Key::STRIDES)?;
         return Some(einsum.strided_loops(&strides, &window_steps(body, op, Key::DILATIONS)?));
     }

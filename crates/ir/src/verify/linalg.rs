@@ -83,7 +83,7 @@ fn structured_op(site: Site) -> Check {
     }
     results_match(site, inits)?;
     let loops = structured::loops(site.body, site.op).ok_or_else(|| why_no_loops(site))?;
-    for key in [Key::STRIDES, Key::DILATIONS] {
+    for key in [Key::STRIDES, Key::DILATIONS].into_iter().filter(|&key| site.has(key)) {
         let steps = structured::window_steps(site.body, site.op, key).unwrap_or_default();
         let is_valid = |step: &i64| (1..=i32::MAX.into()).contains(step);
         ensure!(steps.iter().all(is_valid), "needs positive `{}`", site.key_name(key));

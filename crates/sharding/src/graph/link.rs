@@ -113,6 +113,15 @@ impl Graph {
         let mut graph = Graph::default();
         let mut rules = IndexSet::<&Arc<Rule>, FxBuildHasher>::default();
         let mut sizes = IndexSet::<&TensorSize, FxBuildHasher>::default();
+        let segments = Vec::from_iter(segments);
+        let total = |count: fn(&Outline) -> usize| {
+            signature.0.len() + segments.iter().map(|segment| count(segment.0)).sum::<usize>()
+        };
+        graph.nodes.reserve(total(|outline| outline.nodes.len()));
+        graph.wires.reserve(total(|outline| outline.wires.len() - outline.imports));
+        graph.uses.reserve(total(|outline| outline.uses.len()));
+        rules.reserve(segments.first().map_or(0, |segment| segment.0.rules.len()));
+        sizes.reserve(segments.first().map_or(0, |segment| segment.0.sizes.len()));
         for (index, size) in signature.0.iter().enumerate() {
             graph.wires.push(Wire {
                 size: size.as_ref().map(|size| sizes.insert_full(size).0 as u32),
@@ -315,7 +324,8 @@ impl Graph {
     fn find_live(&mut self) {
         let mut live: Column<Node, bool> =
             self.nodes.as_slice().iter().map(|node| node.has_effect).collect();
-        let mut pending: Vec<NodeId> = self.nodes.ids().filter(|&node| live[node]).collect();
+        let mut pending = Vec::with_capacity(self.nodes.len());
+        pending.extend(self.nodes.ids().filter(|&node| live[node]));
         while let Some(node) = pending.pop() {
             let producers = self.uses(node).iter().map(|&wire| self.producers[wire]);
             pending.extend(

@@ -87,6 +87,7 @@ pub fn outline(
         size_of_type: vec![None; body.table().type_count()],
         repeats: 1,
     };
+    outliner.reserve();
     for &import in body.arguments(body.entry()) {
         outliner.add_wire(Some(import));
     }
@@ -113,6 +114,17 @@ pub(super) struct Outliner<'a> {
 }
 
 impl Outliner<'_> {
+    fn reserve(&mut self) {
+        let ops = self.body.ops(self.body.entry()).len();
+        let wires = ops + self.outline.imports;
+        self.outline.nodes.reserve(ops);
+        self.map.ops.reserve(ops);
+        self.outline.wires.reserve(wires);
+        self.map.values.reserve(wires);
+        self.outline.uses.reserve(2 * ops);
+        self.outline.sizes.reserve(self.body.table().type_count());
+    }
+
     pub(super) fn block(&mut self, block: BlockId) {
         for &op in self.body.ops(block) {
             match self.body.kind(op) {

@@ -125,8 +125,13 @@ impl Layout {
     }
 
     /// The size of `dim`, which is `size` in the whole tensor, on each device.
+    #[inline]
     pub fn shard_size(&self, dim: Dim, size: i64) -> i64 {
         let block = Split::local_size(self.splits.of(dim), size);
+        if self.tilings.is_empty() { block } else { self.tiled_size(dim, block) }
+    }
+
+    fn tiled_size(&self, dim: Dim, block: i64) -> i64 {
         match self.tiling(dim) {
             None => block,
             Some(Tiling::Window { len, .. }) => *len,

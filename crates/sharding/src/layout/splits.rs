@@ -76,6 +76,7 @@ impl<Place: Copy> Split<Place> {
         match splits.first() {
             None => size,
             Some(first) if size == DYNAMIC || first.block == EVEN => DYNAMIC,
+            Some(first) if splits.len() == 1 && first.period() >= size && size > 0 => first.block,
             Some(first) => {
                 let padded = (size as u64).next_multiple_of(first.period() as u64) as i64;
                 padded / Axis::group_size(splits.iter().map(|split| split.axis))

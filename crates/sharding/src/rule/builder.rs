@@ -1,7 +1,7 @@
 //! Declaring a rule.
 
 use shardwright_ir::{Body, DYNAMIC, OpId, Shape, TypeId, ValueId};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Access, Effort, Factor, FactorInfo, FactorKind, Linear, Port, Role, Rule, Tilings};
 use crate::rules::Capture;
@@ -27,10 +27,11 @@ impl<'a> RuleBuilder<'a> {
     pub(crate) fn new(body: &'a Body, facts: &'a Facts, op: OpId, captures: &'a [Capture]) -> Self {
         let operands =
             body.operands(op).iter().copied().chain(captures.iter().map(|capture| capture.tensor));
-        let ports = operands
+        let mut ports =
+            Vec::with_capacity(body.operands(op).len() + captures.len() + body.results(op).len());
+        operands
             .chain(body.results(op))
-            .map(|value| Port::whole(body, body.ty(value)))
-            .collect();
+            .for_each(|value| ports.push(Port::whole(body, body.ty(value))));
         let rule = Rule {
             ports,
             operand_count: body.operands(op).len() + captures.len(),
@@ -180,6 +181,7 @@ impl<'a> RuleBuilder<'a> {
     }
 
     /// Sizes the factors, and fixes those that no layout could describe.
+    #[inline]
     pub(crate) fn finish(mut self) -> Rule {
         let Rule { factors, ports, .. } = &mut self.rule;
         for port in ports.iter() {
@@ -221,7 +223,12 @@ impl Port {
     fn whole(body: &Body, ty: TypeId) -> Port {
         let size = TensorSize::of(body.table(), ty);
         let role = if body.table().tensor(ty).is_some() { Role::Data } else { Role::Scalar };
-        Port { dims: smallvec![Access::Whole; size.shape.len()], size, role, combiner: None }
+        Port {
+            dims: SmallVec::from_elem(Access::Whole, size.shape.len()),
+            size,
+            role,
+            combiner: None,
+        }
     }
 }
 

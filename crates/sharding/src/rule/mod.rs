@@ -4,6 +4,8 @@ mod builder;
 mod lift;
 mod project;
 
+use std::hash::{Hash, Hasher};
+
 use smallvec::SmallVec;
 
 pub use builder::RuleBuilder;
@@ -29,7 +31,7 @@ impl Factor {
 }
 
 /// Everything that propagation knows about an op. It has no id of any body, so equal ops share one.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Rule {
     /// Indexed by [`Factor`].
     pub factors: SmallVec<[FactorInfo; 4]>,
@@ -44,6 +46,16 @@ pub struct Rule {
     pub work_per_point: u32,
     /// Which tilings its factors can have.
     pub tilings: Tilings,
+}
+
+/// The ports tell nearly all rules apart.
+impl Hash for Rule {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        for port in &self.ports {
+            port.size.shape.iter().for_each(|&size| state.write_i64(size));
+            port.dims.iter().for_each(|access| access.hash(state));
+        }
+    }
 }
 
 /// What a rule says about one of its factors.

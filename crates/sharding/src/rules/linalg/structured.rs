@@ -50,15 +50,14 @@ impl Nest<'_> {
             });
         }
         for (port, map) in self.loops.maps.iter().enumerate() {
-            let accesses: SmallVec<[Access; 5]> = map
-                .results
-                .iter()
-                .map(|index| self.access(rule, index, port < self.first_init))
-                .collect();
+            let mut accesses = SmallVec::<[Access; 5]>::new();
+            for index in &map.results {
+                accesses.push(self.access(rule, index, port < self.first_init));
+            }
             if let Some(result) = port.checked_sub(self.first_init) {
                 rule.result(result, accesses.iter().copied());
             }
-            rule.operand(port, accesses);
+            rule.operand(port, accesses.iter().copied());
         }
     }
 
