@@ -100,5 +100,51 @@ fn an_attribute_or_the_engine_gives_an_op_its_rule() {
 fn a_rule_that_does_not_fit_its_op_is_an_error() {
     let text = with_own_op(r#"{shardwright.rule = "mk,nk->mn sum"}"#);
     let error = with_model(&text, |model| model.output()).unwrap_err();
-    expect!["model.mlir:5:16: error: letter `k` stands for dimensions of different sizes"].assert_eq(&error.to_string());
+    expect!["model.mlir:5:16: error: letter `k` stands for dimensions of different sizes"]
+        .assert_eq(&error.to_string());
+}
+
+#[test]
+fn asking_once_gives_the_same_output() {
+    let function = |number: usize| {
+        let (ty, op) =
+            (format!("tensor<{}xf32>", number + 2), ["math.exp", "math.erf"][number % 2]);
+        let value = if number == 7 {
+            "call @inner(%b) : (tensor<7xf32>) -> tensor<7xf32>".to_owned()
+        } else {
+            format!("{op} %b : tensor<7xf32>")
+        };
+        format!(
+            "func.func @f{number}(%x: {ty}, %b: tensor<7xf32>) -> ({ty}, tensor<7xf32>) {{
+              %s = shard.sharding @grid split_axes = [[0]] : !shard.sharding
+              %a = shard.shard %x to %s : {ty}
+              %y = {value}
+              return %a, %y : {ty}, tensor<7xf32>
+            }}\n"
+        )
+    };
+    let inner = "func.func private @inner(%x: tensor<7xf32>) -> tensor<7xf32> { return %x : tensor<7xf32> }";
+    let text = format!(
+        "shard.grid @grid(shape = 2)\n{inner}\n{}",
+        String::from_iter((0..40).map(function))
+    );
+    for text in [text.clone(), text.replace("math.erf %b", "math.erf %missing")] {
+        let [usual, once] = [Snapshot::output, Snapshot::output_once]
+            .map(|ask| with_model(&text, |model| ask(&model).map(|output| output.to_string())));
+        assert_eq!(usual.is_ok(), !text.contains("missing"));
+        assert_eq!(usual, once);
+    }
+}
+
+#[test]
+fn a_result_that_differs_between_devices_records_no_layout() {
+    let text = "shard.grid @grid(shape = 2)
+        func.func @main(%x: tensor<4xf32>) -> (tensor<4xf32>, tensor<2xf32>) {
+          %s = shard.sharding @grid split_axes = [[0]] : !shard.sharding
+          %a = shard.shard %x to %s : tensor<4xf32>
+          %own = shard.all_slice %a on @grid grid_axes = [0] slice_axis = 0 : tensor<4xf32> -> tensor<2xf32>
+          return %a, %own : tensor<4xf32>, tensor<2xf32>
+        }";
+    let output = with_model(text, |model| model.output()).unwrap().to_string();
+    assert!(output.contains("split_axes = [[0]]}}, tensor<2xf32>) {"), "{output}");
 }

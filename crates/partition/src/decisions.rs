@@ -139,14 +139,16 @@ impl Cutter<'_> {
                 // The result of an annotation is no new value.
                 let count =
                     if matches!(info.kind, NodeKind::Annotation(_)) { 1 } else { usize::MAX };
-                for (&copy, wire) in self.copies.ports(instance).iter().zip(wires).take(count) {
-                    let used = index_of(wire) < outline.import_count()
+                for (port, (&copy, wire)) in
+                    self.copies.ports(instance).iter().zip(wires).take(count).enumerate()
+                {
+                    let used = port < info.operand_ports as usize
                         || self.copies.used[self.graph.wire(segment, wire)];
                     let port = Port { shard: copy.map(|copy| self.shard(copy, wire)), used };
                     self.out.ports.push(port);
                 }
                 let option = &self.copies.layouts[instance.choice].option;
-                let id = if *option == ShardingOption::default() {
+                let id = if option.axes().next().is_none() && option.tilings.is_empty() {
                     0
                 } else {
                     index_of(instance.choice)

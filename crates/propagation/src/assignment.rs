@@ -29,7 +29,7 @@ impl Assignment {
     pub(crate) fn new(graph: &Graph) -> Assignment {
         Assignment {
             choices: Column::filled(graph.nodes.len(), None),
-            wires: Column::filled(graph.wires.len(), WireState::default()),
+            wires: graph.wires.ids().map(|_| WireState::default()).collect(),
         }
     }
 }
@@ -47,10 +47,11 @@ impl WireState {
     }
 
     fn remove_demand(&mut self, layout: LayoutId) {
-        self.demands.retain(|demand| {
-            demand.1 -= u32::from(demand.0 == layout);
-            demand.1 > 0
-        });
+        let Some(index) = self.demands.iter().position(|demand| demand.0 == layout) else { return };
+        self.demands[index].1 -= 1;
+        if self.demands[index].1 == 0 {
+            self.demands.remove(index);
+        }
     }
 }
 
@@ -134,7 +135,8 @@ impl Solver<'_> {
     pub(crate) fn node_cost(&self, node: NodeId, choice: Option<ChoiceId>) -> f64 {
         let Some(choice) = choice else { return 0.0 };
         let mut cost = self.options.cost(choice).total();
-        for edge in self.wiring.inputs(node).iter().filter(|edge| edge.binding) {
+        let inputs = if self.wiring.has_binding { self.wiring.inputs(node) } else { &[] };
+        for edge in inputs.iter().filter(|edge| edge.binding) {
             if self.state.wires[edge.wire].produced != self.port(Some(choice), edge.port as usize) {
                 cost +=
                     DISOBEDIENCE * self.graph.rule(node).map_or(0.0, crate::options::whole_cost);
@@ -154,6 +156,7 @@ impl Solver<'_> {
             return 0.0;
         };
         match state.demands[..] {
+            [(only, _)] if only == produced => 0.0,
             [(only, _)] => self.reshard(wire, produced, only),
             // Its users have yet to choose, but someone will have to finish it.
             [] if self.options.layouts[produced].partial.is_some()
@@ -163,6 +166,9 @@ impl Solver<'_> {
                 self.reshard(wire, produced, finished)
             }
             [] => 0.0,
+            [(same, _), (other, _)] | [(other, _), (same, _)] if same == produced => {
+                self.reshard(wire, produced, other)
+            }
             _ => {
                 let Wire { size: Some(size), repeats } = self.graph.wires[wire] else { return 0.0 };
                 let layouts = &mut self.options.layouts;

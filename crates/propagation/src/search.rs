@@ -29,7 +29,7 @@ const LEAST_GAIN: f64 = 1e-6;
 const BUDGET: (usize, usize) = (8, 50_000);
 
 /// After moves have failed this often at wires that look alike, as in repeated layers, they stop there.
-const MOST_FAILURES: u8 = 4;
+const MOST_FAILURES: u8 = 2;
 
 /// A node that a move may change next, so that it agrees with `layout` at `port`.
 #[derive(Clone, Copy)]

@@ -17,6 +17,8 @@ pub(crate) struct Edge {
 pub(crate) struct Wiring {
     /// In the order of the text.
     pub(crate) nodes: Vec<NodeId>,
+    /// Whether any edge is [binding](Edge::binding).
+    pub(crate) has_binding: bool,
     inputs: Column<Node, Pooled>,
     users: Column<Wire, Pooled>,
     by_user: Vec<Edge>,
@@ -53,7 +55,8 @@ impl Wiring {
             by_wire[ends[edge.wire]] = *edge;
             ends[edge.wire] += 1;
         }
-        Wiring { nodes, inputs, users, by_user, by_wire }
+        let has_binding = by_user.iter().any(|edge| edge.binding);
+        Wiring { nodes, has_binding, inputs, users, by_user, by_wire }
     }
 
     #[inline]

@@ -20,6 +20,8 @@ use crate::snapshot::Revision;
 
 /// Fewer functions than this take too little memory to matter.
 const FEWEST_FUNCTIONS: usize = 16;
+/// A function with more segments is better shared between threads.
+const MOST_SEGMENTS: usize = 4;
 
 /// Puts the small functions that need no other into the cache. Any with something to report is left
 /// to the file's own database.
@@ -47,14 +49,18 @@ pub(crate) fn build_apart(revision: &Revision) {
     (cached.basis, cached.functions) = (basis, built.into_iter().flatten().collect());
 }
 
-/// The head, the one segment and the tail of a function that is likely to be public and to call nothing.
-fn independent_texts(db: &Database, function: Function) -> Option<[&SharedText; 3]> {
-    let (&[segment], Some(tail)) = (&function.segments(db)[..], function.tail(db)) else {
-        return None;
+/// The head, the body and the tail of a small function that is likely to be public and to call nothing.
+fn independent_texts(db: &Database, function: Function) -> Option<[SharedText; 3]> {
+    let body = match function.segments(db)[..] {
+        [only] => only.text(db).clone(),
+        ref few if (2..=MOST_SEGMENTS).contains(&few.len()) => {
+            few.iter().map(|piece| &**piece.text(db)).collect::<String>().into()
+        }
+        _ => return None,
     };
-    let texts = [function.head(db), segment, tail].map(|piece| piece.text(db));
+    let (head, tail) = (function.head(db).text(db), function.tail(db)?.text(db));
     let has = |text: &str, word: &str| memmem::find(text.as_bytes(), word.as_bytes()).is_some();
-    (!has(texts[0], "private") && !has(texts[1], "call")).then_some(texts)
+    (!has(head, "private") && !has(&body, "call")).then(|| [head.clone(), body, tail.clone()])
 }
 
 struct Scratch {
@@ -83,10 +89,10 @@ impl Scratch {
         Scratch { db, function, pieces }
     }
 
-    fn build(&mut self, texts: [&SharedText; 3], scope: Scope) -> Option<Built> {
+    fn build(&mut self, texts: [SharedText; 3], scope: Scope) -> Option<Built> {
         let Scratch { db, function, pieces } = self;
         for (piece, text) in pieces.iter().zip(texts) {
-            piece.set_text(db).to(text.clone());
+            piece.set_text(db).to(text);
         }
         if function.scope(db) != scope {
             function.set_scope(db).to(scope);

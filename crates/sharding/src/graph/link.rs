@@ -353,14 +353,9 @@ impl Graph {
         self.pinned = Column::filled(self.wires.len(), None);
         for node in self.nodes.ids() {
             let NodeKind::Annotation(number) = self.nodes[node].kind else { continue };
-            if !self
-                .grids
-                .iter()
-                .rev()
-                .take(RECENT_GRIDS)
-                .any(|grid| *grid == self.annotation(number).grid)
-            {
-                self.grids.push(self.annotation(number).grid.clone());
+            let own = &self.annotation(number).grid;
+            if !self.grids.iter().rev().take(RECENT_GRIDS).any(|grid| grid == own) {
+                self.grids.push(own.clone());
             }
             let (annotation, wire) = (self.annotation(number), self.uses(node)[0]);
             let first = &self.annotation(0).grid;
