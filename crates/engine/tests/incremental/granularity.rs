@@ -64,9 +64,9 @@ fn an_edit_to_one_function_spares_the_others() {
         "[[0, 1]]",
         "[[1], [0]]",
         expect![[r#"
-        boundary 1, decisions 1, decisions_of 1, facts 1, graph 1, interface 1
-        outline 1, parse 1, parsed_ops 1, propagate 1, references 1, rules 1
-        spmdize 1, spmdize_header 1, symbols_fit 1, verified 1"#]],
+            boundary 1, decisions 1, decisions_of 1, differing_results 1, facts 1, graph 1
+            interface 1, outline 1, parse 1, parsed_ops 1, propagate 1, references 1
+            rules 1, spmdize 1, spmdize_header 1, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -77,11 +77,11 @@ fn a_new_function_spares_the_others() {
         "// Doubles",
         "func.func @new() {\n  return\n}\n//",
         expect![[r#"
-            boundary 1, callee 1, callee_names 1, decisions 1, decisions_of 1, entry 1
-            facts 1, function_table 1, graph 1, imported_facts 1, interface 1, is_sound 1
-            links 1, name 1, origins 1, outline 1, parse 1, parse_header 2
-            parsed_ops 1, parts 1, propagate 1, references 1, rules 1, spmdize 1
-            spmdize_header 1, symbols_fit 1, verified 1"#]],
+            boundary 1, callee 1, callee_names 1, decisions 1, decisions_of 1, differing_results 1
+            entry 1, facts 1, function_table 1, graph 1, imported_facts 1, interface 1
+            is_sound 1, links 1, name 1, origins 1, outline 1, parse 1
+            parse_header 2, parsed_ops 1, parts 1, propagate 1, references 1, rules 1
+            spmdize 1, spmdize_header 1, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -92,9 +92,9 @@ fn an_edit_to_a_callee_spares_its_caller() {
         "  return %c",
         "  %d = math.cos %c : tensor<8x8xf32>\n  return %d",
         expect![[r#"
-            boundary 1, decisions 1, decisions_of 1, estimate 1, facts 1, graph 1
-            interface 1, links 1, outline 1, parse 1, parsed_ops 1, propagate 1
-            references 1, rules 1, spmdize 1, symbols_fit 1, verified 1"#]],
+            boundary 1, decisions 1, decisions_of 1, differing_results 1, estimate 1, facts 1
+            graph 1, interface 1, links 1, outline 1, parse 1, parsed_ops 1
+            propagate 1, references 1, rules 1, spmdize 1, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -105,9 +105,9 @@ fn an_edit_to_a_caller_spares_its_callee() {
         "  return %y",
         "  %z = math.cos %y : tensor<8x8xf32>\n  return %z",
         expect![[r#"
-            boundary 1, called_instances 1, decisions 1, decisions_of 1, facts 1, graph 1
-            interface 1, links 1, outline 1, parse 1, parsed_ops 1, propagate 1
-            references 1, rules 1, spmdize 1, symbols_fit 1, verified 1"#]],
+            boundary 1, called_instances 1, decisions 1, decisions_of 1, differing_results 1, facts 1
+            graph 1, interface 1, links 1, outline 1, parse 1, parsed_ops 1
+            propagate 1, references 1, rules 1, spmdize 1, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -118,10 +118,10 @@ fn a_new_layout_at_a_call_reaches_the_callee() {
         "[[], [1]]",
         "[[]]",
         expect![[r#"
-        boundary 2, called_instances 1, decisions 2, decisions_of 2, estimate 1, facts 1
-        graph 1, interface 1, outline 1, parse 1, parsed_ops 1, parts 1
-        propagate 2, references 1, rules 1, spmdize 2, spmdize_header 2, symbols_fit 1
-        verified 1"#]],
+            boundary 2, called_instances 1, decisions 2, decisions_of 2, differing_results 1, estimate 1
+            facts 1, graph 1, interface 1, outline 1, parse 1, parsed_ops 1
+            parts 1, propagate 2, references 1, rules 1, spmdize 2, spmdize_header 2
+            symbols_fit 1, verified 1"#]],
     );
 }
 
