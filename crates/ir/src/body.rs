@@ -92,10 +92,21 @@ pub struct Body<T = Arc<Table>> {
     pub(crate) root: Pooled,
     pub(crate) names: Column<Value, Name>,
     pub(crate) origins: Column<Op, OpId>,
+    pub(crate) twins: Hint<Column<Op, OpId>>,
     /// The `loc(..)` of each op, or [`AttrId::EMPTY`].
     pub(crate) locations: Column<Op, AttrId>,
     /// Sorted by value.
     pub(crate) argument_locations: Vec<(ValueId, AttrId)>,
+}
+
+/// Something that only saves work, and so takes no part in comparisons.
+#[derive(Clone, Debug, Default, Eq)]
+pub(crate) struct Hint<T>(pub(crate) T);
+
+impl<T> PartialEq for Hint<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// An op's kind, attributes, types and number of regions, to compare within one body.
@@ -319,6 +330,16 @@ impl<T: std::borrow::Borrow<Table>> Body<T> {
     /// The op of the parsed body that `op` was made for. A parsed op is its own origin.
     pub fn origin(&self, op: OpId) -> OpId {
         self.origins[op]
+    }
+
+    /// An earlier op that `op` is known to repeat, or else `op`. That op is its own twin.
+    ///
+    /// Twins have the same kind, attributes and types, and regions with the same names, locations and
+    /// captures. So what a pass finds out about one, apart from its operands, holds for the others.
+    /// Equal bodies may know different twins, so no result may depend on them.
+    #[inline]
+    pub fn twin(&self, op: OpId) -> OpId {
+        self.twins.0[op]
     }
 
     /// The `loc(..)` that was written on `op`.

@@ -152,7 +152,8 @@ impl Builder {
         self.add_op(kind, operands, first_result, attrs, regions)
     }
 
-    /// Adds an op with the kind, the attributes and the result types of `model`, an op of this body.
+    /// Adds a [twin](Body::twin) of `model`, an op of this body. `operands` have the types of its
+    /// operands, and `regions` [repeat](Builder::repeat) its regions.
     #[inline]
     pub fn op_like(&mut self, model: OpId, operands: &[ValueId], regions: &[RegionId]) -> OpId {
         let (id, first_result) = (id_at(self.body.ops.len()), self.body.values.len());
@@ -160,7 +161,9 @@ impl Builder {
         for result in self.body.results(model) {
             self.add_value(self.body.ty(result), Definition::Result(id));
         }
-        self.add_op(kind, operands, first_result, attrs, regions)
+        self.add_op(kind, operands, first_result, attrs, regions);
+        self.body.twins.0[id] = self.body.twin(model);
+        id
     }
 
     /// Adds an op whose results are the values from `first_result` on.
@@ -181,6 +184,7 @@ impl Builder {
             regions: Pooled::append(&mut self.body.region_pool, regions.iter().copied()),
         });
         self.body.origins.push(self.origin.unwrap_or(id));
+        self.body.twins.0.push(id);
         self.body.locations.push(self.location);
         self.pending.push(id);
         id
@@ -216,8 +220,9 @@ impl Builder {
         self.location = location.unwrap_or(AttrId::EMPTY);
     }
 
-    /// Adds or replaces an attribute of an op that is already written.
+    /// Adds or replaces an attribute of an op that is already written, and that no later op repeats.
     pub fn set_attr(&mut self, op: OpId, key: crate::Key, attr: AttrId) {
+        self.body.twins.0[op] = op;
         self.body.ops[op].attrs = self.body.table.updated(self.body.ops[op].attrs, &[(key, attr)]);
     }
 
@@ -284,6 +289,7 @@ impl<T> Body<T> {
             root: self.root,
             names: self.names,
             origins: self.origins,
+            twins: self.twins,
             locations: self.locations,
             argument_locations: self.argument_locations,
         }

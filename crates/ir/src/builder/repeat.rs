@@ -128,6 +128,7 @@ impl Builder {
                 ..*op
             });
             body.origins.push(new);
+            body.twins.0.push(new);
             body.locations.push(body.locations[old]);
         }
         for old in start.blocks..end.blocks {
