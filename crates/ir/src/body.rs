@@ -101,7 +101,7 @@ pub struct Body<T = Arc<Table>> {
 
 /// Something that only saves work, and so takes no part in comparisons.
 #[derive(Clone, Debug, Default, Eq)]
-pub(crate) struct Hint<T>(pub(crate) T);
+pub struct Hint<T>(pub T);
 
 impl<T> PartialEq for Hint<T> {
     fn eq(&self, _: &Self) -> bool {

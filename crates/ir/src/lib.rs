@@ -30,8 +30,8 @@ pub mod views;
 pub use affine::{AffineExpr, AffineMap, AffineOperator, LinearExpr};
 pub use attr::{Attr, AttrId, IteratorKind, Mixed};
 pub use body::{
-    Block, BlockId, Body, Definition, Op, OpId, Region, RegionId, SignatureKey, Value, ValueId,
-    Values,
+    Block, BlockId, Body, Definition, Hint, Op, OpId, Region, RegionId, SignatureKey, Value,
+    ValueId, Values,
 };
 pub use builder::{Builder, Mark, Stretch};
 pub use column::{Column, Pooled, id_at, index_of};

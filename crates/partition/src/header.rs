@@ -1,18 +1,20 @@
 //! The signature of a per-device function.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_ir::shard::{Grid, Sharding};
 use shardwright_ir::{
     Attr, AttrId, Body, Builder, Copier, DYNAMIC, Key, OpId, OpKind, Scalar, Shape, Table, Type,
     TypeId,
 };
-use shardwright_sharding::{Boundary, Layout};
+use shardwright_sharding::{Axis, Boundary, Dim, Layout};
 use smallvec::SmallVec;
 
 use crate::Style;
 
 /// The attribute that tells a caller how to feed an argument or read a result.
 const LAYOUT: &str = "shardwright.layout";
+/// Few functions have more different arguments.
+const MOST_RESERVED: usize = 56;
 
 /// The header of one instance of `function`, whose body is ignored: a body with just that function,
 /// called `name`, with the shard types of `boundary`. `grid` is the solution's. The results that
@@ -35,12 +37,13 @@ pub fn header(
         _ => (&[][..], &[][..]),
     };
     let grids = grid.into_iter().chain(boundary.grids().iter().map(|grid| &**grid));
+    let table = out.table_mut();
     let mut sides = Sides {
         grids: grids.filter(|_| style == Style::Native).collect(),
-        known: FxHashMap::default(),
+        keys: [LAYOUT, "global_shape"].map(|name| table.key(name)),
+        known: FxHashMap::with_capacity_and_hasher(inputs.len().min(MOST_RESERVED), FxBuildHasher),
         records: FxHashMap::default(),
     };
-    let table = out.table_mut();
     let arguments = sides.side(table, inputs, body.list_attr(function, Key::ARG_ATTRS), |index| {
         boundary.argument(index)
     });
@@ -82,7 +85,6 @@ pub fn header(
 }
 
 /// The arguments or the results.
-#[derive(Default)]
 struct Side {
     types: Vec<TypeId>,
     attrs: Vec<AttrId>,
@@ -91,10 +93,19 @@ struct Side {
 struct Sides<'a> {
     /// The grids on which a layout is recorded, if one of them can express it.
     grids: Vec<&'a Grid>,
+    /// [`LAYOUT`], and the key of the shape in it.
+    keys: [Key; 2],
     /// The shard type and the attributes for a global type, a layout and the user's attributes.
     known: FxHashMap<(TypeId, &'a Layout, AttrId), (TypeId, AttrId)>,
-    /// The entries that record each sharding, apart from the shape.
-    records: FxHashMap<Sharding, Vec<(Key, AttrId)>>,
+    /// The last sharding for a rank and the axes on its dimensions. It often suits other shapes too.
+    records: FxHashMap<(usize, SmallVec<[(Dim, Axis); 2]>), Record<'a>>,
+}
+
+/// A sharding, and the entries that record it.
+struct Record<'a> {
+    sharding: Sharding,
+    grid: &'a Grid,
+    entries: Vec<(Key, AttrId)>,
 }
 
 impl<'a> Sides<'a> {
@@ -105,31 +116,47 @@ impl<'a> Sides<'a> {
         attrs: &[AttrId],
         layout: impl Fn(usize) -> &'a Layout,
     ) -> Side {
-        let mut side = Side::default();
-        for (index, &ty) in types.iter().enumerate() {
+        let entry = |(index, &ty): (usize, &TypeId)| {
             let (layout, own) = (layout(index), attrs.get(index).copied().unwrap_or(AttrId::EMPTY));
-            let (ty, attrs) = *self.known.entry((ty, layout, own)).or_insert_with(|| {
-                let shape = table.tensor(ty).map(|tensor| tensor.shape.clone());
-                let recorded = shape.and_then(|shape| {
-                    let sharding =
-                        self.grids.iter().find_map(|grid| layout.to_sharding(grid, &shape))?;
-                    let sizes: Shape =
-                        shape.iter().map(|&size| if size == DYNAMIC { -1 } else { size }).collect();
-                    let mut entries = SmallVec::<[_; 4]>::from_slice(
-                        self.records
-                            .entry(sharding)
-                            .or_insert_with_key(|sharding| record(table, sharding)),
-                    );
-                    entries.push((table.key("global_shape"), table.array(Scalar::Int(64), &sizes)));
-                    let entry = (table.key(LAYOUT), table.dictionary(&entries));
-                    Some(table.updated(own, &[entry]))
+            self.known.get(&(ty, layout, own)).copied().unwrap_or_else(|| {
+                let attrs = self.recorded(table, ty, layout).map_or(own, |entry| match own {
+                    AttrId::EMPTY => table.dictionary(&[entry]),
+                    _ => table.updated(own, &[entry]),
                 });
-                (layout.shard_type(table, ty), recorded.unwrap_or(own))
-            });
-            side.types.push(ty);
-            side.attrs.push(attrs);
-        }
-        side
+                let found = (layout.shard_type(table, ty), attrs);
+                self.known.insert((ty, layout, own), found);
+                found
+            })
+        };
+        let (types, attrs) = types.iter().enumerate().map(entry).unzip();
+        Side { types, attrs }
+    }
+
+    /// The attribute that records `layout` and the shape of `ty`, if a grid can express that layout.
+    fn recorded(
+        &mut self,
+        table: &mut Table,
+        ty: TypeId,
+        layout: &Layout,
+    ) -> Option<(Key, AttrId)> {
+        let mut shape = Shape::from_slice(&table.tensor(ty)?.shape);
+        let axes = (shape.len(), layout.splits.iter().map(|it| (it.place, it.axis)).collect());
+        let suits = |known: &&Record| {
+            Layout::from_sharding(&known.sharding, known.grid, &shape).as_ref() == Ok(layout)
+        };
+        let known = match self.records.get(&axes).filter(suits) {
+            Some(known) => known,
+            None => {
+                let on = |&grid: &&'a Grid| Some((layout.to_sharding(grid, &shape)?, grid));
+                let (sharding, grid) = self.grids.iter().find_map(on)?;
+                let new = Record { entries: record(table, &sharding), sharding, grid };
+                self.records.entry(axes).insert_entry(new).into_mut()
+            }
+        };
+        shape.iter_mut().filter(|size| **size == DYNAMIC).for_each(|size| *size = -1);
+        let mut entries = SmallVec::<[_; 4]>::from_slice(&known.entries);
+        entries.push((self.keys[1], table.array(Scalar::Int(64), &shape)));
+        Some((self.keys[0], table.dictionary(&entries)))
     }
 }
 

@@ -58,6 +58,7 @@ pub fn segment(
         values: Column::filled(decisions.shards.len(), None),
         steps: Column::filled(body.op_count(), Pooled::default()),
         shard_types: FxHashMap::with_capacity_and_hasher(decisions.layouts.len(), FxBuildHasher),
+        models: FxHashMap::with_capacity_and_hasher(decisions.options.len(), FxBuildHasher),
         crossing: FxHashMap::default(),
         carried: FxHashMap::default(),
         problems: Vec::new(),
@@ -82,6 +83,9 @@ struct Writer<'a> {
     shard_types: FxHashMap<(TypeId, u32), TypeId>,
     /// The steps of each op, apart from its carries and results.
     steps: Column<Op, Pooled>,
+    /// For an op and the number of an option, a step in which a [like](Facts::like) op was only copied,
+    /// and that copy.
+    models: FxHashMap<(OpId, u32), (&'a Step, OpId)>,
     /// The shard for an operand of a loop, a yield or a return.
     crossing: FxHashMap<(OpId, usize), ShardId>,
     /// The shard that a block argument or a result of a loop or a branch is.
@@ -162,7 +166,48 @@ impl<'a> Writer<'a> {
         self.copier.bind(&mut self.out, body.result(op), value);
     }
 
-    fn op(&mut self, op: OpId, step: &Step, rule: &Rule) {
+    fn op(&mut self, op: OpId, step: &'a Step, rule: &Rule) {
+        let key = (self.source.facts.like(op), step.option);
+        match self.models.get(&key).filter(|model| self.have_like_ports(step, model.0)) {
+            Some(&(_, model)) => self.repeat(op, step, model),
+            None => {
+                if let Some(copy) = self.lower(op, step, rule) {
+                    self.models.insert(key, (step, copy));
+                }
+            }
+        }
+        self.warn_if_unknown(op, rule);
+    }
+
+    fn have_like_ports(&self, one: &Step, other: &Step) -> bool {
+        let layout = |port: &Port| port.shard.map(|shard| self.decisions.shards[shard].layout);
+        let mut pairs = self.ports(one).iter().zip(self.ports(other));
+        pairs.all(|(one, other)| (layout(one), one.used) == (layout(other), other.used))
+    }
+
+    /// Writes `op` as a twin of `model`, which captures no tensor.
+    fn repeat(&mut self, op: OpId, step: &Step, model: OpId) {
+        let body = self.source.body;
+        let (operand_ports, result_ports) = self.ports(step).split_at(body.operands(op).len());
+        let mut operands = SmallVec::<[ValueId; 4]>::new();
+        for (&old, port) in body.operands(op).iter().zip(operand_ports) {
+            operands.push(self.operand(old, port.shard));
+        }
+        let mut regions = SmallVec::<[RegionId; 1]>::new();
+        for &region in body.regions(op) {
+            regions.push(self.copier.region(&mut self.out, region));
+        }
+        self.copier.enter(&mut self.out, op);
+        let copy = self.out.op_like(model, &operands, &regions);
+        for ((old, new), port) in body.results(op).zip(self.out.results(copy)).zip(result_ports) {
+            let name = self.result_name(old, port);
+            self.out.set_name(new, name);
+            self.bind_result(old, new, port);
+        }
+    }
+
+    /// Writes this device's part of `op`. If that is one copy of it on the given shards, returns the copy.
+    fn lower(&mut self, op: OpId, step: &Step, rule: &Rule) -> Option<OpId> {
         let body = self.source.body;
         let (operand_ports, result_ports) = self.ports(step).split_at(rule.operands().len());
         let has_captures = operand_ports.len() > body.operands(op).len();
@@ -180,7 +225,7 @@ impl<'a> Writer<'a> {
             self.ports(step).iter().map(|port| self.layout(port.shard)).collect();
         let result_types = self.result_types(op, result_ports);
         let used: SmallVec<[bool; 2]> = result_ports.iter().map(|port| port.used).collect();
-        let first_new = self.out.value_count();
+        let (first_op, first_new) = (self.out.op_count(), self.out.value_count());
         let first_result =
             body.results(op).next().map(|result| self.result_name(result, &result_ports[0]));
         self.out.set_stem(first_result);
@@ -198,6 +243,7 @@ impl<'a> Writer<'a> {
             layouts: &layouts,
             result_types: &result_types,
             used: &used,
+            copied: 0..0,
         };
         let is_whole = layouts.iter().all(|layout| layout.is_whole()) && option.splits.is_empty();
         let results = match body.kind(op) {
@@ -205,8 +251,15 @@ impl<'a> Writer<'a> {
             _ if is_whole => local.copy(),
             _ => lower(&mut local),
         };
+        let copied = local.copied;
         self.define(op, result_ports, &results, &result_types, first_new);
-        self.warn_if_unknown(op, rule);
+        let is_all = !copied.is_empty() && copied == (first_op..self.out.op_count());
+        self.out.last_op().filter(|&copy| {
+            is_all
+                && !has_captures
+                && self.out.operands(copy) == &operands[..]
+                && self.out.results(copy).eq(results.iter().copied())
+        })
     }
 
     fn call(&mut self, op: OpId, step: &Step, site: usize) {
@@ -296,7 +349,8 @@ impl<'a> Writer<'a> {
 
     fn operand(&mut self, old: ValueId, shard: Option<ShardId>) -> ValueId {
         match shard {
-            Some(shard) => self.make(shard).expect("a tensor is defined before its use"),
+            Some(shard) => self.values[shard]
+                .unwrap_or_else(|| self.make(shard).expect("a tensor is defined before its use")),
             None => self.copier.value(&mut self.out, old),
         }
     }
@@ -347,12 +401,16 @@ impl<'a> Writer<'a> {
                 name,
                 if is_repeated { usize::MAX } else { first_new },
             );
-            match ports[index].shard {
-                Some(shard) => self.values[shard] = Some(new),
-                None => self.copier.bind(&mut self.out, old, new),
-            }
+            self.bind_result(old, new, &ports[index]);
         }
         self.out.set_stem(None);
+    }
+
+    fn bind_result(&mut self, old: ValueId, new: ValueId, port: &Port) {
+        match port.shard {
+            Some(shard) => self.values[shard] = Some(new),
+            None => self.copier.bind(&mut self.out, old, new),
+        }
     }
 
     /// Gives `value` its name. Later segments rely on that name, so an older value gets a new one beside it.

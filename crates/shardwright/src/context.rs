@@ -19,6 +19,8 @@ pub(crate) struct Context<'a> {
     pub(crate) directory: PathBuf,
     /// Whether this is a request to a worker, whose standard input is taken.
     pub(crate) is_request: bool,
+    /// Whether the process will be asked again about the files that it has read.
+    pub(crate) sees_edits: bool,
     /// Whether `err` is a terminal that may be coloured.
     pub(crate) has_colour: bool,
 }
@@ -31,7 +33,15 @@ impl<'a> Context<'a> {
     ) -> Self {
         let has_colour = io::stderr().is_terminal()
             && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        Context { workspace, out, err, directory: PathBuf::new(), is_request: false, has_colour }
+        Context {
+            workspace,
+            out,
+            err,
+            directory: PathBuf::new(),
+            is_request: false,
+            sees_edits: false,
+            has_colour,
+        }
     }
 
     /// Where a path of the command line is.

@@ -142,6 +142,7 @@ impl<W: Write> Worker<'_, W> {
             err: &mut err,
             directory: request.sandbox_dir,
             is_request: true,
+            sees_edits: true,
             has_colour: false,
         };
         let arguments = request.arguments.into_iter().map(OsString::from);

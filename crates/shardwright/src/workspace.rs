@@ -3,11 +3,17 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use shardwright_engine::{Engine, Error, FileId, Snapshot};
+use shardwright_engine::{Engine, Error, FileId, Options, Snapshot};
 
 /// A worker keeps at most this many files, and this many bytes of their text, beyond those in use.
 const MOST_FILES: usize = 64;
 const MOST_BYTES: usize = 256 << 20;
+
+/// A run that will see no edit cuts a function in about this many segments for each core.
+const SEGMENTS_PER_CORE: usize = 6;
+const BYTES_PER_STATEMENT: usize = 128;
+/// A larger segment does not stay in the processor's cache.
+const LARGEST_SEGMENT: usize = 4096;
 
 /// A handle on the open files. Each request to a worker has its own, which can be cancelled.
 #[derive(Default)]
@@ -18,7 +24,9 @@ pub(crate) struct Workspace {
 
 #[derive(Default)]
 struct Files {
-    engine: Engine,
+    /// Started by the first file, with `options`.
+    engine: Option<Engine>,
+    options: Options,
     /// The least recently used comes first.
     open: Vec<OpenFile>,
 }
@@ -45,10 +53,19 @@ impl Workspace {
         Workspace { files: self.files.clone(), cancelled: Arc::default() }
     }
 
+    /// Says that the only file will have about this many bytes, and will not be edited. Its segments can
+    /// then be larger, so that each has more layers to answer from its first one.
+    pub(crate) fn expect_one_run(&self, bytes: usize) {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let share = bytes / (BYTES_PER_STATEMENT * SEGMENTS_PER_CORE * cores);
+        let options = &mut self.lock().options;
+        options.segment_size = share.clamp(options.segment_size, LARGEST_SEGMENT);
+    }
+
     /// Stops the questions about each model that this handle has loaded, or will load.
     pub(crate) fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);
-        let Files { engine, open } = &mut *self.lock();
+        let Files { engine: Some(engine), open, .. } = &mut *self.lock() else { return };
         for file in open.iter().filter(|file| Arc::ptr_eq(&file.user, &self.cancelled)) {
             engine.cancel(file.id).expect("the file is open");
         }
@@ -65,7 +82,8 @@ impl Workspace {
         text: String,
         configure: impl FnOnce(&mut Engine, FileId) -> Result<(), Error>,
     ) -> Result<Model, Error> {
-        let Files { engine, open } = &mut *self.lock();
+        let Files { engine, options, open } = &mut *self.lock();
+        let engine = engine.get_or_insert_with(|| Engine::with_options(options.clone()));
         if self.is_cancelled() {
             return Err(Error::Cancelled);
         }

@@ -9,14 +9,14 @@ use shardwright_sharding::Boundary;
 
 use super::{guarded, par_map};
 use crate::queries::errors::{explain_errors, is_sound, symbols_fit};
-use crate::queries::graphs::{facts, graph, rules};
+use crate::queries::graphs::{graph, rules};
 use crate::queries::instances::{
     Instance, called_instances, callee_names, entry, parts, propagate,
 };
 use crate::queries::note::{Anchor, Note};
 use crate::queries::parsing::parse_header;
 use crate::queries::printing::{Printed, Template, boundary, spmdize, spmdize_header};
-use crate::queries::{Database, Function, Piece, links};
+use crate::queries::{Database, Function, Piece, interface};
 
 /// The text of one instance, or why it has none.
 #[derive(Default)]
@@ -53,17 +53,12 @@ pub(crate) fn prepare(db: &Database, functions: &[Function]) {
         .collect();
     // A panic is met again, and reported, when the function is built.
     par_map(db, &tasks, |db, &(function, segment)| {
-        guarded(Anchor::File, || match segment {
-            Some(segment) => (links::prepare(db, segment), symbols_fit(db, segment)).0,
-            None => drop(parse_header(db, function)),
-        })
-    });
-    par_map(db, &large, |db, &function| {
         guarded(Anchor::File, || {
-            is_sound(db, function)
-                && function.segments(db).iter().all(|&segment| facts(db, segment).is_some())
+            interface::prepare(db, function, segment);
+            segment.map(|segment| symbols_fit(db, segment))
         })
     });
+    // The segments are started in order, so the facts that one imports are ready or nearly so.
     par_map(db, &segments, |db, &(function, segment)| {
         guarded(Anchor::File, || is_sound(db, function) && rules(db, segment).is_some())
     });

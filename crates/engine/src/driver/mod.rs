@@ -55,16 +55,20 @@ impl Cache {
     }
 }
 
-/// Maps `items` in parallel, each thread with its own handle on the database.
+/// Maps `items` in parallel, each thread with its own handle on the database. They are started in order.
 pub(crate) fn par_map<T: Sync, R: Send>(
     db: &Database,
     items: &[T],
     map: impl Fn(&Database, &T) -> R + Send + Sync,
 ) -> Vec<R> {
-    match items {
-        [only] => vec![map(db, only)],
-        _ => items.par_iter().map_with(db.clone(), |db, item| map(db, item)).collect(),
+    if items.len() < 2 {
+        return items.iter().map(|item| map(db, item)).collect();
     }
+    let numbered = items.iter().enumerate().par_bridge();
+    let mut mapped: Vec<(usize, R)> =
+        numbered.map_with(db.clone(), |db, (number, item)| (number, map(db, item))).collect();
+    mapped.sort_by_key(|entry| entry.0);
+    mapped.into_iter().map(|entry| entry.1).collect()
 }
 
 /// Runs `work`, and turns a panic into an error at `anchor`. A cancellation goes on unwinding.

@@ -6,6 +6,7 @@
 pub(crate) mod errors;
 pub(crate) mod graphs;
 pub(crate) mod instances;
+pub(crate) mod interface;
 pub(crate) mod links;
 pub(crate) mod module;
 pub(crate) mod note;

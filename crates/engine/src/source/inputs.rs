@@ -23,6 +23,8 @@ impl Source {
         let mut index = std::mem::take(&mut self.index);
         let entries = &mut Arc::make_mut(&mut index).entries;
         let old = &entries[replaced.clone()];
+        // The pieces of a first text share it. Those of an edit would each keep a whole text alive.
+        let part = if entries.is_empty() { SharedText::view } else { SharedText::part };
         let partners = partners(old, text, &pieces);
         let mut is_kept = vec![false; old.len()];
         partners.iter().flatten().for_each(|&partner| is_kept[partner] = true);
@@ -33,14 +35,19 @@ impl Source {
 
         let mut new = Vec::with_capacity(pieces.len());
         for (number, (piece, partner)) in pieces.into_iter().zip(partners).enumerate() {
-            let mut entry = partner
-                .map_or_else(|| self.fresh_entry(piece.kind), |partner| old[partner].clone());
-            if partner.is_none() || *entry.text != text[piece.range.clone()] {
+            let mut entry = partner.map_or_else(
+                || self.fresh_entry(piece.kind, part(text, piece.range.clone())),
+                |partner| old[partner].clone(),
+            );
+            let differs = partner.is_some() && *entry.text != text[piece.range.clone()];
+            if differs {
                 entry.text = text.part(piece.range.clone());
                 entry.piece.set_text(&mut self.db).to(entry.text.clone());
-                if !matches!(piece.kind, Kind::Segment | Kind::FunctionHead | Kind::FunctionTail) {
-                    self.cache.clear();
-                }
+            }
+            if (differs || partner.is_none())
+                && !matches!(piece.kind, Kind::Segment | Kind::FunctionHead | Kind::FunctionTail)
+            {
+                self.cache.clear();
             }
             keeps_structure &= partner == Some(number)
                 && entry.needs_whole == piece.needs_whole
@@ -78,8 +85,8 @@ impl Source {
         self.index = index;
     }
 
-    fn fresh_entry(&mut self, kind: Kind) -> Entry {
-        let piece = self.fresh_piece(kind);
+    fn fresh_entry(&mut self, kind: Kind, text: SharedText) -> Entry {
+        let piece = self.fresh_piece(kind, text.clone());
         let function = (kind == Kind::FunctionHead).then(|| {
             self.spare_functions.pop().unwrap_or_else(|| {
                 Function::new(&self.db, piece, Vec::new(), None, Scope::default())
@@ -90,16 +97,19 @@ impl Source {
             piece,
             function,
             joined: None,
-            text: SharedText::default(),
+            text,
             start: 0,
             state: scan::State::default(),
             needs_whole: false,
         }
     }
 
-    fn fresh_piece(&mut self, kind: Kind) -> Piece {
-        let spare = self.spare_pieces.get_mut(&kind).and_then(Vec::pop);
-        spare.unwrap_or_else(|| Piece::new(&self.db, SharedText::default(), None))
+    fn fresh_piece(&mut self, kind: Kind, text: SharedText) -> Piece {
+        let Some(spare) = self.spare_pieces.get_mut(&kind).and_then(Vec::pop) else {
+            return Piece::new(&self.db, text, None);
+        };
+        spare.set_text(&mut self.db).to(text);
+        spare
     }
 
     fn release(&mut self, entry: &Entry) {
@@ -126,8 +136,9 @@ impl Source {
         let parts = || rest.iter().filter(|entry| entry.kind == Kind::Segment);
         let mut segments: Vec<Piece> = parts().map(|entry| entry.piece).collect();
         if segments.len() > 1 && parts().any(|entry| entry.needs_whole) {
-            let joined = head.joined.unwrap_or_else(|| self.fresh_piece(Kind::Segment));
             let text = SharedText::from(parts().map(|entry| &*entry.text).collect::<String>());
+            let joined =
+                head.joined.unwrap_or_else(|| self.fresh_piece(Kind::Segment, text.clone()));
             if *joined.text(&self.db) != text {
                 joined.set_text(&mut self.db).to(text);
             }

@@ -1,7 +1,7 @@
 //! Checks that a body is well formed, so that no later pass has to.
 //!
-//! Most checks read only an op's signature: its kind, its attributes and its types. They run once
-//! for each distinct signature. Those that read regions or other ops run for every op.
+//! Most checks read only an op's signature: its kind, its attributes and its types. Those, and the
+//! checks of its regions, are not repeated for its [twins](Body::twin).
 
 mod arith;
 mod control;

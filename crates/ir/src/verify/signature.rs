@@ -1,7 +1,6 @@
 //! The checks that read only an op's kind, attributes and types.
 
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 
 use super::forms::{Class, Need, form};
 use super::site::{Check, Site, ensure};
@@ -9,8 +8,9 @@ use super::types::{Shown, check_limits};
 use super::{arith, control, linalg, shard, tensor, tosa};
 use crate::{Attr, Body, Family, SignatureKey, Table, Type, TypeId};
 
-/// Remembers which signatures have passed.
+/// Remembers which types and signatures have passed.
 pub(super) struct Signatures {
+    /// Only of ops with regions. Any other that repeats a signature is known as a twin.
     passed: FxHashSet<SignatureKey>,
     /// Whether each type is known to be within the limits.
     is_within_limits: Vec<bool>,
@@ -18,14 +18,15 @@ pub(super) struct Signatures {
 
 impl Signatures {
     pub(super) fn for_body(body: &Body) -> Signatures {
-        const MOST_RESERVED: usize = 200;
-        let mut passed = FxHashSet::default();
-        passed.reserve(body.op_count().min(MOST_RESERVED));
-        Signatures { passed, is_within_limits: vec![false; body.table().type_count()] }
+        let is_within_limits = vec![false; body.table().type_count()];
+        Signatures { passed: FxHashSet::default(), is_within_limits }
     }
 
     #[inline]
     pub(super) fn check(&mut self, site: Site) -> Check {
+        if site.body.regions(site.op).is_empty() {
+            return self.check_new(site);
+        }
         let key = site.body.signature_key(site.op);
         if !key.is_some_and(|key| self.passed.contains(&key)) {
             self.check_new(site)?;
@@ -35,25 +36,22 @@ impl Signatures {
     }
 
     fn check_new(&mut self, site: Site) -> Check {
-        let mut types = SmallVec::<[TypeId; 8]>::new();
-        site.types(site.operands()).chain(site.result_types()).try_for_each(|ty| -> Check {
+        for value in site.operands().iter().copied().chain(site.body.results(site.op)) {
+            let ty = site.body.ty(value);
             if !self.is_within_limits[ty.index()] {
                 check_limits(site.table(), ty)?;
                 self.is_within_limits[ty.index()] = true;
             }
-            types.push(ty);
-            Ok(())
-        })?;
-        let (operands, results) = types.split_at(site.operands().len());
-        check(site, operands, results)
+        }
+        check(site)
     }
 }
 
-fn check(site: Site, operands: &[TypeId], results: &[TypeId]) -> Check {
+fn check(site: Site) -> Check {
     let (table, kind) = (site.table(), site.kind());
     let Some(form) = form(kind) else { return Ok(()) };
-    check_list(table, "operand", form.operands, operands)?;
-    check_list(table, "result", form.results, results)?;
+    check_list(table, "operand", form.operands, site.types(site.operands()))?;
+    check_list(table, "result", form.results, site.result_types())?;
     let regions = site.body.regions(site.op).len();
     let expected = form.regions.unwrap_or(regions);
     ensure!(regions == expected, "needs {expected} regions, but has {regions}");
@@ -73,17 +71,23 @@ fn check(site: Site, operands: &[TypeId], results: &[TypeId]) -> Check {
 }
 
 /// `types` fit one of `patterns`, in the notation of [`Form`](super::forms::Form).
-fn check_list(table: &Table, noun: &str, patterns: &str, types: &[TypeId]) -> Check {
+#[inline]
+fn check_list(
+    table: &Table,
+    noun: &str,
+    patterns: &str,
+    types: impl ExactSizeIterator<Item = TypeId> + Clone,
+) -> Check {
+    // Most forms leave every type to the checks of their dialect.
+    if patterns == "_*" {
+        return Ok(());
+    }
     let mut mismatch = None;
     for pattern in patterns.as_bytes().split(|&byte| byte == b'|') {
-        // Most forms leave every type to the checks of their dialect.
-        if pattern == b"_*" {
-            return Ok(());
-        }
         let Some(letters) = letters(pattern, types.len()) else { continue };
-        let mut entries = letters.zip(types).enumerate();
-        let Some((index, (letter, &ty))) =
-            entries.find(|&(_, (letter, &ty))| !type_class(table, letter, ty).0)
+        let mut entries = letters.zip(types.clone()).enumerate();
+        let Some((index, (letter, ty))) =
+            entries.find(|&(_, (letter, ty))| !type_class(table, letter, ty).0)
         else {
             return Ok(());
         };

@@ -4,13 +4,14 @@ use super::signature::Signatures;
 use super::site::{Check, Site, ensure};
 use super::types::check_limits;
 use super::{control, dominators, linalg, shard};
-use crate::{BlockId, Body, Column, Family, Key, OpKind, Problem, Value, limits};
+use crate::{BlockId, Body, Column, Family, Key, Op, OpKind, Problem, Value, limits};
 
 pub(super) fn check(body: &Body) -> Vec<Problem> {
     let mut walk = Walk {
         body,
         signatures: Signatures::for_body(body),
         visible_in: Column::filled(body.value_count(), HIDDEN),
+        passed_in: Column::filled(body.op_count(), None),
         problems: Vec::new(),
     };
     walk.region(Place { parent: None, blocks: body.root(), depth: 0, isolation: 0 });
@@ -25,6 +26,8 @@ struct Walk<'a> {
     signatures: Signatures,
     /// The [`Place::isolation`] of each value that is in scope, or else [`HIDDEN`].
     visible_in: Column<Value, u8>,
+    /// The block of each op that has passed, with all that is in it.
+    passed_in: Column<Op, Option<BlockId>>,
     problems: Vec<Problem>,
 }
 
@@ -89,24 +92,29 @@ impl<'a> Walk<'a> {
         }
         let ops = body.ops(block);
         for (position, &op) in ops.iter().enumerate() {
-            let site = Site { body, op };
-            if let Err(cause) = self.op(place, site, position + 1 == ops.len()) {
+            let (site, earlier) = (Site { body, op }, self.problems.len());
+            if let Err(cause) = self.op(place, block, site, position + 1 == ops.len()) {
                 self.problems.extend(site.problem(Err(cause)));
             }
+            self.passed_in[op] = (self.problems.len() == earlier).then_some(block);
             for result in body.results(op) {
                 self.visible_in[result] = place.isolation;
             }
         }
     }
 
-    fn op(&mut self, place: Place<'a>, site: Site<'a>, is_last: bool) -> Check {
+    fn op(&mut self, place: Place<'a>, block: BlockId, site: Site<'a>, is_last: bool) -> Check {
         let (body, kind) = (self.body, site.kind());
         for (index, &operand) in site.operands().iter().enumerate() {
             let is_visible = self.visible_in[operand] == place.isolation;
             ensure!(is_visible, "uses operand {index} where it is not defined");
         }
-        self.signatures.check(site)?;
-        if !body.regions(site.op).is_empty() {
+        let twin_block = self.passed_in[body.twin(site.op)];
+        if twin_block.is_none() {
+            self.signatures.check(site)?;
+        }
+        // What a twin's regions capture is still in scope later in its block.
+        if !body.regions(site.op).is_empty() && twin_block != Some(block) {
             self.regions(place, site)?;
         }
         let is_terminator = kind.family() == Family::Terminator;

@@ -5,6 +5,8 @@ mod movement;
 mod tensor;
 mod tosa;
 
+use std::ops::Range;
+
 use shardwright_ir::{
     AttrId, Body, Copier, Family, Mixed, OpId, OpKind, RegionId, Scalar, TypeId, ValueId,
 };
@@ -39,6 +41,8 @@ pub(crate) struct Local<'a, 'body> {
     pub(crate) result_types: &'a [TypeId],
     /// Whether anything uses each result. One that is not used need only have the right type.
     pub(crate) used: &'a [bool],
+    /// The ops that the last plain copy of the op has written, with those in its regions.
+    pub(crate) copied: Range<usize>,
 }
 
 /// Writes this device's part of an op of which some port is not whole.
@@ -65,6 +69,7 @@ impl<'a> Local<'a, '_> {
 
     /// The same op and regions, with the shard types of its results, on other operands and attributes.
     fn copy_with(&mut self, operands: &[ValueId], attrs: AttrId) -> Results {
+        let first = self.out.op_count();
         let regions: SmallVec<[RegionId; 1]> = self
             .body
             .regions(self.op)
@@ -73,6 +78,7 @@ impl<'a> Local<'a, '_> {
             .collect();
         self.copier.enter(self.out, self.op);
         let op = self.out.op(self.body.kind(self.op), operands, self.result_types, attrs, &regions);
+        self.copied = first..self.out.op_count();
         self.out.results(op).collect()
     }
 

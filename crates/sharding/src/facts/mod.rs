@@ -5,6 +5,7 @@
 mod constants;
 mod folding;
 mod indices;
+mod likeness;
 mod scalars;
 mod tensors;
 
@@ -13,10 +14,12 @@ use std::sync::Arc;
 use shardwright_ir::shard::Sharding;
 use shardwright_ir::views::Slice;
 use shardwright_ir::{
-    BlockId, Body, Column, Family, Key, Mixed, OpId, OpKind, Scalar, Value, ValueId,
+    BlockId, Body, Column, Family, Hint, Key, Mixed, Op, OpId, OpKind, Scalar, Value, ValueId,
 };
 
 pub(crate) use indices::{Index, Indices};
+
+use likeness::Rivals;
 
 use crate::Dim;
 use crate::rules::outer_uses;
@@ -61,6 +64,7 @@ impl Fact {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Facts {
     of_value: Column<Value, Option<Arc<Fact>>>,
+    likes: Hint<Column<Op, Option<OpId>>>,
     any_varies: bool,
 }
 
@@ -68,11 +72,15 @@ pub struct Facts {
 pub fn facts(body: &Body, imports: &[Option<Arc<Fact>>]) -> Facts {
     let any_varies = imports.iter().flatten().any(|fact| fact.varies)
         || body.all_ops().any(|op| is_per_device(body.kind(op)));
-    let mut facts = Facts { of_value: Column::filled(body.value_count(), None), any_varies };
+    let mut facts = Facts {
+        of_value: Column::filled(body.value_count(), None),
+        likes: Hint(Column::filled(body.op_count(), None)),
+        any_varies,
+    };
     for (&import, fact) in body.arguments(body.entry()).iter().zip(imports) {
         facts.of_value[import] = fact.clone();
     }
-    facts.visit(body, body.entry());
+    facts.visit(body, body.entry(), &mut Rivals::for_body(body));
     facts
 }
 
@@ -81,6 +89,13 @@ impl Facts {
     #[inline]
     pub fn of(&self, value: ValueId) -> Option<&Arc<Fact>> {
         self.of_value[value].as_ref()
+    }
+
+    /// An earlier [twin](Body::twin) of `op` whose operands have the same facts, or else `op`.
+    /// The two have one rule, and are lowered in one way.
+    #[inline]
+    pub fn like(&self, op: OpId) -> OpId {
+        self.likes.0[op].unwrap_or(op)
     }
 
     /// The bit pattern of a constant scalar or of a tensor of equal elements, at any depth.
@@ -128,10 +143,12 @@ impl Facts {
     }
 
     /// Whether anything in or around `op` depends on which device runs it.
+    #[inline]
     pub fn op_varies(&self, body: &Body, op: OpId) -> bool {
-        if !self.any_varies {
-            return false;
-        }
+        self.any_varies && self.finds_varying(body, op)
+    }
+
+    fn finds_varying(&self, body: &Body, op: OpId) -> bool {
         let mut varies = is_per_device(body.kind(op))
             || body.operands(op).iter().any(|&operand| self.varies(operand));
         body.walk(op, &mut |inner| varies |= is_per_device(body.kind(inner)));
@@ -139,17 +156,24 @@ impl Facts {
         varies
     }
 
-    fn visit(&mut self, body: &Body, block: BlockId) {
+    fn visit(&mut self, body: &Body, block: BlockId, rivals: &mut Rivals) {
         for &op in body.ops(block) {
             if self.op_varies(body, op) {
                 let fact = Arc::new(Fact { varies: true, ..Fact::default() });
                 body.results(op).for_each(|result| self.of_value[result] = Some(fact.clone()));
             } else if body.kind(op).family() == Family::Control {
                 for &region in body.regions(op) {
-                    body.blocks(region).iter().for_each(|&block| self.visit(body, block));
+                    body.blocks(region).iter().for_each(|&block| self.visit(body, block, rivals));
                 }
-            } else if body.results(op).len() == 1 {
-                self.of_value[body.result(op)] = self.derive(body, op);
+            } else {
+                let like = rivals.find_like(self, body, op);
+                self.likes.0[op] = Some(like);
+                if body.results(op).len() == 1 {
+                    self.of_value[body.result(op)] = match like == op {
+                        true => self.derive(body, op),
+                        false => self.of(body.result(like)).cloned(),
+                    };
+                }
             }
         }
     }

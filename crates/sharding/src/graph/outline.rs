@@ -6,8 +6,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{
-    BlockId, Body, Column, Key, OpId, OpKind, Pooled, Problem, SignatureKey, Value, ValueId,
-    index_of,
+    BlockId, Body, Column, Key, Op, OpId, OpKind, Pooled, Problem, Value, ValueId, index_of,
 };
 use smallvec::SmallVec;
 
@@ -83,7 +82,7 @@ pub fn outline(
         outline: Outline { imports: body.arguments(body.entry()).len(), ..Outline::default() },
         map,
         rules: IndexSet::with_capacity_and_hasher(room, FxBuildHasher),
-        known_rules: FxHashMap::with_capacity_and_hasher(room, FxBuildHasher),
+        models: Column::filled(body.op_count(), None),
         size_of_type: vec![None; body.table().type_count()],
         repeats: 1,
     };
@@ -96,9 +95,6 @@ pub fn outline(
     (outliner.outline, outliner.map)
 }
 
-/// What every element of each operand is, where that is known.
-type Splats = SmallVec<[Option<u64>; 3]>;
-
 pub(super) struct Outliner<'a> {
     pub(super) body: &'a Body,
     pub(super) facts: &'a Facts,
@@ -108,7 +104,8 @@ pub(super) struct Outliner<'a> {
     pub(super) outline: Outline,
     pub(super) map: OutlineMap,
     rules: IndexSet<Rule, FxBuildHasher>,
-    known_rules: FxHashMap<(SignatureKey, Splats), u32>,
+    /// The node of each op that a [like](Facts::like) one can copy.
+    models: Column<Op, Option<NodeId>>,
     size_of_type: Vec<Option<u32>>,
     pub(super) repeats: u32,
 }
@@ -133,6 +130,7 @@ impl Outliner<'_> {
                 OpKind::FuncReturn => self.results(op),
                 OpKind::ShardShard => self.annotation(op),
                 OpKind::FuncCall if !self.facts.op_varies(self.body, op) => self.call(op),
+                _ if let Some(model) = self.models[self.facts.like(op)] => self.repeat(op, model),
                 _ if self.control(op) => {}
                 _ => self.op(op),
             }
@@ -140,7 +138,7 @@ impl Outliner<'_> {
     }
 
     fn op(&mut self, op: OpId) {
-        let body = self.body;
+        let (body, calls) = (self.body, self.outline.calls.len());
         let mut captures = SmallVec::<[Capture; 2]>::new();
         let mut scalars = SmallVec::<[ValueId; 4]>::new();
         outer_uses(body, op, |user, operand, value| match body.tensor(value) {
@@ -151,11 +149,11 @@ impl Outliner<'_> {
             body.operands(op).iter().copied().chain(captures.iter().map(|capture| capture.tensor));
         let touches_tensor =
             operands.clone().chain(body.results(op)).any(|value| body.tensor(value).is_some());
-        if let Some(error) = self.custom.error(body, op) {
-            self.map.problems.push(Problem::error(op, error.to_string()));
-        }
+        let error = self.custom.error(body, op);
+        self.map.problems.extend(error.iter().map(|error| Problem::error(op, error.to_string())));
         let (kind, ports) = if touches_tensor {
-            (NodeKind::Op(self.rule(op, &captures)), body.operands(op).len() + captures.len())
+            let rule = self.intern(rule_of(body, self.facts, self.custom, op, &captures));
+            (NodeKind::Op(rule), body.operands(op).len() + captures.len())
         } else {
             (NodeKind::Plain, 0)
         };
@@ -171,27 +169,28 @@ impl Outliner<'_> {
             self.add_call_site(node, inner);
         });
         self.outline.nodes[node].has_effect = has_effect;
+        self.models[op] = (error.is_none() && calls == self.outline.calls.len()).then_some(node);
     }
 
-    /// The number of the rule of `op`. An op like an earlier one, on like operands, has the same.
-    fn rule(&mut self, op: OpId, captures: &[Capture]) -> u32 {
-        let (body, facts) = (self.body, self.facts);
-        let splat = |&operand: &ValueId| match facts.of(operand) {
-            None => Some(None),
-            Some(fact) => (fact.ints.is_none() && fact.iota.is_none()).then_some(fact.splat),
-        };
-        let key = body
-            .signature_key(op)
-            .filter(|_| body.regions(op).is_empty() && !facts.op_varies(body, op));
-        let key = key.and_then(|key| {
-            Some((key, body.operands(op).iter().map(splat).collect::<Option<_>>()?))
-        });
-        if let Some(&known) = key.as_ref().and_then(|key| self.known_rules.get(key)) {
-            return known;
+    /// Adds the node of an op that is like that of `model`, and so has its rule and its captures.
+    fn repeat(&mut self, op: OpId, model: NodeId) {
+        let (operands, model) = (self.body.operands(op), self.outline.nodes[model]);
+        let (first_use, first_result) = (self.outline.uses.len(), self.outline.wires.len());
+        for &operand in operands {
+            self.outline.uses.push(self.wire(operand));
         }
-        let number = self.intern(rule_of(body, facts, self.custom, op, captures));
-        self.known_rules.extend(key.map(|key| (key, number)));
-        number
+        let uses = model.uses.range();
+        self.outline.uses.extend_from_within(uses.start + operands.len()..uses.end);
+        for result in self.body.results(op) {
+            self.add_wire(Some(result));
+        }
+        self.map.ops.push(op);
+        self.outline.nodes.push(Node {
+            repeats: self.repeats,
+            uses: Pooled::between(first_use, self.outline.uses.len()),
+            results: Pooled::between(first_result, self.outline.wires.len()),
+            ..model
+        });
     }
 
     fn results(&mut self, op: OpId) {

@@ -60,6 +60,9 @@ impl ModelArguments {
     pub(super) fn load(&self, context: &Context, llvm: Option<Llvm>) -> Result<Model> {
         let plan = self.plan.as_deref().map(|path| self.load_plan(context, path)).transpose()?;
         let text = context.read(&self.model)?;
+        if !context.sees_edits {
+            context.workspace.expect_one_run(text.len());
+        }
         Ok(context.workspace.load(&Context::name(&self.model), text, |engine, file| {
             engine.set_llvm(file, llvm)?;
             engine.set_plan(file, plan)

@@ -65,8 +65,8 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
 
 fn partition(context: &mut Context, arguments: &Arguments) -> Result<Model> {
     let model = arguments.model.load(context, arguments.llvm.map(Into::into))?;
-    let asks_again = arguments.watch || context.is_request;
-    let output = if asks_again { model.snapshot.output() } else { model.snapshot.output_once() }?;
+    let output =
+        if context.sees_edits { model.snapshot.output() } else { model.snapshot.output_once() }?;
     context.report(output.warnings());
     let fallbacks = output.fallbacks();
     ensure!(

@@ -20,6 +20,7 @@ pub(super) fn run(
     build: impl Fn(&mut Context) -> Result<Model>,
 ) -> Result<()> {
     ensure!(!context.is_request, "--watch never ends, so it cannot be a work request");
+    context.sees_edits = true;
     let (sender, events) = mpsc::channel();
     let mut watcher = notify::recommended_watcher(sender)?;
     let mut files = Vec::new();
