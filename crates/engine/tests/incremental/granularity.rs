@@ -77,11 +77,11 @@ fn a_new_function_spares_the_others() {
         "// Doubles",
         "func.func @new() {\n  return\n}\n//",
         expect![[r#"
-            boundary 1, callee 1, callee_names 1, decisions 1, decisions_of 1, differing_results 1
-            entry 1, facts 1, function_table 1, graph 1, imported_facts 1, interface 1
-            is_sound 1, links 1, name 1, origins 1, outline 1, parse 1
-            parse_header 2, parsed_ops 1, parts 1, propagate 1, references 1, rules 1
-            spmdize 1, spmdize_header 1, symbols_fit 1, verified 1"#]],
+            arguments 1, boundary 1, callee 1, callee_names 1, decisions 1, decisions_of 1
+            differing_results 1, entry 1, facts 1, function_table 1, graph 1, imported_facts 1
+            interface 1, is_sound 1, links 1, name 1, origins 1, outline 1
+            parse 1, parse_header 2, parsed_ops 1, parts 1, propagate 1, references 1
+            rules 1, spmdize 1, spmdize_header 1, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -183,9 +183,9 @@ fn a_layout_needs_one_function_and_no_printing() {
     let session = Session::new(CALLS);
     assert_eq!(session.snapshot().shard_type("squash", "y").unwrap(), "tensor<2x8xf32>");
     expect![[r#"
-        aliases 1, entry 1, facts 1, graph 1, grid 1, grids 1
-        imported_facts 1, interface 1, is_sound 1, links 1, name 1, origins 1
-        outline 1, parse 2, parse_aliases 1, parse_header 1, parsed_ops 2, plan_clashes 1
-        propagate 1, resolve_plan 1, rules 1, symbols_fit 1, verified 2"#]]
+        aliases 1, arguments 1, entry 1, facts 1, graph 1, grid 1
+        grids 1, imported_facts 1, interface 1, is_sound 1, links 1, name 1
+        origins 1, outline 1, parse 2, parse_aliases 1, parse_header 1, parsed_ops 2
+        plan_clashes 1, propagate 1, resolve_plan 1, rules 1, symbols_fit 1, verified 2"#]]
     .assert_eq(&recomputed(&session));
 }
