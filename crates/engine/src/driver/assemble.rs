@@ -12,7 +12,7 @@ use super::{diagnostics, guarded};
 use crate::queries::errors::check;
 use crate::queries::module::{name, parse_aliases, release};
 use crate::queries::note::{Anchor, Note};
-use crate::queries::parsing::{parse, parse_text};
+use crate::queries::parsing::{parse, parse_text, verified};
 use crate::queries::printing::print_options;
 use crate::queries::{Database, Function};
 use crate::snapshot::Revision;
@@ -50,6 +50,9 @@ pub(crate) fn module_output(revision: &Revision) -> Result<Output, Error> {
     let mut assembler = Assembler::new(db, &copies);
     assembler.parts.push(definitions.into());
     assembler.items(&revision.index.entries);
+    if !assembler.grid_errors.is_empty() {
+        return finish(revision, Vec::new(), assembler.grid_errors);
+    }
     if module.functions(db).is_empty() && assembler.notes.is_empty() && assembler.symbols.is_empty()
     {
         let help = "pass a module with a `func.func`, as torch-mlir or mlir-opt print it";
@@ -107,6 +110,8 @@ struct Assembler<'a> {
     symbols: FxHashSet<(u32, &'a str)>,
     parts: Vec<SharedText>,
     notes: Vec<Note>,
+    /// What is wrong where grids are declared. Their users would only say that they are missing.
+    grid_errors: Vec<Note>,
 }
 
 impl<'a> Assembler<'a> {
@@ -151,6 +156,7 @@ impl<'a> Assembler<'a> {
             symbols: FxHashSet::default(),
             parts: Vec::with_capacity(4 * copies.len()),
             notes: copies.iter().flat_map(|copy| copy.built.notes.iter().cloned()).collect(),
+            grid_errors: Vec::new(),
         }
     }
 
@@ -248,9 +254,13 @@ impl<'a> Assembler<'a> {
             Ok(parsed) => parsed,
             Err(error) => return self.notes.push(Note::of_syntax(piece, error)),
         };
-        self.notes.extend(check(db, piece, parsed, scope));
+        let (body, notes) = (&parsed.body, check(db, piece, parsed, scope));
+        let has_grid = body.all_ops().any(|op| body.kind(op) == OpKind::ShardGrid);
+        if has_grid && verified(db, piece).is_none() {
+            self.grid_errors.extend(notes.iter().cloned());
+        }
+        self.notes.extend(notes);
         symbols_of(db, piece).for_each(|(name, anchor)| self.define(scope, Some(name), anchor));
-        let body = &parsed.body;
         let annotations = body.all_ops().filter(|&op| body.kind(op) == OpKind::ShardShard);
         let terminators = body
             .ops(body.entry())

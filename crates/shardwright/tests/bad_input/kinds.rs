@@ -2,7 +2,7 @@
 
 use expect_test::expect;
 
-use crate::{accepted, command, folder, message, partition, refusal, with_ops};
+use crate::{accepted, command, folder, message, module, partition, refusal, with_ops};
 
 #[test]
 fn what_is_no_module_says_what_to_do() {
@@ -79,4 +79,11 @@ fn a_path_may_have_spaces_and_any_script() {
     assert!(command(folder.path(), &[name, "-o", "出力 1.mlir"]).status().unwrap().success());
     let written = std::fs::read_to_string(folder.path().join("出力 1.mlir")).unwrap();
     assert_eq!(written, accepted(with_ops("")));
+}
+
+#[test]
+fn an_invalid_grid_is_not_also_called_missing() {
+    let output = partition(module("0x2", "tensor<8xf32>", ""));
+    assert!(refusal(&output).contains("axis of size 0"));
+    assert_eq!(String::from_utf8_lossy(&output.stderr).matches("error:").count(), 1);
 }
