@@ -1,7 +1,7 @@
 //! Lowering to MPI. The tests that compile and start programs are those of the command line.
 
 use expect_test::{Expect, expect};
-use shardwright_engine::{Engine, Error, Snapshot, mpi};
+use shardwright_engine::{Engine, Error, Plan, Snapshot, mpi};
 
 /// Asks about a module that is partitioned already.
 fn ask<R>(
@@ -152,4 +152,18 @@ fn no_two_arguments_read_one_tensor_and_names_stay_text() {
           {0}};
     "#]].assert_eq(signature);
     assert_eq!(program.ranks(), Some(1));
+}
+
+#[test]
+fn a_program_runs_the_function_of_its_plan() {
+    let text = "func.func @main() {\n return\n}
+        func.func @step(%weights: tensor<4xf32>) -> tensor<4xf32> {\n return %weights : tensor<4xf32>\n}";
+    let plan = "version = 1\nfunction = 'step'\ngrid = { axes = ['x'], shape = [2] }
+        shard = [{ arguments = '*', split = [['x']] }]";
+    let mut engine = Engine::new();
+    let file = engine.open("model.mlir", text);
+    engine.set_plan(file, Some(Plan::parse("plan.toml", plan).unwrap())).unwrap();
+    let program = engine.snapshot(file).unwrap().mpi_program(&mpi::Options::default()).unwrap();
+    let (_, signature) = program.files().find(|(name, _)| *name == "signature.c").unwrap();
+    assert!(signature.contains("\"weights\""), "{signature}");
 }

@@ -51,7 +51,7 @@ pub fn axis(axis: Axis, grid: Option<&Grid>, names: &[String]) -> String {
         .collect();
     match grid.and_then(|grid| axis.in_grid(grid)) {
         Some(_) => named.join(", "),
-        None => format!("{} devices of {}", axis.size, named.join(" and ")),
+        None => format!("{} devices along axis {}", axis.size, named.join(" and ")),
     }
 }
 

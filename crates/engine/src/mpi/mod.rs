@@ -29,7 +29,9 @@ use shardwright_ir::{Body, Problem};
 use shardwright_syntax::{Names, PrintOptions, Release, print_file};
 
 use crate::check::{Module, names};
-use crate::{Error, Snapshot};
+use crate::queries::module;
+use crate::snapshot::Revision;
+use crate::{Error, Snapshot, plan};
 pub use program::Program;
 
 /// What a reader of a lowered module needs to know first.
@@ -42,7 +44,7 @@ const PREAMBLE: &str = "\
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// The function that a [`Program`] runs. By default `main`, or else the only public one.
+    /// The function that a [`Program`] runs. By default the plan's, `main`, or the only public one.
     pub entry: Option<String>,
     /// Whether to take the file as it is: the output of an earlier partitioning, or a module whose
     /// collectives were written by hand.
@@ -62,7 +64,11 @@ impl Snapshot {
     /// The sources of a program that runs the partitioned module from a file to a file.
     pub fn mpi_program(&self, options: &Options) -> Result<Program, Error> {
         let planned_names = |entry: &str, count| names::planned(self, entry, count);
-        Program::new(&self.device_module(options)?, options.entry.as_deref(), planned_names)
+        let planned = self.ask(|Revision { db, .. }| {
+            Ok(plan::target(db).and_then(|function| module::name(db, function).clone()))
+        })?;
+        let entry = options.entry.as_deref().or(planned.as_deref());
+        Program::new(&self.device_module(options)?, entry, planned_names)
     }
 
     fn device_module(&self, options: &Options) -> Result<Module, Error> {

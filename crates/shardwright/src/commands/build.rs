@@ -35,7 +35,7 @@ pub(super) struct Arguments {
 pub(super) struct ProgramArguments {
     #[command(flatten)]
     model: ModelArguments,
-    /// The function to run [default: main, or else the only public one].
+    /// The function to run [default: the plan's, main, or the only public one].
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
     /// The module is what each device runs already, such as the output of `partition`.

@@ -28,7 +28,7 @@ pub(super) struct Arguments {
     output: PathBuf,
     /// The shape of a grid that has dynamic sizes, such as 2x4.
     #[arg(long, value_name = "SHAPE", value_delimiter = 'x', value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
-    grid_shape: Option<Vec<usize>>,
+    dynamic_grid: Option<Vec<usize>>,
     /// Have each rank print its times and its peak memory.
     #[arg(long)]
     stats: bool,
@@ -48,17 +48,17 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
     if let Some(path) = &inputs {
         fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
     }
-    let grid = arguments.grid_shape.as_deref();
+    let grid = arguments.dynamic_grid.as_deref();
     ensure!(
         grid.is_none() || program.ranks().is_none(),
-        "--grid-shape is for a grid with dynamic sizes, and this module's has none"
+        "--dynamic-grid is for a grid with dynamic sizes, and this module's has none"
     );
     let devices =
         |shape: &[usize]| shape.iter().map(|&size| size as u64).fold(1, u64::saturating_mul);
     let ranks = program.ranks().or(grid.map(devices));
     ensure!(
         ranks.is_some() || launcher.has_rank_count(),
-        "the grid has a dynamic size: give its shape, as in --grid-shape 2x4"
+        "the grid has a dynamic size: give its shape, as in --dynamic-grid 2x4"
     );
 
     let executable = compiler.compile(&program)?;

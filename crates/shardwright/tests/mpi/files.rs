@@ -47,7 +47,7 @@ fn the_launch_sizes_a_dynamic_grid() {
     let split = &layout("-1, -1", "[[0], [1]]", "");
     let input = [Stored::iota(&[4, 6])];
     assert_eq!(
-        identity("?x?", "?x?xi32", split, split).run("--partitioned --grid-shape 1x3", &input),
+        identity("?x?", "?x?xi32", split, split).run("--partitioned --dynamic-grid 1x3", &input),
         input
     );
 

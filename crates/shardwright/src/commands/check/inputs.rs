@@ -11,7 +11,7 @@ use crate::Context;
 #[derive(Args)]
 #[command(next_help_heading = "Inputs and tolerances")]
 pub(super) struct InputArguments {
-    /// The function to run [default: main, or else the only public one].
+    /// The function to run [default: the plan's, main, or the only public one].
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
     /// The seed of the random inputs.
