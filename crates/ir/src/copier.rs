@@ -86,19 +86,26 @@ impl<'a> Copier<'a> {
 
     /// Copies `op` with its regions to the current block.
     pub fn op(&mut self, out: &mut Builder, op: OpId) -> OpId {
-        let source = self.source;
-        let regions: SmallVec<[RegionId; 2]> =
-            source.regions(op).iter().map(|&region| self.region(out, region)).collect();
+        let regions = self.regions(out, op);
         self.op_with_regions(out, op, &regions)
+    }
+
+    /// Copies the regions of `op`.
+    #[inline]
+    pub fn regions(&mut self, out: &mut Builder, op: OpId) -> SmallVec<[RegionId; 2]> {
+        let mut regions = SmallVec::new();
+        for &region in self.source.regions(op) {
+            regions.push(self.region(out, region));
+        }
+        regions
     }
 
     /// Copies `op` to the current block, with `regions` in place of its own.
     pub fn op_with_regions(&mut self, out: &mut Builder, op: OpId, regions: &[RegionId]) -> OpId {
         let source = self.source;
-        let operands: SmallVec<[ValueId; 6]> =
-            source.operands(op).iter().map(|&operand| self.value(out, operand)).collect();
-        let types: SmallVec<[TypeId; 2]> =
-            source.results(op).map(|result| self.ty(out, source.ty(result))).collect();
+        let (mut operands, mut types) = (SmallVec::<[_; 6]>::new(), SmallVec::<[_; 4]>::new());
+        source.operands(op).iter().for_each(|&operand| operands.push(self.value(out, operand)));
+        source.results(op).for_each(|result| types.push(self.ty(out, source.ty(result))));
         let attrs = self.attr(out, source[op].attrs);
         self.enter(out, op);
         let copy = out.op(source.kind(op), &operands, &types, attrs, regions);
@@ -111,8 +118,8 @@ impl<'a> Copier<'a> {
     /// Copies a region.
     pub fn region(&mut self, out: &mut Builder, region: RegionId) -> RegionId {
         let source = self.source;
-        let blocks: SmallVec<[BlockId; 1]> =
-            source.blocks(region).iter().map(|&block| self.block(out, block)).collect();
+        let mut blocks = SmallVec::<[BlockId; 4]>::new();
+        source.blocks(region).iter().for_each(|&block| blocks.push(self.block(out, block)));
         out.region(&blocks)
     }
 

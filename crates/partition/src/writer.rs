@@ -59,6 +59,7 @@ pub fn segment(
         steps: Column::filled(body.op_count(), Pooled::default()),
         shard_types: FxHashMap::with_capacity_and_hasher(decisions.layouts.len(), FxBuildHasher),
         models: FxHashMap::with_capacity_and_hasher(decisions.options.len(), FxBuildHasher),
+        collectives: FxHashMap::default(),
         crossing: FxHashMap::default(),
         carried: FxHashMap::default(),
         problems: Vec::new(),
@@ -86,6 +87,8 @@ struct Writer<'a> {
     /// For an op and the number of an option, a step in which a [like](Facts::like) op was only copied,
     /// and that copy.
     models: FxHashMap<(OpId, u32), (&'a Step, OpId)>,
+    /// The one op that has taken a global type between the layouts with these numbers.
+    collectives: FxHashMap<(TypeId, [u32; 2]), OpId>,
     /// The shard for an operand of a loop, a yield or a return.
     crossing: FxHashMap<(OpId, usize), ShardId>,
     /// The shard that a block argument or a result of a loop or a branch is.
@@ -193,10 +196,7 @@ impl<'a> Writer<'a> {
         for (&old, port) in body.operands(op).iter().zip(operand_ports) {
             operands.push(self.operand(old, port.shard));
         }
-        let mut regions = SmallVec::<[RegionId; 1]>::new();
-        for &region in body.regions(op) {
-            regions.push(self.copier.region(&mut self.out, region));
-        }
+        let regions = self.copier.regions(&mut self.out, op);
         self.copier.enter(&mut self.out, op);
         let copy = self.out.op_like(model, &operands, &regions);
         for ((old, new), port) in body.results(op).zip(self.out.results(copy)).zip(result_ports) {
@@ -214,17 +214,20 @@ impl<'a> Writer<'a> {
         let captures = if has_captures { captures(body, op) } else { SmallVec::new() };
         let sources =
             body.operands(op).iter().copied().chain(captures.iter().map(|capture| capture.tensor));
-        let operands: SmallVec<[ValueId; 4]> = sources
-            .clone()
-            .zip(operand_ports)
-            .map(|(old, port)| self.operand(old, port.shard))
-            .collect();
-        sources.zip(&operands).for_each(|(old, &new)| self.copier.bind(&mut self.out, old, new));
-
-        let layouts: SmallVec<[&Layout; 4]> =
-            self.ports(step).iter().map(|port| self.layout(port.shard)).collect();
-        let result_types = self.result_types(op, result_ports);
-        let used: SmallVec<[bool; 2]> = result_ports.iter().map(|port| port.used).collect();
+        // Collecting into a `SmallVec` costs several times as much as pushing.
+        let (mut operands, mut layouts) = (SmallVec::<[_; 6]>::new(), SmallVec::<[_; 8]>::new());
+        for (old, port) in sources.zip(operand_ports) {
+            let new = self.operand(old, port.shard);
+            self.copier.bind(&mut self.out, old, new);
+            operands.push(new);
+            layouts.push(self.layout(port.shard));
+        }
+        let (result_types, mut used) =
+            (self.result_types(op, result_ports), SmallVec::<[_; 8]>::new());
+        for port in result_ports {
+            layouts.push(self.layout(port.shard));
+            used.push(port.used);
+        }
         let (first_op, first_new) = (self.out.op_count(), self.out.value_count());
         let first_result =
             body.results(op).next().map(|result| self.result_name(result, &result_ports[0]));
@@ -363,6 +366,7 @@ impl<'a> Writer<'a> {
             return self.values[shard];
         };
         let (from, to) = (self.layout(Some(source)), self.layout(Some(shard)));
+        let layouts = [source, shard].map(|shard| self.decisions.shards[shard].layout);
         let (source, tensor) = (self.make(source)?, self.tensor(shard));
         let (name, ty, first_new) =
             (self.name(shard), self.shard_type(shard), self.out.value_count());
@@ -375,11 +379,29 @@ impl<'a> Writer<'a> {
             let sizes = self.out.shard_sizes(to, &global);
             self.out.empty(&sizes, body.table().element(body.ty(tensor)))
         } else {
-            self.out.reshard(source, body.ty(tensor), from, to)
+            self.reshard(source, body.ty(tensor), layouts)
         };
         self.values[shard] = Some(self.claim(value, ty, name, first_new));
         self.out.set_stem(None);
         self.values[shard]
+    }
+
+    /// Takes `source`, a shard of a tensor of type `global`, between the layouts with these numbers.
+    fn reshard(&mut self, source: ValueId, global: TypeId, layouts: [u32; 2]) -> ValueId {
+        if let Some(&model) = self.collectives.get(&(global, layouts)) {
+            let copy = self.out.op_like(model, &[source], &[]);
+            return self.out.result(copy);
+        }
+        let [from, to] = layouts.map(|layout| &self.decisions.layouts[layout as usize]);
+        let first = self.out.op_count();
+        let value = self.out.reshard(source, global, from, to);
+        if let Some(only) = self.out.defining_op(value)
+            && (index_of(only), self.out.op_count()) == (first, first + 1)
+            && self.out.operands(only) == [source]
+        {
+            self.collectives.insert((global, layouts), only);
+        }
+        value
     }
 
     fn define(
@@ -453,10 +475,11 @@ impl<'a> Writer<'a> {
 
     fn result_types(&mut self, op: OpId, ports: &[Port]) -> SmallVec<[TypeId; 2]> {
         let body = self.source.body;
-        body.results(op)
-            .zip(ports)
-            .map(|(old, port)| port.shard.map_or(body.ty(old), |shard| self.shard_type(shard)))
-            .collect()
+        let mut types = SmallVec::new();
+        for (old, port) in body.results(op).zip(ports) {
+            types.push(port.shard.map_or(body.ty(old), |shard| self.shard_type(shard)));
+        }
+        types
     }
 
     fn result_name(&self, old: ValueId, port: &Port) -> Name {

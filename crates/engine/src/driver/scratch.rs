@@ -92,7 +92,9 @@ impl Scratch {
     fn build(&mut self, texts: [SharedText; 3], scope: Scope) -> Option<Built> {
         let Scratch { db, function, pieces } = self;
         for (piece, text) in pieces.iter().zip(texts) {
-            piece.set_text(db).to(text);
+            if *piece.text(db) != text {
+                piece.set_text(db).to(text);
+            }
         }
         if function.scope(db) != scope {
             function.set_scope(db).to(scope);

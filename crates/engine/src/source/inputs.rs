@@ -33,12 +33,13 @@ impl Source {
             self.release(entry);
         }
 
-        let mut new = Vec::with_capacity(pieces.len());
+        let (mut new, mut function) = (Vec::with_capacity(pieces.len()), None);
         for (number, (piece, partner)) in pieces.into_iter().zip(partners).enumerate() {
             let mut entry = partner.map_or_else(
-                || self.fresh_entry(piece.kind, part(text, piece.range.clone())),
+                || self.fresh_entry(piece.kind, part(text, piece.range.clone()), function),
                 |partner| old[partner].clone(),
             );
+            function = entry.function.or(function);
             let differs = partner.is_some() && *entry.text != text[piece.range.clone()];
             if differs {
                 entry.text = text.part(piece.range.clone());
@@ -85,8 +86,10 @@ impl Source {
         self.index = index;
     }
 
-    fn fresh_entry(&mut self, kind: Kind, text: SharedText) -> Entry {
-        let piece = self.fresh_piece(kind, text.clone());
+    /// `function` is that of the last head, which spares a new segment a change of its own.
+    fn fresh_entry(&mut self, kind: Kind, text: SharedText, function: Option<Function>) -> Entry {
+        let piece =
+            self.fresh_piece(kind, text.clone(), function.filter(|_| kind == Kind::Segment));
         let function = (kind == Kind::FunctionHead).then(|| {
             self.spare_functions.pop().unwrap_or_else(|| {
                 Function::new(&self.db, piece, Vec::new(), None, Scope::default())
@@ -104,9 +107,9 @@ impl Source {
         }
     }
 
-    fn fresh_piece(&mut self, kind: Kind, text: SharedText) -> Piece {
+    fn fresh_piece(&mut self, kind: Kind, text: SharedText, function: Option<Function>) -> Piece {
         let Some(spare) = self.spare_pieces.get_mut(&kind).and_then(Vec::pop) else {
-            return Piece::new(&self.db, text, None);
+            return Piece::new(&self.db, text, function);
         };
         spare.set_text(&mut self.db).to(text);
         spare
@@ -138,7 +141,7 @@ impl Source {
         if segments.len() > 1 && parts().any(|entry| entry.needs_whole) {
             let text = SharedText::from(parts().map(|entry| &*entry.text).collect::<String>());
             let joined =
-                head.joined.unwrap_or_else(|| self.fresh_piece(Kind::Segment, text.clone()));
+                head.joined.unwrap_or_else(|| self.fresh_piece(Kind::Segment, text.clone(), None));
             if *joined.text(&self.db) != text {
                 joined.set_text(&mut self.db).to(text);
             }
@@ -154,8 +157,10 @@ impl Source {
         }
         let tail =
             rest.last().filter(|entry| entry.kind == Kind::FunctionTail).map(|entry| entry.piece);
-        if (function.head(db), function.tail(db)) != (head.piece, tail) {
+        if function.head(db) != head.piece {
             function.set_head(db).to(head.piece);
+        }
+        if function.tail(db) != tail {
             function.set_tail(db).to(tail);
         }
         if *function.segments(db) != segments {

@@ -1,5 +1,7 @@
 //! The ops of the linalg dialect.
 
+use std::cell::LazyCell;
+
 use super::control::{single_block, terminated};
 use super::site::{Check, Site, ensure, sizes_fit};
 use crate::structured::{self, Loops};
@@ -83,7 +85,8 @@ fn structured_op(site: Site) -> Check {
     }
     results_match(site, inits)?;
     let loops = structured::loops(site.body, site.op).ok_or_else(|| why_no_loops(site))?;
-    for key in [Key::STRIDES, Key::DILATIONS].into_iter().filter(|&key| site.has(key)) {
+    let keys = site.table().entries(site.body[site.op].attrs).iter().map(|entry| entry.0);
+    for key in keys.filter(|key| [Key::STRIDES, Key::DILATIONS].contains(key)) {
         let steps = structured::window_steps(site.body, site.op, key).unwrap_or_default();
         let is_valid = |step: &i64| (1..=i32::MAX.into()).contains(step);
         ensure!(steps.iter().all(is_valid), "needs positive `{}`", site.key_name(key));
@@ -117,20 +120,27 @@ fn results_match(site: Site, inits: &[ValueId]) -> Check {
 fn maps(site: Site, loops: &Loops) -> Check {
     let count = loops.iterators.len();
     ensure!(count <= limits::RANK, "has {count} loops, but at most {} are supported", limits::RANK);
+    let mut sized = [false; limits::RANK];
     for (index, (map, &operand)) in loops.maps.iter().zip(site.operands()).enumerate() {
         ensure!(
             map.dims as usize == count && map.symbols == 0,
             "has {count} loops, so the map of operand {index} needs {count} dimensions and no symbol"
         );
         let (rank, found) = (map.results.len(), site.table().rank(site.body.ty(operand)));
-        let shown = site.show(operand);
         ensure!(
             found.unwrap_or(0) == rank,
-            "needs rank {rank} in operand {index}, but has {shown}"
+            "needs rank {rank} in operand {index}, but has {}",
+            site.show(operand)
         );
+        for index in &map.results {
+            if let AffineExpr::Dim(position) = *index
+                && let Some(is_sized) = sized.get_mut(position as usize)
+            {
+                *is_sized = true;
+            }
+        }
     }
-    for position in 0..count {
-        let is_sized = loops.carriers(position).next().is_some();
+    for (position, &is_sized) in sized[..count].iter().enumerate() {
         ensure!(is_sized, "has no dimension of an operand that gives the size of loop {position}");
     }
     Ok(())
@@ -139,9 +149,9 @@ fn maps(site: Site, loops: &Loops) -> Check {
 /// Every map stays inside its operand.
 fn bounds(site: Site, loops: &Loops) -> Check {
     let sizes = loops.sizes(site.body, site.op);
-    let first = Shape::from_elem(0, sizes.len());
-    let last: Shape = sizes.iter().map(|&size| size.max(1) - 1).collect();
-    let runs = !sizes.contains(&0);
+    let corners = LazyCell::new(|| {
+        [Shape::from_elem(0, sizes.len()), sizes.iter().map(|&size| size.max(1) - 1).collect()]
+    });
     for (operand, (map, &value)) in loops.maps.iter().zip(site.operands()).enumerate() {
         for (dim, (index, &size)) in map.results.iter().zip(site.shape(value)).enumerate() {
             if let AffineExpr::Dim(position) = *index {
@@ -152,11 +162,11 @@ fn bounds(site: Site, loops: &Loops) -> Check {
                 );
                 continue;
             }
-            for corner in [&first, &last] {
+            for corner in &*corners {
                 let reached = index.evaluate(corner, &[]);
                 let reached = reached.ok_or("has a map that overflows or divides by zero")?;
                 ensure!(
-                    !runs
+                    sizes.contains(&0)
                         || size == DYNAMIC
                         || sizes.contains(&DYNAMIC)
                         || (0..size).contains(&reached),

@@ -7,7 +7,7 @@ use crate::{DYNAMIC, Family, Key, OpKind, Shape, TypeId, limits};
 pub(super) fn signature(site: Site) -> Check {
     match site.kind() {
         OpKind::ShardGrid => grid(site),
-        OpKind::ShardShard => site.same_type(site.operand(0), site.result()),
+        OpKind::ShardShard => return site.same_type(site.operand(0), site.result()),
         OpKind::ShardSharding => sharding(site),
         OpKind::ShardShardShape => shard_shape(site),
         OpKind::ShardUpdateHalo => {

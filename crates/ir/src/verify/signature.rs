@@ -1,12 +1,14 @@
 //! The checks that read only an op's kind, attributes and types.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use super::forms::{Class, Need, form};
 use super::site::{Check, Site, ensure};
 use super::types::{Shown, check_limits};
 use super::{arith, control, linalg, shard, tensor, tosa};
-use crate::{Attr, Body, Family, SignatureKey, Table, Type, TypeId};
+use crate::{Attr, Body, Family, Scalar, SignatureKey, Table, Type, TypeId};
 
 /// Remembers which types and signatures have passed.
 pub(super) struct Signatures {
@@ -78,77 +80,75 @@ fn check_list(
     patterns: &str,
     types: impl ExactSizeIterator<Item = TypeId> + Clone,
 ) -> Check {
-    // Most forms leave every type to the checks of their dialect.
-    if patterns == "_*" {
-        return Ok(());
-    }
     let mut mismatch = None;
     for pattern in patterns.as_bytes().split(|&byte| byte == b'|') {
-        let Some(letters) = letters(pattern, types.len()) else { continue };
-        let mut entries = letters.zip(types.clone()).enumerate();
-        let Some((index, (letter, ty))) =
-            entries.find(|&(_, (letter, ty))| !type_class(table, letter, ty).0)
-        else {
-            return Ok(());
-        };
-        let wanted = type_class(table, letter, ty).1;
-        mismatch = Some((wanted, index, ty));
+        let Some(letter) = letters(pattern, types.len()) else { continue };
+        let misfits = |&(index, ty): &(usize, TypeId)| !is_of_class(table, letter(index), ty);
+        let Some((index, ty)) = types.clone().enumerate().find(misfits) else { return Ok(()) };
+        mismatch = Some((letter(index), index, ty));
     }
-    let explain = |(wanted, index, ty)| {
-        format!("needs {wanted} as {noun} {index}, but has {}", Shown(table, ty))
-    };
-    Err(mismatch.map(explain).unwrap_or_else(|| {
-        let count = |pattern: &str| match pattern.contains('*') {
-            true => format!("at least {}", pattern.len() - 2),
-            false => pattern.len().to_string(),
-        };
-        let counts: std::collections::BTreeSet<_> = patterns.split('|').map(count).collect();
-        let counts = Vec::from_iter(counts).join(" or ");
-        format!("has {} {noun}s, but needs {counts}", types.len())
-    }))
-}
-
-/// The letter of each of `count` entries, if the pattern allows that many.
-fn letters(bytes: &[u8], count: usize) -> Option<impl Iterator<Item = u8>> {
-    let (head, repeated, tail) = match bytes.iter().position(|&byte| byte == b'*') {
-        Some(star) => (&bytes[..star - 1], Some(bytes[star - 1]), &bytes[star + 1..]),
-        None => (bytes, None, &bytes[..0]),
-    };
-    let repeats = count.checked_sub(head.len() + tail.len())?;
-    let middle = std::iter::repeat_n(repeated.or((repeats == 0).then_some(b'_'))?, repeats);
-    Some(head.iter().copied().chain(middle).chain(tail.iter().copied()))
-}
-
-/// Whether `ty` is of the class `letter`, and the name of that class.
-fn type_class(table: &Table, letter: u8, ty: TypeId) -> (bool, &'static str) {
-    const RANKS: [&str; 5] = [
-        "a tensor of rank 1",
-        "a tensor of rank 2",
-        "a tensor of rank 3",
-        "a tensor of rank 4",
-        "a tensor of rank 5",
-    ];
-    if letter == b'_' {
-        return (true, "a value");
-    }
-    let rank = table.tensor(ty).map(|tensor| tensor.shape.len());
-    let is_unranked = matches!(table[ty], Type::UnrankedTensor(_));
-    match letter {
-        b'i' => (ty == TypeId::INDEX, "an index"),
-        b'b' => (ty == TypeId::BOOL, "an i1"),
-        b'l' => (table[ty] == Type::Scalar(crate::Scalar::Int(64)), "an i64"),
-        b's' => (ty == TypeId::SHARDING, "a sharding"),
-        b'p' => (matches!(table[ty], Type::TosaShape(_)), "a `!tosa.shape`"),
-        b't' => (rank.is_some() || is_unranked, "a tensor"),
-        b'r' => (rank.is_some(), "a ranked tensor"),
-        b'n' => (rank > Some(0), "a tensor of rank 1 or more"),
-        b'm' => (table.rank(ty).is_some(), "a ranked tensor or a memref"),
-        b'1'..=b'5' => {
-            let wanted = usize::from(letter - b'0');
-            (rank == Some(wanted) || is_unranked, RANKS[wanted - 1])
+    Err(match mismatch {
+        Some((letter, index, ty)) => {
+            format!("needs {} as {noun} {index}, but has {}", class_name(letter), Shown(table, ty))
         }
-        _ => (true, "a value"),
+        None => format!("has {} {noun}s, but needs {}", types.len(), allowed_counts(patterns)),
+    })
+}
+
+#[cold]
+fn allowed_counts(patterns: &str) -> String {
+    let count = |pattern: &str| match pattern.contains('*') {
+        true => format!("at least {}", pattern.len() - 2),
+        false => pattern.len().to_string(),
+    };
+    Vec::from_iter(patterns.split('|').map(count).collect::<BTreeSet<_>>()).join(" or ")
+}
+
+/// The letter for each of `count` entries, if the pattern allows that many.
+#[inline]
+fn letters(pattern: &[u8], count: usize) -> Option<impl Fn(usize) -> u8> {
+    let (head, tail) = match pattern.iter().position(|&byte| byte == b'*') {
+        Some(star) if count + 2 >= pattern.len() => (star - 1, pattern.len() - star - 1),
+        None if count == pattern.len() => (count, 0),
+        _ => return None,
+    };
+    Some(move |index: usize| match count - index {
+        left if left <= tail => pattern[pattern.len() - left],
+        _ => pattern[index.min(head)],
+    })
+}
+
+#[inline]
+fn is_of_class(table: &Table, letter: u8, ty: TypeId) -> bool {
+    letter == b'_'
+        || match (letter, &table[ty]) {
+            (b'i', _) => ty == TypeId::INDEX,
+            (b'b', _) => ty == TypeId::BOOL,
+            (b's', _) => ty == TypeId::SHARDING,
+            (b'l', Type::Scalar(Scalar::Int(64))) | (b'p', Type::TosaShape(_)) => true,
+            (b't' | b'r' | b'm', Type::Tensor(_)) => true,
+            (b't' | b'1'..=b'5', Type::UnrankedTensor(_)) => true,
+            (b'n', Type::Tensor(tensor)) => !tensor.shape.is_empty(),
+            (b'1'..=b'5', Type::Tensor(tensor)) => tensor.shape.len() == usize::from(letter - b'0'),
+            (b'm', _) => table.rank(ty).is_some(),
+            _ => false,
+        }
+}
+
+fn class_name(letter: u8) -> String {
+    match letter {
+        b'i' => "an index",
+        b'b' => "an i1",
+        b'l' => "an i64",
+        b's' => "a sharding",
+        b'p' => "a `!tosa.shape`",
+        b't' => "a tensor",
+        b'r' => "a ranked tensor",
+        b'n' => "a tensor of rank 1 or more",
+        b'm' => "a ranked tensor or a memref",
+        rank => return format!("a tensor of rank {}", char::from(rank)),
     }
+    .to_owned()
 }
 
 fn check_attr(site: Site, need: Need) -> Check {

@@ -120,13 +120,14 @@ impl<'a> Site<'a> {
 
     /// `operandSegmentSizes` divides the operands into `N` groups.
     pub(super) fn groups<const N: usize>(self) -> Check<[&'a [ValueId]; N]> {
-        let sizes = self.array(Key::OPERAND_SEGMENT_SIZES);
-        let groups = std::array::from_fn(|group| self.body.operand_group(self.op, group));
-        let fits = |(group, &size): (&&[ValueId], &i64)| group.len() as i64 == size;
+        let (sizes, mut rest) = (self.array(Key::OPERAND_SEGMENT_SIZES), self.operands());
+        let mut groups = [&rest[..0]; N];
+        let take = |(group, &size): (&mut &'a [ValueId], &i64)| {
+            rest.split_off(..usize::try_from(size).ok()?).map(|taken| *group = taken)
+        };
+        let fits = sizes.len() == N && groups.iter_mut().zip(sizes).try_for_each(take).is_some();
         ensure!(
-            sizes.len() == N
-                && groups.iter().zip(sizes).all(fits)
-                && sizes.iter().sum::<i64>() == self.operands().len() as i64,
+            fits && rest.is_empty(),
             "needs an `operandSegmentSizes` that divides its operands into {N} groups"
         );
         Ok(groups)

@@ -8,7 +8,9 @@ use super::site::{Check, Site, ensure};
 use super::{Strictness, Symbols, shard};
 use crate::shard::Grid;
 use crate::views::Function;
-use crate::{BlockId, Body, Family, Key, OpId, OpKind, Problem, Severity, Table, Type, TypeId};
+use crate::{
+    BlockId, Body, Column, Family, Key, OpId, OpKind, Problem, Severity, Table, Type, TypeId,
+};
 
 /// Checks the symbols that `ops` name.
 pub(super) fn uses(
@@ -20,9 +22,10 @@ pub(super) fn uses(
     let mut problems = Vec::new();
     let mut signatures = Signatures::for_body(body);
     let mut grids = FxHashMap::default();
+    let mut has_passed = Column::filled(body.op_count(), false);
     for op in ops.filter(|&op| names_symbol(body.kind(op))) {
-        let site = Site { body, op };
-        if signatures.check(site).is_err() {
+        let (site, earlier) = (Site { body, op }, problems.len());
+        if has_passed[body.twin(op)] || signatures.check(site).is_err() {
             continue;
         }
         problems.extend(match site.kind() {
@@ -33,6 +36,7 @@ pub(super) fn uses(
                 grid_use(site, name, grid.as_ref(), strictness)
             }
         });
+        has_passed[op] = problems.len() == earlier;
     }
     problems
 }

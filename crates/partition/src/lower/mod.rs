@@ -7,9 +7,7 @@ mod tosa;
 
 use std::ops::Range;
 
-use shardwright_ir::{
-    AttrId, Body, Copier, Family, Mixed, OpId, OpKind, RegionId, Scalar, TypeId, ValueId,
-};
+use shardwright_ir::{AttrId, Body, Copier, Family, Mixed, OpId, OpKind, Scalar, TypeId, ValueId};
 use shardwright_sharding::rules::Capture;
 use shardwright_sharding::{Access, Dim, FactorKind, Facts, Layout, Rule, ShardingOption};
 use smallvec::SmallVec;
@@ -70,16 +68,13 @@ impl<'a> Local<'a, '_> {
     /// The same op and regions, with the shard types of its results, on other operands and attributes.
     fn copy_with(&mut self, operands: &[ValueId], attrs: AttrId) -> Results {
         let first = self.out.op_count();
-        let regions: SmallVec<[RegionId; 1]> = self
-            .body
-            .regions(self.op)
-            .iter()
-            .map(|&region| self.copier.region(self.out, region))
-            .collect();
+        let regions = self.copier.regions(self.out, self.op);
         self.copier.enter(self.out, self.op);
         let op = self.out.op(self.body.kind(self.op), operands, self.result_types, attrs, &regions);
         self.copied = first..self.out.op_count();
-        self.out.results(op).collect()
+        let mut results = Results::new();
+        self.out.results(op).for_each(|result| results.push(result));
+        results
     }
 
     /// The operands without the captures.

@@ -141,14 +141,17 @@ impl Outliner<'_> {
         let (body, calls) = (self.body, self.outline.calls.len());
         let mut captures = SmallVec::<[Capture; 2]>::new();
         let mut scalars = SmallVec::<[ValueId; 4]>::new();
-        outer_uses(body, op, |user, operand, value| match body.tensor(value) {
-            Some(_) => captures.push(Capture { user, operand, tensor: value }),
-            None => scalars.push(value),
-        });
+        let has_regions = !body.regions(op).is_empty();
+        if has_regions {
+            outer_uses(body, op, |user, operand, value| match body.tensor(value) {
+                Some(_) => captures.push(Capture { user, operand, tensor: value }),
+                None => scalars.push(value),
+            });
+        }
         let operands =
             body.operands(op).iter().copied().chain(captures.iter().map(|capture| capture.tensor));
         let touches_tensor =
-            operands.clone().chain(body.results(op)).any(|value| body.tensor(value).is_some());
+            body.results(op).chain(operands.clone()).any(|value| body.tensor(value).is_some());
         let error = self.custom.error(body, op);
         self.map.problems.extend(error.iter().map(|error| Problem::error(op, error.to_string())));
         let (kind, ports) = if touches_tensor {
@@ -163,11 +166,13 @@ impl Outliner<'_> {
         let mut has_effect =
             body.kind(op).has_effect() || is_structured && body.results(op).len() == 0;
         self.add_call_site(node, op);
-        body.walk(op, &mut |inner| {
-            let kind = body.kind(inner);
-            has_effect |= has_own_effect(kind) && !(is_structured && kind == OpKind::CfAssert);
-            self.add_call_site(node, inner);
-        });
+        if has_regions {
+            body.walk(op, &mut |inner| {
+                let kind = body.kind(inner);
+                has_effect |= has_own_effect(kind) && !(is_structured && kind == OpKind::CfAssert);
+                self.add_call_site(node, inner);
+            });
+        }
         self.outline.nodes[node].has_effect = has_effect;
         self.models[op] = (error.is_none() && calls == self.outline.calls.len()).then_some(node);
     }
@@ -289,9 +294,7 @@ impl Outliner<'_> {
         results: impl IntoIterator<Item = ValueId>,
     ) -> NodeId {
         let first_use = self.outline.uses.len();
-        for value in uses {
-            self.outline.uses.push(self.wire(value));
-        }
+        uses.into_iter().for_each(|value| self.outline.uses.push(self.wire(value)));
         let first_result = self.outline.wires.len();
         for value in results {
             self.add_wire(Some(value));

@@ -2,7 +2,7 @@
 
 use shardwright_ir::structured::inputs_and_inits;
 use shardwright_ir::{BlockId, Body, Family, OpId, OpKind, ValueId, index_of};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::{Combiner, Facts};
 
@@ -11,10 +11,32 @@ const SHARED_BIT: usize = 31;
 /// The most sets of operands in which one value is known to be linear.
 const MOST_WAYS: usize = 4;
 
-/// Sets of operands, one bit each.
-type Ways = SmallVec<[u32; MOST_WAYS]>;
+/// Sets of operands, one bit each. Any after the first [`MOST_WAYS`] are dropped.
+#[derive(Clone, Copy, Default)]
+struct Ways {
+    sets: [u32; MOST_WAYS],
+    len: u8,
+}
 
-#[derive(Clone, Default)]
+impl Ways {
+    fn iter(self) -> impl Iterator<Item = u32> {
+        (0..usize::from(self.len)).map(move |index| self.sets[index])
+    }
+}
+
+impl FromIterator<u32> for Ways {
+    fn from_iter<I: IntoIterator<Item = u32>>(sets: I) -> Ways {
+        let mut ways = Ways::default();
+        sets.into_iter().for_each(|set| {
+            if let Some(slot) = ways.sets.get_mut(usize::from(ways.len)) {
+                (*slot, ways.len) = (set, ways.len + 1);
+            }
+        });
+        ways
+    }
+}
+
+#[derive(Clone, Copy, Default)]
 struct Flow {
     /// The operands that it depends on.
     depends: u32,
@@ -30,7 +52,7 @@ pub(super) struct Dataflow<'a> {
     first_init: usize,
     /// The values of a region are numbered consecutively, from here.
     first_value: usize,
-    flows: SmallVec<[Flow; 16]>,
+    flows: Vec<Flow>,
     /// The operands that any op uses, and those that an assertion or a region does.
     read: u32,
     inspected: u32,
@@ -64,7 +86,7 @@ impl<'a> Dataflow<'a> {
         let arguments = body.arguments(block);
         let first_value = arguments.first().map_or(end, |&first| index_of(first));
         let first_init = inputs_and_inits(body, op).0.len();
-        let flows = smallvec![Flow::default(); end.saturating_sub(first_value)];
+        let flows = vec![Flow::default(); end.saturating_sub(first_value)];
         let mut dataflow = Dataflow {
             body,
             facts,
@@ -77,7 +99,7 @@ impl<'a> Dataflow<'a> {
             inspected: 0,
         };
         for (operand, &argument) in arguments.iter().enumerate() {
-            let ways = if operand < SHARED_BIT { smallvec![bit(operand)] } else { Ways::new() };
+            let ways = (operand < SHARED_BIT).then(|| bit(operand)).into_iter().collect();
             dataflow.set(argument, Flow { depends: bit(operand), ways });
         }
         body.ops(block).iter().for_each(|&inner| dataflow.visit(inner));
@@ -134,7 +156,7 @@ impl<'a> Dataflow<'a> {
 
     /// The sets of operands in which the first result is linear.
     pub(super) fn sum_ways(&self) -> impl Iterator<Item = u32> {
-        self.ways(self.yielded(0)).into_iter().filter(|way| way & self.inspected == 0)
+        self.ways(self.yielded(0)).iter().filter(|way| way & self.inspected == 0)
     }
 
     /// The combiner other than a sum with which the body joins two inputs, if that is all it does.
@@ -182,9 +204,9 @@ impl<'a> Dataflow<'a> {
 
     fn ways(&self, value: ValueId) -> Ways {
         match self.get(value) {
-            Some(flow) if flow.depends != 0 => flow.ways.clone(),
-            _ if self.facts.splat(self.body, value) == Some(0) => smallvec![0],
-            _ => Ways::new(),
+            Some(flow) if flow.depends != 0 => flow.ways,
+            _ if self.facts.splat(self.body, value) == Some(0) => Ways::from_iter([0]),
+            _ => Ways::default(),
         }
     }
 
@@ -199,23 +221,22 @@ impl<'a> Dataflow<'a> {
         if kind == OpKind::CfAssert || kind.family() == Family::Control {
             self.inspected |= depends;
         }
-        let mut ways = if depends == 0 { Ways::new() } else { self.linear_ways(op) };
-        ways.truncate(MOST_WAYS);
-        body.results(op).for_each(|result| self.set(result, Flow { depends, ways: ways.clone() }));
+        let ways = if depends == 0 { Ways::default() } else { self.linear_ways(op) };
+        body.results(op).for_each(|result| self.set(result, Flow { depends, ways }));
     }
 
     fn linear_ways(&self, op: OpId) -> Ways {
         use OpKind::*;
         let operands = self.body.operands(op);
         let scaled = |value: ValueId, by: ValueId| {
-            self.ways(value).into_iter().filter(move |way| way & self.depends(by) == 0)
+            self.ways(value).iter().filter(move |way| way & self.depends(by) == 0)
         };
         // Each side may use an operand that the other takes as partial only in the same way.
         let joined = |left: ValueId, right: ValueId| {
             let pairs = self
                 .ways(left)
-                .into_iter()
-                .flat_map(move |one| self.ways(right).into_iter().map(move |other| (one, other)));
+                .iter()
+                .flat_map(move |one| self.ways(right).iter().map(move |other| (one, other)));
             let agree = move |&(one, other): &(u32, u32)| {
                 (other & !one) & self.depends(left) == 0
                     && (one & !other) & self.depends(right) == 0
@@ -236,7 +257,7 @@ impl<'a> Dataflow<'a> {
             (ArithNegf | ArithExtf | TensorFromElements | TensorExtract, &[value]) => {
                 self.ways(value)
             }
-            _ => Ways::new(),
+            _ => Ways::default(),
         }
     }
 }

@@ -21,11 +21,10 @@ pub(super) fn describe(rule: &mut RuleBuilder) -> Option<()> {
     let loops = loops(body, op)?;
     let nest = Nest { sizes: loops.sizes(body, op), loops, first_init: inputs.len() };
     nest.index_operands(rule);
-    match Dataflow::of(body, rule.facts, op) {
-        Some(dataflow) => nest.with_region(rule, &dataflow),
-        None if body.regions(op).is_empty() => nest.without_region(rule),
-        None => None,
+    if body.regions(op).is_empty() {
+        return nest.without_region(rule);
     }
+    nest.with_region(rule, &Dataflow::of(body, rule.facts, op)?)
 }
 
 pub(super) struct Nest<'a> {
@@ -49,8 +48,9 @@ impl Nest<'_> {
                 _ => FactorKind::Fixed,
             });
         }
+        let mut accesses = SmallVec::<[Access; 5]>::new();
         for (port, map) in self.loops.maps.iter().enumerate() {
-            let mut accesses = SmallVec::<[Access; 5]>::new();
+            accesses.clear();
             for index in &map.results {
                 accesses.push(self.access(rule, index, port < self.first_init));
             }
