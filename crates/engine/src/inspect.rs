@@ -166,7 +166,7 @@ impl<'a> Solved<'a> {
 
     /// The option that `node` has.
     pub(crate) fn choice(&self, node: NodeId) -> &'a ShardingOption {
-        &self.solution.layouts[self.solution.choices[node]].option
+        self.solution.option(node)
     }
 
     /// The layout in which `wire` is produced. One that is not [placed](Solved::is_placed) is whole.

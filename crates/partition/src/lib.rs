@@ -5,6 +5,7 @@
 
 mod blocks;
 mod copies;
+mod cut;
 mod decisions;
 mod emit;
 mod header;
@@ -16,7 +17,8 @@ mod upstream;
 mod writer;
 
 pub use blocks::single_block;
-pub use decisions::{Decisions, decide};
+pub use cut::decide;
+pub use decisions::Decisions;
 pub use header::header;
 pub use reshards::Reshard;
 pub use upstream::reshard_pairs;

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use shardwright_ir::Column;
 use shardwright_ir::shard::Grid;
-use shardwright_sharding::{Boundary, ChoiceId, Layout, LayoutId, NodeId, NodeKind, WireId};
+use shardwright_sharding::{Boundary, ChoiceId, Layout, LayoutId, NodeId, NodeKind, Wire, WireId};
 
 use crate::Offer;
 use crate::solver::Solver;
@@ -31,14 +32,73 @@ impl Terms<'_> {
     }
 }
 
+/// What is known before anything is chosen. The lists are in the order of the text.
+pub(crate) struct Start {
+    /// The nodes that have a [fixed layout](Solver::fixed_layout).
+    pub(crate) fixed: Vec<NodeId>,
+    /// The other nodes that need a choice.
+    pub(crate) open: Vec<NodeId>,
+    /// The carries among those.
+    pub(crate) carries: Vec<NodeId>,
+    /// For each wire, whether it is computed only from tensors that must be whole.
+    pub(crate) whole_anyway: Column<Wire, bool>,
+}
+
 impl<'a> Solver<'a> {
+    /// Gives their choices to the nodes whose layout is fixed.
+    pub(crate) fn fix(&mut self) -> Start {
+        let (graph, wiring) = (self.graph, self.wiring);
+        let mut start = Start {
+            fixed: Vec::with_capacity(wiring.nodes.len()),
+            open: Vec::with_capacity(wiring.nodes.len()),
+            carries: Vec::new(),
+            whole_anyway: Column::filled(graph.wires.len(), true),
+        };
+        for &node in &wiring.nodes {
+            let info = &graph.nodes[node];
+            let is_whole = if let Some(choice) = self.fixed_choice(node) {
+                self.set(node, Some(choice));
+                start.fixed.push(node);
+                self.options.table.port(choice, 0) == LayoutId::WHOLE
+            } else {
+                start.open.push(node);
+                if let NodeKind::Carry(_) = info.kind {
+                    start.carries.push(node);
+                }
+                !matches!(info.kind, NodeKind::Argument(_))
+                    && wiring.inputs(node).iter().all(|edge| start.whole_anyway[edge.wire])
+            };
+            info.results().for_each(|wire| start.whole_anyway[wire] = is_whole);
+        }
+        start
+    }
+
+    #[inline]
+    fn fixed_choice(&mut self, node: NodeId) -> Option<ChoiceId> {
+        let graph = self.graph;
+        // Most annotations fix an argument, which then has the same choice already.
+        if let NodeKind::Annotation(number) = graph.nodes[node].kind
+            && let wire = graph.uses(node)[0]
+            && graph.pinned(wire) == Some(number)
+            && matches!(graph.nodes[graph.producers[wire]].kind, NodeKind::Argument(_))
+            && !matches!(self.terms, Terms::Exact(_))
+        {
+            return self.state.choices[graph.producers[wire]];
+        }
+        let layout = self.fixed_layout(node)?;
+        let layout = self.prices.layouts.intern_copy(layout);
+        Some(self.uniform(node, layout))
+    }
+
     /// The one wire of an annotation, an argument or a result.
+    #[inline]
     pub(crate) fn wire_of(&self, node: NodeId) -> WireId {
         let first_result = self.graph.nodes[node].results().next();
         first_result.unwrap_or_else(|| self.graph.uses(node)[0])
     }
 
     /// The layout that `node` must have, if it is not for propagation to choose.
+    #[inline]
     pub(crate) fn fixed_layout(&self, node: NodeId) -> Option<&'a Layout> {
         let graph = self.graph;
         let inline = || graph.boundary_annotation(self.wire_of(node)).map(|it| &it.layout);
@@ -64,16 +124,17 @@ impl<'a> Solver<'a> {
     }
 
     /// The choice that gives `node` this layout.
-    pub(crate) fn uniform(&mut self, node: NodeId, layout: LayoutId) -> ChoiceId {
+    #[inline]
+    fn uniform(&mut self, node: NodeId, layout: LayoutId) -> ChoiceId {
         match self.graph.wires[self.wire_of(node)].size {
-            Some(size) => self.options.uniform(self.graph, size, layout),
-            None => shardwright_sharding::Layouts::whole_choice(),
+            Some(size) => self.options.uniform(&self.prices.layouts, size, layout),
+            None => ChoiceId::WHOLE,
         }
     }
 
     /// The choice of an open argument or result that comes closest to `layout`.
     pub(crate) fn closest(&mut self, node: NodeId, layout: LayoutId) -> ChoiceId {
-        let wanted = &self.options.layouts[layout];
+        let wanted = &self.prices.layouts[layout];
         let shape = self.graph.size(self.wire_of(node)).map_or(&[][..], |size| &size.shape);
         let nearest = match (self.terms, self.grids.first()) {
             _ if wanted.is_whole() => None,
@@ -86,7 +147,7 @@ impl<'a> Solver<'a> {
             }
             _ => wanted.has_windows().then(|| wanted.standardized(shape)),
         };
-        let layout = nearest.map_or(layout, |nearest| self.options.layouts.intern(nearest));
+        let layout = nearest.map_or(layout, |nearest| self.prices.layouts.intern(nearest));
         self.uniform(node, layout)
     }
 
@@ -100,7 +161,7 @@ impl<'a> Solver<'a> {
                 _ => continue,
             };
             let layout = self.port(self.state.choices[node], 0).unwrap_or(LayoutId::WHOLE);
-            list.push(self.options.layouts[layout].clone());
+            list.push(self.prices.layouts.shared(layout).clone());
         }
         Boundary::new(&self.grids, arguments, results)
     }

@@ -105,7 +105,7 @@ impl Solver<'_> {
         let wires: Vec<_> =
             graph.operands(node).iter().copied().chain(graph.nodes[node].results()).collect();
         let layout = |(port, (layout, &wire)): (usize, (&Option<LayoutId>, _))| {
-            let (layout, size) = (&self.options.layouts[(*layout)?], graph.size(wire)?);
+            let (layout, size) = (&self.prices.layouts[(*layout)?], graph.size(wire)?);
             Some(if layout.has_windows() && windowed != Some(port) {
                 layout.standardized(&size.shape)
             } else {
@@ -131,7 +131,7 @@ impl Solver<'_> {
             .filter_map(|(&wire, layout)| Some(graph.size(wire)?.shard_bytes(layout)))
             .sum();
         let ports: Vec<LayoutId> =
-            layouts.into_iter().map(|layout| self.options.layouts.intern_copy(layout)).collect();
+            layouts.into_iter().map(|layout| self.prices.layouts.intern_copy(layout)).collect();
         let choice = self.options.add(&ports, f64::from_bits(estimate.cost_bits), held);
         self.calls.insert(key, choice);
         choice
@@ -139,22 +139,19 @@ impl Solver<'_> {
 
     /// Leaves the reshards at the boundary to the caller, which can share them or take them out of a loop.
     pub(crate) fn into_estimate(mut self) -> Estimate {
-        let wiring = self.wiring.clone();
+        let wiring = self.wiring;
         for &node in &wiring.nodes {
             let preferred = match self.graph.nodes[node].kind {
-                NodeKind::Argument(_) => match self.state.wires[self.wire_of(node)].demands[..] {
-                    [(only, _)] => Some(only),
-                    _ => None,
-                },
+                NodeKind::Argument(_) => self.state.wires[self.wire_of(node)].only_demand(),
                 NodeKind::Result(_) => {
                     let produced = self.state.wires[self.wire_of(node)].produced;
-                    produced.filter(|&layout| !self.options.layouts[layout].has_windows())
+                    produced.filter(|&layout| !self.prices.layouts[layout].has_windows())
                 }
                 _ => None,
             };
             if let Some(layout) = preferred {
                 let choice = self.closest(node, layout);
-                self.assign(node, Some(choice));
+                self.set(node, Some(choice));
             }
         }
         let heavy = |&node: &NodeId| {
@@ -176,7 +173,7 @@ impl Solver<'_> {
             let layouts = |ports: std::ops::Range<usize>| {
                 ports
                     .map(|port| {
-                        self.options.layouts[self.options.layouts.port(choice, port)].clone()
+                        self.prices.layouts.shared(self.options.table.port(choice, port)).clone()
                     })
                     .collect()
             };

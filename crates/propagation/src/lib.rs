@@ -6,6 +6,8 @@
 mod assignment;
 mod boundary;
 mod calls;
+mod candidates;
+mod costs;
 mod options;
 mod relocation;
 mod search;
@@ -13,6 +15,7 @@ mod solver;
 mod sweep;
 pub mod upstream;
 mod windows;
+mod wires;
 mod wiring;
 
 use shardwright_sharding::{Boundary, Graph, Solution};
@@ -21,6 +24,7 @@ pub use calls::{Callees, Estimate, Offer};
 
 use boundary::Terms;
 use solver::Solver;
+use wiring::Wiring;
 
 /// What is asked of a function's boundary.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -45,7 +49,8 @@ pub fn propagate(graph: &Graph, request: &Request, callees: &dyn Callees) -> Sol
         Request::Entry(plan) => Terms::Entry(plan),
         Request::Exact(boundary) => Terms::Exact(boundary),
     };
-    let mut solver = Solver::new(graph, terms, callees);
+    let wiring = Wiring::new(graph);
+    let mut solver = Solver::new(graph, &wiring, terms, callees);
     solver.solve();
     solver.into_solution()
 }
@@ -55,7 +60,8 @@ pub fn estimate(graph: &Graph, offer: &Offer, callees: &dyn Callees) -> Estimate
     if !offer.suits(graph) {
         return Estimate::default();
     }
-    let mut solver = Solver::new(graph, Terms::Offered(offer), callees);
+    let wiring = Wiring::new(graph);
+    let mut solver = Solver::new(graph, &wiring, Terms::Offered(offer), callees);
     solver.solve();
     solver.into_estimate()
 }

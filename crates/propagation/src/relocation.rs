@@ -1,9 +1,7 @@
 //! Layouts that no neighbour suggests: an axis that is in the way moves to another dimension.
 
 use shardwright_ir::Column;
-use shardwright_sharding::{
-    Access, Axes, Dim, Effort, FactorKind, Layout, LayoutId, NodeKind, Wire, WireId,
-};
+use shardwright_sharding::{Access, Axes, Dim, Effort, FactorKind, LayoutId, Wire, WireId};
 use smallvec::SmallVec;
 
 use crate::solver::Solver;
@@ -11,21 +9,6 @@ use crate::solver::Solver;
 pub(crate) type Relocations = SmallVec<[LayoutId; 2]>;
 
 impl Solver<'_> {
-    /// For each wire, whether it is computed only from tensors that must be whole.
-    pub(crate) fn whole_anyway(&self) -> Column<Wire, bool> {
-        let mut whole = Column::filled(self.graph.wires.len(), true);
-        for &node in &self.wiring.nodes {
-            let is_whole = match self.graph.nodes[node].kind {
-                NodeKind::Argument(_) | NodeKind::Annotation(_) => {
-                    self.fixed_layout(node).is_some_and(Layout::is_whole)
-                }
-                _ => self.wiring.inputs(node).iter().all(|edge| whole[edge.wire]),
-            };
-            self.graph.nodes[node].results().for_each(|wire| whole[wire] = is_whole);
-        }
-        whole
-    }
-
     /// The layouts in which the contraction that gives `wire` would split its result and not its sum,
     /// without gathering an operand.
     pub(crate) fn instead_of_sum(
@@ -38,14 +21,16 @@ impl Solver<'_> {
         let Some((rule, produced)) = rule.zip(self.state.wires[wire].produced) else {
             return Relocations::new();
         };
-        let (axes, inputs) =
-            (Axes::from_slice(self.options.layouts[produced].partial_axes()), self.wiring.clone());
+        let (axes, inputs) = (
+            Axes::from_slice(self.prices.layouts[produced].partial_axes()),
+            self.wiring.inputs(node),
+        );
         let suits = |dim: usize| {
             let access = rule.ports()[port].dims[dim];
             let follows = |edge: &crate::wiring::Edge| {
                 whole[edge.wire] || rule.ports()[edge.port as usize].dims.contains(&access)
             };
-            inputs.inputs(node).iter().all(follows)
+            inputs.iter().all(follows)
         };
         self.relocated(wire, produced, &axes, suits)
     }
@@ -53,7 +38,7 @@ impl Solver<'_> {
     /// The layouts in which the user of `wire`, which cannot split one of its dimensions, could split
     /// another. An all-to-all there and back sends less than a gather.
     pub(crate) fn instead_of_gather(&mut self, wire: WireId) -> Relocations {
-        let user = self.wiring.users(wire).first();
+        let user = self.wiring.users(wire).next();
         let rule = user.and_then(|edge| Some((self.graph.rule(edge.user)?, edge.port as usize)));
         let Some(((rule, port), produced)) = rule.zip(self.state.wires[wire].produced) else {
             return Relocations::new();
@@ -62,7 +47,7 @@ impl Solver<'_> {
             access.factor().map_or(FactorKind::Fixed, |factor| rule.factors[factor.index()].kind)
         };
         let kind = |dim: usize| kind(rule.ports()[port].dims[dim]);
-        let stuck = self.options.layouts[produced]
+        let stuck = self.prices.layouts[produced]
             .splits
             .iter()
             .filter(|split| kind(split.place.index()) == FactorKind::Fixed);
@@ -82,7 +67,7 @@ impl Solver<'_> {
         let Some(size) = self.graph.size(wire).filter(|_| !axes.is_empty()) else { return found };
         let devices = shardwright_sharding::Axis::group_size(axes.iter().copied());
         for (dim, &len) in size.shape.iter().enumerate() {
-            let (old, is_even) = (&self.options.layouts[layout], len > 0 && len % devices == 0);
+            let (old, is_even) = (&self.prices.layouts[layout], len > 0 && len % devices == 0);
             if is_even
                 && old.tilings.is_empty()
                 && old.splits.of(Dim::new(dim)).is_empty()
@@ -91,7 +76,7 @@ impl Solver<'_> {
                 let mut moved = old.finished();
                 moved.splits.retain(|split| !axes.contains(&split.axis));
                 moved.splits.insert_standard(Dim::new(dim), len, axes.iter().copied());
-                found.push(self.options.layouts.intern(moved));
+                found.push(self.prices.layouts.intern(moved));
             }
         }
         found

@@ -4,14 +4,15 @@
 //! from one side of a costly wire through a bounded region, always across the costliest wire next,
 //! and then keeps the steps up to the point where the total cost was lowest.
 
-use std::hash::{Hash, Hasher};
+use std::hash::Hasher;
 
 use rustc_hash::{FxHashMap, FxHasher};
 use shardwright_ir::Column;
-use shardwright_sharding::{ChoiceId, LayoutId, Node, NodeId, Wire, WireId};
+use shardwright_sharding::{ChoiceId, LayoutId, Node, NodeId, WireId};
 use smallvec::SmallVec;
 
-use crate::options::Adapt;
+use crate::boundary::Start;
+use crate::candidates::Adapt;
 use crate::solver::Solver;
 
 const ROUNDS: usize = 6;
@@ -46,7 +47,6 @@ struct Search {
     move_number: u32,
     /// How often in a row nothing was gained at a wire with each [look](Solver::look).
     failures: FxHashMap<u64, u8>,
-    whole_anyway: Column<Wire, bool>,
     steps_left: usize,
     frontier: Vec<Push>,
     /// The nodes that the current move has changed, with their earlier choices.
@@ -56,14 +56,13 @@ struct Search {
 }
 
 impl Solver<'_> {
-    pub(crate) fn search(&mut self) {
+    pub(crate) fn search(&mut self, start: &Start) {
         self.fuse_windows();
-        let wiring = self.wiring.clone();
+        let wiring = self.wiring;
         let mut search = Search {
             tried: Column::filled(self.graph.nodes.len(), 0),
             move_number: 0,
             failures: FxHashMap::default(),
-            whole_anyway: self.whole_anyway(),
             steps_left: BUDGET.0 * wiring.nodes.len() + BUDGET.1,
             frontier: Vec::new(),
             trail: Vec::new(),
@@ -74,11 +73,11 @@ impl Solver<'_> {
                 self.graph.wires.ids().filter(|&wire| self.state.wires[wire].cost > 0.0).collect();
             costly.sort_by(|&a, &b| self.state.wires[b].cost.total_cmp(&self.state.wires[a].cost));
             for wire in costly {
-                self.callees.poll();
                 let (look, changes) = (self.look(wire), search.changed.len());
                 let failures = search.failures.get(&look).copied().unwrap_or(0);
                 if failures < MOST_FAILURES {
-                    self.moves_at(wire, &mut search);
+                    self.callees.poll();
+                    self.moves_at(wire, start, &mut search);
                     search.failures.insert(
                         look,
                         if search.changed.len() > changes { 0 } else { failures + 1 },
@@ -89,35 +88,38 @@ impl Solver<'_> {
                 break;
             }
             search.changed.clear();
-            wiring.nodes.iter().rev().for_each(|&node| self.tighten(node));
+            start.open.iter().rev().for_each(|&node| self.tighten(node));
         }
     }
 
     /// A hash of the choices within two steps of `wire`.
     fn look(&self, wire: WireId) -> u64 {
         let mut hasher = FxHasher::default();
-        let users = |wire| self.wiring.users(wire).iter().take(MOVE_USERS).map(|edge| edge.user);
-        for node in [self.graph.producers[wire]].into_iter().chain(users(wire)) {
-            let before =
-                self.wiring.inputs(node).iter().map(|edge| self.graph.producers[edge.wire]);
-            let after = self.graph.nodes[node].results().flat_map(users);
-            for near in
-                [node].into_iter().chain(before.take(MOVE_USERS)).chain(after.take(MOVE_USERS))
-            {
-                self.state.choices[near].hash(&mut hasher);
+        let mut note =
+            |node| hasher.write_usize(self.state.choices[node].map_or(0, ChoiceId::index));
+        let users = |wire| self.wiring.users(wire).take(MOVE_USERS).map(|edge| edge.user);
+        let mut note_around = |node| {
+            note(node);
+            for edge in self.wiring.inputs(node).iter().take(MOVE_USERS) {
+                note(self.graph.producers[edge.wire]);
             }
-        }
+            for result in self.graph.nodes[node].results().take(MOVE_USERS) {
+                users(result).for_each(&mut note);
+            }
+        };
+        note_around(self.graph.producers[wire]);
+        users(wire).for_each(note_around);
         hasher.finish()
     }
 
     /// Tries the producer's layout on the users of `wire`, each user's on the producer, and new ones.
-    fn moves_at(&mut self, wire: WireId, search: &mut Search) {
+    fn moves_at(&mut self, wire: WireId, start: &Start, search: &mut Search) {
         let mut wanted: SmallVec<[LayoutId; 2]> =
-            self.state.wires[wire].wanted().take(MOVE_USERS).collect();
+            self.state.wires.wanted(wire).take(MOVE_USERS).collect();
         wanted.sort_unstable();
         self.push_to_users(wire, self.state.wires[wire].produced, search);
         self.try_move(wire, search);
-        for layout in wanted.into_iter().chain(self.instead_of_sum(wire, &search.whole_anyway)) {
+        for layout in wanted.into_iter().chain(self.instead_of_sum(wire, &start.whole_anyway)) {
             self.push_to_producer(wire, layout, search);
             self.try_move(wire, search);
         }
@@ -148,7 +150,7 @@ impl Solver<'_> {
             }
             let step = self.assign(push.node, Some(choice));
             if growth + step > PATIENCE * stake {
-                self.assign(push.node, old);
+                self.set(push.node, old);
                 continue;
             }
             search.trail.push((push.node, old));
@@ -164,7 +166,7 @@ impl Solver<'_> {
             self.extend_frontier(push.node, old, search);
         }
         for (node, old) in search.trail.drain(best.1..).rev() {
-            self.assign(node, old);
+            self.set(node, old);
         }
         search.changed.extend(search.trail.drain(..).map(|step| step.0));
         search.frontier.clear();
@@ -172,8 +174,10 @@ impl Solver<'_> {
 
     /// Of the choices that need no reshard on the pushed wire, or else of all, the cheapest.
     fn closest_then_cheapest(&mut self, push: Push, choices: &[ChoiceId]) -> Option<ChoiceId> {
-        let agrees =
-            |choice: &ChoiceId| self.options.layouts.port(*choice, push.port) == push.layout;
+        if let [] | [_] = choices {
+            return choices.first().copied();
+        }
+        let agrees = |choice: &ChoiceId| self.options.table.port(*choice, push.port) == push.layout;
         let agreeing: SmallVec<[ChoiceId; 4]> = choices.iter().copied().filter(agrees).collect();
         match if agreeing.is_empty() { choices } else { &agreeing } {
             &[only] => Some(only),
@@ -221,7 +225,7 @@ impl Solver<'_> {
 
     fn push_to_users(&self, wire: WireId, layout: Option<LayoutId>, search: &mut Search) {
         let Some(layout) = layout else { return };
-        for edge in self.wiring.users(wire).iter().take(MOVE_USERS) {
+        for edge in self.wiring.users(wire).take(MOVE_USERS) {
             if self.port(self.state.choices[edge.user], edge.port as usize) != Some(layout) {
                 search.frontier.push(Push {
                     node: edge.user,

@@ -1,11 +1,9 @@
 //! The state of one run, and the order of its steps.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
-use shardwright_ir::Column;
 use shardwright_ir::shard::Grid;
-use shardwright_sharding::{Graph, Layouts, Solution, Spread};
+use shardwright_sharding::{ChoiceId, Graph, Solution};
 
 use crate::Callees;
 use crate::assignment::Assignment;
@@ -13,6 +11,7 @@ use crate::boundary::Terms;
 use crate::calls::CallMemo;
 use crate::options::Options;
 use crate::sweep::Bias;
+use crate::wires::Prices;
 use crate::wiring::Wiring;
 
 pub(crate) struct Solver<'a> {
@@ -21,25 +20,30 @@ pub(crate) struct Solver<'a> {
     pub(crate) callees: &'a dyn Callees,
     /// The plan's grid and the function's own, or else its caller's or a callee's.
     pub(crate) grids: Vec<Arc<Grid>>,
-    pub(crate) wiring: Rc<Wiring>,
-    pub(crate) options: Options,
+    pub(crate) wiring: &'a Wiring,
+    pub(crate) options: Options<'a>,
     pub(crate) calls: CallMemo,
-    pub(crate) spread: Spread,
+    pub(crate) prices: Prices<'a>,
     pub(crate) state: Assignment,
 }
 
 impl<'a> Solver<'a> {
-    pub(crate) fn new(graph: &'a Graph, terms: Terms<'a>, callees: &'a dyn Callees) -> Self {
+    pub(crate) fn new(
+        graph: &'a Graph,
+        wiring: &'a Wiring,
+        terms: Terms<'a>,
+        callees: &'a dyn Callees,
+    ) -> Self {
         let grids = terms.grids(&graph.grids);
         Solver {
             graph,
             terms,
             callees,
             grids,
-            wiring: Rc::new(Wiring::new(graph)),
-            options: Options::new(graph.rules.len()),
+            wiring,
+            options: Options::new(graph),
             calls: CallMemo::default(),
-            spread: Spread::default(),
+            prices: Prices::new(graph, wiring),
             state: Assignment::new(graph),
         }
     }
@@ -49,32 +53,32 @@ impl<'a> Solver<'a> {
         if !self.graph.problems.is_empty() {
             return;
         }
-        let disagree = self.sweep(Bias::Cheapest);
-        self.search();
+        let start = self.fix();
+        let disagree = self.sweep(&start, Bias::Cheapest);
+        self.search(&start);
         if disagree {
-            let cheapest = (
-                self.total_cost(),
-                std::mem::replace(&mut self.state, Assignment::new(self.graph)),
-            );
-            self.sweep(Bias::Activations);
-            self.search();
-            if cheapest.0 < self.total_cost() {
-                self.state = cheapest.1;
+            let cost = self.total_cost();
+            let cheapest = std::mem::replace(&mut self.state, Assignment::new(self.graph));
+            start.fixed.iter().for_each(|&node| self.set(node, cheapest.choices[node]));
+            self.sweep(&start, Bias::Activations);
+            self.search(&start);
+            if cost < self.total_cost() {
+                self.state = cheapest;
             }
         }
         self.fuse_windows();
     }
 
     pub(crate) fn into_solution(self) -> Solution {
-        let choice = |node| self.state.choices[node].unwrap_or(Layouts::whole_choice());
-        let choices: Column<_, _> = self.graph.nodes.ids().map(choice).collect();
+        let choices = self.state.choices.as_slice().iter();
         Solution {
             grid: self.grids.first().cloned(),
             boundary: self.boundary(),
             calls: self.call_boundaries(),
             problems: self.graph.problems.clone(),
-            layouts: self.options.layouts,
-            choices,
+            choices: choices.map(|choice| choice.unwrap_or(ChoiceId::WHOLE)).collect(),
+            layouts: self.prices.layouts,
+            table: self.options.table,
         }
     }
 }

@@ -1,10 +1,13 @@
 //! The first assignment: layouts spread forward and backward from whatever is fixed.
 
-use shardwright_ir::{Column, index_of};
-use shardwright_sharding::{ChoiceId, LayoutId, Node, NodeId, NodeKind};
+use shardwright_ir::index_of;
+use shardwright_sharding::{ChoiceId, LayoutId, NodeId, NodeKind};
 
-use crate::options::{Adapt, Choices, Surroundings};
+use crate::boundary::Start;
+use crate::candidates::Adapt;
+use crate::options::{Choices, Surroundings};
 use crate::solver::Solver;
+use crate::wiring::Edge;
 
 /// How often the two directions alternate before the nodes that nothing has reached run whole.
 const ROUNDS: usize = 4;
@@ -21,71 +24,64 @@ pub(crate) enum Bias {
 }
 
 impl Solver<'_> {
-    /// Chooses for every node. Returns whether the other bias would have chosen differently anywhere.
-    pub(crate) fn sweep(&mut self, bias: Bias) -> bool {
-        let wiring = self.wiring.clone();
-        let mut open = Vec::with_capacity(wiring.nodes.len());
-        for &node in &wiring.nodes {
-            match self.fixed_layout(node) {
-                Some(layout) => {
-                    let layout = self.options.layouts.intern_copy(layout);
-                    let choice = self.uniform(node, layout);
-                    self.assign(node, Some(choice));
-                }
-                None => open.push(node),
-            }
-        }
-        let mut sweep = Sweep { bias, depths: self.depths(), disagree: false };
-        let mut waiting = open.clone();
+    /// Chooses for every open node. Returns whether the other bias would have chosen differently anywhere.
+    pub(crate) fn sweep(&mut self, start: &Start, bias: Bias) -> bool {
+        let mut sweep = Sweep { bias, disagree: false };
+        let mut waiting = start.open.clone();
         for pass in 0..=2 * ROUNDS {
             let is_last = pass == 2 * ROUNDS;
             waiting.retain(|&node| !self.choose(node, &mut sweep, is_last));
             waiting.reverse();
         }
-        open.iter().rev().for_each(|&node| self.tighten(node));
+        start.open.iter().rev().for_each(|&node| self.tighten(node));
         // A loop's carry has chosen before the value that it is yielded.
-        for &node in
-            open.iter().filter(|&&node| matches!(self.graph.nodes[node].kind, NodeKind::Carry(_)))
-        {
-            let choices = self.choices_around(node);
+        for &node in &start.carries {
+            let choices = self.choices_in(node, &self.surroundings(node));
             self.improve(node, &choices);
         }
         sweep.disagree
     }
 
     /// For each port, the layout that its tensor has, or the one that most of its users want.
+    #[inline]
     pub(crate) fn surroundings(&self, node: NodeId) -> Surroundings {
         let info = &self.graph.nodes[node];
-        let mut known = Surroundings::from_elem(None, info.operand_ports as usize);
+        let count = info.operand_ports as usize + info.results().len();
+        let mut known = match count {
+            ..=6 => Surroundings::from_buf_and_len([None; 6], count),
+            _ => Surroundings::from_elem(None, count),
+        };
+        let (operands, results) = known.split_at_mut(info.operand_ports as usize);
         for edge in self.wiring.inputs(node) {
-            known[edge.port as usize] = self.state.wires[edge.wire].produced;
+            operands[edge.port as usize] = self.state.wires[edge.wire].produced;
         }
-        known.extend(info.results().map(|wire| {
-            let demands = self.state.wires[wire].demands.iter();
-            demands
-                .max_by_key(|&&(layout, users)| (layout != LayoutId::WHOLE, users, layout))
-                .map(|demand| demand.0)
-        }));
+        for (layout, wire) in results.iter_mut().zip(info.results()) {
+            *layout = self.state.wires.most_wanted(wire);
+        }
         known
     }
 
     /// Gives `node` the cheapest of `choices`, if that lowers the cost.
     pub(crate) fn improve(&mut self, node: NodeId, choices: &[ChoiceId]) {
         if let Some((_, choice)) = self.cheapest(node, choices).filter(|best| best.0 < 0.0) {
-            self.assign(node, Some(choice));
+            self.set(node, Some(choice));
         }
     }
 
     /// Lets `node` compute only the part that its users slice off, where that costs nothing.
+    #[inline]
     pub(crate) fn tighten(&mut self, node: NodeId) {
-        let info = &self.graph.nodes[node];
-        for (index, wire) in info.results().enumerate() {
-            let state = &self.state.wires[wire];
+        for wire in self.graph.nodes[node].results() {
+            let produced = self.state.wires[wire].produced;
+            if self.state.wires[wire].only_demand() == produced {
+                continue;
+            }
             let differs =
-                |&layout: &LayoutId| layout != LayoutId::WHOLE && Some(layout) != state.produced;
-            let Some(wanted) = state.wanted().filter(differs).min() else { continue };
-            let choices =
-                self.adapted(node, info.operand_ports as usize + index, wanted, Adapt::Add);
+                |&layout: &LayoutId| layout != LayoutId::WHOLE && Some(layout) != produced;
+            let Some(wanted) = self.state.wires.wanted(wire).filter(differs).min() else {
+                continue;
+            };
+            let choices = self.adapted(node, self.graph.result_port(wire), wanted, Adapt::Add);
             self.improve(node, &choices);
         }
     }
@@ -101,7 +97,13 @@ impl Solver<'_> {
         let Some(current) = self.state.choices[node] else { return Choices::new() };
         match self.graph.nodes[node].kind {
             NodeKind::Op(rule) | NodeKind::Carry(rule) => {
-                self.options.adapted(self.graph, (rule, current), (port, layout), how)
+                let layouts = &mut self.prices.layouts;
+                Choices::from_slice(self.options.adapted(
+                    layouts,
+                    (rule, current),
+                    (port, layout),
+                    how,
+                ))
             }
             NodeKind::Call(site) => {
                 let mut surroundings = self.surroundings(node);
@@ -119,23 +121,20 @@ impl Solver<'_> {
         }
     }
 
-    fn choices_around(&mut self, node: NodeId) -> Choices {
-        let surroundings = self.surroundings(node);
-        self.choices_in(node, surroundings)
-    }
-
-    fn choices_in(&mut self, node: NodeId, surroundings: Surroundings) -> Choices {
+    #[inline]
+    fn choices_in(&mut self, node: NodeId, surroundings: &Surroundings) -> Choices {
         match self.graph.nodes[node].kind {
             NodeKind::Op(rule) | NodeKind::Carry(rule) => {
-                self.options.around(self.graph, rule, surroundings)
+                match self.options.around(&mut self.prices.layouts, rule, surroundings) {
+                    &[only] => Choices::from_buf_and_len([only; 4], 1),
+                    several => Choices::from_slice(several),
+                }
             }
-            NodeKind::Call(site) => self.call_choices(node, site, &surroundings),
-            _ => surroundings
-                .into_iter()
-                .flatten()
-                .chain([LayoutId::WHOLE])
-                .map(|layout| self.closest(node, layout))
-                .collect(),
+            NodeKind::Call(site) => self.call_choices(node, site, surroundings),
+            _ => {
+                let layouts = surroundings.iter().flatten().copied().chain([LayoutId::WHOLE]);
+                layouts.map(|layout| self.closest(node, layout)).collect()
+            }
         }
     }
 
@@ -150,12 +149,10 @@ impl Solver<'_> {
         if is_isolated && !is_call {
             return false;
         }
-        let choices = self.choices_in(node, surroundings);
-        let info = &self.graph.nodes[node];
-        let mut ports = 0..info.operand_ports as usize + info.results().len();
+        let choices = self.choices_in(node, &surroundings);
         // A callee may have annotations of its own to spread.
         if is_isolated
-            && ports.all(|port| self.options.layouts.port(choices[0], port) == LayoutId::WHOLE)
+            && self.options.table.ports(choices[0]).iter().all(|&it| it == LayoutId::WHOLE)
         {
             return false;
         }
@@ -163,25 +160,24 @@ impl Solver<'_> {
             [only] => only,
             _ => self.settle(node, &choices, sweep),
         };
-        self.assign(node, Some(choice));
+        self.set(node, Some(choice));
         true
     }
 
     fn settle(&mut self, node: NodeId, choices: &[ChoiceId], sweep: &mut Sweep) -> ChoiceId {
         let cheapest = self.cheapest(node, choices).map_or(choices[0], |best| best.1);
-        let has_layout =
-            |edge: &&crate::wiring::Edge| self.state.wires[edge.wire].produced.is_some();
+        let has_layout = |edge: &&Edge| self.state.wires[edge.wire].produced.is_some();
         let inputs = self.wiring.inputs(node).iter().filter(has_layout);
         let Some(&leader) =
-            inputs.rev().max_by_key(|edge| sweep.depths[self.graph.producers[edge.wire]])
+            inputs.rev().max_by_key(|edge| self.wiring.depths[self.graph.producers[edge.wire]])
         else {
             return cheapest;
         };
-        let layouts = &self.options.layouts;
+        let layouts = &self.prices.layouts;
         let held =
             &layouts[self.state.wires[leader.wire].produced.unwrap_or(LayoutId::WHOLE)].splits;
         let kept = |choice: ChoiceId| {
-            let taken = &layouts[layouts.port(choice, leader.port as usize)].splits;
+            let taken = &layouts[self.options.table.port(choice, leader.port as usize)].splits;
             held.iter().filter(|split| taken.contains(split)).count()
         };
         let most = choices.iter().map(|&choice| kept(choice)).max().unwrap_or(0);
@@ -196,21 +192,9 @@ impl Solver<'_> {
             Bias::Activations => self.cheapest(node, &loyal).map_or(cheapest, |best| best.1),
         }
     }
-
-    /// For each node, how many times values have met on the longest way to it.
-    fn depths(&self) -> Column<Node, u32> {
-        let mut depths = Column::filled(self.graph.nodes.len(), 0);
-        for &node in &self.wiring.nodes {
-            let inputs = self.wiring.inputs(node);
-            let deepest = inputs.iter().map(|edge| depths[self.graph.producers[edge.wire]]).max();
-            depths[node] = deepest.unwrap_or(0) + u32::from(inputs.len() > 1);
-        }
-        depths
-    }
 }
 
 struct Sweep {
     bias: Bias,
-    depths: Column<Node, u32>,
     disagree: bool,
 }

@@ -3,7 +3,7 @@
 use shardwright_sharding::{ChoiceId, LayoutId, NodeId, NodeKind, Tilings};
 use smallvec::SmallVec;
 
-use crate::options::Adapt;
+use crate::candidates::Adapt;
 use crate::solver::Solver;
 
 /// How many ops in a row may compute in windows, such as a pad and the reshapes after it.
@@ -12,10 +12,10 @@ const LONGEST_CHAIN: usize = 4;
 impl Solver<'_> {
     /// Lets each pad or insertion, and each call that may end in one, compute what its users read.
     pub(crate) fn fuse_windows(&mut self) {
-        if !self.options.layouts.has_windows() {
+        if !self.prices.layouts.has_windows() {
             return;
         }
-        for &last in self.wiring.clone().nodes.iter().rev() {
+        for &last in self.wiring.nodes.iter().rev() {
             let mut trail = SmallVec::<[_; LONGEST_CHAIN]>::new();
             let (mut next, mut growth, mut best) = (Some(last), 0.0, (0.0, 0));
             while let Some(node) =
@@ -33,7 +33,7 @@ impl Solver<'_> {
                 };
             }
             for (node, old) in trail.drain(best.1..).rev() {
-                self.assign(node, old);
+                self.set(node, old);
             }
         }
     }
@@ -42,13 +42,8 @@ impl Solver<'_> {
     fn in_windows(&mut self, node: NodeId) -> Option<ChoiceId> {
         let info = &self.graph.nodes[node];
         let (wire, port) = (info.results().next()?, info.operand_ports as usize);
-        let wanted: SmallVec<[LayoutId; 4]> = self.state.wires[wire].wanted().collect();
-        let hull = self.spread.hull(
-            self.graph,
-            &mut self.options.layouts,
-            self.graph.wires[wire].size?,
-            &wanted,
-        )?;
+        let wanted: SmallVec<[LayoutId; 4]> = self.state.wires.wanted(wire).collect();
+        let hull = self.prices.hull(wire, &wanted)?;
         let choice = match info.kind {
             NodeKind::Call(site) => {
                 let mut offered = self.surroundings(node);
@@ -62,7 +57,7 @@ impl Solver<'_> {
             _ => return None,
         };
         Some(choice).filter(|&choice| {
-            self.options.layouts[self.options.layouts.port(choice, port)].has_windows()
+            self.prices.layouts[self.options.table.port(choice, port)].has_windows()
         })
     }
 }

@@ -1,7 +1,10 @@
 //! The edges along which layouts matter.
 
-use shardwright_ir::{Column, Pooled, id_at};
+use shardwright_ir::{Column, index_of};
 use shardwright_sharding::{Graph, Node, NodeId, NodeKind, Role, Wire, WireId};
+
+/// The end of a chain of edges. No edge has this position.
+const END: u32 = u32::MAX;
 
 /// A node reading the elements of a tensor that is not remade.
 #[derive(Clone, Copy, Debug)]
@@ -9,80 +12,77 @@ pub(crate) struct Edge {
     pub(crate) wire: WireId,
     pub(crate) user: NodeId,
     pub(crate) port: u32,
-    /// Whether the tensor is annotated for its users, who should then take it as it is.
-    pub(crate) binding: bool,
+    /// The position of the next edge of the same wire.
+    next: u32,
 }
 
 /// The nodes that need a choice, and the edges between them in both directions.
 pub(crate) struct Wiring {
     /// In the order of the text.
     pub(crate) nodes: Vec<NodeId>,
-    /// Whether any edge is [binding](Edge::binding).
-    pub(crate) has_binding: bool,
-    inputs: Column<Node, Pooled>,
-    users: Column<Wire, Pooled>,
-    by_user: Vec<Edge>,
-    by_wire: Vec<Edge>,
+    /// For each node, how many times values have met on the longest way to it.
+    pub(crate) depths: Column<Node, u32>,
+    /// Whether each wire is annotated for its users, who should then take it as it is.
+    /// `None` if no wire is.
+    pub(crate) binding: Option<Column<Wire, bool>>,
+    /// Sorted by user and port.
+    edges: Vec<Edge>,
+    /// The position of the first input of each node, and then the number of edges.
+    first_inputs: Vec<u32>,
+    /// The position of the first edge of each wire.
+    first_users: Column<Wire, u32>,
 }
 
 impl Wiring {
     pub(crate) fn new(graph: &Graph) -> Wiring {
-        let chooses = |&node: &NodeId| {
-            graph.live[node]
-                && !graph.remade[node]
-                && !matches!(graph.nodes[node].kind, NodeKind::Plain | NodeKind::Frame)
-        };
         let mut nodes = Vec::with_capacity(graph.nodes.len());
-        nodes.extend(graph.nodes.ids().filter(chooses));
-        let mut inputs = Column::filled(graph.nodes.len(), Pooled::default());
-        let mut by_user = Vec::with_capacity(2 * nodes.len());
-        for &node in &nodes {
-            inputs[node] = Pooled::append(&mut by_user, edges_into(graph, node));
+        let mut edges = Vec::with_capacity(graph.use_count());
+        let mut first_inputs = vec![0; graph.nodes.len() + 1];
+        let mut depths = Column::filled(graph.nodes.len(), 0);
+        let mut binding = None;
+        let is_placed = graph.live.as_slice().iter().zip(graph.remade.as_slice());
+        for ((user, (&live, &remade)), end) in
+            graph.nodes.ids().zip(is_placed).zip(&mut first_inputs[1..])
+        {
+            let node = &graph.nodes[user];
+            if live && !remade && !matches!(node.kind, NodeKind::Plain | NodeKind::Frame) {
+                nodes.push(user);
+                let (start, mut deepest) = (edges.len(), 0);
+                for (port, (wire, role)) in graph.inputs(node).enumerate() {
+                    if matches!(role, Role::Data | Role::Accumulator) && !graph.is_remade(wire) {
+                        edges.push(Edge { wire, user, port: port as u32, next: END });
+                        deepest = deepest.max(depths[graph.producers[wire]]);
+                    }
+                }
+                depths[user] = if edges.len() > start + 1 { deepest + 1 } else { deepest };
+                if matches!(node.kind, NodeKind::Annotation(it) if graph.annotation(it).for_users) {
+                    let binding =
+                        binding.get_or_insert_with(|| Column::filled(graph.wires.len(), false));
+                    node.results().for_each(|wire| binding[wire] = true);
+                }
+            }
+            *end = edges.len() as u32;
         }
-
-        let mut ends: Column<Wire, usize> = Column::filled(graph.wires.len(), 0);
-        by_user.iter().for_each(|edge: &Edge| ends[edge.wire] += 1);
-        let mut total = 0;
-        let mut place = |wire| {
-            let start = std::mem::replace(&mut ends[wire], total);
-            total += start;
-            Pooled::between(total - start, total)
-        };
-        let users = graph.wires.ids().map(&mut place).collect();
-        let mut by_wire =
-            vec![Edge { wire: id_at(0), user: id_at(0), port: 0, binding: false }; by_user.len()];
-        for edge in &by_user {
-            by_wire[ends[edge.wire]] = *edge;
-            ends[edge.wire] += 1;
+        let mut first_users = Column::filled(graph.wires.len(), END);
+        for (position, edge) in edges.iter_mut().enumerate().rev() {
+            edge.next = std::mem::replace(&mut first_users[edge.wire], position as u32);
         }
-        let has_binding = by_user.iter().any(|edge| edge.binding);
-        Wiring { nodes, has_binding, inputs, users, by_user, by_wire }
+        Wiring { nodes, depths, binding, edges, first_inputs, first_users }
     }
 
+    /// The edges into `node`, in the order of its ports.
     #[inline]
     pub(crate) fn inputs(&self, node: NodeId) -> &[Edge] {
-        self.inputs[node].of(&self.by_user)
+        let end = self.first_inputs[index_of(node) + 1];
+        &self.edges[self.first_inputs[index_of(node)] as usize..end as usize]
     }
 
+    /// The edges of `wire`, in the order of the text.
     #[inline]
-    pub(crate) fn users(&self, wire: WireId) -> &[Edge] {
-        self.users[wire].of(&self.by_wire)
+    pub(crate) fn users(&self, wire: WireId) -> impl Iterator<Item = &Edge> {
+        let mut position = self.first_users[wire];
+        std::iter::from_fn(move || {
+            self.edges.get(position as usize).inspect(|edge| position = edge.next)
+        })
     }
-}
-
-fn edges_into(graph: &Graph, user: NodeId) -> impl Iterator<Item = Edge> {
-    graph.operands(user).iter().enumerate().filter_map(move |(port, &wire)| {
-        let producer = graph.producers[wire];
-        if graph.remade[producer]
-            || !matches!(graph.role(user, port), Role::Data | Role::Accumulator)
-        {
-            return None;
-        }
-        let is_op = matches!(graph.nodes[user].kind, NodeKind::Op(_) | NodeKind::Carry(_));
-        let binding = match graph.nodes[producer].kind {
-            NodeKind::Annotation(number) => is_op && graph.annotation(number).for_users,
-            _ => false,
-        };
-        Some(Edge { wire, user, port: port as u32, binding })
-    })
 }

@@ -13,16 +13,16 @@ use crate::Layout;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Boundary {
     grids: Vec<Arc<Grid>>,
-    arguments: Vec<Layout>,
-    results: Vec<Layout>,
+    arguments: Vec<Arc<Layout>>,
+    results: Vec<Arc<Layout>>,
 }
 
 impl Boundary {
     /// A boundary whose layouts are on `grids`, which all view the same devices.
     pub fn new(
         grids: &[Arc<Grid>],
-        mut arguments: Vec<Layout>,
-        mut results: Vec<Layout>,
+        mut arguments: Vec<Arc<Layout>>,
+        mut results: Vec<Arc<Layout>>,
     ) -> Boundary {
         for layouts in [&mut arguments, &mut results] {
             layouts.truncate(
@@ -40,11 +40,11 @@ impl Boundary {
 
     /// The layout of argument number `index`.
     pub fn argument(&self, index: usize) -> &Layout {
-        self.arguments.get(index).unwrap_or(Layout::whole())
+        self.arguments.get(index).map_or(Layout::whole(), |layout| layout)
     }
 
     /// The layout of result number `index`.
     pub fn result(&self, index: usize) -> &Layout {
-        self.results.get(index).unwrap_or(Layout::whole())
+        self.results.get(index).map_or(Layout::whole(), |layout| layout)
     }
 }

@@ -29,5 +29,5 @@ pub use rule::{
     Access, Effort, Factor, FactorInfo, FactorKind, Linear, Passing, Port, Role, Rule, RuleBuilder,
     ShardingOption, Tilings,
 };
-pub use solution::{Choice, ChoiceId, LayoutId, Layouts, Solution};
+pub use solution::{ChoiceId, ChoiceTable, LayoutId, Layouts, OptionId, Solution};
 pub use spread::Spread;

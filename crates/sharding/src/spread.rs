@@ -31,14 +31,30 @@ impl Spread {
         if from == to || from == LayoutId::WHOLE {
             return 0.0;
         }
-        *self.costs.entry((size, from, to)).or_insert_with(|| {
-            if layouts[from].has_windows() {
-                let shape = &graph.sizes[size as usize].shape;
-                return if layouts[from].covers(&layouts[to], shape) { 0.0 } else { f64::INFINITY };
-            }
-            let cost = reshard::cost(&graph.sizes[size as usize], &layouts[from], &layouts[to]);
+        match self.costs.get(&(size, from, to)) {
+            Some(&known) => known,
+            None => self.new_cost(graph, layouts, (size, from, to)),
+        }
+    }
+
+    #[cold]
+    fn new_cost(
+        &mut self,
+        graph: &Graph,
+        layouts: &Layouts,
+        key: (u32, LayoutId, LayoutId),
+    ) -> f64 {
+        let (size, from, to) = (&graph.sizes[key.0 as usize], &layouts[key.1], &layouts[key.2]);
+        let cost = if !from.has_windows() {
+            let cost = reshard::cost(size, from, to);
             cost.bytes + f64::from(cost.collectives) * (LATENCY.0 + LATENCY.1 * cost.bytes)
-        })
+        } else if from.covers(to, &size.shape) {
+            0.0
+        } else {
+            f64::INFINITY
+        };
+        self.costs.insert(key, cost);
+        cost
     }
 
     /// The smallest layout that covers the first of `wanted` with windows and all that go with it.

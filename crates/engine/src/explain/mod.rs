@@ -182,7 +182,7 @@ impl<'db> Explainer<'db> {
             let tensor = solved.tensor(wire)?;
             let inline = match graph.nodes[graph.producers[wire]].kind {
                 NodeKind::Annotation(number) => Some(number),
-                _ => graph.pinned[wire],
+                _ => graph.pinned(wire),
             };
             let inline = || self.node_location(solved, annotations[&inline?]);
             let parameter = Parameter {

@@ -4,6 +4,7 @@
 //! body, so an edit that changes no rule leaves them equal.
 
 mod control;
+mod function;
 mod link;
 mod outline;
 
@@ -13,7 +14,8 @@ use la_arena::Idx;
 use shardwright_ir::shard::{Grid, Sharding};
 use shardwright_ir::{OwnedName, Pooled};
 
-pub use link::{Graph, GraphProblem, Signature, Source};
+pub use function::{Graph, GraphProblem};
+pub use link::{Signature, Source};
 pub use outline::{Outline, OutlineMap, outline};
 
 use crate::Layout;

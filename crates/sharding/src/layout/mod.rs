@@ -6,6 +6,8 @@ mod partial;
 mod splits;
 mod windows;
 
+use std::hash::{Hash, Hasher};
+
 use shardwright_ir::{DYNAMIC, Scalar, Shape, Table, TypeId};
 
 pub use annotation::AnnotationError;
@@ -34,7 +36,7 @@ impl Dim {
 /// How a tensor lies on the devices. The default is whole on each of them.
 ///
 /// A layout belongs to one shape, because its blocks count elements. Padding may hold anything.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Layout {
     /// The axes that split its dimensions.
     pub splits: Splits<Dim>,
@@ -43,6 +45,16 @@ pub struct Layout {
     /// The dimensions whose shards are not the blocks of `splits`, in order. Their splits are
     /// [standard](Splits::insert_standard), and only number the shards.
     pub tilings: Vec<(Dim, Tiling)>,
+}
+
+/// Few layouts have more than splits, so nothing else is hashed unless it is there.
+impl Hash for Layout {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.splits.hash(state);
+        self.partial_axes().iter().for_each(|axis| axis.stride.hash(state));
+        self.tilings.iter().for_each(|tiling| tiling.hash(state));
+    }
 }
 
 /// Which indices of a dimension shard number `p` holds. Those outside the tensor are padding.
@@ -95,11 +107,13 @@ impl Layout {
     }
 
     /// Whether some dimension is cut in [windows](Tiling::Window).
+    #[inline]
     pub fn has_windows(&self) -> bool {
         self.tilings.iter().any(|entry| entry.1.is_window())
     }
 
     /// The axes over which the tensor is partial.
+    #[inline]
     pub fn partial_axes(&self) -> &[Axis] {
         self.partial.as_ref().map_or(&[], Partial::axes)
     }
@@ -121,7 +135,7 @@ impl Layout {
     /// This layout with its reduction finished.
     #[must_use]
     pub fn finished(&self) -> Layout {
-        Layout { partial: None, ..self.clone() }
+        Layout { splits: self.splits.clone(), partial: None, tilings: self.tilings.clone() }
     }
 
     /// The size of `dim`, which is `size` in the whole tensor, on each device.
@@ -150,7 +164,16 @@ impl Layout {
 
     /// The shape of each device's shard of a tensor of `shape`.
     pub fn shard_shape(&self, shape: &[i64]) -> Shape {
-        shape.iter().enumerate().map(|(dim, &size)| self.shard_size(Dim::new(dim), size)).collect()
+        let mut sizes = Shape::from_slice(shape);
+        let slots = &mut sizes[..];
+        for splits in self.splits.by_place() {
+            let size = &mut slots[splits[0].place.index()];
+            *size = Split::local_size(splits, *size);
+        }
+        for &(dim, _) in &self.tilings {
+            slots[dim.index()] = self.tiled_size(dim, slots[dim.index()]);
+        }
+        sizes
     }
 
     /// The type of each device's shard of a value of type `ty`.
@@ -177,7 +200,7 @@ impl Layout {
 }
 
 /// What costs need to know about the type of a whole tensor. It needs no table.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct TensorSize {
     /// The global shape; empty for a value that is no ranked tensor.
     pub shape: Shape,
@@ -185,11 +208,20 @@ pub struct TensorSize {
     pub scalar: Option<Scalar>,
 }
 
+/// A derived one would copy element by element, which shows in profiles.
+impl Clone for TensorSize {
+    #[inline]
+    fn clone(&self) -> TensorSize {
+        TensorSize { shape: Shape::from_slice(&self.shape), scalar: self.scalar }
+    }
+}
+
 impl TensorSize {
     /// What a dynamic size counts as in costs.
     pub const NOMINAL_SIZE: i64 = 64;
 
     /// The size of `ty`.
+    #[inline]
     pub fn of(table: &Table, ty: TypeId) -> TensorSize {
         let shape =
             table.tensor(ty).map_or_else(Shape::new, |tensor| Shape::from_slice(&tensor.shape));
@@ -197,20 +229,30 @@ impl TensorSize {
     }
 
     /// `size`, or what it counts as if it is dynamic.
+    #[inline]
     pub fn nominal(size: i64) -> f64 {
         (if size == DYNAMIC { Self::NOMINAL_SIZE } else { size }) as f64
     }
 
     /// The number of elements on one device.
     pub fn shard_elements(&self, layout: &Layout) -> f64 {
-        let of_dim = |(dim, &size): (usize, &i64)| match layout.shard_size(Dim::new(dim), size) {
-            DYNAMIC => {
-                let axes = layout.splits.of(Dim::new(dim)).iter().map(|split| split.axis);
-                Self::nominal(size) / Axis::group_size(axes) as f64
-            }
-            local => local as f64,
-        };
-        self.shape.iter().enumerate().map(of_dim).product()
+        let (mut rest, mut elements) = (&layout.splits[..], 1.0);
+        for (dim, &size) in self.shape.iter().enumerate() {
+            let dim = Dim::new(dim);
+            let splits = &rest[..rest.iter().take_while(|split| split.place == dim).count()];
+            rest = &rest[splits.len()..];
+            let block = Split::local_size(splits, size);
+            elements *=
+                match if layout.tilings.is_empty() { block } else { layout.tiled_size(dim, block) }
+                {
+                    DYNAMIC => {
+                        Self::nominal(size)
+                            / Axis::group_size(splits.iter().map(|split| split.axis)) as f64
+                    }
+                    local => local as f64,
+                };
+        }
+        elements
     }
 
     /// The number of bytes on one device.

@@ -6,23 +6,35 @@ use shardwright_ir::{OpKind, Scalar};
 use super::{Axes, Axis};
 
 /// The tensor is the combination of what the devices along some axes hold.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Partial {
     /// How the parts combine.
     pub combiner: Combiner,
     axes: Axes,
 }
 
+/// A derived one would copy element by element, which shows in profiles.
+impl Clone for Partial {
+    #[inline]
+    fn clone(&self) -> Partial {
+        Partial { combiner: self.combiner, axes: Axes::from_slice(&self.axes) }
+    }
+}
+
 impl Partial {
     /// A reduction over `axes`, which don't overlap; `None` if there are none.
     pub fn new(combiner: Combiner, axes: impl IntoIterator<Item = Axis>) -> Option<Partial> {
-        let mut axes: Axes = axes.into_iter().collect();
-        axes.sort_unstable_by(|a, b| b.cmp(a));
-        let axes = Axis::merge(axes);
-        (!axes.is_empty()).then_some(Partial { combiner, axes })
+        let mut sorted = Axes::new();
+        axes.into_iter().for_each(|axis| sorted.push(axis));
+        if sorted.len() > 1 {
+            sorted.sort_unstable_by(|a, b| b.cmp(a));
+            sorted = Axis::merge(sorted);
+        }
+        (!sorted.is_empty()).then_some(Partial { combiner, axes: sorted })
     }
 
     /// The axes, by falling stride.
+    #[inline]
     pub fn axes(&self) -> &[Axis] {
         &self.axes
     }

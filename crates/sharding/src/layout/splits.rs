@@ -1,5 +1,6 @@
 //! Axes assigned to dimensions or to factors.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 
 use shardwright_ir::DYNAMIC;
@@ -57,7 +58,11 @@ impl<Place: Copy> Split<Place> {
     }
 
     /// Whether `splits`, all of one place, are a valid way to cut a range of `size`.
+    #[inline]
     pub fn fit(splits: &[Self], size: i64) -> bool {
+        if let [only] = splits {
+            return only.block == EVEN || only.period() >= size || size % only.period() == 0;
+        }
         let (even, fixed) = splits.split_at(splits.partition_point(|split| split.block == EVEN));
         let Some(first) = fixed.first() else { return true };
         let tiles = size == DYNAMIC
@@ -72,6 +77,7 @@ impl<Place: Copy> Split<Place> {
     }
 
     /// How many indices of a range of `size` each device holds, padding included.
+    #[inline]
     pub fn local_size(splits: &[Self], size: i64) -> i64 {
         match splits.first() {
             None => size,
@@ -90,7 +96,7 @@ impl<Place: Copy> Split<Place> {
 /// On one place each period divides the block before it. Only the first may reach past the size,
 /// which is padding. Splits that can be merged are, so equal distributions compare equal. A device
 /// keeps its indices in ascending order.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Splits<Place>(SmallVec<[Split<Place>; 2]>);
 
 /// A derived one would copy element by element, which shows in profiles.
@@ -98,6 +104,16 @@ impl<Place: Copy> Clone for Splits<Place> {
     #[inline]
     fn clone(&self) -> Self {
         Splits(SmallVec::from_slice(&self.0))
+    }
+}
+
+/// The size of an axis nearly always follows from its stride.
+impl<Place: Hash> Hash for Splits<Place> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        for split in self.iter() {
+            (&split.place, split.axis.stride, split.block).hash(state);
+        }
     }
 }
 
@@ -125,9 +141,13 @@ impl<Place: Copy + Ord> Splits<Place> {
     /// The splits of one place.
     #[inline]
     pub fn of(&self, place: Place) -> &[Split<Place>] {
-        let start = self.0.iter().take_while(|split| split.place < place).count();
-        let len = self.0[start..].iter().take_while(|split| split.place == place).count();
-        &self.0[start..start + len]
+        let mut rest = &self[..];
+        while let [first, later @ ..] = rest
+            && first.place < place
+        {
+            rest = later;
+        }
+        &rest[..rest.iter().take_while(|split| split.place == place).count()]
     }
 
     /// The splits of each place that has some.
@@ -141,10 +161,15 @@ impl<Place: Copy + Ord> Splits<Place> {
     }
 
     /// Adds a split. An [`EVEN`] one comes after the other even ones of its place.
+    #[inline]
     pub fn insert(&mut self, split: Split<Place>) {
-        if self.0.last().is_none_or(|last| last.place < split.place) {
-            return self.0.push(split);
+        match self.0.last() {
+            Some(last) if last.place >= split.place => self.insert_within(split),
+            _ => self.0.push(split),
         }
+    }
+
+    fn insert_within(&mut self, split: Split<Place>) {
         let at = self.0.iter().take_while(|other| other.order() <= split.order()).count();
         self.0.insert(at, split);
         self.merge_with_next(at);

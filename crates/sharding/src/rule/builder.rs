@@ -3,7 +3,9 @@
 use shardwright_ir::{Body, DYNAMIC, OpId, Shape, TypeId, ValueId};
 use smallvec::SmallVec;
 
-use super::{Access, Effort, Factor, FactorInfo, FactorKind, Linear, Port, Role, Rule, Tilings};
+use super::{
+    Access, Effort, Factor, FactorInfo, FactorKind, Key, Linear, Port, Role, Rule, Tilings,
+};
 use crate::rules::Capture;
 use crate::{Combiner, Facts, TensorSize};
 
@@ -183,19 +185,27 @@ impl<'a> RuleBuilder<'a> {
     /// Sizes the factors, and fixes those that no layout could describe.
     #[inline]
     pub(crate) fn finish(mut self) -> Rule {
-        let Rule { factors, ports, .. } = &mut self.rule;
+        let Rule { factors, ports, is_plain, .. } = &mut self.rule;
+        let factors = &mut factors[..];
+        *is_plain = true;
         for port in ports.iter() {
-            for (dim, (&access, &size)) in port.dims.iter().zip(&port.size.shape).enumerate() {
+            let dims = &port.dims[..];
+            for (dim, (access, &size)) in dims.iter().zip(&port.size.shape[..]).enumerate() {
                 let Some(factor) = access.factor() else { continue };
                 let info = &mut factors[factor.index()];
-                let is_digit = |access: Access| matches!(access, Access::Digit { .. });
-                let is_diagonal = |&other: &Access| {
+                let is_digit = |access: &Access| matches!(access, Access::Digit { .. });
+                let is_diagonal = |other: &Access| {
                     other.factor() == Some(factor) && !(is_digit(other) && is_digit(access))
                 };
-                let mut fixed = size == 0 || port.dims[..dim].iter().any(is_diagonal);
-                if access == Access::Factor(factor) {
-                    fixed |= info.size >= 0 && size != DYNAMIC && size != info.size;
+                let mut fixed = size == 0 || dims[..dim].iter().any(is_diagonal);
+                if !matches!(access, Access::Factor(_)) {
+                    *is_plain = false;
+                } else if info.size == UNSIZED {
+                    info.size = size;
+                } else if info.size != size {
+                    *is_plain = false;
                     if info.size != DYNAMIC {
+                        fixed |= size != DYNAMIC;
                         info.size = size;
                     }
                 }
@@ -210,6 +220,7 @@ impl<'a> RuleBuilder<'a> {
         if factors.len() > usize::from(u8::MAX) {
             return self.rule.without_factors();
         }
+        self.rule.key = Key::of(&self.rule);
         self.rule
     }
 
@@ -251,8 +262,10 @@ impl Rule {
                 .into_iter()
                 .collect(),
             tilings: Tilings::Any,
+            is_plain: true,
             ..Rule::default()
         }
+        .with_key()
     }
 
     fn without_factors(mut self) -> Rule {
@@ -269,5 +282,10 @@ impl Rule {
             effort: Effort::Unknown,
             ..Rule::default()
         }
+        .with_key()
+    }
+
+    fn with_key(self) -> Rule {
+        Rule { key: Key::of(&self), ..self }
     }
 }

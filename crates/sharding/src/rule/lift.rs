@@ -3,7 +3,7 @@
 use shardwright_ir::DYNAMIC;
 use smallvec::SmallVec;
 
-use super::{Access, Factor, Passing, Rule, ShardingOption, Tilings};
+use super::{Access, Factor, Passing, Port, Rule, ShardingOption, Tilings};
 use crate::{Axes, Axis, Dim, EVEN, Layout, Partial, Split, Splits, Tiling};
 
 impl Rule {
@@ -14,32 +14,69 @@ impl Rule {
     pub fn absorb(&self, option: &mut ShardingOption, port: usize, layout: &Layout) -> bool {
         let (port, mut has_all) = (&self.ports[port], true);
         for splits in layout.splits.by_place() {
-            let dim = splits[0].place;
-            let (access, size) = (port.dims[dim.index()], port.size.shape[dim.index()]);
-            let Some(lifted) = self.lift(splits, access, size) else {
-                has_all = false;
-                continue;
-            };
-            let factor = lifted[0].place;
-            let was_free = option.splits.of(factor).is_empty();
-            if option.splits.of(factor) == &lifted[..] {
-                continue;
-            }
-            if option.tiling(factor).is_none() {
-                self.add_splits(option, &lifted);
-            }
-            has_all &= lifted.iter().all(|split| option.splits.contains(split));
-            if let Some(tiling) = layout.tiling(dim)
-                && was_free
-                && matches!(access, Access::Factor(_))
-                && option.splits.of(factor) == &lifted[..]
-                && self.computes_in(tiling)
-            {
-                option.tilings.push((factor, tiling.clone()));
-                option.tilings.sort_by_key(|entry| entry.0);
-            }
+            let is_done = matches!(splits, [split] if layout.tilings.is_empty() && self.absorb_unchanged(option, port, split));
+            has_all &= is_done || self.absorb_dim(option, port, layout, splits);
         }
         has_all
+    }
+
+    /// The common case: `option` has `split` already, or can take it as it is. Returns whether it was that.
+    #[inline]
+    fn absorb_unchanged(
+        &self,
+        option: &mut ShardingOption,
+        port: &Port,
+        split: &Split<Dim>,
+    ) -> bool {
+        let (true, &Access::Factor(factor)) = (self.is_plain, &port.dims[split.place.index()])
+        else {
+            return false;
+        };
+        if self.factors[factor.index()].size == DYNAMIC {
+            return false;
+        }
+        let split = split.on(factor);
+        let is_in_way =
+            |other: &&Split<Factor>| other.place == factor || other.axis.overlaps(split.axis);
+        if let Some(other) = option.splits.iter().find(is_in_way) {
+            return *other == split;
+        }
+        let fits = option.passing.is_none() && self.factor_allows(&[split]);
+        if fits {
+            option.splits.insert(split);
+        }
+        fits
+    }
+
+    /// Absorbs `splits`, which `layout` has on one dimension.
+    fn absorb_dim(
+        &self,
+        option: &mut ShardingOption,
+        port: &Port,
+        layout: &Layout,
+        splits: &[Split<Dim>],
+    ) -> bool {
+        let dim = splits[0].place;
+        let (access, size) = (port.dims[dim.index()], port.size.shape[dim.index()]);
+        let Some(lifted) = self.lift(splits, access, size) else { return false };
+        let factor = lifted[0].place;
+        let was_free = option.splits.of(factor).is_empty();
+        if option.splits.of(factor) == &lifted[..] {
+            return true;
+        }
+        if option.tiling(factor).is_none() {
+            self.add_splits(option, &lifted);
+        }
+        if let Some(tiling) = layout.tiling(dim)
+            && was_free
+            && matches!(access, Access::Factor(_))
+            && option.splits.of(factor) == &lifted[..]
+            && self.computes_in(tiling)
+        {
+            option.tilings.push((factor, tiling.clone()));
+            option.tilings.sort_by_key(|entry| entry.0);
+        }
+        lifted.iter().all(|split| option.splits.contains(split))
     }
 
     /// The options that are `option` with `partial` flowing through `port`, on the axes that it leaves free.
@@ -49,14 +86,24 @@ impl Rule {
         port: usize,
         partial: &Partial,
     ) -> impl Iterator<Item = ShardingOption> {
-        let free = partial.axes().iter().flat_map(|&axis| free_parts(axis, option));
-        let partial = Partial::new(partial.combiner, free).filter(|_| option.passing.is_none());
+        let is_free = |&axis: &Axis| option.axes().all(|other| !other.overlaps(axis));
+        let partial = if option.passing.is_some() || self.linear.is_empty() {
+            None
+        } else if partial.axes().iter().all(is_free) {
+            Some(partial.clone())
+        } else {
+            Partial::new(
+                partial.combiner,
+                partial.axes().iter().flat_map(|&axis| free_parts(axis, option)),
+            )
+        };
         self.linear.iter().filter_map(move |&way| {
             let partial = partial.as_ref()?;
             let holds = way.combiner.is_none_or(|combiner| combiner == partial.combiner);
             (holds && (port >= self.operand_count || way.includes(port))).then(|| ShardingOption {
                 passing: Some(Passing { partial: partial.clone(), way }),
-                ..option.clone()
+                splits: option.splits.clone(),
+                tilings: option.tilings.clone(),
             })
         })
     }
@@ -136,7 +183,11 @@ impl Rule {
 
 /// The parts of `axis` that `option` does not use.
 fn free_parts(axis: Axis, option: &ShardingOption) -> Axes {
-    axis.without_all(&option.axes().collect::<SmallVec<[Axis; 4]>>())
+    match option.axes().find(|other| other.overlaps(axis)) {
+        None => Axes::from_slice(&[axis]),
+        Some(other) if other == axis => Axes::new(),
+        Some(_) => axis.without_all(&option.axes().collect::<SmallVec<[Axis; 4]>>()),
+    }
 }
 
 /// `axis`, and then ever smaller most significant parts of it.

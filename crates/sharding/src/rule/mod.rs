@@ -1,6 +1,7 @@
 //! An op as an einsum over factors, and the ways to split it.
 
 mod builder;
+mod key;
 mod lift;
 mod project;
 
@@ -9,6 +10,8 @@ use std::hash::{Hash, Hasher};
 use smallvec::SmallVec;
 
 pub use builder::RuleBuilder;
+
+use key::Key;
 
 use crate::{Axis, Combiner, Partial, Splits, TensorSize, Tiling};
 
@@ -31,7 +34,8 @@ impl Factor {
 }
 
 /// Everything that propagation knows about an op. It has no id of any body, so equal ops share one.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// It never changes once it is built.
+#[derive(Clone, Debug, Default)]
 pub struct Rule {
     /// Indexed by [`Factor`].
     pub factors: SmallVec<[FactorInfo; 4]>,
@@ -46,16 +50,9 @@ pub struct Rule {
     pub work_per_point: u32,
     /// Which tilings its factors can have.
     pub tilings: Tilings,
-}
-
-/// The ports tell nearly all rules apart.
-impl Hash for Rule {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        for port in &self.ports {
-            port.size.shape.iter().for_each(|&size| state.write_i64(size));
-            port.dims.iter().for_each(|access| access.hash(state));
-        }
-    }
+    /// Whether each dimension is whole or a factor of its own size, so that splits carry over unchanged.
+    is_plain: bool,
+    key: Key,
 }
 
 /// What a rule says about one of its factors.
@@ -239,7 +236,7 @@ pub enum Tilings {
 }
 
 /// One way to split an op. The default computes all of it on every device.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ShardingOption {
     /// The axes on its factors.
     pub splits: Splits<Factor>,
@@ -247,6 +244,17 @@ pub struct ShardingOption {
     pub passing: Option<Passing>,
     /// The tilings of its factors.
     pub tilings: Vec<(Factor, Tiling)>,
+}
+
+/// Few options have more than splits, so nothing else is hashed unless it is there.
+impl Hash for ShardingOption {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.splits.hash(state);
+        if self.passing.is_some() || !self.tilings.is_empty() {
+            (&self.passing, &self.tilings).hash(state);
+        }
+    }
 }
 
 /// An unfinished reduction that flows through an op.
@@ -259,6 +267,12 @@ pub struct Passing {
 }
 
 impl ShardingOption {
+    /// Whether it is the default.
+    #[inline]
+    pub fn is_whole(&self) -> bool {
+        self.splits.is_empty() && self.passing.is_none() && self.tilings.is_empty()
+    }
+
     /// Every axis that it uses.
     pub fn axes(&self) -> impl Iterator<Item = Axis> + Clone {
         self.splits
@@ -298,6 +312,7 @@ impl Rule {
     }
 
     /// The floating-point operations of one device under `option`.
+    #[inline]
     pub fn work(&self, option: &ShardingOption) -> f64 {
         let points: f64 =
             self.factors.iter().map(|factor| TensorSize::nominal(factor.size)).product();
@@ -305,6 +320,7 @@ impl Rule {
     }
 
     /// Whether it is cheap enough to be computed once for each layout that its users want.
+    #[inline]
     pub fn can_be_remade(&self) -> bool {
         self.effort == Effort::Light
             && self.results().len() == 1

@@ -25,13 +25,19 @@ impl Rule {
         let mut ids = SmallVec::<[LayoutId; 4]>::new();
         for (index, port) in self.ports.iter().enumerate() {
             let is_alike = |other: &Port| {
-                is_finished && other.dims == port.dims && other.size.shape == port.size.shape
+                other.dims == port.dims && (self.is_plain || other.size.shape == port.size.shape)
             };
-            let earlier = self.ports[..index].iter().take(4).position(is_alike);
-            ids.push(match earlier {
-                Some(earlier) => ids[earlier],
-                None => layouts.intern(self.layout(option, index)?),
-            });
+            let compared = if is_finished { index.min(4) } else { 0 };
+            if let Some(earlier) = self.ports[..compared].iter().position(is_alike) {
+                ids.push(ids[earlier]);
+                continue;
+            }
+            let mut layout = Layout::default();
+            if !is_finished {
+                layout.partial = self.partial(option, index)?;
+            }
+            self.split(option, port, &mut layout)?;
+            ids.push(layouts.intern(layout));
         }
         Some(ids)
     }
@@ -43,10 +49,27 @@ impl Rule {
     /// The layout of one port under `option`.
     pub fn layout(&self, option: &ShardingOption, port: usize) -> Option<Layout> {
         let mut layout = Layout { partial: self.partial(option, port)?, ..Layout::default() };
-        if option.splits.is_empty() {
-            return Some(layout);
+        self.split(option, &self.ports[port], &mut layout)?;
+        Some(layout)
+    }
+
+    /// Gives `layout` the splits and the tilings of `port`.
+    #[inline]
+    fn split(&self, option: &ShardingOption, port: &Port, layout: &mut Layout) -> Option<()> {
+        let splits = &option.splits[..];
+        if !splits.is_empty() && (!self.is_plain || !option.tilings.is_empty()) {
+            return self.project_all(option, port, layout);
         }
-        let port = &self.ports[port];
+        for (dim, access) in port.dims.iter().enumerate() {
+            let &Access::Factor(factor) = access else { continue };
+            for split in splits.iter().filter(|split| split.place == factor) {
+                layout.splits.insert(split.on(Dim::new(dim)));
+            }
+        }
+        Some(())
+    }
+
+    fn project_all(&self, option: &ShardingOption, port: &Port, layout: &mut Layout) -> Option<()> {
         for (dim, (&access, &size)) in port.dims.iter().zip(&port.size.shape).enumerate() {
             if let Access::Row { sum, position, .. } = access {
                 [sum, position]
@@ -58,16 +81,10 @@ impl Rule {
             let Some(factor) = access.factor() else { continue };
             let splits = option.splits.of(factor);
             if !splits.is_empty() {
-                self.project(
-                    splits,
-                    option.tiling(factor),
-                    access,
-                    (Dim::new(dim), size),
-                    &mut layout,
-                )?;
+                self.project(splits, option.tiling(factor), access, (Dim::new(dim), size), layout)?;
             }
         }
-        Some(layout)
+        Some(())
     }
 
     /// Whether the op can run with `splits`, all of one factor, whatever its other factors have.
@@ -84,11 +101,16 @@ impl Rule {
                 .is_some(),
         };
         self.factor_allows(splits)
-            && self.ports.iter().all(|port| port.dims.iter().zip(&port.size.shape).all(projects))
+            && (self.is_plain
+                || self
+                    .ports
+                    .iter()
+                    .all(|port| port.dims.iter().zip(&port.size.shape).all(projects)))
     }
 
-    fn factor_allows(&self, splits: &[Split<Factor>]) -> bool {
-        let factor = self.factors[splits[0].place.index()];
+    #[inline]
+    pub(super) fn factor_allows(&self, splits: &[Split<Factor>]) -> bool {
+        let factor = &self.factors[splits[0].place.index()];
         factor.kind != FactorKind::Fixed
             && Split::fit(splits, factor.size)
             && !(factor.exact && Split::pad(splits, factor.size))

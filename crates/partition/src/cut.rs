@@ -1,0 +1,222 @@
+//! Cutting what is decided for a whole function into the [`Decisions`] of its segments.
+
+use std::sync::Arc;
+
+use shardwright_ir::{Pooled, id_at, index_of};
+use shardwright_sharding::{
+    ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind, Outline, Role, Solution, WireId,
+};
+
+use crate::copies::{Copies, CopyId, Recipe, at_port, first_copy};
+use crate::decisions::{Decisions, Making, Port, Shard, ShardId, Step};
+
+/// The decisions of each segment of `graph`.
+pub fn decide(graph: &Graph, solution: &Solution) -> Vec<Decisions> {
+    let copies = Copies::new(graph, solution);
+    let mut numbers = Numbers {
+        shards: Numbering::new(copies.copies.len()),
+        layouts: Numbering::new(copies.layouts.count()),
+        options: Numbering::new(copies.table.option_count()),
+    };
+    let cut = |segment| Cutter::new(graph, solution, &copies, &mut numbers, segment).cut();
+    (0..graph.segment_count()).map(cut).collect()
+}
+
+/// The numbers that the function's ids have in the current segment.
+struct Numbering {
+    /// Each segment counts on from the one before, so nothing is cleared between them.
+    /// It is 0 for an id that no segment has needed.
+    counts: Vec<u32>,
+    /// The count that is number 0 in the current segment.
+    first: u32,
+}
+
+impl Numbering {
+    fn new(ids: usize) -> Numbering {
+        Numbering { counts: vec![0; ids], first: 1 }
+    }
+
+    #[inline]
+    fn get(&self, id: usize) -> Option<u32> {
+        self.counts[id].checked_sub(self.first)
+    }
+
+    #[inline]
+    fn was_needed(&self, id: usize) -> bool {
+        self.counts[id] > 0
+    }
+
+    #[inline]
+    fn set(&mut self, id: usize, number: usize) {
+        self.counts[id] = self.first + number as u32;
+    }
+
+    /// The position in `list` of what `id` stands for, which is added if need be.
+    #[inline]
+    fn number<'a, T: 'a>(
+        &mut self,
+        id: usize,
+        list: &mut Vec<Arc<T>>,
+        item: impl FnOnce() -> &'a Arc<T>,
+    ) -> u32 {
+        self.get(id).unwrap_or_else(|| {
+            self.set(id, list.len());
+            list.push(item().clone());
+            list.len() as u32 - 1
+        })
+    }
+}
+
+struct Numbers {
+    shards: Numbering,
+    layouts: Numbering,
+    options: Numbering,
+}
+
+/// Writes the decisions of one segment.
+struct Cutter<'a> {
+    graph: &'a Graph,
+    solution: &'a Solution,
+    copies: &'a Copies<'a>,
+    numbers: &'a mut Numbers,
+    segment: usize,
+    outline: &'a Outline,
+    out: Decisions,
+}
+
+impl<'a> Cutter<'a> {
+    fn new(
+        graph: &'a Graph,
+        solution: &'a Solution,
+        copies: &'a Copies,
+        numbers: &'a mut Numbers,
+        segment: usize,
+    ) -> Self {
+        let outline = graph.outline(segment);
+        let out = Decisions {
+            grid: solution.grid.clone(),
+            layouts: Vec::with_capacity(outline.rules.len()),
+            options: Vec::with_capacity(outline.rules.len()),
+            shards: Vec::with_capacity(outline.wires.len()).into(),
+            steps: Vec::with_capacity(outline.nodes.len() + outline.nodes.len() / 8),
+            ports: Vec::with_capacity(3 * outline.nodes.len()),
+            names: Vec::new(),
+        };
+        Cutter { graph, solution, copies, numbers, segment, outline, out }
+    }
+
+    fn cut(mut self) -> Decisions {
+        let (graph, copies) = (self.graph, self.copies);
+        for (local, node) in
+            self.outline.nodes.ids().zip(graph.segment_nodes(self.segment).map(id_at))
+        {
+            if !graph.live[node] {
+                continue;
+            }
+            let info = &graph.nodes[node];
+            if !graph.remade[node] {
+                self.step(local, info, self.solution.choices[node], None);
+            } else if let Some(wire) = info.results().next() {
+                for copy in copies.of_wire(wire) {
+                    if let Recipe::Remade(choice) = copies.copies[copy].recipe {
+                        self.step(local, info, choice, Some(copy));
+                    }
+                }
+            }
+        }
+        self.numbers.shards.first += self.out.shards.len() as u32;
+        self.numbers.layouts.first += self.out.layouts.len() as u32;
+        self.numbers.options.first += self.out.options.len() as u32;
+        self.out
+    }
+
+    /// Adds a writing of the outline's node `local`, which is `node` in the graph. It gives the
+    /// first copies of its results, unless it is there for the copy `remade`.
+    fn step(&mut self, local: NodeId, node: &Node, choice: ChoiceId, remade: Option<CopyId>) {
+        let (copies, start) = (self.copies, self.out.ports.len());
+        let layouts = copies.table.ports(choice);
+        let operands = self.graph.inputs(node).zip(self.outline.uses(local));
+        for (port, ((wire, role), &local)) in operands.enumerate() {
+            let copy = copies.operand(wire, role, at_port(layouts, port));
+            let shard = copy.map(|copy| self.shard(copy, local));
+            self.out.ports.push(Port { shard, used: true });
+        }
+        // The result of an annotation is no new value.
+        if !matches!(node.kind, NodeKind::Annotation(_)) {
+            for (wire, local) in node.results().zip(self.outline.nodes[local].results()) {
+                let copy = remade.unwrap_or(first_copy(wire));
+                let shard = copies.copies[copy].layout.map(|_| self.shard(copy, local));
+                self.out.ports.push(Port { shard, used: self.graph.used[wire] });
+            }
+        }
+        let id = copies.table.option(choice);
+        let option = self
+            .numbers
+            .options
+            .number(id.index(), &mut self.out.options, || copies.table.shared(id));
+        let ports = Pooled::between(start, self.out.ports.len());
+        self.out.steps.push(Step { node: local, option, ports });
+    }
+
+    /// The segment's shard for `copy`, which is a copy of its wire `wire`.
+    #[inline]
+    fn shard(&mut self, copy: CopyId, wire: WireId) -> ShardId {
+        match self.numbers.shards.get(index_of(copy)) {
+            Some(number) => id_at(number as usize),
+            None => self.new_shard(copy, wire, None),
+        }
+    }
+
+    /// The shard of the operand of the annotation `node`, for which the segment's `wire` is another name.
+    fn aliased_shard(&mut self, node: NodeId, wire: WireId) -> ShardId {
+        let (root, layout) = (self.graph.uses(node)[0], self.solution.port(node, 0));
+        let copy =
+            self.copies.operand(root, Role::Data, layout).expect("the annotation has taken it");
+        match self.numbers.shards.get(index_of(copy)) {
+            Some(number) => id_at(number as usize),
+            // A loop's carry can mention the result of an annotation before the annotation's own step.
+            None => self.new_shard(copy, self.local_root(root, wire), Some(node)),
+        }
+    }
+
+    /// Adds the shard for `copy`, whose name the node `annotation` may know.
+    fn new_shard(&mut self, copy: CopyId, wire: WireId, annotation: Option<NodeId>) -> ShardId {
+        let (copies, info) = (self.copies, self.copies.copies[copy]);
+        let is_made = self.numbers.shards.was_needed(index_of(copy));
+        let making = match info.recipe {
+            Recipe::Alias(node) => return self.aliased_shard(node, wire),
+            Recipe::Reshard(source) if !is_made => Making::Reshard(self.shard(source, wire)),
+            Recipe::Blank if !is_made => {
+                Making::Blank(self.shard(first_copy(self.graph.wire(self.segment, wire)), wire))
+            }
+            _ if index_of(wire) >= self.outline.import_count() => Making::Result,
+            _ => Making::Import(annotation.and_then(|node| self.name(node))),
+        };
+        let id = info.layout.unwrap_or(LayoutId::WHOLE);
+        let layout = self
+            .numbers
+            .layouts
+            .number(id.index(), &mut self.out.layouts, || copies.layouts.shared(id));
+        self.numbers.shards.set(index_of(copy), self.out.shards.len());
+        self.out.shards.push(Shard { wire, version: copies.version(copy), layout, making })
+    }
+
+    /// Adds the name of the operand of an annotation.
+    fn name(&mut self, annotation: NodeId) -> Option<u32> {
+        let NodeKind::Annotation(number) = self.graph.nodes[annotation].kind else { return None };
+        self.out.names.push(self.graph.annotation(number).operand_name.clone());
+        Some(self.out.names.len() as u32 - 1)
+    }
+
+    /// Follows annotations back from the segment's `wire` towards the function's `root`.
+    fn local_root(&self, root: WireId, mut wire: WireId) -> WireId {
+        while index_of(wire) >= self.outline.import_count()
+            && self.graph.wire(self.segment, wire) != root
+        {
+            let producer = self.graph.producers[self.graph.wire(self.segment, wire)];
+            let local = index_of(producer) - self.graph.segment_nodes(self.segment).start;
+            wire = self.outline.uses(id_at(local))[0];
+        }
+        wire
+    }
+}

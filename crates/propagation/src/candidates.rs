@@ -1,0 +1,118 @@
+//! The options that the layouts around an op suggest.
+
+use shardwright_sharding::{Axis, Dim, Layout, Role, Rule, ShardingOption, Split, Splits};
+use smallvec::SmallVec;
+
+/// The most split dimensions around an op whose orders are tried.
+const MOST_PROPOSALS: usize = 6;
+
+/// How a choice is changed to suit a layout at one port.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Adapt {
+    /// It keeps what it has, and adds what it can of the layout.
+    Add,
+    /// It gives up what it has on that port, and whatever else is in the way.
+    Replace,
+    /// Likewise, and it computes in the layout's windows if it can.
+    ReplaceWithWindows,
+}
+
+/// Adds to the empty list `options` those that take as many of the `known` layouts of ports as go together.
+pub(crate) fn combinations(
+    rule: &Rule,
+    known: &[(usize, &Layout)],
+    options: &mut Vec<ShardingOption>,
+) {
+    let absorb_all = |option: &mut ShardingOption| {
+        let mut has_all = true;
+        for &(port, layout) in known {
+            has_all &= rule.absorb(option, port, layout);
+        }
+        drop_windows(option);
+        has_all
+    };
+    if !absorb_all(options.push_mut(ShardingOption::default())) {
+        // Each pair of split dimensions gets to go first.
+        let proposals = known
+            .iter()
+            .flat_map(|&(port, layout)| layout.splits.by_place().map(move |splits| (port, splits)));
+        let proposals: Vec<(usize, Layout)> =
+            proposals.take(MOST_PROPOSALS).map(|(port, splits)| (port, only(splits))).collect();
+        for first in &proposals {
+            for second in &proposals {
+                let mut option = ShardingOption::default();
+                for (port, layout) in [first, second] {
+                    rule.absorb(&mut option, *port, layout);
+                }
+                absorb_all(&mut option);
+                if !options.contains(&option) {
+                    options.push(option);
+                }
+            }
+        }
+    }
+    for index in 0..options.len() {
+        for &(port, layout) in known {
+            if let Some(partial) = &layout.partial
+                && rule.ports()[port].role != Role::Destination
+            {
+                let option = options[index].clone();
+                options.extend(rule.passing(&option, port, partial));
+            }
+        }
+    }
+}
+
+/// Adds to the empty list `options` those that are `current`, changed to suit `layout` at a port
+/// where it `had` another.
+pub(crate) fn adaptations(
+    rule: &Rule,
+    (current, had): (&ShardingOption, &Layout),
+    (port, layout): (usize, &Layout),
+    how: Adapt,
+    options: &mut Vec<ShardingOption>,
+) {
+    let mut option = if how == Adapt::Add { current.clone() } else { ShardingOption::default() };
+    rule.absorb(&mut option, port, layout);
+    if how != Adapt::ReplaceWithWindows {
+        drop_windows(&mut option);
+    }
+    if how == Adapt::Add {
+        return options.push(option);
+    }
+    if let Some(partial) = &layout.partial {
+        options.extend(rule.passing(&option, port, partial));
+    }
+    let on_port = |axis| had.axes().any(|other| other.overlaps(axis));
+    options.iter_mut().for_each(|passing| keep_rest(rule, passing, current, on_port));
+    // A result or an accumulator can also be partial because the op's own reduction is split.
+    let is_partial = |axis| layout.partial_axes().iter().any(|other| other.overlaps(axis));
+    keep_rest(rule, &mut option, current, |axis| on_port(axis) && !is_partial(axis));
+    options.push(option);
+}
+
+/// Adds to `option` what it can take of the splits of `old` whose axes are not `dropped`.
+fn keep_rest(
+    rule: &Rule,
+    option: &mut ShardingOption,
+    old: &ShardingOption,
+    dropped: impl Fn(Axis) -> bool,
+) {
+    for splits in old.splits.by_place() {
+        let mut kept = SmallVec::<[_; 2]>::new();
+        splits.iter().filter(|split| !dropped(split.axis)).for_each(|&split| kept.push(split));
+        if !kept.is_empty() {
+            rule.add_splits(option, &kept);
+        }
+    }
+}
+
+fn drop_windows(option: &mut ShardingOption) {
+    option.tilings.retain(|(_, tiling)| !tiling.is_window());
+}
+
+fn only(splits: &[Split<Dim>]) -> Layout {
+    let mut kept = Splits::default();
+    splits.iter().for_each(|&split| kept.insert(split));
+    Layout { splits: kept, ..Layout::default() }
+}

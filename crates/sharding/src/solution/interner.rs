@@ -1,0 +1,74 @@
+//! Numbers for distinct values.
+
+use std::borrow::Cow;
+use std::hash::{BuildHasher, Hash};
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use rustc_hash::FxBuildHasher;
+
+/// A position in a list. It counts from 1, so that an `Option` of it takes no more room.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Number(NonZeroU32);
+
+impl Number {
+    pub(super) const FIRST: Number = Number(NonZeroU32::MIN);
+
+    #[inline]
+    pub(super) fn at(index: usize) -> Number {
+        Number(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
+    #[inline]
+    pub(super) fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
+/// Distinct values in the order of their first mention, after the default one.
+///
+/// They are shared, because boundaries and the decisions of each segment keep some of them.
+#[derive(Clone, Debug)]
+pub(super) struct Interner<T> {
+    values: Vec<Arc<T>>,
+    /// All but the default, which callers know without hashing it.
+    numbers: HashTable<Number>,
+}
+
+impl<T: Clone + Default + Eq + Hash> Interner<T> {
+    pub(super) fn with_capacity(count: usize) -> Self {
+        let mut values = Vec::with_capacity(count + 1);
+        values.push(Arc::default());
+        Interner { values, numbers: HashTable::with_capacity(count) }
+    }
+
+    /// The number of `value`, which is not the default.
+    #[inline]
+    pub(super) fn intern(&mut self, value: Cow<T>) -> Number {
+        let at = |number: &Number| &*self.values[number.index()];
+        let hash = |value: &T| FxBuildHasher.hash_one(value);
+        match self.numbers.entry(hash(&value), |it| *at(it) == *value, |it| hash(at(it))) {
+            Entry::Occupied(entry) => *entry.get(),
+            Entry::Vacant(entry) => {
+                let number = *entry.insert(Number::at(self.values.len())).get();
+                self.values.push(Arc::new(value.into_owned()));
+                number
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn values(&self) -> &[Arc<T>] {
+        &self.values
+    }
+}
+
+impl<T: Eq> PartialEq for Interner<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.values == other.values
+    }
+}
+
+impl<T: Eq> Eq for Interner<T> {}
