@@ -32,8 +32,8 @@ const _: () = assert!(size_of::<TensorCopy>() == 16);
 pub(crate) enum Recipe {
     /// An op or the caller gives it.
     Given,
-    /// A remade op is written once more for it, with this choice.
-    Remade(ChoiceId),
+    /// A remade op is written once more for it: the [`Remaking`] with this number.
+    Remade(u32),
     /// It is resharded from this copy.
     Reshard(CopyId),
     /// It has only the global sizes of the first copy, because its elements are not read.
@@ -43,12 +43,27 @@ pub(crate) enum Recipe {
     Alias(NodeId),
 }
 
+/// One writing of a remade op.
+#[derive(Clone, Copy)]
+pub(crate) struct Remaking {
+    pub(crate) choice: ChoiceId,
+    /// Where its operands start in [`Copies::taken`].
+    pub(crate) first_operand: u32,
+}
+
+/// What [`Copies::taken`] has for a scalar. No copy has this number.
+const SCALAR: u32 = u32::MAX;
+
 pub(crate) struct Copies<'a> {
     graph: &'a Graph,
     /// Those of the solution, and what remade ops and chains of reshards add.
     pub(crate) layouts: Layouts,
     pub(crate) table: ChoiceTable,
     pub(crate) copies: Column<TensorCopy, TensorCopy>,
+    pub(crate) remakings: Vec<Remaking>,
+    /// The number of the copy that each use in the graph takes, and after those the operands of
+    /// remade ops that are written more than once.
+    taken: Vec<u32>,
     /// For each copy that is no first one, its number among those of its wire.
     versions: Vec<u32>,
     /// The wires that have more than one copy.
@@ -74,27 +89,22 @@ impl<'a> Copies<'a> {
             layouts: solution.layouts.clone(),
             table: solution.table.clone(),
             copies: firsts.into(),
+            remakings: Vec::new(),
+            taken: vec![SCALAR; graph.use_count()],
             versions: Vec::new(),
             copied: Vec::new(),
             remakes: FxHashMap::with_capacity_and_hasher(graph.rules.len() / 2, FxBuildHasher),
         };
-        let live = |remade: bool| {
-            let states = graph.live.as_slice().iter().zip(graph.remade.as_slice());
-            graph
-                .nodes
-                .ids()
-                .zip(states)
-                .filter(move |&(_, it)| it == (&true, &remade))
-                .map(|it| it.0)
-        };
-        // A loop's carry wants a copy of what a later node gives.
-        for node in live(false) {
-            copies.give(&graph.nodes[node], solution.table.ports(solution.choices[node]));
+        let mut remade = Vec::with_capacity(graph.nodes.len());
+        for node in graph.nodes.ids().filter(|&node| graph.live[node]) {
+            if graph.remade[node] {
+                remade.push(node);
+            } else {
+                copies.add_node(node, solution);
+            }
         }
-        for node in live(false) {
-            copies.take(node, solution.table.ports(solution.choices[node]));
-        }
-        live(true).rev().for_each(|node| copies.remake(node));
+        copies.remakings.reserve(remade.len());
+        remade.into_iter().rev().for_each(|node| copies.remake(node));
         copies.choose_sources();
         copies
     }
@@ -111,14 +121,11 @@ impl<'a> Copies<'a> {
         std::iter::successors(Some(first_copy(wire)), |&copy| self.next(copy))
     }
 
-    /// The copy that an operand gets if it is wanted in `layout`. A scalar has none.
+    /// The copy that the use at this position takes, unless it is a scalar.
     #[inline]
-    pub(crate) fn operand(&self, wire: WireId, role: Role, layout: LayoutId) -> Option<CopyId> {
-        match role {
-            Role::Scalar => None,
-            Role::Shape => Some(first_copy(wire)),
-            _ => self.find(wire, role, layout).ok(),
-        }
+    pub(crate) fn taken(&self, position: usize) -> Option<CopyId> {
+        let number = self.taken[position];
+        (number != SCALAR).then(|| id_at(number as usize))
     }
 
     #[inline]
@@ -126,74 +133,56 @@ impl<'a> Copies<'a> {
         self.copies[copy].next.map(|next| id_at(next.get() as usize))
     }
 
-    /// Whether an operand needs no elements. A remade tensor is as cheap with them.
-    #[inline]
-    fn takes_blank(&self, wire: WireId, role: Role) -> bool {
-        role == Role::Destination && !self.graph.is_remade(wire)
-    }
-
-    /// The copy of `wire` in `layout` that suits `role`, or else its last copy.
-    #[inline]
-    fn find(&self, wire: WireId, role: Role, layout: LayoutId) -> Result<CopyId, CopyId> {
-        let mut last = first_copy(wire);
-        if self.copies[last].layout == Some(layout) {
-            return Ok(last);
-        }
-        while let Some(id) = self.next(last) {
-            // A blank must not stand for elements, and must not make a later reshard happen early.
-            let copy = &self.copies[id];
-            if copy.layout == Some(layout)
-                && (copy.recipe == Recipe::Blank) == self.takes_blank(wire, role)
-            {
-                return Ok(id);
-            }
-            last = id;
-        }
-        Err(last)
-    }
-
-    #[inline]
+    /// The copy of `wire` in `layout` that suits `role`, which is added if need be.
+    #[inline(always)]
     fn want(&mut self, wire: WireId, role: Role, layout: LayoutId) -> CopyId {
         let first = first_copy(wire);
         if *self.copies[first].layout.get_or_insert(layout) == layout {
             return first;
         }
-        self.find(wire, role, layout).unwrap_or_else(|last| self.add(wire, role, layout, last))
+        self.want_later(wire, role, layout)
     }
 
-    fn add(&mut self, wire: WireId, role: Role, layout: LayoutId, last: CopyId) -> CopyId {
-        let recipe = if self.takes_blank(wire, role) { Recipe::Blank } else { Recipe::Given };
+    #[inline(never)]
+    fn want_later(&mut self, wire: WireId, role: Role, layout: LayoutId) -> CopyId {
+        // A remade tensor is as cheap with its elements.
+        let is_blank = role == Role::Destination && !self.graph.is_remade(wire);
+        let mut last = first_copy(wire);
+        while let Some(id) = self.next(last) {
+            // A blank must not stand for elements, and must not make a later reshard happen early.
+            let copy = &self.copies[id];
+            if copy.layout == Some(layout) && (copy.recipe == Recipe::Blank) == is_blank {
+                return id;
+            }
+            last = id;
+        }
+        let recipe = if is_blank { Recipe::Blank } else { Recipe::Given };
         let id = self.copies.push(TensorCopy { layout: Some(layout), recipe, next: None });
         self.copies[last].next = NonZeroU32::new(index_of(id) as u32);
         self.versions.push(self.version(last) + 1);
-        if last == first_copy(wire) {
+        if last == first_copy(wire) && !self.graph.is_remade(wire) {
             self.copied.push(wire);
         }
         id
     }
 
-    /// Adds the copies that `node` gives if its ports have `layouts`.
+    /// Adds the copies that a node gives and takes which is not remade.
     #[inline]
-    fn give(&mut self, node: &Node, layouts: &[LayoutId]) {
-        for (wire, port) in node.results().zip(node.operand_ports as usize..) {
-            if self.graph.wires[wire].size.is_some() {
-                self.copies[first_copy(wire)].layout = Some(at_port(layouts, port));
+    fn add_node(&mut self, node: NodeId, solution: &Solution) {
+        let graph = self.graph;
+        let (info, layouts) = (&graph.nodes[node], solution.table.ports(solution.choices[node]));
+        self.give(info, layouts);
+        if let NodeKind::Carry(_) = info.kind {
+            // It may take what a later node gives, which must be the first copy all the same.
+            let producers = graph.operands(node).iter().map(|&wire| graph.producers[wire]);
+            for producer in producers.filter(|&producer| !graph.remade[producer]) {
+                self.give(&graph.nodes[producer], solution.table.ports(solution.choices[producer]));
             }
         }
-    }
-
-    /// Adds the copies that `node` takes if its ports have `layouts`.
-    #[inline]
-    fn take(&mut self, node: NodeId, layouts: &[LayoutId]) {
-        let (graph, mut taken) = (self.graph, None);
-        let info = &graph.nodes[node];
-        for (port, (wire, role)) in graph.inputs(info).enumerate() {
-            if !matches!(role, Role::Scalar | Role::Shape) {
-                taken = Some(self.want(wire, role, at_port(layouts, port)));
-            }
-        }
-        if let (NodeKind::Annotation(_), Some(operand), Some(result)) =
-            (info.kind, taken, info.results().next())
+        self.take(info, graph.first_use(info), |_, port| at_port(layouts, port));
+        if let NodeKind::Annotation(_) = info.kind
+            && let Some(operand) = self.taken(graph.first_use(info))
+            && let Some(result) = info.results().next()
         {
             self.copies[first_copy(result)].recipe = match self.copies[operand].recipe {
                 alias @ Recipe::Alias(_) => alias,
@@ -202,21 +191,47 @@ impl<'a> Copies<'a> {
         }
     }
 
+    /// Adds the copies that `node` gives if its ports have `layouts`.
+    #[inline(always)]
+    fn give(&mut self, node: &Node, layouts: &[LayoutId]) {
+        for (index, wire) in node.results().enumerate() {
+            if self.graph.wires[wire].size.is_some() {
+                let layout = at_port(layouts, node.operand_ports as usize + index);
+                self.copies[first_copy(wire)].layout = Some(layout);
+            }
+        }
+    }
+
+    /// Adds the copies that `node` takes, and lists them in `taken` from `start` on.
+    #[inline(always)]
+    fn take(&mut self, node: &Node, start: usize, layout: impl Fn(&Self, usize) -> LayoutId) {
+        for (port, (wire, role)) in self.graph.inputs(node).enumerate() {
+            let copy = match role {
+                Role::Scalar => continue,
+                Role::Shape => first_copy(wire),
+                _ => self.want(wire, role, layout(self, port)),
+            };
+            self.taken[start + port] = index_of(copy) as u32;
+        }
+    }
+
     /// Makes each wanted copy by the op itself if it can, and otherwise from the whole tensor.
     fn remake(&mut self, node: NodeId) {
         let graph = self.graph;
         let info = &graph.nodes[node];
         let (NodeKind::Op(rule), Some(wire)) = (info.kind, info.results().next()) else { return };
-        let mut next = Some(first_copy(wire));
+        let (mut next, mut own_uses) = (Some(first_copy(wire)), Some(graph.first_use(info)));
         while let Some(copy) = next {
             let layout = *self.copies[copy].layout.get_or_insert(LayoutId::WHOLE);
             self.copies[copy].recipe = if let Some(choice) = self.producing(rule, layout) {
-                for (port, (operand, role)) in graph.inputs(info).enumerate() {
-                    if !matches!(role, Role::Scalar | Role::Shape) {
-                        self.want(operand, role, self.table.port(choice, port));
-                    }
-                }
-                Recipe::Remade(choice)
+                let start = own_uses.take().unwrap_or_else(|| {
+                    let start = self.taken.len();
+                    self.taken.resize(start + info.operand_ports as usize, SCALAR);
+                    start
+                });
+                self.take(info, start, |copies, port| copies.table.port(choice, port));
+                self.remakings.push(Remaking { choice, first_operand: start as u32 });
+                Recipe::Remade(self.remakings.len() as u32 - 1)
             } else {
                 let simpler = match self.layouts[layout].partial {
                     Some(_) if !self.layouts[layout].has_windows() => {
@@ -244,6 +259,7 @@ impl<'a> Copies<'a> {
         choice
     }
 
+    #[inline(never)]
     fn new_choice(&mut self, rule: &Rule, layout: LayoutId) -> Option<ChoiceId> {
         let mut option = ShardingOption::default();
         rule.absorb(&mut option, rule.operands().len(), &self.layouts[layout]);
@@ -256,9 +272,7 @@ impl<'a> Copies<'a> {
 
     fn choose_sources(&mut self) {
         let (graph, mut spread) = (self.graph, Spread::default());
-        let mut wires = std::mem::take(&mut self.copied);
-        wires.retain(|&wire| !graph.is_remade(wire));
-        for wire in wires {
+        for wire in std::mem::take(&mut self.copied) {
             let mut wanted = SmallVec::<[LayoutId; 4]>::new();
             for copy in self.of_wire(wire).map(|copy| &self.copies[copy]) {
                 if let Some(layout) = copy.layout.filter(|_| copy.recipe != Recipe::Blank) {
@@ -287,6 +301,6 @@ impl<'a> Copies<'a> {
 
 /// The layout of `port` among the [ports of a choice](ChoiceTable::ports).
 #[inline]
-pub(crate) fn at_port(layouts: &[LayoutId], port: usize) -> LayoutId {
+fn at_port(layouts: &[LayoutId], port: usize) -> LayoutId {
     layouts.get(port).copied().unwrap_or(LayoutId::WHOLE)
 }

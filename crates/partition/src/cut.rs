@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use shardwright_ir::{Pooled, id_at, index_of};
 use shardwright_sharding::{
-    ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind, Outline, Role, Solution, WireId,
+    ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind, Outline, Solution, WireId,
 };
 
-use crate::copies::{Copies, CopyId, Recipe, at_port, first_copy};
+use crate::copies::{Copies, CopyId, Recipe, Remaking, first_copy};
 use crate::decisions::{Decisions, Making, Port, Shard, ShardId, Step};
 
 /// The decisions of each segment of `graph`.
@@ -81,6 +81,8 @@ struct Cutter<'a> {
     numbers: &'a mut Numbers,
     segment: usize,
     outline: &'a Outline,
+    /// The graph's number of a wire that the segment defines, less the outline's. It may wrap around.
+    wire_offset: usize,
     out: Decisions,
 }
 
@@ -102,7 +104,9 @@ impl<'a> Cutter<'a> {
             ports: Vec::with_capacity(3 * outline.nodes.len()),
             names: Vec::new(),
         };
-        Cutter { graph, solution, copies, numbers, segment, outline, out }
+        let imports = outline.import_count();
+        let wire_offset = index_of(graph.wire(segment, id_at(imports))).wrapping_sub(imports);
+        Cutter { graph, solution, copies, numbers, segment, outline, wire_offset, out }
     }
 
     fn cut(mut self) -> Decisions {
@@ -115,11 +119,12 @@ impl<'a> Cutter<'a> {
             }
             let info = &graph.nodes[node];
             if !graph.remade[node] {
-                self.step(local, info, self.solution.choices[node], None);
+                self.step(local, info, self.solution.choices[node], graph.first_use(info), None);
             } else if let Some(wire) = info.results().next() {
                 for copy in copies.of_wire(wire) {
-                    if let Recipe::Remade(choice) = copies.copies[copy].recipe {
-                        self.step(local, info, choice, Some(copy));
+                    if let Recipe::Remade(number) = copies.copies[copy].recipe {
+                        let Remaking { choice, first_operand } = copies.remakings[number as usize];
+                        self.step(local, info, choice, first_operand as usize, Some(copy));
                     }
                 }
             }
@@ -130,22 +135,43 @@ impl<'a> Cutter<'a> {
         self.out
     }
 
-    /// Adds a writing of the outline's node `local`, which is `node` in the graph. It gives the
-    /// first copies of its results, unless it is there for the copy `remade`.
-    fn step(&mut self, local: NodeId, node: &Node, choice: ChoiceId, remade: Option<CopyId>) {
+    /// Adds a writing of the outline's node `local`, which is `node` in the graph, and whose operands
+    /// are [taken](Copies::taken) from `first_operand` on. It gives the first copies of its results,
+    /// unless it is there for the copy `remade`.
+    #[inline(always)]
+    fn step(
+        &mut self,
+        local: NodeId,
+        node: &Node,
+        choice: ChoiceId,
+        first_operand: usize,
+        remade: Option<CopyId>,
+    ) {
         let (copies, start) = (self.copies, self.out.ports.len());
-        let layouts = copies.table.ports(choice);
-        let operands = self.graph.inputs(node).zip(self.outline.uses(local));
-        for (port, ((wire, role), &local)) in operands.enumerate() {
-            let copy = copies.operand(wire, role, at_port(layouts, port));
-            let shard = copy.map(|copy| self.shard(copy, local));
+        let mut shard = None;
+        for (port, &wire) in
+            self.outline.uses(local)[..node.operand_ports as usize].iter().enumerate()
+        {
+            shard = copies.taken(first_operand + port).map(|copy| self.shard(copy, wire));
             self.out.ports.push(Port { shard, used: true });
         }
-        // The result of an annotation is no new value.
-        if !matches!(node.kind, NodeKind::Annotation(_)) {
-            for (wire, local) in node.results().zip(self.outline.nodes[local].results()) {
-                let copy = remade.unwrap_or(first_copy(wire));
-                let shard = copies.copies[copy].layout.map(|_| self.shard(copy, local));
+        for wire in node.results() {
+            let copy = remade.unwrap_or(first_copy(wire));
+            if let NodeKind::Annotation(_) = node.kind {
+                // Its result is no new value.
+                if let Some(operand) = shard {
+                    self.numbers.shards.set(index_of(copy), index_of(operand));
+                }
+            } else {
+                let local = id_at(index_of(wire).wrapping_sub(self.wire_offset));
+                let shard = copies.copies[copy].layout.map(|layout| {
+                    // A loop's carry may have mentioned it.
+                    let known = self.numbers.shards.get(index_of(copy));
+                    known.map_or_else(
+                        || self.add_shard(copy, local, layout, Making::Result),
+                        |it| id_at(it as usize),
+                    )
+                });
                 self.out.ports.push(Port { shard, used: self.graph.used[wire] });
             }
         }
@@ -168,10 +194,11 @@ impl<'a> Cutter<'a> {
     }
 
     /// The shard of the operand of the annotation `node`, for which the segment's `wire` is another name.
+    #[inline(never)]
     fn aliased_shard(&mut self, node: NodeId, wire: WireId) -> ShardId {
-        let (root, layout) = (self.graph.uses(node)[0], self.solution.port(node, 0));
-        let copy =
-            self.copies.operand(root, Role::Data, layout).expect("the annotation has taken it");
+        let (root, position) =
+            (self.graph.uses(node)[0], self.graph.first_use(&self.graph.nodes[node]));
+        let copy = self.copies.taken(position).expect("an alias has a tensor as its operand");
         match self.numbers.shards.get(index_of(copy)) {
             Some(number) => id_at(number as usize),
             // A loop's carry can mention the result of an annotation before the annotation's own step.
@@ -181,7 +208,7 @@ impl<'a> Cutter<'a> {
 
     /// Adds the shard for `copy`, whose name the node `annotation` may know.
     fn new_shard(&mut self, copy: CopyId, wire: WireId, annotation: Option<NodeId>) -> ShardId {
-        let (copies, info) = (self.copies, self.copies.copies[copy]);
+        let info = self.copies.copies[copy];
         let is_made = self.numbers.shards.was_needed(index_of(copy));
         let making = match info.recipe {
             Recipe::Alias(node) => return self.aliased_shard(node, wire),
@@ -192,7 +219,12 @@ impl<'a> Cutter<'a> {
             _ if index_of(wire) >= self.outline.import_count() => Making::Result,
             _ => Making::Import(annotation.and_then(|node| self.name(node))),
         };
-        let id = info.layout.unwrap_or(LayoutId::WHOLE);
+        self.add_shard(copy, wire, info.layout.unwrap_or(LayoutId::WHOLE), making)
+    }
+
+    #[inline(always)]
+    fn add_shard(&mut self, copy: CopyId, wire: WireId, id: LayoutId, making: Making) -> ShardId {
+        let copies = self.copies;
         let layout = self
             .numbers
             .layouts
@@ -202,6 +234,7 @@ impl<'a> Cutter<'a> {
     }
 
     /// Adds the name of the operand of an annotation.
+    #[inline(never)]
     fn name(&mut self, annotation: NodeId) -> Option<u32> {
         let NodeKind::Annotation(number) = self.graph.nodes[annotation].kind else { return None };
         self.out.names.push(self.graph.annotation(number).operand_name.clone());

@@ -14,54 +14,110 @@ const DISOBEDIENCE: f64 = 1e3;
 pub(crate) struct Assignment {
     pub(crate) choices: Column<Node, Option<ChoiceId>>,
     pub(crate) wires: Wires,
+    /// The [attempts](Solver::attempt) that are neither kept nor undone yet.
+    attempts: Vec<Attempt>,
+}
+
+struct Attempt {
+    node: NodeId,
+    old: Option<ChoiceId>,
+    /// How many states of wires were saved before it.
+    saved: usize,
 }
 
 impl Assignment {
     pub(crate) fn new(graph: &Graph) -> Assignment {
-        Assignment { choices: Column::filled(graph.nodes.len(), None), wires: Wires::new(graph) }
+        let choices = Column::filled(graph.nodes.len(), None);
+        Assignment { choices, wires: Wires::new(graph), attempts: Vec::new() }
+    }
+
+    /// The nodes of the pending attempts, in order.
+    #[inline]
+    pub(crate) fn attempted(&self) -> impl ExactSizeIterator<Item = NodeId> {
+        self.attempts.iter().map(|attempt| attempt.node)
+    }
+
+    /// Undoes all pending attempts but the first `count`.
+    pub(crate) fn undo_to(&mut self, count: usize) {
+        let Some(first) = self.attempts.get(count) else { return };
+        self.wires.restore(first.saved);
+        for attempt in self.attempts[count..].iter().rev() {
+            self.choices[attempt.node] = attempt.old;
+        }
+        self.attempts.truncate(count);
+    }
+
+    /// Makes the pending attempts final.
+    pub(crate) fn keep(&mut self) {
+        self.attempts.clear();
+        self.wires.keep();
     }
 }
 
 impl Solver<'_> {
-    /// Gives `node` another choice, or none, and returns by how much the total cost has grown.
-    pub(crate) fn assign(&mut self, node: NodeId, choice: Option<ChoiceId>) -> f64 {
-        let old = self.state.choices[node];
-        let growth = self.node_cost(node, choice) - self.node_cost(node, old);
-        self.rewire(node, choice, growth)
+    /// Gives `node` this choice for good. No attempt is pending.
+    pub(crate) fn set(&mut self, node: NodeId, choice: ChoiceId) {
+        self.rewire::<false>(node, choice, 0.0);
     }
 
-    /// Gives `node` another choice, or none, when it does not matter what that costs.
+    /// Gives `node` this choice until that is undone or kept, and returns by how much the total cost has grown.
     #[inline]
-    pub(crate) fn set(&mut self, node: NodeId, choice: Option<ChoiceId>) {
-        self.rewire(node, choice, 0.0);
+    pub(crate) fn attempt(&mut self, node: NodeId, choice: ChoiceId) -> f64 {
+        self.attempt_at_cost(node, choice, self.own_growth(node, choice))
+    }
+
+    /// The same, for one who knows the [growth of the node's own cost](Solver::own_growth).
+    pub(crate) fn attempt_at_cost(&mut self, node: NodeId, choice: ChoiceId, own: f64) -> f64 {
+        let (old, saved) = (self.state.choices[node], self.state.wires.saved_count());
+        self.state.attempts.push(Attempt { node, old, saved });
+        self.rewire::<true>(node, choice, own)
     }
 
     /// Changes the choice of `node`, and returns `growth` plus that of the cost of its wires.
-    fn rewire(&mut self, node: NodeId, choice: Option<ChoiceId>, mut growth: f64) -> f64 {
-        let Solver { state, options, prices, .. } = self;
-        let ports =
-            |choice: Option<_>| choice.map_or(&[][..], |choice| options.table.ports(choice));
-        let (before, after) =
-            (ports(std::mem::replace(&mut state.choices[node], choice)), ports(choice));
+    #[inline(always)]
+    fn rewire<const SAVES: bool>(
+        &mut self,
+        node: NodeId,
+        choice: ChoiceId,
+        mut growth: f64,
+    ) -> f64 {
+        let Solver { state: Assignment { choices, wires, .. }, options, prices, .. } = self;
+        let before = choices[node].replace(choice).map_or(&[][..], |old| options.table.ports(old));
+        let after = options.table.ports(choice);
         for edge in self.wiring.inputs(node) {
-            let (old, new) = (before.get(edge.port as usize), after.get(edge.port as usize));
-            if old != new {
-                growth += state.wires.redirect(edge.wire, old.copied(), new.copied(), prices);
+            let (old, new) = (before.get(edge.port as usize).copied(), after[edge.port as usize]);
+            if old != Some(new) {
+                if SAVES {
+                    wires.save(edge.wire);
+                }
+                growth += wires.redirect(edge.wire, old, new, prices);
             }
         }
         let node = &self.graph.nodes[node];
-        for (wire, port) in node.results().zip(node.operand_ports as usize..) {
-            growth += state.wires.produce(wire, after.get(port).copied(), prices);
+        for (index, wire) in node.results().enumerate() {
+            let new = after[node.operand_ports as usize + index];
+            if wires[wire].produced != Some(new) {
+                if SAVES {
+                    wires.save(wire);
+                }
+                growth += wires.produce(wire, new, prices);
+            }
         }
         growth
     }
 
-    /// A bound below what [`Solver::assign`] would return, which plans no reshard.
-    pub(crate) fn least_growth(&self, node: NodeId, choice: ChoiceId) -> f64 {
+    /// By how much `choice` would let the cost of `node` itself grow, without that of its wires.
+    #[inline]
+    pub(crate) fn own_growth(&self, node: NodeId, choice: ChoiceId) -> f64 {
+        self.node_cost(node, Some(choice)) - self.node_cost(node, self.state.choices[node])
+    }
+
+    /// The cost of the wires of `node`, which is the most that another choice can save there.
+    #[inline]
+    pub(crate) fn cost_around(&self, node: NodeId) -> f64 {
         let inputs = self.wiring.inputs(node).iter().map(|edge| edge.wire);
         let wires = inputs.chain(self.graph.nodes[node].results());
-        let around: f64 = wires.map(|wire| self.state.wires[wire].cost).sum();
-        self.node_cost(node, Some(choice)) - self.node_cost(node, self.state.choices[node]) - around
+        wires.map(|wire| self.state.wires[wire].cost).sum()
     }
 
     /// The first of the cheapest of `choices` for `node`, with by how much it would let the cost grow.
@@ -70,10 +126,10 @@ impl Solver<'_> {
         node: NodeId,
         choices: &[ChoiceId],
     ) -> Option<(f64, ChoiceId)> {
-        let (old, mut best) = (self.state.choices[node], None);
+        let (pending, mut best) = (self.state.attempts.len(), None);
         for &choice in choices {
-            let growth = self.assign(node, Some(choice));
-            self.set(node, old);
+            let growth = self.attempt(node, choice);
+            self.state.undo_to(pending);
             if best.is_none_or(|(least, _)| growth < least) {
                 best = Some((growth, choice));
             }
@@ -96,7 +152,7 @@ impl Solver<'_> {
         choice.map(|choice| self.options.table.port(choice, port))
     }
 
-    #[inline]
+    #[inline(always)]
     fn node_cost(&self, node: NodeId, choice: Option<ChoiceId>) -> f64 {
         let Some(choice) = choice else { return 0.0 };
         let mut cost = self.options.cost(choice).total();
@@ -106,6 +162,7 @@ impl Solver<'_> {
         cost * f64::from(self.graph.nodes[node].repeats)
     }
 
+    #[inline(never)]
     fn with_disobedience(
         &self,
         mut cost: f64,

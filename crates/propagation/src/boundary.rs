@@ -57,7 +57,7 @@ impl<'a> Solver<'a> {
         for &node in &wiring.nodes {
             let info = &graph.nodes[node];
             let is_whole = if let Some(choice) = self.fixed_choice(node) {
-                self.set(node, Some(choice));
+                self.set(node, choice);
                 start.fixed.push(node);
                 self.options.table.port(choice, 0) == LayoutId::WHOLE
             } else {

@@ -151,7 +151,7 @@ impl Solver<'_> {
             };
             if let Some(layout) = preferred {
                 let choice = self.closest(node, layout);
-                self.set(node, Some(choice));
+                self.set(node, choice);
             }
         }
         let heavy = |&node: &NodeId| {

@@ -9,6 +9,7 @@ mod calls;
 mod candidates;
 mod costs;
 mod options;
+mod prices;
 mod relocation;
 mod search;
 mod solver;

@@ -49,8 +49,6 @@ struct Search {
     failures: FxHashMap<u64, u8>,
     steps_left: usize,
     frontier: Vec<Push>,
-    /// The nodes that the current move has changed, with their earlier choices.
-    trail: Vec<(NodeId, Option<ChoiceId>)>,
     /// The nodes that this round's moves have changed for good.
     changed: Vec<NodeId>,
 }
@@ -61,11 +59,10 @@ impl Solver<'_> {
         let wiring = self.wiring;
         let mut search = Search {
             tried: Column::filled(self.graph.nodes.len(), 0),
-            move_number: 0,
+            move_number: 1,
             failures: FxHashMap::default(),
             steps_left: BUDGET.0 * wiring.nodes.len() + BUDGET.1,
             frontier: Vec::new(),
-            trail: Vec::new(),
             changed: Vec::new(),
         };
         for _ in 0..ROUNDS {
@@ -114,46 +111,46 @@ impl Solver<'_> {
 
     /// Tries the producer's layout on the users of `wire`, each user's on the producer, and new ones.
     fn moves_at(&mut self, wire: WireId, start: &Start, search: &mut Search) {
-        let mut wanted: SmallVec<[LayoutId; 2]> =
-            self.state.wires.wanted(wire).take(MOVE_USERS).collect();
+        let mut wanted = self.state.wires.wanted(wire);
+        wanted.truncate(MOVE_USERS);
         wanted.sort_unstable();
-        self.push_to_users(wire, self.state.wires[wire].produced, search);
+        if let Some(produced) = self.state.wires[wire].produced {
+            self.push_to_users(wire, produced, search);
+        }
         self.try_move(wire, search);
         for layout in wanted.into_iter().chain(self.instead_of_sum(wire, &start.whole_anyway)) {
             self.push_to_producer(wire, layout, search);
             self.try_move(wire, search);
         }
         for layout in self.instead_of_gather(wire) {
-            self.push_to_users(wire, Some(layout), search);
+            self.push_to_users(wire, layout, search);
             self.try_move(wire, search);
         }
     }
 
     fn try_move(&mut self, origin: WireId, search: &mut Search) {
         let stake = self.state.wires[origin].cost;
-        search.move_number += 1;
         let (mut growth, mut best) = (0.0, (-LEAST_GAIN * stake, 0));
-        let mut setbacks = 0;
-        while stake > 0.0
-            && setbacks < MOST_SETBACKS
-            && search.trail.len() < MOVE_STEPS
-            && search.steps_left > 0
+        let (mut steps, mut setbacks) = (0, 0);
+        while stake > 0.0 && setbacks < MOST_SETBACKS && steps < MOVE_STEPS && search.steps_left > 0
         {
             let Some(push) = self.costliest(search) else { break };
             search.steps_left -= 1;
             search.tried[push.node] = search.move_number;
             let choices = self.adapted(push.node, push.port, push.layout, Adapt::Replace);
             let Some(choice) = self.closest_then_cheapest(push, &choices) else { continue };
-            let old = self.state.choices[push.node];
-            if growth + self.least_growth(push.node, choice) > PATIENCE * stake {
+            let (old, own) = (self.state.choices[push.node], self.own_growth(push.node, choice));
+            // This bound plans no reshard.
+            let is_too_costly = |step: f64| growth + step > PATIENCE * stake;
+            if is_too_costly(own) && is_too_costly(own - self.cost_around(push.node)) {
                 continue;
             }
-            let step = self.assign(push.node, Some(choice));
-            if growth + step > PATIENCE * stake {
-                self.set(push.node, old);
+            let step = self.attempt_at_cost(push.node, choice, own);
+            if is_too_costly(step) {
+                self.state.undo_to(steps);
                 continue;
             }
-            search.trail.push((push.node, old));
+            steps += 1;
             growth += step;
             setbacks = if step < -LEAST_GAIN * stake {
                 0
@@ -161,15 +158,15 @@ impl Solver<'_> {
                 setbacks + usize::from(step > stake / 2.0)
             };
             if growth < best.0 {
-                best = (growth - LEAST_GAIN * stake, search.trail.len());
+                best = (growth - LEAST_GAIN * stake, steps);
             }
-            self.extend_frontier(push.node, old, search);
+            self.extend_frontier(push.node, old, choice, search);
         }
-        for (node, old) in search.trail.drain(best.1..).rev() {
-            self.set(node, old);
-        }
-        search.changed.extend(search.trail.drain(..).map(|step| step.0));
+        self.state.undo_to(best.1);
+        search.changed.extend(self.state.attempted());
+        self.state.keep();
         search.frontier.clear();
+        search.move_number += 1;
     }
 
     /// Of the choices that need no reshard on the pushed wire, or else of all, the cheapest.
@@ -186,45 +183,58 @@ impl Solver<'_> {
     }
 
     fn costliest(&self, search: &mut Search) -> Option<Push> {
-        let cost = |push: &Push| self.state.wires[push.wire].cost;
-        search.frontier.retain(|push| search.tried[push.node] != search.move_number);
-        let costs = search.frontier.iter().map(cost).enumerate();
-        let (index, _) = costs.reduce(|best, next| if next.1 > best.1 { next } else { best })?;
-        Some(search.frontier.remove(index))
+        let (mut index, mut best) = (0, None);
+        while let Some(push) = search.frontier.get(index) {
+            if search.tried[push.node] == search.move_number {
+                search.frontier.remove(index);
+                continue;
+            }
+            let cost = self.state.wires[push.wire].cost;
+            if best.is_none_or(|(_, most)| cost > most) {
+                best = Some((index, cost));
+            }
+            index += 1;
+        }
+        Some(search.frontier.remove(best?.0))
     }
 
-    fn extend_frontier(&mut self, node: NodeId, old: Option<ChoiceId>, search: &mut Search) {
-        let new = self.state.choices[node];
+    /// Adds the pushes that follow from `node` having `new` instead of `old`.
+    fn extend_frontier(
+        &self,
+        node: NodeId,
+        old: Option<ChoiceId>,
+        new: ChoiceId,
+        search: &mut Search,
+    ) {
+        let before = old.map_or(&[][..], |old| self.options.table.ports(old));
+        let after = self.options.table.ports(new);
+        let changed = |port: usize| Some(after[port]).filter(|new| Some(new) != before.get(port));
         for edge in self.wiring.inputs(node).iter().take(MOVE_USERS) {
-            let port = edge.port as usize;
-            if let Some(layout) =
-                self.port(new, port).filter(|&layout| Some(layout) != self.port(old, port))
+            if let Some(layout) = changed(edge.port as usize)
                 && self.state.wires[edge.wire].cost > 0.0
             {
                 self.push_to_producer(edge.wire, layout, search);
             }
         }
         let info = &self.graph.nodes[node];
-        for (port, wire) in (info.operand_ports as usize..).zip(info.results()).take(MOVE_USERS) {
-            if self.port(new, port) != self.port(old, port) {
-                self.push_to_users(wire, self.port(new, port), search);
+        for (index, wire) in info.results().take(MOVE_USERS).enumerate() {
+            if let Some(layout) = changed(info.operand_ports as usize + index) {
+                self.push_to_users(wire, layout, search);
             }
         }
     }
 
+    #[inline]
     fn push_to_producer(&self, wire: WireId, layout: LayoutId, search: &mut Search) {
-        if self.state.wires[wire].produced != Some(layout) {
-            search.frontier.push(Push {
-                node: self.graph.producers[wire],
-                port: self.graph.result_port(wire),
-                layout,
-                wire,
-            });
+        let node = self.graph.producers[wire];
+        if search.tried[node] != search.move_number
+            && self.state.wires[wire].produced != Some(layout)
+        {
+            search.frontier.push(Push { node, port: self.graph.result_port(wire), layout, wire });
         }
     }
 
-    fn push_to_users(&self, wire: WireId, layout: Option<LayoutId>, search: &mut Search) {
-        let Some(layout) = layout else { return };
+    fn push_to_users(&self, wire: WireId, layout: LayoutId, search: &mut Search) {
         for edge in self.wiring.users(wire).take(MOVE_USERS) {
             if self.port(self.state.choices[edge.user], edge.port as usize) != Some(layout) {
                 search.frontier.push(Push {

@@ -10,8 +10,8 @@ use crate::assignment::Assignment;
 use crate::boundary::Terms;
 use crate::calls::CallMemo;
 use crate::options::Options;
+use crate::prices::Prices;
 use crate::sweep::Bias;
-use crate::wires::Prices;
 use crate::wiring::Wiring;
 
 pub(crate) struct Solver<'a> {
@@ -59,7 +59,9 @@ impl<'a> Solver<'a> {
         if disagree {
             let cost = self.total_cost();
             let cheapest = std::mem::replace(&mut self.state, Assignment::new(self.graph));
-            start.fixed.iter().for_each(|&node| self.set(node, cheapest.choices[node]));
+            for &node in &start.fixed {
+                self.set(node, cheapest.choices[node].unwrap_or(ChoiceId::WHOLE));
+            }
             self.sweep(&start, Bias::Activations);
             self.search(&start);
             if cost < self.total_cost() {

@@ -64,7 +64,7 @@ impl Solver<'_> {
     /// Gives `node` the cheapest of `choices`, if that lowers the cost.
     pub(crate) fn improve(&mut self, node: NodeId, choices: &[ChoiceId]) {
         if let Some((_, choice)) = self.cheapest(node, choices).filter(|best| best.0 < 0.0) {
-            self.set(node, Some(choice));
+            self.set(node, choice);
         }
     }
 
@@ -78,7 +78,8 @@ impl Solver<'_> {
             }
             let differs =
                 |&layout: &LayoutId| layout != LayoutId::WHOLE && Some(layout) != produced;
-            let Some(wanted) = self.state.wires.wanted(wire).filter(differs).min() else {
+            let Some(wanted) = self.state.wires.wanted(wire).into_iter().filter(differs).min()
+            else {
                 continue;
             };
             let choices = self.adapted(node, self.graph.result_port(wire), wanted, Adapt::Add);
@@ -160,7 +161,7 @@ impl Solver<'_> {
             [only] => only,
             _ => self.settle(node, &choices, sweep),
         };
-        self.set(node, Some(choice));
+        self.set(node, choice);
         true
     }
 

@@ -1,7 +1,6 @@
 //! Producing a tensor in the windows that its users read, so that halos are exchanged only once.
 
-use shardwright_sharding::{ChoiceId, LayoutId, NodeId, NodeKind, Tilings};
-use smallvec::SmallVec;
+use shardwright_sharding::{ChoiceId, NodeId, NodeKind, Tilings};
 
 use crate::candidates::Adapt;
 use crate::solver::Solver;
@@ -16,25 +15,21 @@ impl Solver<'_> {
             return;
         }
         for &last in self.wiring.nodes.iter().rev() {
-            let mut trail = SmallVec::<[_; LONGEST_CHAIN]>::new();
             let (mut next, mut growth, mut best) = (Some(last), 0.0, (0.0, 0));
-            while let Some(node) =
-                next.filter(|_| trail.len() < LONGEST_CHAIN && growth < f64::INFINITY)
-                && let Some(choice) = self.in_windows(node)
-            {
-                trail.push((node, self.state.choices[node]));
-                growth += self.assign(node, Some(choice));
+            for steps in 1..=LONGEST_CHAIN {
+                let Some(node) = next.filter(|_| growth < f64::INFINITY) else { break };
+                let Some(choice) = self.in_windows(node) else { break };
+                growth += self.attempt(node, choice);
                 if growth < best.0 {
-                    best = (growth, trail.len());
+                    best = (growth, steps);
                 }
                 next = match self.wiring.inputs(node) {
                     [only] => Some(self.graph.producers[only.wire]),
                     _ => None,
                 };
             }
-            for (node, old) in trail.drain(best.1..).rev() {
-                self.set(node, old);
-            }
+            self.state.undo_to(best.1);
+            self.state.keep();
         }
     }
 
@@ -42,8 +37,7 @@ impl Solver<'_> {
     fn in_windows(&mut self, node: NodeId) -> Option<ChoiceId> {
         let info = &self.graph.nodes[node];
         let (wire, port) = (info.results().next()?, info.operand_ports as usize);
-        let wanted: SmallVec<[LayoutId; 4]> = self.state.wires.wanted(wire).collect();
-        let hull = self.prices.hull(wire, &wanted)?;
+        let hull = self.prices.hull(wire, &self.state.wires.wanted(wire))?;
         let choice = match info.kind {
             NodeKind::Call(site) => {
                 let mut offered = self.surroundings(node);

@@ -95,6 +95,12 @@ impl Graph {
         self.uses[ports.clone()].iter().copied().zip(self.roles[ports].iter().copied())
     }
 
+    /// Where the uses of `node` start among those of all nodes, for side tables.
+    #[inline]
+    pub fn first_use(&self, node: &Node) -> usize {
+        node.uses.range().start
+    }
+
     /// The number of uses of all nodes.
     pub fn use_count(&self) -> usize {
         self.uses.len()

@@ -1,6 +1,6 @@
 //! A whole function's graph, from the outlines of its segments.
 //!
-//! This runs again after most edits, so it reads each node and each rule only once.
+//! This runs again after most edits, so all that can be is done for one segment while it is in the cache.
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
@@ -57,19 +57,21 @@ impl Graph {
         let segments = Vec::from_iter(segments);
         let mut linker = Linker::new(signature, &segments);
         segments.into_iter().for_each(|(outline, sources)| linker.append(outline, sources));
-        let Linker { mut graph, rules, sizes } = linker;
+        let Linker { mut graph, nodes, wires, rules, sizes, .. } = linker;
+        (graph.nodes, graph.wires) = (nodes.into(), wires.into());
         graph.rules = rules.into_iter().cloned().collect();
         graph.sizes = sizes.into_iter().cloned().collect();
         graph.find_live();
         graph
     }
 
-    /// Finds `live` and `used`. At first, `live` has only the nodes with an effect.
+    /// Finds `live` and `used`.
     fn find_live(&mut self) {
         let Graph { nodes, uses, producers, live, used, .. } = self;
         // Only loops and branches use what a later node gives, which this pass has left behind.
         let mut behind = Vec::new();
         for cursor in nodes.ids().rev() {
+            live[cursor] |= nodes[cursor].has_effect;
             let mut next = live[cursor].then_some(cursor);
             while let Some(node) = next {
                 for &wire in nodes[node].uses.of(uses) {
@@ -123,9 +125,15 @@ impl Graph {
 
 /// A graph that has its arguments and some of its segments.
 struct Linker<'a> {
+    /// It gets its nodes, wires, rules and sizes at the end.
     graph: Graph,
+    nodes: Vec<Node>,
+    wires: Vec<Wire>,
     rules: IndexSet<&'a Arc<Rule>, FxBuildHasher>,
     sizes: IndexSet<&'a TensorSize, FxBuildHasher>,
+    /// Indexed as `rules` is.
+    summaries: Vec<Summary>,
+    roles: Vec<Role>,
 }
 
 impl<'a> Linker<'a> {
@@ -139,10 +147,8 @@ impl<'a> Linker<'a> {
             signature.arguments.len() + sum(|outline| outline.wires.len() - outline.imports);
         let uses = sum(|outline| outline.uses.len());
         let graph = Graph {
-            nodes: Vec::with_capacity(nodes).into(),
-            wires: Vec::with_capacity(wires).into(),
             producers: Column::filled(wires, id_at(0)),
-            live: Column::filled(nodes, true),
+            live: Column::filled(nodes, false),
             remade: Column::filled(nodes, false),
             used: Column::filled(wires, false),
             uses: Vec::with_capacity(uses),
@@ -156,8 +162,12 @@ impl<'a> Linker<'a> {
             segments.first().map_or((0, 0), |first| (first.0.rules.len(), first.0.sizes.len()));
         let mut linker = Linker {
             graph,
+            nodes: Vec::with_capacity(nodes),
+            wires: Vec::with_capacity(wires),
             rules: IndexSet::with_capacity_and_hasher(rules, FxBuildHasher),
             sizes: IndexSet::with_capacity_and_hasher(sizes, FxBuildHasher),
+            summaries: Vec::with_capacity(rules),
+            roles: Vec::with_capacity(3 * rules),
         };
         linker.add_arguments(signature);
         linker
@@ -168,19 +178,19 @@ impl<'a> Linker<'a> {
     }
 
     fn add_arguments(&mut self, signature: &'a Signature) {
-        let (sizes, graph) = (self.number_sizes(&signature.sizes), &mut self.graph);
-        for (index, size) in signature.arguments.iter().enumerate() {
-            let wire =
-                graph.wires.push(Wire { size: size.map(|it| sizes[it as usize]), repeats: 1 });
-            graph.producers[wire] = graph.nodes.push(Node {
-                kind: NodeKind::Argument(index as u32),
-                operand_ports: 0,
-                has_effect: true,
-                repeats: 1,
-                uses: Pooled::default(),
-                results: Pooled::between(index, index + 1),
-            });
-        }
+        let sizes = self.number_sizes(&signature.sizes);
+        let wire =
+            |size: &Option<u32>| Wire { size: size.map(|it| sizes[it as usize]), repeats: 1 };
+        self.wires.extend(signature.arguments.iter().map(wire));
+        self.nodes.extend((0..signature.arguments.len()).map(|index| Node {
+            kind: NodeKind::Argument(index as u32),
+            operand_ports: 0,
+            has_effect: true,
+            repeats: 1,
+            uses: Pooled::default(),
+            results: Pooled::between(index, index + 1),
+        }));
+        (0..self.nodes.len()).for_each(|index| self.graph.producers[id_at(index)] = id_at(index));
     }
 
     fn append(&mut self, outline: &'a Arc<Outline>, sources: &[Source]) {
@@ -192,21 +202,23 @@ impl<'a> Linker<'a> {
         };
         let segment = Segment {
             outline: outline.clone(),
-            first_node: graph.nodes.len(),
-            first_wire: graph.wires.len(),
+            first_node: self.nodes.len(),
+            first_wire: self.wires.len(),
             first_call: graph.calls.len(),
             imports: sources.iter().map(resolve).collect(),
         };
         let first = Firsts {
             wire: segment.first_wire,
+            imports: outline.imports,
             call: segment.first_call as u32,
             annotation: graph.annotations.len() as u32,
             of_uses: graph.uses.len(),
         };
         graph.uses.extend(outline.uses.iter().map(|&wire| segment.wire(wire)));
-        for wire in &outline.wires.as_slice()[outline.imports..] {
-            graph.wires.push(Wire { size: wire.size.map(|size| sizes[size as usize]), ..*wire });
-        }
+        let own = outline.wires.as_slice()[outline.imports..].iter();
+        self.wires.extend(
+            own.map(|wire| Wire { size: wire.size.map(|size| sizes[size as usize]), ..*wire }),
+        );
         let number = graph.segments.len() as u32;
         graph
             .annotations
@@ -217,71 +229,98 @@ impl<'a> Linker<'a> {
         };
         graph.calls.extend(outline.calls.iter().map(moved));
         graph.segments.push(segment);
-        self.add_nodes(outline, first);
-    }
-
-    /// Adds the nodes of `outline`, whose wires and uses are there already.
-    fn add_nodes(&mut self, outline: &'a Outline, first: Firsts) {
-        let number = |rule| {
-            let number = self.rules.insert_full(rule).0;
-            // The first of equal rules is the one that is in the cache.
-            let rule: &Rule = self.rules[number];
-            (number as u32, rule.operands(), rule.can_be_remade())
-        };
-        let rules: Vec<_> = outline.rules.iter().map(number).collect();
-        let graph = &mut self.graph;
-        for node in outline.nodes.as_slice() {
-            let id = id_at(graph.nodes.len());
-            let start = first.of_uses + node.uses.range().start;
-            let ports = start..start + node.operand_ports as usize;
-            let (operands, roles) = (&graph.uses[ports.clone()], &mut graph.roles[ports]);
-            let kind = match node.kind {
-                NodeKind::Op(rule) => {
-                    let (number, ports, can_be_remade) = rules[rule as usize];
-                    roles.iter_mut().zip(ports).for_each(|(role, port)| *role = port.role);
-                    let is_free = |&wire: &WireId| {
-                        graph.remade[graph.producers[wire]] || graph.wires[wire].size.is_none()
-                    };
-                    if can_be_remade && !node.has_effect && operands.iter().all(is_free) {
-                        graph.remade[id] = true;
-                    }
-                    NodeKind::Op(number)
-                }
-                other => {
-                    for (role, &wire) in roles.iter_mut().zip(operands) {
-                        *role = graph.wires[wire].size.map_or(Role::Scalar, |_| Role::Data);
-                    }
-                    match other {
-                        NodeKind::Carry(rule) => NodeKind::Carry(rules[rule as usize].0),
-                        NodeKind::Call(site) => NodeKind::Call(first.call + site),
-                        NodeKind::Annotation(local) => {
-                            let (wire, number) = (operands[0], first.annotation + local);
-                            graph.pin(id, wire, number, &outline.annotations[local as usize]);
-                            NodeKind::Annotation(number)
-                        }
-                        _ => other,
-                    }
-                }
-            };
-            let first_result = first.wire + node.results.range().start - outline.imports;
-            let node = Node {
-                kind,
-                uses: Pooled::between(start, start + node.uses.range().len()),
-                results: Pooled::between(first_result, first_result + node.results().len()),
-                ..*node
-            };
-            node.results().for_each(|wire| graph.producers[wire] = id);
-            graph.live[id] = node.has_effect;
-            graph.nodes.push(node);
+        let (first_node, rules) = (self.nodes.len(), self.number_rules(outline));
+        self.nodes.extend(outline.nodes.as_slice().iter().map(|node| first.moved(node, &rules)));
+        self.connect(first_node);
+        for (index, node) in outline.nodes.as_slice().iter().enumerate() {
+            if let NodeKind::Annotation(local) = node.kind {
+                let wire = self.graph.uses[first.of_uses + node.uses.range().start];
+                let annotation = &outline.annotations[local as usize];
+                self.graph.pin(
+                    id_at(first_node + index),
+                    wire,
+                    first.annotation + local,
+                    annotation,
+                );
+            }
         }
     }
+
+    fn number_rules(&mut self, outline: &'a Outline) -> Vec<u32> {
+        let number = |rule: &'a Arc<Rule>| {
+            let (number, is_new) = self.rules.insert_full(rule);
+            if is_new {
+                let roles =
+                    Pooled::append(&mut self.roles, rule.operands().iter().map(|port| port.role));
+                self.summaries.push(Summary { roles, can_be_remade: rule.can_be_remade() });
+            }
+            number as u32
+        };
+        outline.rules.iter().map(number).collect()
+    }
+
+    /// Finds the roles of the nodes from `first` on, what they produce, and whether they are remade.
+    #[inline(never)]
+    fn connect(&mut self, first: usize) {
+        let Graph { uses, roles, producers, remade, .. } = &mut self.graph;
+        let is_tensor = |wire: WireId| self.wires[index_of(wire)].size.is_some();
+        for (index, node) in self.nodes[first..].iter().enumerate() {
+            let (id, start) = (id_at(first + index), node.uses.range().start);
+            node.results().for_each(|wire| producers[wire] = id);
+            let ports = start..start + node.operand_ports as usize;
+            let (operands, roles) = (&uses[ports.clone()], &mut roles[ports]);
+            if let NodeKind::Op(rule) = node.kind {
+                let summary = &self.summaries[rule as usize];
+                roles.copy_from_slice(summary.roles.of(&self.roles));
+                let is_free = |&wire: &WireId| remade[producers[wire]] || !is_tensor(wire);
+                if summary.can_be_remade && !node.has_effect && operands.iter().all(is_free) {
+                    remade[id] = true;
+                }
+            } else {
+                for (role, &wire) in roles.iter_mut().zip(operands) {
+                    *role = if is_tensor(wire) { Role::Data } else { Role::Scalar };
+                }
+            }
+        }
+    }
+}
+
+/// What linking needs of a rule, which is much larger.
+struct Summary {
+    /// Those of the operands, in [`Linker::roles`].
+    roles: Pooled,
+    can_be_remade: bool,
 }
 
 /// Where the lists of an outline start in those of the graph.
 #[derive(Clone, Copy)]
 struct Firsts {
+    /// That of the first wire that is no import.
     wire: usize,
+    imports: usize,
     call: u32,
     annotation: u32,
     of_uses: usize,
+}
+
+impl Firsts {
+    /// A node of the outline as one of the graph, in which the outline's rules have the numbers `rules`.
+    #[inline]
+    fn moved(self, node: &Node, rules: &[u32]) -> Node {
+        let kind = match node.kind {
+            NodeKind::Op(rule) => NodeKind::Op(rules[rule as usize]),
+            NodeKind::Carry(rule) => NodeKind::Carry(rules[rule as usize]),
+            NodeKind::Call(site) => NodeKind::Call(self.call + site),
+            NodeKind::Annotation(local) => NodeKind::Annotation(self.annotation + local),
+            other => other,
+        };
+        let (uses, results) = (node.uses.range(), node.results.range());
+        let first_result = self.wire + results.start - self.imports;
+        Node {
+            kind,
+            uses: Pooled::between(self.of_uses + uses.start, self.of_uses + uses.end),
+            results: Pooled::between(first_result, first_result + node.results().len()),
+            ..*node
+        }
+    }
 }
