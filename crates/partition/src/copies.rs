@@ -235,7 +235,7 @@ impl<'a> Copies<'a> {
             } else {
                 let simpler = match self.layouts[layout].partial {
                     Some(_) if !self.layouts[layout].has_windows() => {
-                        self.layouts.intern(self.layouts[layout].finished())
+                        self.layouts.intern(&self.layouts[layout].finished())
                     }
                     _ => LayoutId::WHOLE,
                 };
@@ -265,7 +265,7 @@ impl<'a> Copies<'a> {
         rule.absorb(&mut option, rule.operands().len(), &self.layouts[layout]);
         let ports = rule.layout_ids(&option, &mut self.layouts)?;
         (ports.last() == Some(&layout)).then(|| {
-            let option = self.table.intern(option);
+            let option = self.table.intern(&option);
             self.table.add(option, &ports)
         })
     }

@@ -1,11 +1,12 @@
 //! A choice for some of the nodes, and what it costs.
 
 use shardwright_ir::Column;
-use shardwright_sharding::{ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind, Wire};
+use shardwright_sharding::{ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind};
 
 use crate::costs::whole_cost;
 use crate::solver::Solver;
 use crate::wires::Wires;
+use crate::wiring::Edge;
 
 /// What it costs to take an operand in another layout than the one annotated for its users, as a
 /// multiple of the op's cost on whole tensors. It outweighs whatever that could save nearby.
@@ -31,13 +32,8 @@ impl Assignment {
         Assignment { choices, wires: Wires::new(graph), attempts: Vec::new() }
     }
 
-    /// The nodes of the pending attempts, in order.
-    #[inline]
-    pub(crate) fn attempted(&self) -> impl ExactSizeIterator<Item = NodeId> {
-        self.attempts.iter().map(|attempt| attempt.node)
-    }
-
     /// Undoes all pending attempts but the first `count`.
+    #[inline]
     pub(crate) fn undo_to(&mut self, count: usize) {
         let Some(first) = self.attempts.get(count) else { return };
         self.wires.restore(first.saved);
@@ -152,32 +148,29 @@ impl Solver<'_> {
         choice.map(|choice| self.options.table.port(choice, port))
     }
 
+    /// The cost of `node` itself under `choice`, without that of its wires.
     #[inline(always)]
-    fn node_cost(&self, node: NodeId, choice: Option<ChoiceId>) -> f64 {
+    pub(crate) fn node_cost(&self, node: NodeId, choice: Option<ChoiceId>) -> f64 {
         let Some(choice) = choice else { return 0.0 };
         let mut cost = self.options.cost(choice).total();
-        if let Some(binding) = &self.wiring.binding {
-            cost = self.with_disobedience(cost, node, choice, binding);
+        if self.wiring.is_bound[node] {
+            cost += self.disobedience(node, choice);
         }
         cost * f64::from(self.graph.nodes[node].repeats)
     }
 
-    #[inline(never)]
-    fn with_disobedience(
-        &self,
-        mut cost: f64,
-        node: NodeId,
-        choice: ChoiceId,
-        binding: &Column<Wire, bool>,
-    ) -> f64 {
-        let (NodeKind::Op(rule) | NodeKind::Carry(rule)) = self.graph.nodes[node].kind else {
-            return cost;
+    #[cold]
+    fn disobedience(&self, node: NodeId, choice: ChoiceId) -> f64 {
+        let graph = self.graph;
+        let disobeys = |edge: &&Edge| {
+            let producer = graph.nodes[graph.producers[edge.wire]].kind;
+            matches!(producer, NodeKind::Annotation(number) if graph.annotation(number).for_users)
+                && self.state.wires[edge.wire].produced
+                    != self.port(Some(choice), edge.port as usize)
         };
-        for edge in self.wiring.inputs(node).iter().filter(|edge| binding[edge.wire]) {
-            if self.state.wires[edge.wire].produced != self.port(Some(choice), edge.port as usize) {
-                cost += DISOBEDIENCE * whole_cost(&self.graph.rules[rule as usize]);
-            }
+        match self.wiring.inputs(node).iter().filter(disobeys).count() {
+            0 => 0.0,
+            operands => operands as f64 * DISOBEDIENCE * graph.rule(node).map_or(0.0, whole_cost),
         }
-        cost
     }
 }

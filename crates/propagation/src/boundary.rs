@@ -76,6 +76,9 @@ impl<'a> Solver<'a> {
     #[inline]
     fn fixed_choice(&mut self, node: NodeId) -> Option<ChoiceId> {
         let graph = self.graph;
+        if let NodeKind::Op(_) = graph.nodes[node].kind {
+            return None;
+        }
         // Most annotations fix an argument, which then has the same choice already.
         if let NodeKind::Annotation(number) = graph.nodes[node].kind
             && let wire = graph.uses(node)[0]
@@ -86,7 +89,7 @@ impl<'a> Solver<'a> {
             return self.state.choices[graph.producers[wire]];
         }
         let layout = self.fixed_layout(node)?;
-        let layout = self.prices.layouts.intern_copy(layout);
+        let layout = self.prices.layouts.intern(layout);
         Some(self.uniform(node, layout))
     }
 
@@ -98,7 +101,7 @@ impl<'a> Solver<'a> {
     }
 
     /// The layout that `node` must have, if it is not for propagation to choose.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn fixed_layout(&self, node: NodeId) -> Option<&'a Layout> {
         let graph = self.graph;
         let inline = || graph.boundary_annotation(self.wire_of(node)).map(|it| &it.layout);
@@ -124,7 +127,7 @@ impl<'a> Solver<'a> {
     }
 
     /// The choice that gives `node` this layout.
-    #[inline]
+    #[inline(always)]
     fn uniform(&mut self, node: NodeId, layout: LayoutId) -> ChoiceId {
         match self.graph.wires[self.wire_of(node)].size {
             Some(size) => self.options.uniform(&self.prices.layouts, size, layout),
@@ -147,7 +150,7 @@ impl<'a> Solver<'a> {
             }
             _ => wanted.has_windows().then(|| wanted.standardized(shape)),
         };
-        let layout = nearest.map_or(layout, |nearest| self.prices.layouts.intern(nearest));
+        let layout = nearest.map_or(layout, |nearest| self.prices.layouts.intern(&nearest));
         self.uniform(node, layout)
     }
 

@@ -131,7 +131,7 @@ impl Solver<'_> {
             .filter_map(|(&wire, layout)| Some(graph.size(wire)?.shard_bytes(layout)))
             .sum();
         let ports: Vec<LayoutId> =
-            layouts.into_iter().map(|layout| self.prices.layouts.intern_copy(layout)).collect();
+            layouts.into_iter().map(|layout| self.prices.layouts.intern(layout)).collect();
         let choice = self.options.add(&ports, f64::from_bits(estimate.cost_bits), held);
         self.calls.insert(key, choice);
         choice
@@ -139,8 +139,7 @@ impl Solver<'_> {
 
     /// Leaves the reshards at the boundary to the caller, which can share them or take them out of a loop.
     pub(crate) fn into_estimate(mut self) -> Estimate {
-        let wiring = self.wiring;
-        for &node in &wiring.nodes {
+        for &node in &self.wiring.nodes {
             let preferred = match self.graph.nodes[node].kind {
                 NodeKind::Argument(_) => self.state.wires[self.wire_of(node)].only_demand(),
                 NodeKind::Result(_) => {
@@ -160,7 +159,7 @@ impl Solver<'_> {
                     * f64::from(self.graph.nodes[node].repeats),
             )
         };
-        let cost = self.reshard_cost() + wiring.nodes.iter().filter_map(heavy).sum::<f64>();
+        let cost = self.reshard_cost() + self.wiring.nodes.iter().filter_map(heavy).sum::<f64>();
         Estimate { boundary: self.boundary(), cost_bits: cost.min(f64::from(f32::MAX)).to_bits() }
     }
 

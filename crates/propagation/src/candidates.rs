@@ -83,12 +83,27 @@ pub(crate) fn adaptations(
     if let Some(partial) = &layout.partial {
         options.extend(rule.passing(&option, port, partial));
     }
-    let on_port = |axis| had.axes().any(|other| other.overlaps(axis));
+    let on_port = |axis| is_on_port(had, axis);
     options.iter_mut().for_each(|passing| keep_rest(rule, passing, current, on_port));
     // A result or an accumulator can also be partial because the op's own reduction is split.
-    let is_partial = |axis| layout.partial_axes().iter().any(|other| other.overlaps(axis));
-    keep_rest(rule, &mut option, current, |axis| on_port(axis) && !is_partial(axis));
+    keep_rest(rule, &mut option, current, |axis| on_port(axis) && !is_partial(layout, axis));
     options.push(option);
+}
+
+/// A bound on the number of devices that share the work under any of the [`adaptations`] that replace.
+pub(crate) fn most_devices((current, had): (&ShardingOption, &Layout), layout: &Layout) -> f64 {
+    let is_kept = |&axis: &Axis| !is_on_port(had, axis) || is_partial(layout, axis);
+    let size = |axis: Axis| f64::from(axis.size);
+    let kept: f64 = current.splits.axes().filter(is_kept).map(size).product();
+    kept * layout.splits.axes().map(size).product::<f64>()
+}
+
+fn is_on_port(had: &Layout, axis: Axis) -> bool {
+    had.splits.axes().any(|other| other.overlaps(axis)) || is_partial(had, axis)
+}
+
+fn is_partial(layout: &Layout, axis: Axis) -> bool {
+    layout.partial_axes().iter().any(|other| other.overlaps(axis))
 }
 
 /// Adds to `option` what it can take of the splits of `old` whose axes are not `dropped`.
@@ -108,7 +123,9 @@ fn keep_rest(
 }
 
 fn drop_windows(option: &mut ShardingOption) {
-    option.tilings.retain(|(_, tiling)| !tiling.is_window());
+    if !option.tilings.is_empty() {
+        option.tilings.retain(|(_, tiling)| !tiling.is_window());
+    }
 }
 
 fn only(splits: &[Split<Dim>]) -> Layout {

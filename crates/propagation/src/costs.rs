@@ -40,6 +40,11 @@ pub(crate) fn whole_cost(rule: &Rule) -> f64 {
     bytes + CONTRACTION_WORK * rule.work(&ShardingOption::default())
 }
 
+/// What a contraction costs at least, if at most this many devices share it.
+pub(crate) fn least_contraction_cost(rule: &Rule, devices: f64) -> f64 {
+    CONTRACTION_WORK * rule.work(&ShardingOption::default()) / devices
+}
+
 /// The cost of `option`, which gives the results these layouts.
 pub(crate) fn choice_cost<'a>(
     rule: &Rule,

@@ -19,6 +19,16 @@ pub(crate) type Choices = SmallVec<[ChoiceId; 4]>;
 /// For each port, the layout that its neighbour has or wants, if that is known.
 pub(crate) type Surroundings = SmallVec<[Option<LayoutId>; 6]>;
 
+/// `choices` as a list of its own. Most have one entry, which is not worth a call of `memcpy`.
+#[inline]
+pub(crate) fn copied(choices: &[ChoiceId]) -> Choices {
+    match *choices {
+        [] => Choices::new(),
+        [only] => Choices::from_buf_and_len([only; 4], 1),
+        _ => Choices::from_slice(choices),
+    }
+}
+
 pub(crate) struct Options<'a> {
     graph: &'a Graph,
     pub(crate) table: ChoiceTable,
@@ -28,7 +38,7 @@ pub(crate) struct Options<'a> {
     choices: FxHashMap<(u32, OptionId), Option<ChoiceId>>,
     uniform: FxHashMap<(u32, LayoutId), ChoiceId>,
     around: HashTable<Answer>,
-    adapted: FxHashMap<(ChoiceId, u32, LayoutId, Adapt), Pooled>,
+    adapted: FxHashMap<Adaptation, Pooled>,
     /// The pool of the questions in `around`.
     surroundings: Vec<Option<LayoutId>>,
     /// The pool of all answers.
@@ -36,6 +46,9 @@ pub(crate) struct Options<'a> {
     /// The options that are about to be an answer. It is empty between questions.
     candidates: Vec<ShardingOption>,
 }
+
+/// A choice, one of its ports, the layout that it is to suit there, and how.
+type Adaptation = (ChoiceId, u32, LayoutId, Adapt);
 
 /// The choices for a rule in some surroundings.
 struct Answer {
@@ -94,8 +107,9 @@ impl<'a> Options<'a> {
         rule: u32,
         surroundings: &[Option<LayoutId>],
     ) -> &[ChoiceId] {
-        let is_asked =
-            |it: &Answer| it.rule == rule && it.surroundings.of(&self.surroundings) == surroundings;
+        let is_asked = |it: &Answer| {
+            it.rule == rule && it.surroundings.of(&self.surroundings).iter().eq(surroundings)
+        };
         let choices = match self.around.find(question_hash(rule, surroundings), is_asked) {
             Some(known) => known.choices,
             None => self.find_around(layouts, rule, surroundings),
@@ -104,6 +118,7 @@ impl<'a> Options<'a> {
     }
 
     /// The options that are `current`, changed to suit `layout` at `port`.
+    #[inline]
     pub(crate) fn adapted(
         &mut self,
         layouts: &mut Layouts,
@@ -112,18 +127,31 @@ impl<'a> Options<'a> {
         how: Adapt,
     ) -> &[ChoiceId] {
         let key = (current, port as u32, layout, how);
-        let choices = self.adapted.get(&key).copied().unwrap_or_else(|| {
-            let old =
-                (&self.table[self.table.option(current)], &layouts[self.table.port(current, port)]);
-            let wanted = (port, &layouts[layout]);
-            adaptations(&self.graph.rules[rule as usize], old, wanted, how, &mut self.candidates);
-            let choices = self.list_candidates(layouts, rule, Some(current));
-            self.adapted.insert(key, choices);
-            choices
-        });
+        let choices = match self.adapted.get(&key) {
+            Some(&known) => known,
+            None => self.find_adapted(layouts, rule, key),
+        };
         choices.of(&self.lists)
     }
 
+    #[inline(never)]
+    fn find_adapted(&mut self, layouts: &mut Layouts, rule: u32, key: Adaptation) -> Pooled {
+        let (current, port, wanted, how) = (key.0, key.1 as usize, &layouts[key.2], key.3);
+        let old =
+            (&self.table[self.table.option(current)], &layouts[self.table.port(current, port)]);
+        adaptations(
+            &self.graph.rules[rule as usize],
+            old,
+            (port, wanted),
+            how,
+            &mut self.candidates,
+        );
+        let choices = self.list_candidates(layouts, rule, Some(current));
+        self.adapted.insert(key, choices);
+        choices
+    }
+
+    #[inline(never)]
     fn find_around(
         &mut self,
         layouts: &mut Layouts,
@@ -158,14 +186,14 @@ impl<'a> Options<'a> {
         except: Option<ChoiceId>,
     ) -> Pooled {
         let (start, number, rule) = (self.lists.len(), rule, &*self.graph.rules[rule as usize]);
-        for option in self.candidates.drain(..) {
+        for option in &self.candidates {
             let id = self.table.intern(option);
             let choice = match self.choices.entry((number, id)) {
                 Entry::Occupied(entry) => *entry.get(),
                 Entry::Vacant(entry) => {
-                    *entry.insert(rule.layout_ids(&self.table[id], layouts).map(|ports| {
+                    *entry.insert(rule.layout_ids(option, layouts).map(|ports| {
                         let results = ports[rule.operands().len()..].iter().map(|&it| &layouts[it]);
-                        self.costs.push(choice_cost(rule, &self.table[id], results));
+                        self.costs.push(choice_cost(rule, option, results));
                         self.table.add(id, &ports)
                     }))
                 }
@@ -176,6 +204,7 @@ impl<'a> Options<'a> {
                 self.lists.push(choice);
             }
         }
+        self.candidates.clear();
         Pooled::between(start, self.lists.len())
     }
 }

@@ -43,7 +43,7 @@ impl<'a> Prices<'a> {
         if self.wiring.users(wire).next().is_none() {
             return 0.0;
         }
-        let finish = || self.layouts.intern(self.layouts[partial].finished());
+        let finish = || self.layouts.intern(&self.layouts[partial].finished());
         let finished = *self.finished.entry(partial).or_insert_with(finish);
         self.reshard(wire, partial, finished)
     }

@@ -76,7 +76,7 @@ impl Solver<'_> {
                 let mut moved = old.finished();
                 moved.splits.retain(|split| !axes.contains(&split.axis));
                 moved.splits.insert_standard(Dim::new(dim), len, axes.iter().copied());
-                found.push(self.prices.layouts.intern(moved));
+                found.push(self.prices.layouts.intern(&moved));
             }
         }
         found

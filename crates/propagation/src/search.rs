@@ -8,14 +8,17 @@ use std::hash::Hasher;
 
 use rustc_hash::{FxHashMap, FxHasher};
 use shardwright_ir::Column;
-use shardwright_sharding::{ChoiceId, LayoutId, Node, NodeId, WireId};
+use shardwright_sharding::{ChoiceId, Effort, LayoutId, Node, NodeId, WireId};
 use smallvec::SmallVec;
 
 use crate::boundary::Start;
-use crate::candidates::Adapt;
+use crate::candidates::{Adapt, most_devices};
+use crate::costs::least_contraction_cost;
 use crate::solver::Solver;
 
 const ROUNDS: usize = 6;
+/// Later rounds are expected to gain at most this many times as much as the last one.
+const OPTIMISM: f64 = 2.0;
 /// The most nodes that one move changes.
 const MOVE_STEPS: usize = 64;
 /// The most users of one wire that a move follows.
@@ -49,43 +52,49 @@ struct Search {
     failures: FxHashMap<u64, u8>,
     steps_left: usize,
     frontier: Vec<Push>,
-    /// The nodes that this round's moves have changed for good.
-    changed: Vec<NodeId>,
+    /// How many nodes this round's moves have changed for good.
+    changes: usize,
 }
 
 impl Solver<'_> {
-    pub(crate) fn search(&mut self, start: &Start) {
+    /// Improves the assignment. It gives up once it gains too slowly to get below the cost of a `rival`.
+    pub(crate) fn search(&mut self, start: &Start, rival: Option<f64>) {
         self.fuse_windows();
-        let wiring = self.wiring;
         let mut search = Search {
             tried: Column::filled(self.graph.nodes.len(), 0),
             move_number: 1,
             failures: FxHashMap::default(),
-            steps_left: BUDGET.0 * wiring.nodes.len() + BUDGET.1,
+            steps_left: BUDGET.0 * self.wiring.nodes.len() + BUDGET.1,
             frontier: Vec::new(),
-            changed: Vec::new(),
+            changes: 0,
         };
-        for _ in 0..ROUNDS {
+        let mut last_cost = f64::INFINITY;
+        for rounds_left in (0..ROUNDS).rev() {
             let mut costly: Vec<WireId> =
                 self.graph.wires.ids().filter(|&wire| self.state.wires[wire].cost > 0.0).collect();
             costly.sort_by(|&a, &b| self.state.wires[b].cost.total_cmp(&self.state.wires[a].cost));
             for wire in costly {
-                let (look, changes) = (self.look(wire), search.changed.len());
+                let (look, changes) = (self.look(wire), search.changes);
                 let failures = search.failures.get(&look).copied().unwrap_or(0);
                 if failures < MOST_FAILURES {
                     self.callees.poll();
                     self.moves_at(wire, start, &mut search);
-                    search.failures.insert(
-                        look,
-                        if search.changed.len() > changes { 0 } else { failures + 1 },
-                    );
+                    search
+                        .failures
+                        .insert(look, if search.changes > changes { 0 } else { failures + 1 });
                 }
             }
-            if search.changed.is_empty() {
+            if std::mem::take(&mut search.changes) == 0 {
                 break;
             }
-            search.changed.clear();
             start.open.iter().rev().for_each(|&node| self.tighten(node));
+            if let Some(rival) = rival {
+                let cost = self.total_cost();
+                let gain = std::mem::replace(&mut last_cost, cost) - cost;
+                if cost - OPTIMISM * gain * rounds_left as f64 > rival {
+                    break;
+                }
+            }
         }
     }
 
@@ -137,12 +146,18 @@ impl Solver<'_> {
             let Some(push) = self.costliest(search) else { break };
             search.steps_left -= 1;
             search.tried[push.node] = search.move_number;
+            let is_too_costly = |step: f64| growth + step > PATIENCE * stake;
+            // Wires can save no more than they cost, which takes no planning of reshards to know.
+            let is_hopeless = |solver: &Self, own: f64| {
+                is_too_costly(own) && is_too_costly(own - solver.cost_around(push.node))
+            };
+            if self.least_own_growth(push).is_some_and(|own| is_hopeless(self, own)) {
+                continue;
+            }
             let choices = self.adapted(push.node, push.port, push.layout, Adapt::Replace);
             let Some(choice) = self.closest_then_cheapest(push, &choices) else { continue };
             let (old, own) = (self.state.choices[push.node], self.own_growth(push.node, choice));
-            // This bound plans no reshard.
-            let is_too_costly = |step: f64| growth + step > PATIENCE * stake;
-            if is_too_costly(own) && is_too_costly(own - self.cost_around(push.node)) {
+            if is_hopeless(self, own) {
                 continue;
             }
             let step = self.attempt_at_cost(push.node, choice, own);
@@ -163,10 +178,22 @@ impl Solver<'_> {
             self.extend_frontier(push.node, old, choice, search);
         }
         self.state.undo_to(best.1);
-        search.changed.extend(self.state.attempted());
+        search.changes += best.1;
         self.state.keep();
         search.frontier.clear();
         search.move_number += 1;
+    }
+
+    /// A bound below the growth of a contraction's own cost under `push`, which works out no choice.
+    /// Many moves end at a contraction that they would repeat.
+    fn least_own_growth(&self, push: Push) -> Option<f64> {
+        let rule = self.graph.rule(push.node).filter(|rule| rule.effort == Effort::Contraction)?;
+        let (table, layouts) = (&self.options.table, &self.prices.layouts);
+        let choice = self.state.choices[push.node]?;
+        let current = (&table[table.option(choice)], &layouts[table.port(choice, push.port)]);
+        let least = least_contraction_cost(rule, most_devices(current, &layouts[push.layout]));
+        let repeats = f64::from(self.graph.nodes[push.node].repeats);
+        Some(least * repeats - self.node_cost(push.node, Some(choice)))
     }
 
     /// Of the choices that need no reshard on the pushed wire, or else of all, the cheapest.

@@ -55,7 +55,7 @@ impl<'a> Solver<'a> {
         }
         let start = self.fix();
         let disagree = self.sweep(&start, Bias::Cheapest);
-        self.search(&start);
+        self.search(&start, None);
         if disagree {
             let cost = self.total_cost();
             let cheapest = std::mem::replace(&mut self.state, Assignment::new(self.graph));
@@ -63,7 +63,7 @@ impl<'a> Solver<'a> {
                 self.set(node, cheapest.choices[node].unwrap_or(ChoiceId::WHOLE));
             }
             self.sweep(&start, Bias::Activations);
-            self.search(&start);
+            self.search(&start, Some(cost));
             if cost < self.total_cost() {
                 self.state = cheapest;
             }

@@ -1,11 +1,11 @@
 //! The first assignment: layouts spread forward and backward from whatever is fixed.
 
 use shardwright_ir::index_of;
-use shardwright_sharding::{ChoiceId, LayoutId, NodeId, NodeKind};
+use shardwright_sharding::{ChoiceId, LayoutId, NodeId, NodeKind, WireId};
 
 use crate::boundary::Start;
 use crate::candidates::Adapt;
-use crate::options::{Choices, Surroundings};
+use crate::options::{Choices, Surroundings, copied};
 use crate::solver::Solver;
 use crate::wiring::Edge;
 
@@ -43,7 +43,7 @@ impl Solver<'_> {
     }
 
     /// For each port, the layout that its tensor has, or the one that most of its users want.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn surroundings(&self, node: NodeId) -> Surroundings {
         let info = &self.graph.nodes[node];
         let count = info.operand_ports as usize + info.results().len();
@@ -72,22 +72,25 @@ impl Solver<'_> {
     #[inline]
     pub(crate) fn tighten(&mut self, node: NodeId) {
         for wire in self.graph.nodes[node].results() {
-            let produced = self.state.wires[wire].produced;
-            if self.state.wires[wire].only_demand() == produced {
-                continue;
+            if self.state.wires[wire].only_demand() != self.state.wires[wire].produced {
+                self.tighten_result(node, wire);
             }
-            let differs =
-                |&layout: &LayoutId| layout != LayoutId::WHOLE && Some(layout) != produced;
-            let Some(wanted) = self.state.wires.wanted(wire).into_iter().filter(differs).min()
-            else {
-                continue;
-            };
-            let choices = self.adapted(node, self.graph.result_port(wire), wanted, Adapt::Add);
+        }
+    }
+
+    #[inline(never)]
+    fn tighten_result(&mut self, node: NodeId, wire: WireId) {
+        let (produced, wanted) = (self.state.wires[wire].produced, self.state.wires.wanted(wire));
+        let differs = |&&layout: &&LayoutId| layout != LayoutId::WHOLE && Some(layout) != produced;
+        let Some(&wanted) = wanted.iter().filter(differs).min() else { return };
+        let choices = self.adapted(node, self.graph.result_port(wire), wanted, Adapt::Add);
+        if !choices.is_empty() {
             self.improve(node, &choices);
         }
     }
 
     /// The choices that change that of `node` to suit `layout` at `port`.
+    #[inline]
     pub(crate) fn adapted(
         &mut self,
         node: NodeId,
@@ -96,16 +99,21 @@ impl Solver<'_> {
         how: Adapt,
     ) -> Choices {
         let Some(current) = self.state.choices[node] else { return Choices::new() };
+        let (NodeKind::Op(rule) | NodeKind::Carry(rule)) = self.graph.nodes[node].kind else {
+            return self.adapted_without_rule(node, current, port, layout);
+        };
+        copied(self.options.adapted(&mut self.prices.layouts, (rule, current), (port, layout), how))
+    }
+
+    #[inline(never)]
+    fn adapted_without_rule(
+        &mut self,
+        node: NodeId,
+        current: ChoiceId,
+        port: usize,
+        layout: LayoutId,
+    ) -> Choices {
         match self.graph.nodes[node].kind {
-            NodeKind::Op(rule) | NodeKind::Carry(rule) => {
-                let layouts = &mut self.prices.layouts;
-                Choices::from_slice(self.options.adapted(
-                    layouts,
-                    (rule, current),
-                    (port, layout),
-                    how,
-                ))
-            }
             NodeKind::Call(site) => {
                 let mut surroundings = self.surroundings(node);
                 surroundings[port] = Some(layout);
@@ -122,15 +130,17 @@ impl Solver<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn choices_in(&mut self, node: NodeId, surroundings: &Surroundings) -> Choices {
+        let (NodeKind::Op(rule) | NodeKind::Carry(rule)) = self.graph.nodes[node].kind else {
+            return self.choices_without_rule(node, surroundings);
+        };
+        copied(self.options.around(&mut self.prices.layouts, rule, surroundings))
+    }
+
+    #[inline(never)]
+    fn choices_without_rule(&mut self, node: NodeId, surroundings: &Surroundings) -> Choices {
         match self.graph.nodes[node].kind {
-            NodeKind::Op(rule) | NodeKind::Carry(rule) => {
-                match self.options.around(&mut self.prices.layouts, rule, surroundings) {
-                    &[only] => Choices::from_buf_and_len([only; 4], 1),
-                    several => Choices::from_slice(several),
-                }
-            }
             NodeKind::Call(site) => self.call_choices(node, site, surroundings),
             _ => {
                 let layouts = surroundings.iter().flatten().copied().chain([LayoutId::WHOLE]);
@@ -165,6 +175,7 @@ impl Solver<'_> {
         true
     }
 
+    #[inline(never)]
     fn settle(&mut self, node: NodeId, choices: &[ChoiceId], sweep: &mut Sweep) -> ChoiceId {
         let cheapest = self.cheapest(node, choices).map_or(choices[0], |best| best.1);
         let has_layout = |edge: &&Edge| self.state.wires[edge.wire].produced.is_some();
@@ -181,6 +192,9 @@ impl Solver<'_> {
             let taken = &layouts[self.options.table.port(choice, leader.port as usize)].splits;
             held.iter().filter(|split| taken.contains(split)).count()
         };
+        if kept(cheapest) == held.len() {
+            return cheapest;
+        }
         let most = choices.iter().map(|&choice| kept(choice)).max().unwrap_or(0);
         if kept(cheapest) == most {
             return cheapest;

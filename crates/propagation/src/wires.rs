@@ -169,7 +169,7 @@ impl Wires {
         for &(wire, state) in self.saved[count..].iter().rev() {
             self.states[wire] = state;
             if let Demands::Many = state.demands {
-                self.crowds.extend(self.saved_crowds.pop().map(|crowd| (wire, crowd)));
+                restore_crowd(wire, &mut self.crowds, &mut self.saved_crowds);
             }
         }
         self.saved.truncate(count);
@@ -180,6 +180,11 @@ impl Wires {
         self.saved.clear();
         self.saved_crowds.clear();
     }
+}
+
+#[cold]
+fn restore_crowd(wire: WireId, crowds: &mut Crowds, saved: &mut Vec<Vec<Demand>>) {
+    crowds.extend(saved.pop().map(|crowd| (wire, crowd)));
 }
 
 fn favourite(demands: &[Demand]) -> Option<LayoutId> {

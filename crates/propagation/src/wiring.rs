@@ -22,9 +22,8 @@ pub(crate) struct Wiring {
     pub(crate) nodes: Vec<NodeId>,
     /// For each node, how many times values have met on the longest way to it.
     pub(crate) depths: Column<Node, u32>,
-    /// Whether each wire is annotated for its users, who should then take it as it is.
-    /// `None` if no wire is.
-    pub(crate) binding: Option<Column<Wire, bool>>,
+    /// Whether each node is an op with an operand that is annotated for its users.
+    pub(crate) is_bound: Column<Node, bool>,
     /// Sorted by user and port.
     edges: Vec<Edge>,
     /// The position of the first input of each node, and then the number of edges.
@@ -39,7 +38,6 @@ impl Wiring {
         let mut edges = Vec::with_capacity(graph.use_count());
         let mut first_inputs = vec![0; graph.nodes.len() + 1];
         let mut depths = Column::filled(graph.nodes.len(), 0);
-        let mut binding = None;
         let is_placed = graph.live.as_slice().iter().zip(graph.remade.as_slice());
         for ((user, (&live, &remade)), end) in
             graph.nodes.ids().zip(is_placed).zip(&mut first_inputs[1..])
@@ -55,11 +53,6 @@ impl Wiring {
                     }
                 }
                 depths[user] = if edges.len() > start + 1 { deepest + 1 } else { deepest };
-                if matches!(node.kind, NodeKind::Annotation(it) if graph.annotation(it).for_users) {
-                    let binding =
-                        binding.get_or_insert_with(|| Column::filled(graph.wires.len(), false));
-                    node.results().for_each(|wire| binding[wire] = true);
-                }
             }
             *end = edges.len() as u32;
         }
@@ -67,7 +60,14 @@ impl Wiring {
         for (position, edge) in edges.iter_mut().enumerate().rev() {
             edge.next = std::mem::replace(&mut first_users[edge.wire], position as u32);
         }
-        Wiring { nodes, depths, binding, edges, first_inputs, first_users }
+        let mut wiring =
+            Wiring { nodes, depths, is_bound: Column::default(), edges, first_inputs, first_users };
+        let mut is_bound = Column::filled(graph.nodes.len(), false);
+        for edge in graph.for_users.iter().flat_map(|&wire| wiring.users(wire)) {
+            is_bound[edge.user] = graph.rule(edge.user).is_some();
+        }
+        wiring.is_bound = is_bound;
+        wiring
     }
 
     /// The edges into `node`, in the order of its ports.

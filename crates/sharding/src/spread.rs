@@ -70,7 +70,7 @@ impl Spread {
             let joined = self.hulls.entry((size, hull, other)).or_insert_with(|| {
                 let joined =
                     layouts[hull].hull(&layouts[other], &graph.sizes[size as usize].shape)?;
-                Some(layouts.intern(joined))
+                Some(layouts.intern(&joined))
             });
             joined.unwrap_or(hull)
         };

@@ -45,6 +45,8 @@ pub struct Graph {
     pub remade: Column<Node, bool>,
     /// Whether a live node uses each wire.
     pub used: Column<Wire, bool>,
+    /// The results of the annotations that speak for their users.
+    pub for_users: Vec<WireId>,
     /// The grids of its annotations, in the order of their first use.
     pub grids: Vec<Arc<Grid>>,
     /// The annotations that contradict others.

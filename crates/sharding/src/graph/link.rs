@@ -236,6 +236,9 @@ impl<'a> Linker<'a> {
             if let NodeKind::Annotation(local) = node.kind {
                 let wire = self.graph.uses[first.of_uses + node.uses.range().start];
                 let annotation = &outline.annotations[local as usize];
+                if annotation.for_users {
+                    self.graph.for_users.extend(self.nodes[first_node + index].results());
+                }
                 self.graph.pin(
                     id_at(first_node + index),
                     wire,

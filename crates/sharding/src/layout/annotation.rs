@@ -3,7 +3,7 @@
 use shardwright_ir::shard::{Grid, Sharding};
 use shardwright_ir::{DYNAMIC, limits};
 
-use super::{Axis, Combiner, Dim, Layout, Partial, Tiling};
+use super::{Axes, Axis, Combiner, Dim, Layout, Partial, Tiling};
 
 /// Why a sharding does not describe a tensor.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
@@ -56,8 +56,11 @@ impl Layout {
                 .get(dim)
                 .ok_or(AnnotationError::NoSuchDimension { dim, rank: shape.len() })?;
             let axes = axes_of(grid, numbers);
-            let devices = Axis::group_size(axes.clone()) as usize;
-            layout.splits.insert_standard(Dim::new(dim), size, axes);
+            layout.splits.insert_standard(Dim::new(dim), size, axes.iter().copied());
+            if halos.is_empty() && offsets.is_empty() {
+                continue;
+            }
+            let devices = Axis::group_size(axes) as usize;
             let tiling =
                 take_halo(&mut halos, dim)?.or(take_offsets(&mut offsets, dim, size, devices)?);
             // One shard with offsets is the whole dimension, but one shard with a halo is larger.
@@ -102,8 +105,14 @@ impl Layout {
     }
 }
 
-fn axes_of(grid: &Grid, numbers: &[i64]) -> impl Iterator<Item = Axis> + Clone {
-    numbers.iter().filter_map(|&number| Axis::of(grid, number as usize))
+#[inline]
+fn axes_of(grid: &Grid, numbers: &[i64]) -> Axes {
+    let mut axes = Axes::new();
+    numbers
+        .iter()
+        .filter_map(|&number| Axis::of(grid, number as usize))
+        .for_each(|it| axes.push(it));
+    axes
 }
 
 fn take_halo(halos: &mut &[i64], dim: usize) -> Result<Option<Tiling>, AnnotationError> {

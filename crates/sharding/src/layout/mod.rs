@@ -36,7 +36,7 @@ impl Dim {
 /// How a tensor lies on the devices. The default is whole on each of them.
 ///
 /// A layout belongs to one shape, because its blocks count elements. Padding may hold anything.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, Eq)]
 pub struct Layout {
     /// The axes that split its dimensions.
     pub splits: Splits<Dim>,
@@ -47,13 +47,33 @@ pub struct Layout {
     pub tilings: Vec<(Dim, Tiling)>,
 }
 
-/// Few layouts have more than splits, so nothing else is hashed unless it is there.
-impl Hash for Layout {
+// Few layouts have more than splits, and the derived traits pay for the rest even where it is absent.
+
+impl Clone for Layout {
     #[inline]
+    fn clone(&self) -> Layout {
+        let tilings = if self.tilings.is_empty() { Vec::new() } else { self.tilings.clone() };
+        Layout { splits: self.splits.clone(), partial: self.partial.clone(), tilings }
+    }
+}
+
+impl PartialEq for Layout {
+    #[inline(always)]
+    fn eq(&self, other: &Layout) -> bool {
+        let is_simple = |it: &Layout| it.partial.is_none() && it.tilings.is_empty();
+        self.splits == other.splits
+            && (is_simple(self) && is_simple(other) || self.has_rest_of(other))
+    }
+}
+
+impl Hash for Layout {
+    #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.splits.hash(state);
         self.partial_axes().iter().for_each(|axis| axis.stride.hash(state));
-        self.tilings.iter().for_each(|tiling| tiling.hash(state));
+        if !self.tilings.is_empty() {
+            self.tilings.hash(state);
+        }
     }
 }
 
@@ -99,6 +119,11 @@ impl Layout {
     #[inline]
     pub fn is_whole(&self) -> bool {
         self.splits.is_empty() && self.partial.is_none() && self.tilings.is_empty()
+    }
+
+    #[inline(never)]
+    fn has_rest_of(&self, other: &Layout) -> bool {
+        self.partial == other.partial && self.tilings == other.tilings
     }
 
     /// The tiling of `dim`, if it has one.
@@ -164,7 +189,7 @@ impl Layout {
 
     /// The shape of each device's shard of a tensor of `shape`.
     pub fn shard_shape(&self, shape: &[i64]) -> Shape {
-        let mut sizes = Shape::from_slice(shape);
+        let mut sizes = copy_shape(shape);
         let slots = &mut sizes[..];
         for splits in self.splits.by_place() {
             let size = &mut slots[splits[0].place.index()];
@@ -199,6 +224,18 @@ impl Layout {
     }
 }
 
+/// Shapes are too short to be worth a call of `memcpy`.
+#[inline]
+pub(crate) fn copy_shape(shape: &[i64]) -> Shape {
+    match *shape {
+        [] => Shape::new(),
+        [a] => Shape::from_buf_and_len([a, 0, 0, 0, 0], 1),
+        [a, b] => Shape::from_buf_and_len([a, b, 0, 0, 0], 2),
+        [a, b, c] => Shape::from_buf_and_len([a, b, c, 0, 0], 3),
+        _ => Shape::from_slice(shape),
+    }
+}
+
 /// What costs need to know about the type of a whole tensor. It needs no table.
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct TensorSize {
@@ -212,7 +249,7 @@ pub struct TensorSize {
 impl Clone for TensorSize {
     #[inline]
     fn clone(&self) -> TensorSize {
-        TensorSize { shape: Shape::from_slice(&self.shape), scalar: self.scalar }
+        TensorSize { shape: copy_shape(&self.shape), scalar: self.scalar }
     }
 }
 
@@ -223,8 +260,7 @@ impl TensorSize {
     /// The size of `ty`.
     #[inline]
     pub fn of(table: &Table, ty: TypeId) -> TensorSize {
-        let shape =
-            table.tensor(ty).map_or_else(Shape::new, |tensor| Shape::from_slice(&tensor.shape));
+        let shape = table.tensor(ty).map_or_else(Shape::new, |tensor| copy_shape(&tensor.shape));
         TensorSize { shape, scalar: table.scalar(ty) }
     }
 

@@ -58,11 +58,12 @@ impl<Place: Copy> Split<Place> {
     }
 
     /// Whether `splits`, all of one place, are a valid way to cut a range of `size`.
-    #[inline]
+    #[inline(always)]
     pub fn fit(splits: &[Self], size: i64) -> bool {
-        if let [only] = splits {
-            return only.block == EVEN || only.period() >= size || size % only.period() == 0;
-        }
+        matches!(splits, [only] if only.period() >= size) || Self::nest(splits, size)
+    }
+
+    fn nest(splits: &[Self], size: i64) -> bool {
         let (even, fixed) = splits.split_at(splits.partition_point(|split| split.block == EVEN));
         let Some(first) = fixed.first() else { return true };
         let tiles = size == DYNAMIC
@@ -109,7 +110,7 @@ impl<Place: Copy> Clone for Splits<Place> {
 
 /// The size of an axis nearly always follows from its stride.
 impl<Place: Hash> Hash for Splits<Place> {
-    #[inline]
+    #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
         for split in self.iter() {
             (&split.place, split.axis.stride, split.block).hash(state);
@@ -161,7 +162,7 @@ impl<Place: Copy + Ord> Splits<Place> {
     }
 
     /// Adds a split. An [`EVEN`] one comes after the other even ones of its place.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, split: Split<Place>) {
         match self.0.last() {
             Some(last) if last.place >= split.place => self.insert_within(split),
@@ -169,6 +170,7 @@ impl<Place: Copy + Ord> Splits<Place> {
         }
     }
 
+    #[inline(never)]
     fn insert_within(&mut self, split: Split<Place>) {
         let at = self.0.iter().take_while(|other| other.order() <= split.order()).count();
         self.0.insert(at, split);
@@ -193,6 +195,12 @@ impl<Place: Copy + Ord> Splits<Place> {
             period /= i64::from(axis.size);
             self.insert(Split { place, axis, block: period });
         }
+    }
+
+    /// Removes every split.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.0.clear();
     }
 
     /// Keeps the splits for which `keep` holds.

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::{
     Access, Effort, Factor, FactorInfo, FactorKind, Key, Linear, Port, Role, Rule, Tilings,
 };
+use crate::layout::copy_shape;
 use crate::rules::Capture;
 use crate::{Combiner, Facts, TensorSize};
 
@@ -27,13 +28,12 @@ const UNSIZED: i64 = -1;
 
 impl<'a> RuleBuilder<'a> {
     pub(crate) fn new(body: &'a Body, facts: &'a Facts, op: OpId, captures: &'a [Capture]) -> Self {
-        let operands =
-            body.operands(op).iter().copied().chain(captures.iter().map(|capture| capture.tensor));
+        let port = |value: ValueId| Port::whole(body, body.ty(value));
         let mut ports =
             Vec::with_capacity(body.operands(op).len() + captures.len() + body.results(op).len());
-        operands
-            .chain(body.results(op))
-            .for_each(|value| ports.push(Port::whole(body, body.ty(value))));
+        ports.extend(body.operands(op).iter().copied().map(port));
+        ports.extend(captures.iter().map(|capture| port(capture.tensor)));
+        ports.extend(body.results(op).map(port));
         let rule = Rule {
             ports,
             operand_count: body.operands(op).len() + captures.len(),
@@ -49,7 +49,7 @@ impl<'a> RuleBuilder<'a> {
 
     /// The global shape of a port.
     pub fn shape(&self, port: usize) -> Shape {
-        Shape::from_slice(&self.rule.ports[port].size.shape)
+        copy_shape(&self.rule.ports[port].size.shape)
     }
 
     /// The global shape of the first result.
@@ -231,15 +231,15 @@ impl<'a> RuleBuilder<'a> {
 }
 
 impl Port {
+    #[inline(always)]
     fn whole(body: &Body, ty: TypeId) -> Port {
         let size = TensorSize::of(body.table(), ty);
         let role = if body.table().tensor(ty).is_some() { Role::Data } else { Role::Scalar };
-        Port {
-            dims: SmallVec::from_elem(Access::Whole, size.shape.len()),
-            size,
-            role,
-            combiner: None,
-        }
+        let dims = match size.shape.len() {
+            rank @ ..=4 => SmallVec::from_buf_and_len([Access::Whole; 4], rank),
+            rank => SmallVec::from_elem(Access::Whole, rank),
+        };
+        Port { dims, size, role, combiner: None }
     }
 }
 

@@ -49,6 +49,7 @@ impl Rule {
     }
 
     /// Absorbs `splits`, which `layout` has on one dimension.
+    #[inline(never)]
     fn absorb_dim(
         &self,
         option: &mut ShardingOption,

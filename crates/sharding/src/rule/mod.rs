@@ -248,7 +248,7 @@ pub struct ShardingOption {
 
 /// Few options have more than splits, so nothing else is hashed unless it is there.
 impl Hash for ShardingOption {
-    #[inline]
+    #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.splits.hash(state);
         if self.passing.is_some() || !self.tilings.is_empty() {

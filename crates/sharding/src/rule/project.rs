@@ -22,22 +22,24 @@ impl Rule {
     ) -> Option<SmallVec<[LayoutId; 4]>> {
         self.allows(option).then_some(())?;
         let is_finished = option.passing.is_none() && self.reduced_axes(option).next().is_none();
-        let mut ids = SmallVec::<[LayoutId; 4]>::new();
+        let (mut ids, mut layout) = (SmallVec::<[LayoutId; 4]>::new(), Layout::default());
         for (index, port) in self.ports.iter().enumerate() {
+            let dims = &port.dims[..];
             let is_alike = |other: &Port| {
-                other.dims == port.dims && (self.is_plain || other.size.shape == port.size.shape)
+                other.dims[..] == *dims && (self.is_plain || other.size.shape == port.size.shape)
             };
             let compared = if is_finished { index.min(4) } else { 0 };
             if let Some(earlier) = self.ports[..compared].iter().position(is_alike) {
                 ids.push(ids[earlier]);
                 continue;
             }
-            let mut layout = Layout::default();
+            layout.splits.clear();
+            layout.tilings.clear();
             if !is_finished {
                 layout.partial = self.partial(option, index)?;
             }
             self.split(option, port, &mut layout)?;
-            ids.push(layouts.intern(layout));
+            ids.push(layouts.intern(&layout));
         }
         Some(ids)
     }
@@ -54,7 +56,7 @@ impl Rule {
     }
 
     /// Gives `layout` the splits and the tilings of `port`.
-    #[inline]
+    #[inline(always)]
     fn split(&self, option: &ShardingOption, port: &Port, layout: &mut Layout) -> Option<()> {
         let splits = &option.splits[..];
         if !splits.is_empty() && (!self.is_plain || !option.tilings.is_empty()) {
@@ -69,6 +71,7 @@ impl Rule {
         Some(())
     }
 
+    #[inline(never)]
     fn project_all(&self, option: &ShardingOption, port: &Port, layout: &mut Layout) -> Option<()> {
         for (dim, (&access, &size)) in port.dims.iter().zip(&port.size.shape).enumerate() {
             if let Access::Row { sum, position, .. } = access {
@@ -108,7 +111,7 @@ impl Rule {
                     .all(|port| port.dims.iter().zip(&port.size.shape).all(projects)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn factor_allows(&self, splits: &[Split<Factor>]) -> bool {
         let factor = &self.factors[splits[0].place.index()];
         factor.kind != FactorKind::Fixed

@@ -1,6 +1,5 @@
 //! The options of one function, and the layouts that they give the ports of its nodes.
 
-use std::borrow::Cow;
 use std::ops::Index;
 use std::sync::Arc;
 
@@ -72,12 +71,8 @@ impl ChoiceTable {
     }
 
     /// The id of `option`.
-    pub fn intern(&mut self, option: ShardingOption) -> OptionId {
-        if option.is_whole() {
-            OptionId::WHOLE
-        } else {
-            OptionId(self.options.intern(Cow::Owned(option)))
-        }
+    pub fn intern(&mut self, option: &ShardingOption) -> OptionId {
+        if option.is_whole() { OptionId::WHOLE } else { OptionId(self.options.intern(option)) }
     }
 
     /// Adds a choice.

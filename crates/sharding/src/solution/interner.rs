@@ -1,13 +1,11 @@
 //! Numbers for distinct values.
 
-use std::borrow::Cow;
-use std::hash::{BuildHasher, Hash};
+use std::hash::{Hash, Hasher};
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 
 /// A position in a list. It counts from 1, so that an `Option` of it takes no more room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -46,23 +44,33 @@ impl<T: Clone + Default + Eq + Hash> Interner<T> {
 
     /// The number of `value`, which is not the default.
     #[inline]
-    pub(super) fn intern(&mut self, value: Cow<T>) -> Number {
-        let at = |number: &Number| &*self.values[number.index()];
-        let hash = |value: &T| FxBuildHasher.hash_one(value);
-        match self.numbers.entry(hash(&value), |it| *at(it) == *value, |it| hash(at(it))) {
-            Entry::Occupied(entry) => *entry.get(),
-            Entry::Vacant(entry) => {
-                let number = *entry.insert(Number::at(self.values.len())).get();
-                self.values.push(Arc::new(value.into_owned()));
-                number
-            }
+    pub(super) fn intern(&mut self, value: &T) -> Number {
+        let hash = hash_of(value);
+        match self.numbers.find(hash, |number| *self.values[number.index()] == *value) {
+            Some(&number) => number,
+            None => self.add(hash, value),
         }
+    }
+
+    #[inline(never)]
+    fn add(&mut self, hash: u64, value: &T) -> Number {
+        let number = Number::at(self.values.len());
+        self.values.push(Arc::new(value.clone()));
+        self.numbers.insert_unique(hash, number, |number| hash_of(&*self.values[number.index()]));
+        number
     }
 
     #[inline]
     pub(super) fn values(&self) -> &[Arc<T>] {
         &self.values
     }
+}
+
+#[inline(always)]
+fn hash_of(value: &impl Hash) -> u64 {
+    let mut hasher = FxHasher::default();
+    value.hash(&mut hasher);
+    hasher.finish()
 }
 
 impl<T: Eq> PartialEq for Interner<T> {

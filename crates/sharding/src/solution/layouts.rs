@@ -1,6 +1,5 @@
 //! The layouts of one function, by id.
 
-use std::borrow::Cow;
 use std::ops::Index;
 use std::sync::Arc;
 
@@ -39,21 +38,8 @@ impl Layouts {
     }
 
     /// The id of `layout`.
-    pub fn intern(&mut self, layout: Layout) -> LayoutId {
-        if layout.is_whole() {
-            LayoutId::WHOLE
-        } else {
-            LayoutId(self.0.intern(Cow::Owned(layout)))
-        }
-    }
-
-    /// The id of `layout`, which is copied only if it is new.
-    pub fn intern_copy(&mut self, layout: &Layout) -> LayoutId {
-        if layout.is_whole() {
-            LayoutId::WHOLE
-        } else {
-            LayoutId(self.0.intern(Cow::Borrowed(layout)))
-        }
+    pub fn intern(&mut self, layout: &Layout) -> LayoutId {
+        if layout.is_whole() { LayoutId::WHOLE } else { LayoutId(self.0.intern(layout)) }
     }
 
     /// The layout with this id, for those who keep it.
