@@ -126,8 +126,9 @@ impl Table {
     /// Makes room for what about `ops` ops need.
     pub(crate) fn reserve(&mut self, ops: usize) {
         const MOST_INTERNED: usize = 56;
-        self.types.reserve((ops / 8).min(MOST_INTERNED));
-        self.attrs.reserve((ops / 4).min(MOST_INTERNED));
+        self.types.reserve((ops / 3).min(MOST_INTERNED));
+        self.attrs.reserve((ops / 3).min(MOST_INTERNED));
+        self.text.reserve(4 * ops);
     }
 
     /// Stores the text of a name.

@@ -1,7 +1,7 @@
 //! Names for attributes and types.
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::SharedText;
+use shardwright_ir::{AffineMap, SharedText};
 
 use crate::SyntaxError;
 
@@ -23,6 +23,8 @@ pub(crate) struct Alias {
     pub(crate) name: Box<str>,
     /// The value, in which no alias is left.
     pub(crate) text: SharedText,
+    /// The value if it is a map, as most are, so that each segment need not read it again.
+    pub(crate) map: Option<AffineMap>,
     /// Whether every release reads the text.
     pub(crate) is_portable: bool,
 }

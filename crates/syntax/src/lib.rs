@@ -1,6 +1,7 @@
 //! Internal to Shardwright, with no stable interface: MLIR text to IR and back.
 
 mod aliases;
+mod chunk;
 mod error;
 mod file;
 mod format;

@@ -8,6 +8,7 @@ mod shard;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use la_arena::Arena;
 use rustc_hash::FxHashMap;
 
 use crate::{
@@ -70,10 +71,21 @@ impl Builder {
 
     /// Makes room for about `ops` ops.
     pub fn reserve(&mut self, ops: usize) {
+        let (body, values, regions) = (&mut self.body, ops + ops / 2, ops / 4);
+        reserve(&mut body.ops, ops);
+        reserve(&mut body.values, values);
+        reserve(&mut body.blocks, regions);
+        reserve(&mut body.regions, regions);
         self.pending.reserve(ops);
-        self.body.op_pool.reserve(ops);
-        self.body.value_pool.reserve(2 * ops);
-        self.body.table.reserve(ops);
+        body.op_pool.reserve(ops);
+        body.origins.reserve(ops);
+        body.twins.0.reserve(ops);
+        body.locations.reserve(ops);
+        body.names.reserve(values);
+        body.value_pool.reserve(5 * ops / 2);
+        body.block_pool.reserve(regions);
+        body.region_pool.reserve(regions);
+        body.table.reserve(ops);
     }
 
     /// The table, to add types, attributes and names to.
@@ -167,7 +179,7 @@ impl Builder {
     }
 
     /// Adds an op whose results are the values from `first_result` on.
-    #[inline]
+    #[inline(always)]
     fn add_op(
         &mut self,
         kind: OpKind,
@@ -179,9 +191,9 @@ impl Builder {
         let id = self.body.ops.alloc(Op {
             kind,
             attrs,
-            operands: Pooled::append(&mut self.body.value_pool, operands.iter().copied()),
+            operands: append_few(&mut self.body.value_pool, operands),
             results: Pooled::between(first_result, self.body.values.len()),
-            regions: Pooled::append(&mut self.body.region_pool, regions.iter().copied()),
+            regions: append_few(&mut self.body.region_pool, regions),
         });
         self.body.origins.push(self.origin.unwrap_or(id));
         self.body.twins.0.push(id);
@@ -262,6 +274,24 @@ impl Builder {
         }
         self.body.names.push(self.stem.unwrap_or_default());
         self.body.values.alloc(Value { ty, definition })
+    }
+}
+
+/// [`Pooled::append`] for a list that is too short to pay for the setup of a bulk copy.
+#[inline(always)]
+fn append_few<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Pooled {
+    let start = pool.len();
+    for &item in items {
+        pool.push(item);
+    }
+    Pooled::between(start, pool.len())
+}
+
+/// Makes room for `count` entries in all. An arena can only be given room when it is made.
+fn reserve<T>(arena: &mut Arena<T>, count: usize) {
+    if arena.len() < count {
+        let old = std::mem::replace(arena, Arena::with_capacity(count));
+        arena.alloc_many(old.into_iter().map(|entry| entry.1));
     }
 }
 

@@ -265,8 +265,13 @@ impl<'a> Parser<'a> {
         if let Some(&known) = self.known_attrs.get(name) {
             return Ok(known);
         }
-        let text = self.alias_text(name, start)?;
-        let typed = self.elsewhere(&text, start..self.at, |parser| parser.typed_attribute())?;
+        let typed = match self.aliases.get(name).and_then(|alias| alias.map.clone()) {
+            Some(map) => (self.intern(Attr::Map(map)), None),
+            None => {
+                let text = self.alias_text(name, start)?;
+                self.elsewhere(&text, start..self.at, |parser| parser.typed_attribute())?
+            }
+        };
         self.known_attrs.insert(name, typed);
         Ok(typed)
     }

@@ -9,19 +9,14 @@ use crate::error::Parse;
 
 impl<'a> Parser<'a> {
     /// An argument whose type is `index` until the text says otherwise.
-    fn untyped_argument(&mut self, arguments: &mut Arguments<'a>) -> Parse {
+    fn untyped_argument(&mut self, arguments: &mut Arguments) -> Parse {
         let name = self.new_name()?;
         arguments.push(Argument { name, ty: TypeId::INDEX, location: self.location()? });
         Ok(())
     }
 
     /// `(%argument = %operand, ..)`.
-    fn assignments(
-        &mut self,
-        op: &mut Draft<'a>,
-        group: u8,
-        arguments: &mut Arguments<'a>,
-    ) -> Parse {
+    fn assignments(&mut self, op: &mut Draft<'a>, group: u8, arguments: &mut Arguments) -> Parse {
         self.list(b"()", |parser| {
             parser.untyped_argument(arguments)?;
             parser.expect(b'=')?;
@@ -34,7 +29,7 @@ impl<'a> Parser<'a> {
         &self,
         op: &mut Draft<'a>,
         group: u8,
-        arguments: &mut [Argument<'a>],
+        arguments: &mut [Argument],
         types: &[TypeId],
         start: usize,
     ) -> Parse {
@@ -50,7 +45,7 @@ impl<'a> Parser<'a> {
         op: &mut Draft<'a>,
         keyword: &str,
         group: u8,
-        arguments: &mut Arguments<'a>,
+        arguments: &mut Arguments,
     ) -> Parse {
         if !self.eat_token(keyword) {
             return Ok(());
@@ -91,7 +86,7 @@ impl<'a> Parser<'a> {
         self.branches(op, Entry::with(&[]).ending_in(OpKind::ScfYield))
     }
 
-    fn branches(&mut self, op: &mut Draft<'a>, entry: Entry<'_, 'a>) -> Parse {
+    fn branches(&mut self, op: &mut Draft<'a>, entry: Entry<'_>) -> Parse {
         self.region(op, entry)?;
         if self.eat_token("else") {
             self.region(op, entry)?;

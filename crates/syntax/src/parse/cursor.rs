@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Parser;
 use crate::SyntaxError;
+use crate::chunk::{Chunk, Padded};
 use crate::error::Parse;
 
 /// Which bytes are letters, digits or among `others`.
@@ -22,7 +23,7 @@ const fn alphanumeric_or(others: &[u8]) -> [bool; 256] {
 
 /// Whether `byte` can be part of a bare identifier.
 #[inline]
-pub(super) fn is_word(byte: u8) -> bool {
+pub(crate) fn is_word(byte: u8) -> bool {
     static WORD: [bool; 256] = alphanumeric_or(b"_$.");
     WORD[byte as usize]
 }
@@ -34,21 +35,12 @@ pub(super) fn is_name(byte: u8) -> bool {
     NAME[byte as usize]
 }
 
-/// Where the run of `wanted` bytes that starts at `at` ends.
-#[inline]
-fn run_end(bytes: &[u8], mut at: usize, wanted: impl Fn(u8) -> bool) -> usize {
-    while bytes.get(at).is_some_and(|&byte| wanted(byte)) {
-        at += 1;
-    }
-    at
-}
-
 /// Where the name that starts at `at`, after its sigil, ends.
-#[inline]
-pub(super) fn name_end(bytes: &[u8], at: usize) -> usize {
-    match bytes.get(at) {
-        Some(b'0'..=b'9') => run_end(bytes, at + 1, |byte| byte.is_ascii_digit()),
-        _ => run_end(bytes, at, is_name),
+#[inline(always)]
+pub(super) fn name_end(bytes: &Padded, at: usize) -> usize {
+    match bytes.window::<{ Chunk::LEN }>(at)[0] {
+        b'0'..=b'9' => bytes.run_end(at, Chunk::is_digit),
+        _ => bytes.run_end(at, |chunk| chunk.is_word() | chunk.is(b'-')),
     }
 }
 
@@ -56,16 +48,16 @@ impl<'a> Parser<'a> {
     /// The byte at `at`, or 0 past the end.
     #[inline]
     pub(super) fn byte(&self, at: usize) -> u8 {
-        self.text.as_bytes().get(at).copied().unwrap_or(0)
+        self.bytes.get(at).copied().unwrap_or(0)
     }
 
     #[inline]
     pub(super) fn rest(&self) -> &'a [u8] {
-        &self.text.as_bytes()[self.at..]
+        &self.bytes[self.at..]
     }
 
     /// The first byte of the next token, or 0 at the end.
-    #[inline]
+    #[inline(always)]
     pub(super) fn peek(&mut self) -> u8 {
         let mut byte = self.byte(self.at);
         if byte == b' ' {
@@ -75,9 +67,12 @@ impl<'a> Parser<'a> {
         if byte > b' ' && byte != b'/' { byte } else { self.skip_trivia() }
     }
 
+    #[inline(never)]
     fn skip_trivia(&mut self) -> u8 {
         loop {
-            self.at = self.end_of(self.at, |byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r'));
+            self.at = self.bytes.run_end(self.at, |chunk| {
+                chunk.is(b' ') | chunk.is(b'\t') | chunk.is(b'\n') | chunk.is(b'\r')
+            });
             if !self.rest().starts_with(b"//") {
                 return self.byte(self.at);
             }
@@ -90,7 +85,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Where the next token starts.
-    #[inline]
+    #[inline(always)]
     pub(super) fn start(&mut self) -> usize {
         self.peek();
         self.at
@@ -102,11 +97,14 @@ impl<'a> Parser<'a> {
 
     /// Where the run of `wanted` bytes that starts at `from` ends.
     #[inline]
-    pub(super) fn end_of(&self, from: usize, wanted: impl Fn(u8) -> bool) -> usize {
-        run_end(self.text.as_bytes(), from, wanted)
+    pub(super) fn end_of(&self, mut from: usize, wanted: impl Fn(u8) -> bool) -> usize {
+        while self.text.as_bytes().get(from).is_some_and(|&byte| wanted(byte)) {
+            from += 1;
+        }
+        from
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn eat(&mut self, byte: u8) -> bool {
         // Not `self.at += usize::from(found)`: optimized builds of Rust 1.95 lose that step.
         if self.peek() != byte {
@@ -156,7 +154,7 @@ impl<'a> Parser<'a> {
         if !(first.is_ascii_alphabetic() || first == b'_') {
             return "";
         }
-        &self.text[self.at..self.end_of(self.at, is_word)]
+        &self.text[self.at..self.bytes.run_end(self.at, Chunk::is_word)]
     }
 
     /// A bare identifier; `what` says what it is for.
@@ -174,7 +172,7 @@ impl<'a> Parser<'a> {
             return Err(self.expected(what));
         }
         let start = self.at;
-        self.at = name_end(self.text.as_bytes(), start + 1);
+        self.at = name_end(&self.bytes, start + 1);
         Ok(&self.text[start..self.at])
     }
 

@@ -84,7 +84,7 @@ impl<'a> Parser<'a> {
                     self.operands(op, group)?;
                 }
                 Piece::Operands(group) => self.operand(op, group)?,
-                Piece::Variable(index) => variables[index] = self.ty()?,
+                Piece::Variable(index) => variables[index] = self.value_type()?,
                 Piece::Attributes => self.attributes(op)?,
                 Piece::Attribute(key, style) => {
                     let attr = self.styled(style, variables)?;
@@ -131,9 +131,12 @@ impl<'a> Parser<'a> {
                 self.assign_types(op.operands.iter_mut().skip(1), &inputs, start)?;
             }
             Piece::SelectTypes => {
-                let first = self.ty()?;
-                *variables =
-                    if self.eat(b',') { [self.ty()?, first] } else { [first, TypeId::BOOL] };
+                let first = self.value_type()?;
+                *variables = if self.eat(b',') {
+                    [self.value_type()?, first]
+                } else {
+                    [first, TypeId::BOOL]
+                };
             }
             Piece::Spelled(key) => {
                 let mut names = KEY_NAMES.iter().filter(|row| row.0 == key);

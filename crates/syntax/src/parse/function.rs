@@ -43,7 +43,7 @@ impl<'a> Parser<'a> {
         self.region(op, Entry::with(&arguments))
     }
 
-    fn parameters(&mut self, op: &mut Draft<'a>) -> Parse<(Types, Arguments<'a>)> {
+    fn parameters(&mut self, op: &mut Draft<'a>) -> Parse<(Types, Arguments)> {
         let (mut types, mut arguments, mut attrs) = (Types::new(), Arguments::new(), Vec::new());
         self.list(b"()", |parser| {
             let name = if parser.peek() == b'%' { Some(parser.new_name()?) } else { None };

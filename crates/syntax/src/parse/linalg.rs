@@ -23,6 +23,7 @@ impl<'a> Parser<'a> {
             self.expect(b'=')?;
             self.attributes_or_alias(op)?;
         }
+        op.head_end = Some(self.start());
         self.region(op, Entry::default())?;
         op.results = self.arrow_types()?;
         Ok(())

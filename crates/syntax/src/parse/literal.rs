@@ -159,17 +159,20 @@ impl<'a> Parser<'a> {
     }
 
     /// A decimal number or `?`, if one is next.
+    #[inline]
     pub(super) fn size(&mut self) -> Parse<Option<i64>> {
         if self.eat(b'?') {
             return Ok(Some(DYNAMIC));
         }
-        let start = self.at;
-        self.at = self.end_of(start, |byte| byte.is_ascii_digit());
+        let (start, mut size) = (self.at, Some(0i64));
+        while let digit @ b'0'..=b'9' = self.byte(self.at) {
+            size = size.and_then(|size| size.checked_mul(10)?.checked_add((digit - b'0').into()));
+            self.at += 1;
+        }
         if self.at == start {
             return Ok(None);
         }
-        let size = self.text[start..self.at].parse();
-        size.map(Some).map_err(|_| self.error_from(start, "this size does not fit in 64 bits"))
+        size.map(Some).ok_or_else(|| self.error_from(start, "this size does not fit in 64 bits"))
     }
 
     /// Skips from an opening bracket to after its partner.

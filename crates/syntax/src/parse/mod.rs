@@ -10,10 +10,12 @@ mod linalg;
 mod literal;
 mod pattern;
 mod region;
+mod repeated;
 mod scope;
 mod shard;
 mod statement;
 mod top;
+mod twins;
 mod types;
 
 use std::borrow::Cow;
@@ -22,8 +24,10 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use shardwright_ir::{Attr, AttrId, Builder, SharedText, TypeId, limits};
 
+use crate::chunk::Padded;
 use crate::error::Parse;
 use crate::{Aliases, File, Parsed, Releases, SourceMap, SyntaxError};
+pub(crate) use cursor::is_word;
 pub(crate) use literal::{hex_byte, leading_string};
 
 /// Reads a run of statements from a function or a module, or all the blocks of a function.
@@ -33,18 +37,20 @@ pub(crate) use literal::{hex_byte, leading_string};
 /// its label, because a function without a block is a declaration.)
 pub fn parse_ops(text: &SharedText, aliases: &Aliases) -> Result<Parsed, SyntaxError> {
     /// Fewer than most ops take, so that the arenas seldom grow.
-    const BYTES_PER_OP: usize = 64;
-    const MOST_RESERVED: usize = 1 << 16;
-    const MOST_TYPES: usize = 56;
+    const BYTES_PER_OP: usize = 80;
+    const MOST_RESERVED: usize = 1 << 12;
+    const MOST_KNOWN: usize = 56;
     let mut out = Builder::default();
     let ops = (text.len() / BYTES_PER_OP).min(MOST_RESERVED);
     out.reserve(ops);
     let mut parser = Parser::new(text, Cow::Borrowed(aliases), &mut out);
     parser.map.ops.reserve(ops);
-    parser.map.values.reserve(ops);
+    parser.map.values.reserve(ops + ops / 2);
     parser.scope.reserve(ops);
     parser.patterns.reserve(ops);
-    parser.known_types.reserve(ops.min(MOST_TYPES));
+    parser.regions.reserve(ops / 8);
+    parser.twins.reserve(ops);
+    parser.known_types.reserve(ops.min(MOST_KNOWN));
     let blocks = parser.root_blocks().map_err(|error| *error)?;
     let Parser { map, releases, .. } = parser;
     Ok(Parsed { body: out.finish_with(&blocks), map, releases })
@@ -75,19 +81,25 @@ type Typed = (AttrId, Option<TypeId>);
 struct Parser<'a> {
     source: &'a SharedText,
     text: &'a str,
+    /// The same text, to look at in chunks.
+    bytes: Padded<'a>,
     at: usize,
     out: &'a mut Builder,
     aliases: Cow<'a, Aliases>,
     map: SourceMap,
     releases: Releases,
-    scope: scope::Scope<'a>,
+    scope: scope::Scope,
+    /// A number for each name of a value that is too long for a key.
+    long_names: FxHashMap<&'a [u8], u64>,
     labels: region::Labels<'a>,
-    patterns: pattern::Patterns<'a>,
+    patterns: pattern::Patterns,
+    regions: repeated::Regions,
+    twins: twins::Twins,
     depth: usize,
     /// The bytes that writing out aliases has added so far.
     expanded: usize,
     /// What texts that were read before stand for. Programs repeat few types and attributes often.
-    known_types: FxHashMap<&'a str, TypeId>,
+    known_types: FxHashMap<types::TypeText, TypeId>,
     known_attrs: FxHashMap<&'a str, Typed>,
 }
 
@@ -97,14 +109,18 @@ impl<'a> Parser<'a> {
         Parser {
             source,
             text: source,
+            bytes: Padded::new(source.as_bytes()),
             at: if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 },
             out,
             aliases,
             map: SourceMap::default(),
             releases: Releases::ALL,
             scope: scope::Scope::default(),
+            long_names: FxHashMap::default(),
             labels: region::Labels::default(),
             patterns: pattern::Patterns::default(),
+            regions: repeated::Regions::default(),
+            twins: twins::Twins::default(),
             depth: 0,
             expanded: 0,
             known_types: FxHashMap::default(),

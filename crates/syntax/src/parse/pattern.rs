@@ -1,245 +1,344 @@
-//! Statements that differ from an earlier one only in the names of their results and operands.
+//! Statements that differ from an earlier one only in the names of values and the shapes of tensors.
 //!
 //! A model repeats its layers, so most statements are such. One is read by comparing its text with the
 //! earlier one's. The body, the source map and the errors are exactly those of reading it afresh.
 
-use std::hash::Hasher;
+use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHasher};
-use shardwright_ir::{OpId, Pooled, Stretch, TypeId, ValueId, id_at};
+use rustc_hash::FxHashMap;
+use shardwright_ir::{OpId, Pooled, TypeId, id_at};
 use smallvec::SmallVec;
 
 use super::Parser;
 use super::cursor::name_end;
-use super::scope::{Mention, ValueKey};
-use super::statement::Draft;
+use super::scope::Mention;
+use super::statement::{Draft, Operand, check_names};
+use super::types::TENSOR;
+use crate::chunk::{Chunk, Padded, mix, prefix};
 use crate::error::Parse;
 
-/// Longer statements seldom repeat.
-const LONGEST: usize = 2048;
-/// How many patterns with one first line are tried.
-const CANDIDATES: usize = 12;
+/// Longer texts seldom repeat.
+pub(super) const LONGEST: usize = 2048;
+/// How many earlier texts with one hash are tried.
+pub(super) const CANDIDATES: usize = 12;
+/// The most operands and the most results of a pattern.
+const MOST: usize = 8;
+/// The most different tensor types that a pattern has holes for.
+const VARIABLES: usize = 4;
 /// What a pattern may end with. After any other token, a statement might go on in another way.
 const FOLLOWERS: [&str; 3] = ["%", "}", "loc("];
 
 #[derive(Default)]
-pub(super) struct Patterns<'a> {
-    all: Vec<Pattern<'a>>,
-    holes: Vec<Hole<'a>>,
-    regions: Vec<Region>,
-    bindings: Vec<(ValueKey<'a>, Option<ValueId>)>,
+pub(super) struct Patterns {
+    all: Vec<Pattern>,
+    holes: Vec<(Text, Hole)>,
+    slots: Vec<Slot>,
     /// The newest pattern for each [outline](outline).
     by_outline: FxHashMap<u64, u32>,
-    /// That of the statement before.
-    previous: Option<u32>,
+    /// The [types of values](Parser::value_type) in the statements that are being read.
+    pub(super) written: Vec<(Range<usize>, TypeId)>,
 }
 
-/// A statement's text, with a hole for each name of a result or an operand.
+/// A statement's text from the op's name on, with holes.
 #[derive(Clone, Copy)]
-struct Pattern<'a> {
+struct Pattern {
     /// The op that was made of it.
     op: OpId,
-    depth: u8,
-    /// How many of the holes are results. They come first.
-    results: u8,
+    depth: u32,
+    name_len: u32,
+    /// Each with the text before it.
     holes: Pooled,
-    /// The text after the last hole, up to and with one of [`FOLLOWERS`].
-    tail: &'a [u8],
-    /// Where the tail was, and the length of its follower.
-    tail_start: usize,
-    follower: u8,
-    /// Where the op's name is, from the end of the last result's name.
-    name: Pooled,
-    region: Option<u32>,
+    /// The text after the last hole, up to and with one of [`FOLLOWERS`] or the `{` of a region.
+    tail: Text,
+    follower_len: u32,
+    /// Whether it is only the head of a `linalg.generic`, after which come a region and result types.
+    is_head: bool,
+    /// The slots for the types of the operands and of the results.
+    operands: Pooled,
+    results: Pooled,
     /// An older pattern with the same outline.
     rival: Option<u32>,
-    /// The pattern that came after this one last time.
-    next: Option<u32>,
+}
+
+/// A part of the source.
+#[derive(Clone, Copy, Default)]
+struct Text {
+    start: usize,
+    len: usize,
 }
 
 #[derive(Clone, Copy)]
-struct Hole<'a> {
-    before: &'a [u8],
-    /// How many results the name stands for, or which of them an operand is.
-    number: u32,
+enum Hole {
+    /// The name of the next operand, after its `%`.
+    Operand { member: u32 },
+    /// A ranked tensor type, after [`TENSOR`], which becomes the next variable. Its element type is
+    /// fixed, because the types that a form implies depend on that.
+    Tensor { element: TypeId },
+    /// The text of this variable again.
+    Same(u8),
 }
 
-/// A region that lies in the tail of a pattern.
-struct Region {
-    stretch: Stretch,
-    /// What names must stand for: those that it defines for nothing, and the others for its captures.
-    bindings: Pooled,
+/// Where the type of an operand or a result comes from.
+#[derive(Clone, Copy)]
+enum Slot {
+    Fixed(TypeId),
+    Variable(u8),
 }
+
+/// What a statement has in the holes of a pattern.
+struct Filling {
+    operands: [Mention; MOST],
+    types: [TypeId; VARIABLES],
+    texts: [Text; VARIABLES],
+}
+
+/// Holes with their places in the source.
+type Holes = SmallVec<[(Range<usize>, Hole); MOST]>;
 
 /// What is known of a statement that no pattern fits, before it is read.
 #[derive(Clone, Copy)]
 pub(super) struct Novel {
     start: usize,
     outline: u64,
-    previous: Option<u32>,
+    /// Where its types start in [`Patterns::written`].
+    written: usize,
 }
 
-type Names<'a> = SmallVec<[Mention<'a>; 8]>;
-
-impl Patterns<'_> {
+impl Patterns {
     pub(super) fn reserve(&mut self, ops: usize) {
-        const MOST: usize = 256;
-        let patterns = ops.min(MOST);
+        const MOST_RESERVED: usize = 112;
+        let patterns = ops.min(MOST_RESERVED);
         self.all.reserve(patterns);
         self.holes.reserve(3 * patterns);
+        self.slots.reserve(3 * patterns);
         self.by_outline.reserve(patterns);
-    }
-
-    #[inline]
-    fn follow(&mut self, previous: Option<u32>, pattern: u32) {
-        if let Some(previous) = previous {
-            self.all[previous as usize].next = Some(pattern);
-        }
-        self.previous = Some(pattern);
+        self.written.reserve(patterns);
     }
 }
 
-/// A hash of the first line of `text` without the names of values.
-fn outline(text: &[u8]) -> u64 {
-    let mut rest = &text[..text.len().min(LONGEST / 4)];
-    let mut hasher = FxHasher::default();
-    loop {
-        if rest.first() == Some(&b'%') {
-            rest = &rest[name_end(rest, 1)..];
-        }
-        let end = memchr::memchr2(b'%', b'\n', rest).unwrap_or(rest.len());
-        hasher.write(&rest[..end]);
-        rest = &rest[end..];
-        if rest.first() != Some(&b'%') {
-            return hasher.finish();
-        }
+impl Text {
+    fn of(range: Range<usize>) -> Text {
+        Text { start: range.start, len: range.end - range.start }
     }
+
+    /// Where it ends, if it comes again at `at`.
+    #[inline(always)]
+    fn again(self, bytes: &Padded, at: usize) -> Option<usize> {
+        bytes.recurs(self.start..self.start + self.len, at).then_some(at + self.len)
+    }
+}
+
+/// A hash of the line from `at` up to its types, without the names of values.
+#[inline(never)]
+fn outline(bytes: &Padded, mut at: usize) -> u64 {
+    let (mut hash, end) = (0, bytes.len().min(at + LONGEST / 4));
+    while at < end {
+        let window = bytes.window(at);
+        let chunk = Chunk::new(window);
+        let stops = chunk.is(b'%') | chunk.is(b':') | chunk.is(b'\n');
+        if stops.bits() == 0 {
+            hash = mix(hash, u128::from_le_bytes(*window));
+            at += Chunk::LEN;
+            continue;
+        }
+        let len = stops.first();
+        hash = mix(hash, prefix(window, len));
+        at = match bytes[..=at + len] {
+            [.., b'%'] => name_end(bytes, at + len + 1),
+            [.., b' ', b':'] | [.., b'\n'] => break,
+            _ => at + len + 1,
+        };
+    }
+    hash
 }
 
 impl<'a> Parser<'a> {
-    /// Reads the next statement, up to its location, if a pattern fits it.
-    pub(super) fn known_statement(&mut self) -> Parse<Result<OpId, Novel>> {
-        let (start, previous) = (self.start(), self.patterns.previous.take());
-        let mut names = Names::new();
-        let expected = previous.and_then(|previous| self.patterns.all[previous as usize].next);
-        let (index, tail) = match expected.and_then(|index| self.fit(index, &mut names)) {
-            Some(found) => found,
-            None => {
-                let outline = outline(self.rest());
-                let newest = self.patterns.by_outline.get(&outline).copied();
-                let rivals =
-                    std::iter::successors(newest, |&it| self.patterns.all[it as usize].rival);
-                match rivals.take(CANDIDATES).find_map(|index| self.fit(index, &mut names)) {
-                    Some(found) => found,
-                    None => return Ok(Err(Novel { start, outline, previous })),
+    /// Reads the statement that defines `names`, up to its location, if a pattern fits it.
+    #[inline]
+    pub(super) fn known_statement(
+        &mut self,
+        names: &[(Mention, u32)],
+    ) -> Parse<Result<OpId, Novel>> {
+        let start = self.start();
+        let outline = outline(&self.bytes, start);
+        let mut filling = Filling {
+            operands: Default::default(),
+            types: [TypeId::INDEX; VARIABLES],
+            texts: Default::default(),
+        };
+        let mut candidate = self.patterns.by_outline.get(&outline).copied();
+        for _ in 0..CANDIDATES {
+            let Some(index) = candidate else { break };
+            let pattern = self.patterns.all[index as usize];
+            if let Some(end) = self.fit(&pattern, start, &mut filling) {
+                self.at = end - pattern.follower_len as usize;
+                return self.instantiate(&pattern, start, names, &filling).map(Ok);
+            }
+            candidate = pattern.rival;
+        }
+        self.at = start;
+        Ok(Err(Novel { start, outline, written: self.patterns.written.len() }))
+    }
+
+    /// Where `pattern` ends, if it fits the text at `at`.
+    ///
+    /// Even if it does not, the types that this adds to the table are those that come next anyway.
+    #[inline]
+    fn fit(&mut self, pattern: &Pattern, mut at: usize, filling: &mut Filling) -> Option<usize> {
+        let (mut operands, mut variables) = (0, 0);
+        (pattern.depth as usize == self.depth).then_some(())?;
+        for index in pattern.holes.range() {
+            let (before, hole) = self.patterns.holes[index];
+            let start = before.again(&self.bytes, at)?;
+            match hole {
+                Hole::Operand { member } => {
+                    at = Some(name_end(&self.bytes, start)).filter(|&end| end > start)?;
+                    filling.operands[operands] = Mention::new(start - 1..at, member);
+                    operands += 1;
+                }
+                Hole::Tensor { element } => {
+                    self.at = start - TENSOR.len();
+                    let ty = self.bracketed_type().ok()?;
+                    self.out.table().tensor(ty).filter(|tensor| tensor.element == element)?;
+                    at = self.at;
+                    (filling.types[variables], filling.texts[variables]) =
+                        (ty, Text::of(start..at));
+                    variables += 1;
+                }
+                Hole::Same(variable) => {
+                    at = filling.texts[variable as usize].again(&self.bytes, start)?
                 }
             }
+        }
+        pattern.tail.again(&self.bytes, at)
+    }
+
+    #[inline]
+    fn instantiate(
+        &mut self,
+        pattern: &Pattern,
+        start: usize,
+        names: &[(Mention, u32)],
+        filling: &Filling,
+    ) -> Parse<OpId> {
+        let span = start..start + pattern.name_len as usize;
+        let type_in = |slot: Slot| match slot {
+            Slot::Fixed(ty) => ty,
+            Slot::Variable(variable) => filling.types[variable as usize],
         };
-        self.patterns.follow(previous, index);
-        self.instantiate(index, &names, tail).map(Ok)
-    }
-
-    /// `index` and where the tail starts, if that pattern fits. Its holes are then `names`.
-    #[inline]
-    fn fit(&self, index: u32, names: &mut Names<'a>) -> Option<(u32, usize)> {
-        let (pattern, bytes) = (&self.patterns.all[index as usize], self.text.as_bytes());
-        let mut at = self.at;
-        names.clear();
-        for hole in pattern.holes.of(&self.patterns.holes) {
-            let start = at + hole.before.len();
-            if bytes.get(start) != Some(&b'%') || bytes[at..start] != *hole.before {
-                return None;
+        let (region, mut listed, written);
+        let results: &[TypeId] = if pattern.is_head {
+            region = Some(self.repeatable_region(span.clone())?);
+            written = self.arrow_types()?;
+            &written
+        } else {
+            (region, listed) = (None, [TypeId::INDEX; MOST]);
+            let slots = pattern.results.of(&self.patterns.slots);
+            listed.iter_mut().zip(slots).for_each(|(ty, &slot)| *ty = type_in(slot));
+            &listed[..slots.len()]
+        };
+        let mut operands = [id_at(0); MOST];
+        let operands = &mut operands[..pattern.operands.range().len()];
+        for (position, slot) in pattern.operands.range().enumerate() {
+            let ty = type_in(self.patterns.slots[slot]);
+            operands[position] = self.resolve(filling.operands[position], ty)?;
+        }
+        check_names(names, results.len(), &span)?;
+        let (kind, attrs) = (self.out.kind(pattern.op), self.out[pattern.op].attrs);
+        let op = match region {
+            Some((region, None)) => self.out.op(kind, operands, results, attrs, &[region]),
+            region => {
+                let region = region.and_then(|(region, model)| Some((region, model?)));
+                self.repeatable_op((kind, attrs), operands, results, region)
             }
-            at = Some(name_end(bytes, start + 1)).filter(|&end| end > start + 1)?;
-            names.push(Mention { name: &self.text[start..at], member: hole.number, at: start });
-        }
-        let fits = bytes[at..].starts_with(pattern.tail)
-            && usize::from(pattern.depth) == self.depth
-            && pattern.region.is_none_or(|region| {
-                let bindings = self.patterns.regions[region as usize].bindings;
-                let mut bindings = bindings.of(&self.patterns.bindings).iter();
-                bindings.all(|(key, value)| self.scope.value(key) == *value)
-            });
-        fits.then_some((index, at))
-    }
-
-    #[inline]
-    fn instantiate(&mut self, index: u32, names: &[Mention<'a>], tail: usize) -> Parse<OpId> {
-        let pattern = &self.patterns.all[index as usize];
-        let (model, name) = (pattern.op, pattern.name.range());
-        let (results, mentions) = names.split_at(pattern.results.into());
-        let anchor = results.last().map_or(self.at, |name| name.span().end);
-        self.at = tail + pattern.tail.len() - usize::from(pattern.follower);
-        let region = pattern.region.map(|region| {
-            let stretch = &self.patterns.regions[region as usize].stretch;
-            self.map.repeat(stretch, tail - pattern.tail_start);
-            self.out.repeat(stretch)
-        });
-        let mut operands = SmallVec::<[ValueId; 8]>::new();
-        for (position, &mention) in mentions.iter().enumerate() {
-            let ty: TypeId = self.out.ty(self.out.operands(model)[position]);
-            operands.push(self.resolve(mention, ty)?);
-        }
-        let op = self.out.op_like(model, &operands, region.as_slice());
-        self.place(anchor + name.start..anchor + name.end);
-        self.define_results(op, results.iter().map(|&name| (name, name.member)))?;
+        };
+        self.place(span);
+        self.define_results(op, names.iter().copied())?;
         Ok(op)
     }
 
     /// Makes a pattern of the statement that ends here and became `op`, if it can be one.
-    pub(super) fn learn(
-        &mut self,
-        novel: Novel,
-        draft: &Draft<'a>,
-        op: OpId,
-        region: Option<Stretch>,
-    ) {
+    pub(super) fn learn(&mut self, novel: Novel, draft: &Draft<'a>, op: OpId) {
         let (bytes, next) = (self.text.as_bytes(), self.start());
-        let Some(follower) = FOLLOWERS.iter().find(|it| bytes[next..].starts_with(it.as_bytes()))
-        else {
-            return;
+        let follower = FOLLOWERS.iter().find(|it| bytes[next..].starts_with(it.as_bytes()));
+        let (end, follower) = match (draft.head_end, follower) {
+            (Some(end), _) => (end, "{"),
+            (None, Some(follower)) => (next, *follower),
+            (None, None) => return,
         };
-        let results = draft.names.iter().copied();
-        let operands = draft.operands.iter().map(|it| (it.mention, it.mention.member));
-        let names = results.chain(operands);
-        if next - novel.start > LONGEST
-            || draft.names.len() > u8::MAX.into()
-            || !names.clone().is_sorted_by_key(|name| name.0.at)
+        if end - novel.start > LONGEST
+            || draft.operands.len().max(draft.results.len()) > MOST
+            || !draft.operands.is_sorted_by_key(|operand| operand.mention.at)
         {
             return;
         }
+        let (mut holes, variables) = self.type_holes(draft, novel.written, end);
+        holes.extend(draft.operands.iter().map(|&Operand { mention, .. }| {
+            (mention.at + 1..mention.span().end, Hole::Operand { member: mention.member })
+        }));
+        holes.sort_unstable_by_key(|hole| hole.0.start);
+
         let mut at = novel.start;
-        let holes = names.map(|(name, number)| {
-            let before = &bytes[std::mem::replace(&mut at, name.span().end)..name.at];
-            Hole { before, number }
+        let holes = holes.iter().map(|(range, hole)| {
+            (Text::of(std::mem::replace(&mut at, range.end)..range.start), *hole)
         });
-        let holes = Pooled::append(&mut self.patterns.holes, holes);
-        let region = region.map(|stretch| self.learn_region(stretch));
-        let anchor = draft.names.last().map_or(novel.start, |name| name.0.span().end);
-        let index = self.patterns.all.len() as u32;
-        self.patterns.all.push(Pattern {
+        let (out, patterns) = (&*self.out, &mut self.patterns);
+        let slot = |value| match variables.iter().position(|&ty| ty == out.ty(value)) {
+            Some(variable) => Slot::Variable(variable as u8),
+            None => Slot::Fixed(out.ty(value)),
+        };
+        let pattern = Pattern {
             op,
-            depth: self.depth as u8,
-            results: draft.names.len() as u8,
-            holes,
-            tail: &bytes[at..next + follower.len()],
-            tail_start: at,
-            follower: follower.len() as u8,
-            name: Pooled::between(draft.span.start - anchor, draft.span.end - anchor),
-            region,
-            rival: self.patterns.by_outline.insert(novel.outline, index),
-            next: None,
-        });
-        self.patterns.follow(novel.previous, index);
+            depth: self.depth as u32,
+            name_len: draft.span.len() as u32,
+            holes: Pooled::append(&mut patterns.holes, holes),
+            tail: Text::of(at..end + follower.len()),
+            follower_len: follower.len() as u32,
+            is_head: draft.head_end.is_some(),
+            operands: Pooled::append(
+                &mut patterns.slots,
+                out.operands(op).iter().map(|&it| slot(it)),
+            ),
+            results: Pooled::append(&mut patterns.slots, out.results(op).map(slot)),
+            rival: patterns.by_outline.insert(novel.outline, patterns.all.len() as u32),
+        };
+        patterns.all.push(pattern);
     }
 
-    fn learn_region(&mut self, stretch: Stretch) -> u32 {
-        let key =
-            |value| ValueKey::new(&self.text[self.map.value(value)], self.out.name(value).member);
-        let own = stretch.values().map(|index| (key(id_at(index)), None));
-        let captures = self.out.captures(&stretch).map(|value| (key(value), Some(value)));
-        let bindings = Pooled::append(&mut self.patterns.bindings, own.chain(captures));
-        self.patterns.regions.push(Region { stretch, bindings });
-        self.patterns.regions.len() as u32 - 1
+    /// The holes for the types that are written from number `first` on and before `end`, and the type
+    /// that each variable had.
+    fn type_holes(
+        &self,
+        draft: &Draft,
+        first: usize,
+        end: usize,
+    ) -> (Holes, SmallVec<[TypeId; VARIABLES]>) {
+        let (mut holes, mut variables) = (Holes::new(), SmallVec::new());
+        let written = self.patterns.written[first..].iter().filter(|it| it.0.end <= end);
+        // A tensor type that the form implies, such as that of a comparison, has a written one's shape.
+        let is_implied = |&ty: &TypeId| {
+            written.clone().all(|it| it.1 != ty) && self.out.table().tensor(ty).is_some()
+        };
+        if draft.head_end.is_none() && draft.results.iter().any(is_implied) {
+            return (holes, variables);
+        }
+        for (range, ty) in written {
+            let Some(tensor) = self.out.table().tensor(*ty) else { continue };
+            let known = variables.iter().position(|other| other == ty);
+            // An alias stays text, and its type must not follow a variable that is equal by chance.
+            if !self.bytes[range.clone()].starts_with(TENSOR.as_bytes()) {
+                return Default::default();
+            }
+            let hole = match known {
+                Some(variable) => Hole::Same(variable as u8),
+                None if variables.len() == VARIABLES => continue,
+                None => {
+                    variables.push(*ty);
+                    Hole::Tensor { element: tensor.element }
+                }
+            };
+            holes.push((range.start + TENSOR.len()..range.end, hole));
+        }
+        (holes, variables)
     }
 }

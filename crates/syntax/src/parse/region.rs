@@ -27,25 +27,25 @@ pub(super) struct Labels<'a> {
 
 /// An argument of a block.
 #[derive(Clone, Copy)]
-pub(super) struct Argument<'a> {
-    pub(super) name: Mention<'a>,
+pub(super) struct Argument {
+    pub(super) name: Mention,
     pub(super) ty: TypeId,
     pub(super) location: Option<AttrId>,
 }
 
-pub(super) type Arguments<'a> = SmallVec<[Argument<'a>; 4]>;
+pub(super) type Arguments = SmallVec<[Argument; 4]>;
 
 /// What a custom form says about a region outside its braces.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Entry<'r, 'a> {
+pub(super) struct Entry<'r> {
     /// The arguments of the entry block, which then exists even if the braces are empty.
-    pub(super) arguments: Option<&'r [Argument<'a>]>,
+    pub(super) arguments: Option<&'r [Argument]>,
     /// The terminator that may be left out.
     pub(super) terminator: Option<OpKind>,
 }
 
-impl<'r, 'a> Entry<'r, 'a> {
-    pub(super) fn with(arguments: &'r [Argument<'a>]) -> Self {
+impl<'r> Entry<'r> {
+    pub(super) fn with(arguments: &'r [Argument]) -> Self {
         Entry { arguments: Some(arguments), terminator: None }
     }
 
@@ -56,8 +56,24 @@ impl<'r, 'a> Entry<'r, 'a> {
 
 impl<'a> Parser<'a> {
     /// Reads the next region of `op`.
-    pub(super) fn region(&mut self, op: &mut Draft<'a>, entry: Entry<'_, 'a>) -> Parse {
-        let (kind, span) = (op.kind, op.span.clone());
+    pub(super) fn region(&mut self, op: &mut Draft<'a>, entry: Entry<'_>) -> Parse {
+        if op.kind == OpKind::LinalgGeneric {
+            let (region, model) = self.repeatable_region(op.span.clone())?;
+            op.region_model = model;
+            op.regions.push(region);
+        } else {
+            op.regions.push(self.fresh_region(op.kind, op.span.clone(), entry)?);
+        }
+        Ok(())
+    }
+
+    /// Reads a region of the op of `kind` whose name is at `span`.
+    pub(super) fn fresh_region(
+        &mut self,
+        kind: OpKind,
+        span: Range<usize>,
+        entry: Entry<'_>,
+    ) -> Parse<RegionId> {
         let read = |parser: &mut Self| {
             parser.scope.is_unordered |= matches!(kind, OpKind::Unknown | OpKind::BuiltinModule);
             parser.braced_blocks(entry, span)
@@ -68,8 +84,7 @@ impl<'a> Parser<'a> {
             _ => self.scoped(read)?,
         };
         self.labels = outer;
-        op.regions.push(self.out.region(&blocks));
-        Ok(())
+        Ok(self.out.region(&blocks))
     }
 
     /// A region without a block.
@@ -77,7 +92,7 @@ impl<'a> Parser<'a> {
         self.out.region(&[])
     }
 
-    fn braced_blocks(&mut self, entry: Entry<'_, 'a>, owner: Range<usize>) -> Parse<Blocks> {
+    fn braced_blocks(&mut self, entry: Entry<'_>, owner: Range<usize>) -> Parse<Blocks> {
         self.expect(b'{')?;
         let mut blocks = Blocks::new();
         if entry.arguments.is_none() && self.eat(b'}') {
@@ -89,6 +104,7 @@ impl<'a> Parser<'a> {
             let message = "this block has its arguments above, so it cannot have a label";
             return Err(SyntaxError::at(self.token_span(), message));
         }
+        self.scope.reserve(arguments.len());
         for &argument in arguments {
             self.add_argument(argument)?;
         }
@@ -158,13 +174,13 @@ impl<'a> Parser<'a> {
     }
 
     /// `%name: type`, and its location.
-    pub(super) fn argument(&mut self) -> Parse<Argument<'a>> {
+    pub(super) fn argument(&mut self) -> Parse<Argument> {
         let name = self.new_name()?;
         self.expect(b':')?;
         Ok(Argument { name, ty: self.ty()?, location: self.location()? })
     }
 
-    fn add_argument(&mut self, argument: Argument<'a>) -> Parse {
+    fn add_argument(&mut self, argument: Argument) -> Parse {
         let value = self.out.add_argument(argument.ty);
         if let Some(location) = argument.location {
             self.out.set_argument_location(value, location);

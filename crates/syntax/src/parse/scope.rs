@@ -7,87 +7,67 @@ use rustc_hash::FxHashMap;
 use shardwright_ir::{Name, OpId, Scalar, TypeId, ValueId};
 
 use super::Parser;
+use super::cursor::name_end;
+use crate::chunk::{mix, prefix};
 use crate::error::Parse;
 use crate::{SyntaxError, type_text};
 
 /// `%name` or `%name#member` in the text.
-#[derive(Clone, Copy)]
-pub(super) struct Mention<'a> {
-    /// With `%`.
-    pub(super) name: &'a str,
-    pub(super) member: u32,
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mention {
+    /// Where the `%` is.
     pub(super) at: usize,
+    /// The length of `%name`.
+    len: u32,
+    pub(super) member: u32,
+}
+
+impl Mention {
+    /// The one whose `%name` is at `span`.
+    #[inline]
+    pub(super) fn new(span: Range<usize>, member: u32) -> Mention {
+        Mention { at: span.start, len: (span.end - span.start) as u32, member }
+    }
+
+    #[inline]
+    pub(super) fn span(self) -> Range<usize> {
+        self.at..self.at + self.len as usize
+    }
+
+    #[inline]
+    pub(super) fn with_member(self, member: u32) -> Mention {
+        Mention { member, ..self }
+    }
 }
 
 /// A name in the form that is quickest to look up.
-#[derive(Clone, Copy, Eq)]
-pub(super) struct ValueKey<'a> {
-    /// The last bytes of the name, which for most names are all.
-    end: u64,
-    /// The bytes before those.
-    rest: &'a [u8],
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct ValueKey {
+    /// The bytes of a short name. For a long one, its number with [`ValueKey::LONG`].
+    name: u64,
     member: u32,
 }
 
-impl<'a> ValueKey<'a> {
-    /// `name` starts with `%`.
-    #[inline]
-    pub(super) fn new(name: &'a str, member: u32) -> Self {
-        let bytes = name.as_bytes().get(1..).unwrap_or_default();
-        let (rest, end) = match bytes.split_last_chunk() {
-            Some((rest, end)) => (rest, u64::from_be_bytes(*end)),
-            None => (&[][..], bytes.iter().fold(0, |end, &byte| end << 8 | u64::from(byte))),
-        };
-        ValueKey { end, rest, member }
-    }
+impl ValueKey {
+    /// No short name has this bit, because names are ASCII.
+    const LONG: u64 = 1 << 63;
 }
 
-impl PartialEq for ValueKey<'_> {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        (self.end, self.member, self.rest.len()) == (other.end, other.member, other.rest.len())
-            && (self.rest.is_empty() || self.rest == other.rest)
-    }
-}
-
-impl Hash for ValueKey<'_> {
+impl Hash for ValueKey {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        if !self.rest.is_empty() {
-            state.write(self.rest);
-        }
-        state.write_u32(self.member);
-        state.write_u64(self.end ^ self.end >> 32);
-    }
-}
-
-impl<'a> Mention<'a> {
-    #[inline]
-    fn key(&self) -> ValueKey<'a> {
-        ValueKey::new(self.name, self.member)
-    }
-
-    #[inline]
-    pub(super) fn span(&self) -> Range<usize> {
-        self.at..self.at + self.name.len()
-    }
-
-    fn quoted(&self) -> String {
-        match self.member {
-            0 => format!("`{}`", self.name),
-            member => format!("`{}#{member}`", self.name),
-        }
+        state.write_u64(mix(self.member.into(), self.name.into()));
     }
 }
 
 /// The values that can be named at this point of a function or a module.
 #[derive(Default)]
-pub(super) struct Scope<'a> {
-    values: FxHashMap<ValueKey<'a>, Binding>,
+pub(super) struct Scope {
+    values: FxHashMap<ValueKey, Binding>,
     /// The names defined in the open regions, to forget when their region ends.
-    defined: Vec<ValueKey<'a>>,
+    defined: Vec<ValueKey>,
     /// The uses that got a stand-in.
-    early_uses: Vec<Mention<'a>>,
+    early_uses: Vec<Mention>,
     /// Where the innermost region starts. `None` at the top.
     region_start: Option<usize>,
     /// Whether a value may be used above its definition: after an entry block, or in an unknown op.
@@ -111,10 +91,10 @@ enum State {
     Outside,
 }
 
-impl<'a> Scope<'a> {
+impl Scope {
     /// What the name stands for, if anything.
     #[inline]
-    pub(super) fn value(&self, key: &ValueKey<'a>) -> Option<ValueId> {
+    pub(super) fn value(&self, key: &ValueKey) -> Option<ValueId> {
         self.values.get(key).map(|binding| binding.value)
     }
 
@@ -123,17 +103,46 @@ impl<'a> Scope<'a> {
     }
 }
 
-impl<'a> Parser<'a> {
+impl Parser<'_> {
+    #[inline(always)]
+    pub(super) fn key(&mut self, mention: Mention) -> ValueKey {
+        let name = match mention.len as usize {
+            len @ 1..=9 => prefix(self.bytes.window(mention.at + 1), len - 1) as u64,
+            _ => self.long_name(mention) | ValueKey::LONG,
+        };
+        ValueKey { name, member: mention.member }
+    }
+
+    #[inline(never)]
+    fn long_name(&mut self, mention: Mention) -> u64 {
+        let next = self.long_names.len() as u64;
+        *self.long_names.entry(&self.text.as_bytes()[mention.span()]).or_insert(next)
+    }
+
+    fn quoted(&self, mention: Mention) -> String {
+        let name = &self.text[mention.span()];
+        match mention.member {
+            0 => format!("`{name}`"),
+            member => format!("`{name}#{member}`"),
+        }
+    }
+
     /// `%name`, where a value is defined.
     #[inline]
-    pub(super) fn new_name(&mut self) -> Parse<Mention<'a>> {
-        let name = self.sigil_name(b'%', "a value such as `%name`")?;
-        Ok(Mention { name, member: 0, at: self.at - name.len() })
+    pub(super) fn new_name(&mut self) -> Parse<Mention> {
+        if self.peek() == b'%' {
+            let (start, end) = (self.at, name_end(&self.bytes, self.at + 1));
+            if end > start + 1 {
+                self.at = end;
+                return Ok(Mention::new(start..end, 0));
+            }
+        }
+        Err(self.expected("a value such as `%name`"))
     }
 
     /// `%name` or `%name#1`, where a value is used.
     #[inline]
-    pub(super) fn mention(&mut self) -> Parse<Mention<'a>> {
+    pub(super) fn mention(&mut self) -> Parse<Mention> {
         let mut mention = self.new_name()?;
         if self.byte(self.at) == b'#' && self.byte(self.at + 1).is_ascii_digit() {
             self.at += 1;
@@ -153,12 +162,12 @@ impl<'a> Parser<'a> {
         }
     }
 
-    #[inline]
-    pub(super) fn name_value(&mut self, value: ValueId, mention: Mention<'a>) {
-        let base = self.out.table_mut().add_text(&mention.name[1..]);
+    #[inline(always)]
+    pub(super) fn name_value(&mut self, value: ValueId, mention: Mention) {
+        let base = self.out.table_mut().add_text(&self.text[mention.at + 1..mention.span().end]);
         self.out.set_name(value, Name { member: mention.member, ..Name::new(base) });
-        if self.map.values.len() < self.out.value_count() {
-            self.map.values.resize(self.out.value_count(), mention.span());
+        while self.map.values.len() < self.out.value_count() {
+            self.map.values.push(mention.span());
         }
         self.map.values[shardwright_ir::index_of(value)] = mention.span();
     }
@@ -168,20 +177,20 @@ impl<'a> Parser<'a> {
     pub(super) fn define_results(
         &mut self,
         op: OpId,
-        names: impl Iterator<Item = (Mention<'a>, u32)>,
+        names: impl Iterator<Item = (Mention, u32)>,
     ) -> Parse {
         let mut results = self.out.results(op);
         for (name, count) in names {
             for (member, value) in (0..count).zip(&mut results) {
-                self.define(Mention { member, ..name }, value)?;
+                self.define(name.with_member(member), value)?;
             }
         }
         Ok(())
     }
 
-    pub(super) fn define(&mut self, mention: Mention<'a>, value: ValueId) -> Parse {
+    pub(super) fn define(&mut self, mention: Mention, value: ValueId) -> Parse {
         self.name_value(value, mention);
-        let key = mention.key();
+        let key = self.key(mention);
         if self.scope.region_start.is_some() {
             self.scope.defined.push(key);
         }
@@ -192,10 +201,10 @@ impl<'a> Parser<'a> {
     }
 
     #[cold]
-    fn redefine(&mut self, mention: Mention<'a>, value: ValueId, earlier: Binding) -> Parse {
+    fn redefine(&mut self, mention: Mention, value: ValueId, earlier: Binding) -> Parse {
         let first_use = self.map.value(earlier.value);
         let is_visible = self.scope.region_start.is_none_or(|start| start <= first_use.start);
-        let name = mention.quoted();
+        let name = self.quoted(mention);
         match earlier.state {
             State::Awaited if is_visible => {
                 let used = Mention { at: first_use.start, ..mention };
@@ -214,16 +223,17 @@ impl<'a> Parser<'a> {
     }
 
     /// The value that `mention` names, which the text says has type `ty`.
-    #[inline]
-    pub(super) fn resolve(&mut self, mention: Mention<'a>, ty: TypeId) -> Parse<ValueId> {
-        match self.scope.values.get(&mention.key()) {
+    #[inline(always)]
+    pub(super) fn resolve(&mut self, mention: Mention, ty: TypeId) -> Parse<ValueId> {
+        let key = self.key(mention);
+        match self.scope.values.get(&key) {
             Some(&Binding { value, .. }) => self.check_type(mention, value, ty).map(|()| value),
             None => self.first_use(mention, ty),
         }
     }
 
     #[inline]
-    fn check_type(&self, mention: Mention<'a>, value: ValueId, written: TypeId) -> Parse {
+    fn check_type(&self, mention: Mention, value: ValueId, written: TypeId) -> Parse {
         if self.out.ty(value) == written {
             Ok(())
         } else {
@@ -232,21 +242,26 @@ impl<'a> Parser<'a> {
     }
 
     #[cold]
-    fn wrong_type(&self, mention: Mention<'a>, value: ValueId, written: TypeId) -> Parse {
+    fn wrong_type(&self, mention: Mention, value: ValueId, written: TypeId) -> Parse {
         let [actual, written] =
             [self.out.ty(value), written].map(|ty| type_text(self.out.table(), ty));
         let message =
-            format!("{} has type `{actual}`, but is used as `{written}`", mention.quoted());
+            format!("{} has type `{actual}`, but is used as `{written}`", self.quoted(mention));
         Err(SyntaxError::at(mention.span(), message))
     }
 
     #[inline(never)]
-    fn first_use(&mut self, mention: Mention<'a>, ty: TypeId) -> Parse<ValueId> {
+    fn first_use(&mut self, mention: Mention, ty: TypeId) -> Parse<ValueId> {
+        let key = self.key(mention);
         if mention.member > 0
-            && let Some(first) = self.scope.values.get(&ValueKey::new(mention.name, 0))
+            && let Some(first) = self.scope.values.get(&ValueKey { member: 0, ..key })
             && first.state == State::Defined
         {
-            let message = format!("`{}` has no result number {}", mention.name, mention.member);
+            let message = format!(
+                "{} has no result number {}",
+                self.quoted(mention.with_member(0)),
+                mention.member
+            );
             return Err(SyntaxError::at(mention.span(), message));
         }
         let state = if self.scope.is_unordered { State::Awaited } else { State::Outside };
@@ -257,14 +272,15 @@ impl<'a> Parser<'a> {
             self.out.forward(ty)
         };
         self.name_value(value, mention);
-        self.scope.values.insert(mention.key(), Binding { value, state });
+        self.scope.values.insert(key, Binding { value, state });
         Ok(value)
     }
 
     /// Deals with the values that never got a definition.
     pub(super) fn settle_early_uses(&mut self) -> Parse {
         for mention in std::mem::take(&mut self.scope.early_uses) {
-            let binding = self.scope.values.get(&mention.key());
+            let key = self.key(mention);
+            let binding = self.scope.values.get(&key);
             let Some(&Binding { value: stand_in, .. }) =
                 binding.filter(|binding| binding.state != State::Defined)
             else {
@@ -274,7 +290,7 @@ impl<'a> Parser<'a> {
                 continue;
             }
             if !self.scope.is_open {
-                let message = format!("{} is not defined", mention.quoted());
+                let message = format!("{} is not defined", self.quoted(mention));
                 return Err(SyntaxError::at(mention.span(), message));
             }
             let import = self.out.add_import(self.out.ty(stand_in));

@@ -212,7 +212,7 @@ impl<'a> Parser<'a> {
     fn sharding_op(
         &mut self,
         attr: AttrId,
-        name: Option<Mention<'a>>,
+        name: Option<Mention>,
         span: Range<usize>,
     ) -> Parse<ValueId> {
         let Attr::Opaque(text) = self.out.table()[attr].clone() else {
@@ -224,7 +224,7 @@ impl<'a> Parser<'a> {
         self.place(span);
         if let Some(name) = name {
             // The annotation has one result, so no other value has this name.
-            self.name_value(value, Mention { member: 1, ..name });
+            self.name_value(value, name.with_member(1));
         }
         Ok(value)
     }

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use super::attrs::Entries;
+use super::cursor::name_end;
 use super::pattern::Novel;
 use super::region::{Entry, Label};
 use super::scope::Mention;
@@ -19,26 +20,32 @@ use crate::error::Parse;
 use crate::format::{Format, is_default};
 use crate::release::{is_shard_op, op_named};
 
+/// The names before `=`, each with the number of results that it stands for.
+pub(super) type Names = SmallVec<[(Mention, u32); 2]>;
+
 /// An op that is being read.
 pub(super) struct Draft<'a> {
     pub(super) kind: OpKind,
     /// Its name.
     pub(super) span: Range<usize>,
-    /// The names before `=`, each with the number of results that it stands for.
-    pub(super) names: SmallVec<[(Mention<'a>, u32); 2]>,
-    pub(super) operands: SmallVec<[Operand<'a>; 4]>,
+    pub(super) names: Names,
+    pub(super) operands: SmallVec<[Operand; 4]>,
     pub(super) results: Types,
     pub(super) entries: Entries,
     /// A dictionary of further attributes, kept whole because it is often all there is.
     pub(super) dictionary: AttrId,
     pub(super) regions: SmallVec<[RegionId; 2]>,
+    /// The [model](Parser::repeatable_region) of its last region.
+    pub(super) region_model: Option<RegionId>,
+    /// Where the region starts, in the custom form of `linalg.generic`.
+    pub(super) head_end: Option<usize>,
     pub(super) successors: Vec<Label<'a>>,
 }
 
 /// An operand whose type may still be to come.
 #[derive(Clone, Copy)]
-pub(super) struct Operand<'a> {
-    pub(super) mention: Mention<'a>,
+pub(super) struct Operand {
+    pub(super) mention: Mention,
     pub(super) group: u8,
     pub(super) ty: Option<TypeId>,
 }
@@ -62,12 +69,36 @@ fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// Checks that the op whose name is at `span` has no `names`, or one for each of its `results`.
+#[inline]
+pub(super) fn check_names(names: &[(Mention, u32)], results: usize, span: &Range<usize>) -> Parse {
+    #[cold]
+    fn mismatch(results: usize, named: usize, span: &Range<usize>) -> Box<SyntaxError> {
+        let (results, names) = (counted(results, "result"), counted(named, "name"));
+        SyntaxError::at(span.clone(), format!("the op has {results} for {names}"))
+    }
+    let named: usize = names.iter().map(|name| name.1 as usize).sum();
+    if named == results || named == 0 { Ok(()) } else { Err(mismatch(results, named, span)) }
+}
+
 impl<'a> Parser<'a> {
     pub(super) fn statement(&mut self) -> Parse {
-        let op = match self.known_statement()? {
+        let (written, mut names) = (self.patterns.written.len(), Names::new());
+        if self.peek() == b'%' {
+            let (start, end) = (self.at, name_end(&self.bytes, self.at + 1));
+            if end > start + 1 && self.bytes.window(end) == b" = " {
+                names = Names::from_buf_and_len([(Mention::new(start..end, 0), 1); 2], 1);
+                self.at = end + " = ".len();
+            } else {
+                self.separated(|parser| parser.result_name().map(|name| names.push(name)))?;
+                self.expect(b'=')?;
+            }
+        }
+        let op = match self.known_statement(&names)? {
             Ok(op) => op,
-            Err(novel) => self.novel_statement(novel)?,
+            Err(novel) => self.novel_statement(novel, names)?,
         };
+        self.patterns.written.truncate(written);
         if let Some(location) = self.location()? {
             self.out.set_location(op, location);
         }
@@ -75,42 +106,37 @@ impl<'a> Parser<'a> {
     }
 
     #[inline(never)]
-    fn novel_statement(&mut self, novel: Novel) -> Parse<OpId> {
-        let mark = self.out.mark();
+    fn novel_statement(&mut self, novel: Novel, names: Names) -> Parse<OpId> {
         let mut op = Draft {
             kind: OpKind::Unknown,
             span: 0..0,
-            names: SmallVec::new(),
+            names,
             operands: SmallVec::new(),
             results: Types::new(),
             entries: Entries::new(),
             dictionary: AttrId::EMPTY,
             regions: SmallVec::new(),
+            region_model: None,
+            head_end: None,
             successors: Vec::new(),
         };
-        if self.peek() == b'%' {
-            self.separated(|parser| parser.result_name().map(|name| op.names.push(name)))?;
-            self.expect(b'=')?;
-        }
         if self.peek() == b'"' {
             self.generic_form(&mut op)?;
         } else {
             self.custom_form(&mut op)?;
         }
-        // The region of any other op has arguments or a terminator that the text around it gives.
-        let is_generic = op.kind == OpKind::LinalgGeneric && op.regions.len() == 1;
-        let region = is_generic.then(|| self.out.stretch_since(mark)).flatten();
-        let can_repeat = op.successors.is_empty() && (op.regions.is_empty() || region.is_some());
+        let can_repeat =
+            op.successors.is_empty() && (op.regions.is_empty() || op.head_end.is_some());
         let next_op = id_at(self.out.op_count());
         let id = self.finish(&mut op)?;
         if can_repeat && id == next_op {
-            self.learn(novel, &op, id, region);
+            self.learn(novel, &op, id);
         }
         Ok(id)
     }
 
     #[inline]
-    fn result_name(&mut self) -> Parse<(Mention<'a>, u32)> {
+    fn result_name(&mut self) -> Parse<(Mention, u32)> {
         let name = self.new_name()?;
         let count = if self.eat(b':') { self.integer(Scalar::Int(32))? } else { 1 };
         if count < 1 {
@@ -242,16 +268,14 @@ impl<'a> Parser<'a> {
         if is_shard_op(op.kind) {
             self.modernize(op, &mut operands)?;
         }
-        let named: usize = op.names.iter().map(|name| name.1 as usize).sum();
-        if named != op.results.len() && named != 0 {
-            let (results, names) = (counted(op.results.len(), "result"), counted(named, "name"));
-            return Err(SyntaxError::at(
-                op.span.clone(),
-                format!("the op has {results} for {names}"),
-            ));
-        }
+        check_names(&op.names, op.results.len(), &op.span)?;
         let attrs = self.all_attributes(op);
-        let id = self.out.op(op.kind, &operands, &op.results, attrs, &op.regions);
+        let region = op.regions.first().copied().zip(op.region_model);
+        let id = if op.successors.is_empty() && op.regions.len() == region.iter().len() {
+            self.repeatable_op((op.kind, attrs), &operands, &op.results, region)
+        } else {
+            self.out.op(op.kind, &operands, &op.results, attrs, &op.regions)
+        };
         self.place(op.span.clone());
         self.define_results(id, op.names.iter().copied())?;
         if !op.successors.is_empty() {
@@ -371,13 +395,10 @@ impl<'a> Parser<'a> {
     /// Gives `operands` the `types`, which were read from `start`.
     pub(super) fn assign_types<'o>(
         &self,
-        operands: impl Iterator<Item = &'o mut Operand<'a>>,
+        operands: impl Iterator<Item = &'o mut Operand>,
         types: &[TypeId],
         start: usize,
-    ) -> Parse
-    where
-        'a: 'o,
-    {
+    ) -> Parse {
         let mut count = 0;
         for operand in operands {
             operand.ty = types.get(count).copied();

@@ -1,6 +1,6 @@
 //! The top level of a file: aliases, resources and the module.
 
-use shardwright_ir::{AttrId, OpKind};
+use shardwright_ir::{Attr, AttrId, OpKind};
 
 use super::Parser;
 use crate::Releases;
@@ -60,7 +60,7 @@ impl Parser<'_> {
             return Ok(());
         }
         // The value is read afresh, to see what it alone says about the release.
-        (self.known_types, self.known_attrs, self.patterns) = Default::default();
+        (self.known_types, self.known_attrs, self.patterns, self.regions) = Default::default();
         let outer = std::mem::take(&mut self.releases);
         let start = self.start();
         let value = if sigil == b'!' {
@@ -72,7 +72,13 @@ impl Parser<'_> {
         let is_portable = self.releases == Releases::ALL && !text.starts_with("#mesh.shard<");
         self.releases &= outer;
         let printed = alias_value(self.out.table(), value, &self.aliases);
-        self.aliases.to_mut().define(Alias { name: name.into(), text, is_portable }, printed);
+        let map = match value {
+            Aliased::Attr(attr) if let Attr::Map(map) = &self.out.table()[attr] => {
+                Some(map.clone())
+            }
+            _ => None,
+        };
+        self.aliases.to_mut().define(Alias { name: name.into(), text, map, is_portable }, printed);
         Ok(())
     }
 

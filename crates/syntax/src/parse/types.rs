@@ -1,13 +1,50 @@
 //! Types.
 
+use std::hash::{Hash, Hasher};
+
 use shardwright_ir::{Scalar, Shape, Shaped, SharedText, Type, TypeId};
 use smallvec::SmallVec;
 
 use super::Parser;
+use crate::chunk::{Chunk, mix, prefix};
 use crate::error::Parse;
 use crate::{Release, Releases, SyntaxError};
 
 pub(super) type Types = SmallVec<[TypeId; 4]>;
+
+/// The text of a short type, and then zeros.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct TypeText([u128; 2]);
+
+impl TypeText {
+    const LONGEST: usize = 2 * Chunk::LEN;
+
+    #[inline(always)]
+    fn new(text: &[u8; TypeText::LONGEST], len: usize) -> TypeText {
+        let halves = text.as_chunks().0;
+        TypeText([prefix(&halves[0], len), prefix(&halves[1], len.saturating_sub(Chunk::LEN))])
+    }
+
+    /// The length up to and with the first `>`, or 0 if there is none.
+    #[inline(always)]
+    fn bracketed_len(text: &[u8; TypeText::LONGEST]) -> usize {
+        let closers = |half: usize| Chunk::new(&text.as_chunks().0[half]).is(b'>').bits();
+        match closers(0) | closers(1) << Chunk::LEN {
+            0 => 0,
+            bits => bits.trailing_zeros() as usize + 1,
+        }
+    }
+}
+
+impl Hash for TypeText {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.into_iter().fold(0, mix));
+    }
+}
+
+/// How a ranked or unranked tensor type starts.
+pub(super) const TENSOR: &str = "tensor<";
 
 /// The floating-point types that are only carried along.
 const OTHER_FLOATS: [&str; 14] = [
@@ -55,35 +92,55 @@ pub(super) fn starts_type(word: &str) -> bool {
 
 impl<'a> Parser<'a> {
     pub(super) fn ty(&mut self) -> Parse<TypeId> {
-        let guess = self.likely_type();
-        if let Some(&ty) = self.known_types.get(guess) {
-            self.at += guess.len();
-            return Ok(ty);
+        if self.peek() == b't' {
+            return self.bracketed_type();
         }
-        let start = self.at;
+        let name = if self.byte(self.at) == b'!' { self.at + 1 } else { self.at };
+        let end = self.bytes.run_end(name, |chunk| chunk.is_word() | chunk.is(b'-'));
+        match end - self.at {
+            _ if self.byte(end) == b'<' => self.bracketed_type(),
+            len @ ..=TypeText::LONGEST => self.guessed_type(len),
+            _ => self.guessed_type(0),
+        }
+    }
+
+    /// The type that starts here, which is quick if it ends with the first `>`.
+    #[inline(always)]
+    pub(super) fn bracketed_type(&mut self) -> Parse<TypeId> {
+        self.guessed_type(TypeText::bracketed_len(self.bytes.window(self.at)))
+    }
+
+    /// The type that starts here, which is quick if the next `len` bytes were a whole type before.
+    #[inline(always)]
+    fn guessed_type(&mut self, len: usize) -> Parse<TypeId> {
+        let guess = TypeText::new(self.bytes.window(self.at), len);
+        match self.known_types.get(&guess) {
+            Some(&ty) => {
+                self.at += len;
+                Ok(ty)
+            }
+            None => self.unknown_type(guess, len),
+        }
+    }
+
+    #[inline(never)]
+    fn unknown_type(&mut self, guess: TypeText, len: usize) -> Parse<TypeId> {
+        let (start, written) = (self.at, self.patterns.written.len());
         let ty = self.nested(Self::new_type)?;
-        if self.at == start + guess.len() {
+        // The parts of a function type are not the types of values.
+        self.patterns.written.truncate(written);
+        if self.at == start + len {
             self.known_types.insert(guess, ty);
         }
         Ok(ty)
     }
 
-    /// The text of the next type, if that has no brackets inside brackets.
+    /// The type of an operand or a result, for which a pattern can have a hole.
     #[inline]
-    fn likely_type(&mut self) -> &'a str {
-        const LONGEST: usize = 128;
-        let first = self.peek();
-        let rest = self.rest();
-        let mut end = if rest.starts_with(b"tensor<") {
-            self.at + "tensor".len()
-        } else {
-            self.end_of(self.at + usize::from(first == b'!'), super::cursor::is_name)
-        };
-        if self.byte(end) == b'<' {
-            let close = memchr::memchr(b'>', &rest[..rest.len().min(LONGEST)]);
-            end = close.map_or(self.at, |close| self.at + close + 1);
-        }
-        &self.text[self.at..end]
+    pub(super) fn value_type(&mut self) -> Parse<TypeId> {
+        let (start, ty) = (self.start(), self.ty()?);
+        self.patterns.written.push((start..self.at, ty));
+        Ok(ty)
     }
 
     fn new_type(&mut self) -> Parse<TypeId> {
@@ -94,8 +151,8 @@ impl<'a> Parser<'a> {
                 Type::Function { inputs: inputs[..].into(), results: results[..].into() }
             }
             b'!' => return self.dialect_type(),
+            _ if self.eat_token("tensor") => self.tensor_type()?,
             _ => match self.word("a type")? {
-                "tensor" => self.tensor_type()?,
                 word @ ("vector" | "memref" | "complex" | "tuple") => {
                     let open = self.start();
                     self.expect(b'<')?;
@@ -200,13 +257,13 @@ impl<'a> Parser<'a> {
     /// One or more types with commas between them.
     pub(super) fn types(&mut self) -> Parse<Types> {
         let mut types = Types::new();
-        self.separated(|parser| parser.ty().map(|ty| types.push(ty)))?;
+        self.separated(|parser| parser.value_type().map(|ty| types.push(ty)))?;
         Ok(types)
     }
 
     pub(super) fn parenthesized_types(&mut self) -> Parse<Types> {
         let mut types = Types::new();
-        self.list(b"()", |parser| parser.ty().map(|ty| types.push(ty)))?;
+        self.list(b"()", |parser| parser.value_type().map(|ty| types.push(ty)))?;
         Ok(types)
     }
 
@@ -215,7 +272,7 @@ impl<'a> Parser<'a> {
         if self.peek() == b'(' {
             self.parenthesized_types()
         } else {
-            Ok(Types::from_elem(self.ty()?, 1))
+            Ok(Types::from_slice(&[self.value_type()?]))
         }
     }
 

@@ -2,10 +2,11 @@
 
 use std::hash::BuildHasher;
 
-use memchr::{memchr3, memmem};
 use rustc_hash::FxBuildHasher;
 
-use super::tokens::{is_name_byte, line_end, string_end};
+use super::notable::Notable;
+use super::tokens::line_end;
+use crate::chunk::{Chunk, Padded};
 
 /// Why a segment ends.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,87 +19,80 @@ pub(super) enum Stop {
     Unclosed,
 }
 
-/// Where the next line, brace, string, comment or label may start.
-fn next_notable(bytes: &[u8]) -> Option<usize> {
-    /// Bounds the search for one kind past the other, so that a long line takes linear time.
-    const WINDOW: usize = 256;
-    bytes.chunks(WINDOW).enumerate().find_map(|(index, window)| {
-        let common = memchr3(b'\n', b'{', b'}', window);
-        let rare = memchr3(b'"', b'/', b'^', &window[..common.unwrap_or(window.len())]);
-        Some(index * WINDOW + rare.or(common)?)
-    })
-}
-
-/// The end of the segment that starts at `start`, why it ends, and whether it names a block.
+/// The end of the segment that starts at `start`, why it ends, and whether it names a block or may
+/// hold a per-device op.
 ///
 /// A cut comes before a statement whose name has a certain hash. So it depends on nothing far away,
 /// and on no comment, and an edit moves no other cut. Segments have about `size` statements.
-pub(super) fn segment_end(bytes: &[u8], start: usize, size: usize) -> (usize, Stop, bool) {
-    let (mut at, mut depth, mut statements, mut has_label) = (start, 0usize, 1, false);
-    while let Some(found) = next_notable(&bytes[at..]) {
-        at += found;
+pub(super) fn segment_end(bytes: &Padded, start: usize, size: usize) -> (usize, Stop, bool) {
+    let (mut depth, mut statements, mut needs_whole) = (0usize, 1, false);
+    let is_chosen =
+        |name: &[u8]| (FxBuildHasher.hash_one(name) >> 20).is_multiple_of((size - size / 4) as u64);
+    let mut notable = Notable::new(bytes, start);
+    while let Some(at) = notable.next() {
         match bytes[at] {
-            b'"' => {
-                at = string_end(bytes, at);
-                continue;
-            }
-            b'/' if bytes.get(at + 1) == Some(&b'/') => {
-                at = line_end(bytes, at);
-                continue;
-            }
-            b'{' => depth += 1,
-            b'}' if depth == 0 => return (at, Stop::Closed, has_label),
-            b'}' => depth -= 1,
-            b'^' => has_label |= depth == 0,
             b'\n' => {
-                at += bytes[at + 1..]
-                    .iter()
-                    .take_while(|&&byte| matches!(byte, b' ' | b'\t'))
-                    .count();
-                let line = &bytes[at + 1..];
-                if line.starts_with(b"func.func ") || line.starts_with(b"\"func.func\"") {
-                    return (at + 1, Stop::Unclosed, has_label);
-                }
-                if depth == 0
-                    && let Some(name) = defined_name(line)
+                let first = blanks_end(bytes, at + 1);
+                let line: &[u8; Chunk::LEN] = bytes.window(first);
+                if line[0] != b'%' {
+                    if line.starts_with(b"func.func ") || line.starts_with(b"\"func.func\"") {
+                        return (first, Stop::Unclosed, needs_whole);
+                    }
+                } else if depth == 0
+                    && let Some(name) = defined_name(bytes, first)
                 {
-                    let is_chosen = || {
-                        (FxBuildHasher.hash_one(name) >> 20)
-                            .is_multiple_of((size - size / 4) as u64)
-                    };
-                    if statements >= 4 * size || statements > size / 4 && is_chosen() {
-                        return (at + 1, Stop::Cut, has_label);
+                    if statements >= 4 * size || statements > size / 4 && is_chosen(name) {
+                        return (first, Stop::Cut, needs_whole);
                     }
                     statements += 1;
                 }
             }
+            b'"' => {
+                needs_whole |= starts_device_op(bytes.window(at + 1));
+                notable.skip_string(at);
+            }
+            b's' => {
+                let mesh = at.saturating_sub("me".len());
+                needs_whole |=
+                    starts_device_op(bytes.window(at)) || starts_device_op(bytes.window(mesh));
+            }
+            b'/' if bytes.get(at + 1) == Some(&b'/') => {
+                std::hint::cold_path();
+                notable = Notable::new(bytes, line_end(bytes, at));
+            }
+            b'{' => depth += 1,
+            b'}' if depth == 0 => return (at, Stop::Closed, needs_whole),
+            b'}' => depth -= 1,
+            b'^' if depth == 0 => needs_whole = true,
             _ => {}
         }
-        at += 1;
     }
-    (bytes.len(), Stop::Unclosed, has_label)
+    (bytes.len(), Stop::Unclosed, needs_whole)
 }
 
-/// The `%name` of a line that reads `%name = op`.
-fn defined_name(line: &[u8]) -> Option<&[u8]> {
-    let len = line
-        .strip_prefix(b"%")?
-        .iter()
-        .take_while(|&&byte| is_name_byte(byte) || byte == b':')
-        .count();
-    let (name, rest) = line.split_at(len + 1);
-    let mut visible = rest.iter().filter(|&&byte| !matches!(byte, b' ' | b'\t'));
-    (*visible.next()? == b'='
-        && visible.next().is_some_and(|&byte| byte.is_ascii_alphabetic() || byte == b'"'))
-    .then_some(name)
+#[inline]
+fn blanks_end(bytes: &Padded, at: usize) -> usize {
+    bytes.run_end(at, |chunk| chunk.is(b' ') | chunk.is(b'\t'))
 }
 
-/// Whether the text may hold an op of the sharding dialect other than an annotation.
-pub(super) fn mentions_device_op(bytes: &[u8]) -> bool {
-    ["shard.", "mesh."].into_iter().any(|dialect| {
-        memmem::find_iter(bytes, dialect).any(|at| {
-            let rest = &bytes[at + dialect.len()..];
-            !rest.starts_with(b"shard") || rest.starts_with(b"shard_")
-        })
-    })
+/// The `%name` at `start`, if the line reads `%name = op`.
+#[inline]
+fn defined_name<'a>(bytes: &Padded<'a>, start: usize) -> Option<&'a [u8]> {
+    let end = bytes.run_end(start + 1, |chunk| chunk.is_word() | chunk.is(b':'));
+    let first = match bytes.window::<4>(end) {
+        [spaced @ .., first @ b'!'..=u8::MAX] if spaced == b" = " => *first,
+        _ => {
+            std::hint::cold_path();
+            let sign = Some(blanks_end(bytes, end)).filter(|&at| bytes.get(at) == Some(&b'='))?;
+            *bytes.get(blanks_end(bytes, sign + 1))?
+        }
+    };
+    (first.is_ascii_alphabetic() || first == b'"').then(|| &bytes[start..end])
+}
+
+/// Whether `bytes` may start with an op of the sharding dialect other than an annotation.
+#[inline]
+fn starts_device_op(bytes: &[u8; Chunk::LEN]) -> bool {
+    let name = bytes.strip_prefix(b"shard.").or_else(|| bytes.strip_prefix(b"mesh."));
+    name.is_some_and(|name| !name.starts_with(b"shard") || name.starts_with(b"shard_"))
 }

@@ -5,10 +5,13 @@
 //! old ones again.
 
 mod body;
+mod notable;
 mod tokens;
 
 use body::Stop;
 use tokens::{Cursor, Token};
+
+use crate::chunk::Padded;
 
 /// What a piece is. Spaces and comments belong to the piece before them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,7 +58,7 @@ pub struct Piece {
 
 /// The pieces of `text`, which starts in `state`. Segments have about `segment_size` statements.
 pub fn pieces(text: &str, mut state: State, segment_size: usize) -> impl Iterator<Item = Piece> {
-    let mut start = 0;
+    let (mut start, bytes) = (0, Padded::new(text.as_bytes()));
     std::iter::from_fn(move || {
         (start < text.len()).then_some(())?;
         let before = state;
@@ -64,10 +67,8 @@ pub fn pieces(text: &str, mut state: State, segment_size: usize) -> impl Iterato
             .inside
             .unwrap_or_else(|| item_kind(Cursor::new(text, start), state).unwrap_or(Kind::Ops));
         if kind == Kind::Segment {
-            let (found, stop, has_label) =
-                body::segment_end(text.as_bytes(), start, segment_size.max(1));
-            (end, needs_whole) =
-                (found, has_label || body::mentions_device_op(&text.as_bytes()[start..found]));
+            let stop;
+            (end, stop, needs_whole) = body::segment_end(&bytes, start, segment_size.max(1));
             state.inside = match stop {
                 Stop::Cut => Some(Kind::Segment),
                 Stop::Closed => Some(Kind::FunctionTail),
@@ -170,6 +171,9 @@ fn skip_item(cursor: &mut Cursor, kind: Kind, state: State, is_generic: bool) ->
             Token::Byte(b'{') => braces += 1,
             Token::Byte(b'}') => braces = braces.saturating_sub(1),
             _ => {}
+        }
+        if brackets > 0 && !is_generic && !cursor.starts_line() {
+            brackets = cursor.skip_nested(brackets);
         }
         // After a missing bracket, the next function is still found.
         if braces == 0 && (brackets == 0 || cursor.starts_line()) {

@@ -2,6 +2,8 @@
 
 use memchr::{memchr2, memchr3};
 
+use crate::parse::is_word;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Token<'a> {
     /// A bare identifier.
@@ -24,10 +26,6 @@ pub(super) struct Cursor<'a> {
     pub(super) at: usize,
     /// The end of the last token.
     pub(super) last_end: usize,
-}
-
-pub(super) fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.')
 }
 
 /// The end of the string that starts at `start`. One that is not closed ends with its line.
@@ -71,9 +69,8 @@ impl<'a> Cursor<'a> {
 
     pub(super) fn next(&mut self) -> Token<'a> {
         let (rest, start) = (self.rest(), self.at);
-        let name_len = |from: usize| {
-            from + rest[from..].iter().take_while(|&&byte| is_name_byte(byte)).count()
-        };
+        let name_len =
+            |from: usize| from + rest[from..].iter().take_while(|&&byte| is_word(byte)).count();
         let (len, token) = match rest {
             [] => (0, Token::End),
             [b'"', ..] => {
@@ -88,7 +85,8 @@ impl<'a> Cursor<'a> {
             [b'>' | b'<', b'=', ..] => (2, Token::Byte(0)),
             [digit @ b'0'..=b'9', ..] => (name_len(1), Token::Byte(*digit)),
             [letter, ..] if letter.is_ascii_alphabetic() || *letter == b'_' => {
-                (name_len(1), Token::Word(&self.text[start..start + name_len(1)]))
+                let len = name_len(1);
+                (len, Token::Word(&self.text[start..start + len]))
             }
             [byte, ..] => (self.text.ceil_char_boundary(start + 1) - start, Token::Byte(*byte)),
         };
@@ -96,6 +94,31 @@ impl<'a> Cursor<'a> {
         self.last_end = self.at;
         self.skip_trivia();
         token
+    }
+
+    /// Goes on inside `depth` brackets, which is quicker than by tokens, and returns the new depth.
+    ///
+    /// It passes only words, values and what separates them, and not the bracket that closes them all.
+    pub(super) fn skip_nested(&mut self, mut depth: usize) -> usize {
+        loop {
+            self.at += self.rest().iter().take_while(|&&byte| is_word(byte)).count();
+            self.at += match self.rest() {
+                [b' ' | b',' | b':' | b'%', ..] => 1,
+                [b'-', b'>', ..] | [b'>' | b'<', b'=', ..] => 2,
+                [b'(' | b'[' | b'<', ..] => {
+                    depth += 1;
+                    1
+                }
+                [b')' | b']' | b'>', ..] if depth > 1 => {
+                    depth -= 1;
+                    1
+                }
+                _ => break,
+            };
+        }
+        self.last_end = self.at;
+        self.skip_trivia();
+        depth
     }
 
     fn skip_trivia(&mut self) {

@@ -123,6 +123,30 @@ fn a_carriage_return_ends_a_comment_for_the_scan_too() {
 }
 
 #[test]
+fn the_scan_sees_the_same_at_any_offset() {
+    use shardwright_syntax::scan::{Kind, State, pieces};
+    let cases = [
+        ("%b = shard.shard %a to %s : f32", false),
+        ("%b = shard.all_reduce %a on @g : f32 -> f32", true),
+        ("%b = \"mesh.all_reduce\"(%a) : (f32) -> f32", true),
+        ("%b = mesh.shard_shape", true),
+        ("cf.assert %a, \"^}\\\"}\\\\\" // } ^ shard.all_reduce", false),
+        ("scf.if %a {\n^bb0:\n}", false),
+        ("cf.br ^next", true),
+    ];
+    for (statement, needs_whole) in cases {
+        for offset in 0..140 {
+            let gap = " ".repeat(offset);
+            let text = format!("func.func @f(%a: (f32) -> f32) {{\nfirst\n{gap}{statement}\n}}");
+            let found = Vec::from_iter(pieces(&text, State::default(), 512));
+            let [_, segment, tail] = &found[..] else { panic!("{text}") };
+            assert_eq!((segment.kind, segment.needs_whole), (Kind::Segment, needs_whole), "{text}");
+            assert_eq!(&text[tail.range.clone()], "}");
+        }
+    }
+}
+
+#[test]
 fn weights_are_parts_of_the_source() {
     let weights = format!("dense<\"0x{}\"> : tensor<256xf32>", "0000803F".repeat(256));
     let text = shardwright_ir::SharedText::from(format!(

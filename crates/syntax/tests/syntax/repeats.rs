@@ -4,8 +4,20 @@ use shardwright_syntax::{Aliases, Parsed, SyntaxError, parse_ops, print_ops};
 
 use crate::options;
 
-/// Statements in which `$` stands for a name.
-const STATEMENTS: [&str; 12] = [
+/// Statements in which `$` stands for a name, `~` and `&` each for a tensor type, and `@` for the name
+/// of a value of the type `~`.
+const STATEMENTS: [&str; 22] = [
+    "$ = tensor.empty() : ~",
+    "$ = arith.cmpf olt, @, @ : ~",
+    "$ = tensor.extract @[] : ~",
+    "$ = tensor.cast @ : ~ to &",
+    "$ = arith.constant dense<1> : ~",
+    "$ = tensor.cast @ {like = &} : ~ to !t",
+    "$ = \"my.many\"() : () -> ((~) -> &)",
+    "$:6 = \"my.many\"() : () -> (~, &, tensor<7xi8>, tensor<8xi8>, tensor<9xi8>, ~)",
+    "$ = linalg.generic {indexing_maps = [], iterator_types = []} outs(@ : ~) {\n\
+     ^bb0(%o: f32):\n%e = tensor.empty() : &\nlinalg.yield %o : f32\n} -> &",
+    "$ = \"linalg.generic\"(@) ({\n^bb0(%o: f32):\nlinalg.yield %o : f32\n}) : (~) -> &",
     "$ = arith.addf $, $ : f32",
     "$ = arith.addf $, $ : f32 loc(\"here\")",
     "$ = arith.constant 1.0 : f32",
@@ -22,11 +34,25 @@ const STATEMENTS: [&str; 12] = [
     "\"my.sink\"($, $) : (f32, f32) -> ()",
 ];
 
+const TENSORS: [&str; 8] = [
+    "tensor<4xf32>",
+    "tensor<4x?xf32>",
+    "tensor<f32>",
+    "tensor<4xi1>",
+    "tensor<*xf32>",
+    "tensor<4xf32, 1>",
+    "tensor<1000000x2000000x3000000x4000000xf32>",
+    "!t",
+];
+
 fn program(random: &mut fastrand::Rng) -> String {
     let (mut text, mut fresh) = (String::new(), 0);
     let kinds: Vec<_> = (0..3).map(|_| STATEMENTS[random.usize(..STATEMENTS.len())]).collect();
     for _ in 0..12 {
-        let parts: Vec<_> = kinds[random.usize(..kinds.len())].split('$').collect();
+        let [one, other] = [(); 2].map(|()| random.usize(..TENSORS.len()));
+        let statement = kinds[random.usize(..kinds.len())].replace('@', &format!("%of{one}"));
+        let statement = statement.replace('~', TENSORS[one]).replace('&', TENSORS[other]);
+        let parts: Vec<_> = statement.split('$').collect();
         text += parts[0];
         for part in &parts[1..] {
             fresh += 1;
@@ -43,7 +69,7 @@ fn program(random: &mut fastrand::Rng) -> String {
 fn read(text: &str, comment: impl Fn(usize) -> usize) -> Result<Parsed, SyntaxError> {
     let text = text.replace(" loc(", "\nloc(");
     let lines = text.lines().enumerate().map(|(n, line)| format!("{line} // {:04}\n", comment(n)));
-    parse_ops(&String::from_iter(lines).into(), &Aliases::default())
+    parse_ops(&String::from_iter(lines).into(), &Aliases::parse(&"!t = tensor<4xf32>".into())?)
 }
 
 #[test]
@@ -56,6 +82,31 @@ fn repeated_text_reads_as_distinct_text_does() {
         valid += usize::from(repeated.is_ok());
     }
     assert!((300..1400).contains(&valid), "{valid} programs are valid");
+}
+
+#[test]
+fn a_twin_has_the_same_types_attributes_and_region() {
+    let generic = |name: &str, size: u8, yielded: &str| {
+        format!(
+            "%{name} = linalg.generic {{indexing_maps = [], iterator_types = []}} \
+             outs(%t{size} : tensor<{size}xf32>) {{\n^bb0(%o: f32):\n\
+             linalg.yield {yielded} : f32\n}} -> tensor<{size}xf32>\n"
+        )
+    };
+    let text = [
+        "%x = arith.constant 1.0 : f32\n%y = arith.constant 2.0 : f32\n",
+        "%t2 = tensor.empty() : tensor<2xf32>\n%t3 = tensor.empty() : tensor<3xf32>\n",
+        "%u = tensor.empty() : tensor<3xf32>\n",
+        &generic("a", 2, "%x"),
+        &generic("b", 3, "%x"),
+        &generic("c", 3, "%y"),
+        &generic("d", 3, "%x"),
+        "%z = arith.constant   2.0 : f32",
+    ];
+    let body = parse_ops(&text.concat().into(), &Aliases::default()).unwrap().body;
+    let ops = body.ops(body.entry());
+    let twins = ops.iter().map(|&op| ops.iter().position(|&it| it == body.twin(op)).unwrap());
+    assert_eq!(Vec::from_iter(twins), [0, 1, 2, 3, 3, 5, 6, 7, 6, 1]);
 }
 
 #[test]
