@@ -5,6 +5,14 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Key(pub(crate) u32);
 
+impl Key {
+    /// A small number for dense side tables; below [`Table::key_count`](crate::Table::key_count).
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 macro_rules! keys {
     ($($constant:ident = $name:literal,)*) => {
         #[expect(non_camel_case_types, clippy::upper_case_acronyms)]

@@ -87,6 +87,11 @@ impl Table {
         self.first.attrs + self.attrs.len()
     }
 
+    /// The number of keys.
+    pub fn key_count(&self) -> usize {
+        Key::NAMES.len() + self.first.keys + self.keys.len()
+    }
+
     /// The id of `ty`.
     pub fn intern_type(&mut self, ty: Type) -> TypeId {
         TypeId(intern(self.inherited.as_ref().map(|table| &table.types), &mut self.types, ty))
@@ -106,6 +111,7 @@ impl Table {
     }
 
     /// The name of `key`.
+    #[inline]
     pub fn key_name(&self, key: Key) -> &str {
         match (key.0 as usize).checked_sub(Key::NAMES.len()) {
             None => Key::NAMES[key.0 as usize],
@@ -329,7 +335,7 @@ impl Index<AttrId> for Table {
 impl Index<NameText> for Table {
     type Output = str;
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, text: NameText) -> &str {
         let range = text.0.range();
         match &self.inherited {

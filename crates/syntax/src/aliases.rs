@@ -15,6 +15,8 @@ pub struct Aliases {
     /// The first alias for each value, as the printer writes the value.
     by_value: FxHashMap<Box<str>, usize>,
     longest_value: usize,
+    /// The [bit](filter_bit) of each value.
+    filter: u128,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +29,13 @@ pub(crate) struct Alias {
     pub(crate) map: Option<AffineMap>,
     /// Whether every release reads the text.
     pub(crate) is_portable: bool,
+}
+
+/// A hash so cheap that it can rule out most texts before they are looked up.
+#[inline]
+fn filter_bit(text: &str) -> u128 {
+    let first = text.bytes().next().unwrap_or(0);
+    1 << (text.len().wrapping_add(first.into()) % u128::BITS as usize)
 }
 
 impl Aliases {
@@ -60,8 +69,9 @@ impl Aliases {
     }
 
     /// The alias to print in place of `printed`.
+    #[inline]
     pub(crate) fn name_of(&self, printed: &str) -> Option<&str> {
-        if !self.may_name(printed.len()) {
+        if self.filter & filter_bit(printed) == 0 || !self.may_name(printed.len()) {
             return None;
         }
         self.by_value.get(printed).map(|&index| &*self.definitions[index].name)
@@ -72,6 +82,7 @@ impl Aliases {
         self.by_name.insert(alias.name.clone(), index);
         if alias.is_portable {
             self.longest_value = self.longest_value.max(printed.len());
+            self.filter |= filter_bit(&printed);
             self.by_value.entry(printed.into()).or_insert(index);
         }
         self.definitions.push(alias);

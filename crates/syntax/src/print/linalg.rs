@@ -23,7 +23,7 @@ impl Printer<'_> {
     pub(super) fn linalg_generic(&mut self, op: OpId) -> Custom {
         let body = self.body;
         let &[region] = body.regions(op) else { return None };
-        self.patterned(op, |printer| printer.generic_head(op))?;
+        self.patterned(op, std::iter::empty(), |printer| printer.generic_head(op))?;
         self.region(op, region, Shown::ALL);
         self.arrow(op);
         Some(())
@@ -160,6 +160,7 @@ impl Printer<'_> {
         self.each(arguments, |printer, &argument| printer.argument(argument, AttrId::EMPTY));
         if self.release >= Release::Llvm22 && arguments.len() + 1 == operands.len() {
             // The op's id keeps the name apart from that in a `linalg.map` around it.
+            self.patterns.positional_names += 1;
             let separator = if arguments.is_empty() { "" } else { ", " };
             let name = format!("{separator}{IMPLIED}{}.: ", shardwright_ir::index_of(op));
             self.text(&name);

@@ -97,13 +97,16 @@ pub fn print_frame(
     indent: usize,
     options: &PrintOptions<'_>,
 ) -> Result<(String, String), Problem> {
-    let mut head = String::new();
+    /// About what an argument with a layout takes.
+    const BYTES_PER_VALUE: usize = 160;
+    let mut head = String::with_capacity(BYTES_PER_VALUE * body.value_count());
     let mut printer = Printer::new(&mut head, body, indent, options);
     printer.is_frame = true;
     printer.statement(op);
     let gap = printer.gap;
     printer.finish()?;
     let tail = head.split_off(gap.unwrap_or(head.len()));
+    head.shrink_to_fit();
     Ok((head, tail))
 }
 
@@ -143,7 +146,9 @@ pub fn print_file(file: &File, body: &Body, options: &PrintOptions<'_>) -> Resul
 
 /// A type as LLVM 22 writes it.
 pub fn type_text(table: &Table, ty: TypeId) -> String {
-    let mut text = String::new();
+    /// More than most types take.
+    const CAPACITY: usize = 32;
+    let mut text = String::with_capacity(CAPACITY);
     Writer::new(&mut text, table, Release::Llvm22).ty(ty);
     text
 }

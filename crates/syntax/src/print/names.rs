@@ -1,17 +1,97 @@
-//! The names of values in the source's style.
+//! The names of values.
 
-use shardwright_ir::Name;
+use shardwright_ir::{Name, OpId, ValueId, index_of};
 
 use super::number::write_int;
+use super::printer::Printer;
+use super::writer::Printed;
 
 /// Starts the number of a value that has no name.
 pub(super) const NAMELESS: &str = "%.n";
 /// Starts the number of a value in the body that a named linalg op implies.
 pub(super) const IMPLIED: &str = "%.b";
 
-/// Writes `name` without `%`. Different names give different text, whatever else is printed.
-#[inline]
+impl Printer<'_> {
+    /// `%a, %b = `, if `op` has results.
+    #[inline]
+    pub(super) fn result_names(&mut self, op: OpId) {
+        let mut results = self.body.results(op);
+        let Some(first) = results.next() else { return };
+        match self.numbering.as_ref().map(|numbering| numbering.name(first)) {
+            Some((name, Some(_))) => {
+                self.patterns.positional_names += 1;
+                self.writer.out.extend([name, ":"]);
+                write_int(self.out, results.len() as i64 + 1);
+            }
+            _ => {
+                self.inline_value(first);
+                for result in results {
+                    self.text(", ");
+                    self.value(result);
+                }
+            }
+        }
+        self.text(" = ");
+    }
+
+    pub(super) fn value(&mut self, value: ValueId) {
+        self.inline_value(value);
+    }
+
+    /// [`Printer::value`], for the few places that print most names.
+    #[inline(always)]
+    pub(super) fn inline_value(&mut self, value: ValueId) {
+        let (start, name) = (self.out.len(), self.body.name(value));
+        let base = &self.table[name.base];
+        if base.is_empty() || self.numbering.is_some() {
+            self.positional_name(value);
+        } else {
+            self.out.push('%');
+            write_name(self.out, name.with_base(base));
+        }
+        self.record(Printed::Value(value), start);
+    }
+
+    #[inline(never)]
+    fn positional_name(&mut self, value: ValueId) {
+        self.patterns.positional_names += 1;
+        let out = &mut *self.writer.out;
+        let Some(numbering) = &self.numbering else {
+            out.push_str(self.nameless);
+            return write_int(out, index_of(value) as i64);
+        };
+        let (name, member) = numbering.name(value);
+        out.push_str(name);
+        if let Some(member) = member {
+            out.push('#');
+            write_int(out, member.into());
+        }
+    }
+}
+
+/// Writes `name` in the source's style, without `%`. Different names give different text, whatever
+/// else is printed.
+#[inline(always)]
 pub(super) fn write_name(out: &mut String, name: Name<&str>) {
+    if name.member | name.version | name.step == 0 && is_plain(name.base.as_bytes()) {
+        out.push_str(name.base);
+    } else {
+        write_marked_name(out, name);
+    }
+}
+
+/// Whether `base` is of the most common kinds that need no mark: a number, or a word without a `.`.
+#[inline(always)]
+fn is_plain(base: &[u8]) -> bool {
+    match base {
+        [b'0'..=b'9', rest @ ..] => rest.iter().all(u8::is_ascii_digit),
+        [b'a'..=b'z', rest @ ..] => rest.iter().all(|&byte| byte != b'.'),
+        _ => false,
+    }
+}
+
+#[inline(never)]
+fn write_marked_name(out: &mut String, name: Name<&str>) {
     let base = name.base;
     let is_derived = name.member | name.version | name.step != 0;
     let digits = base.bytes().rev().take_while(u8::is_ascii_digit).count();
@@ -26,12 +106,17 @@ pub(super) fn write_name(out: &mut String, name: Name<&str>) {
         out.push('.');
     }
     if is_derived {
-        for (mark, number) in [(".r", name.member), (".v", name.version), (".", name.step)] {
-            if number != 0 {
-                out.push_str(mark);
-                write_int(out, number.into());
-            }
-        }
+        write_part(out, ".r", name.member);
+        write_part(out, ".v", name.version);
+        write_part(out, ".", name.step);
+    }
+}
+
+#[inline(always)]
+fn write_part(out: &mut String, mark: &str, number: u32) {
+    if number != 0 {
+        out.push_str(mark);
+        write_int(out, number.into());
     }
 }
 

@@ -7,12 +7,30 @@ use shardwright_ir::{DYNAMIC, Scalar};
 #[inline]
 pub(super) fn write_int(out: &mut String, value: i64) {
     match value {
-        0..10 => out.push(char::from(b'0' + value as u8)),
+        0..10 => write_digits::<1>(out, value as u32),
+        _ => write_longer_int(out, value),
+    }
+}
+
+fn write_longer_int(out: &mut String, value: i64) {
+    match value {
+        10..100 => write_digits::<2>(out, value as u32),
+        100..1000 => write_digits::<3>(out, value as u32),
+        1000..10_000 => write_digits::<4>(out, value as u32),
         _ => out.push_str(itoa::Buffer::new().format(value)),
     }
 }
 
+/// The last `COUNT` digits of `value`.
+#[inline(always)]
+fn write_digits<const COUNT: u32>(out: &mut String, value: u32) {
+    for place in (0..COUNT).rev() {
+        out.push(char::from(b'0' + (value / 10u32.pow(place) % 10) as u8));
+    }
+}
+
 /// A size or `?`.
+#[inline]
 pub(super) fn write_size(out: &mut String, size: i64) {
     if size == DYNAMIC { out.push('?') } else { write_int(out, size) }
 }
@@ -30,20 +48,18 @@ pub(super) fn write_ints(out: &mut String, values: &[i64]) {
 }
 
 pub(crate) fn write_scalar(out: &mut String, scalar: Scalar) {
-    let (name, width) = match scalar {
-        Scalar::Int(width) => ("i", Some(width)),
-        Scalar::Signed(width) => ("si", Some(width)),
-        Scalar::Unsigned(width) => ("ui", Some(width)),
-        Scalar::Index => ("index", None),
-        Scalar::F16 => ("f16", None),
-        Scalar::Bf16 => ("bf16", None),
-        Scalar::F32 => ("f32", None),
-        Scalar::F64 => ("f64", None),
+    let (prefix, width) = match scalar {
+        Scalar::Int(width) => ("i", width),
+        Scalar::Signed(width) => ("si", width),
+        Scalar::Unsigned(width) => ("ui", width),
+        Scalar::Index => return out.push_str("index"),
+        Scalar::F16 => return out.push_str("f16"),
+        Scalar::Bf16 => return out.push_str("bf16"),
+        Scalar::F32 => return out.push_str("f32"),
+        Scalar::F64 => return out.push_str("f64"),
     };
-    out.push_str(name);
-    if let Some(width) = width {
-        write_int(out, width.into());
-    }
+    out.push_str(prefix);
+    write_int(out, width.into());
 }
 
 /// The literal for a bit pattern, without its type. Returns whether it is hexadecimal.
@@ -52,6 +68,7 @@ pub(super) fn write_bits(out: &mut String, bits: u64, scalar: Scalar) -> bool {
         Scalar::Int(1) => out.push_str(if bits == 0 { "false" } else { "true" }),
         Scalar::Unsigned(_) => out.push_str(itoa::Buffer::new().format(bits)),
         _ if !scalar.is_float() => write_int(out, scalar.int_value(bits)),
+        _ if write_short_decimal(out, bits, scalar).is_some() => {}
         _ => match decimal(bits, scalar) {
             Some(text) => out.push_str(&text),
             None => {
@@ -61,6 +78,37 @@ pub(super) fn write_bits(out: &mut String, bits: u64, scalar: Scalar) -> bool {
         },
     }
     false
+}
+
+/// Writes the six digits of [`decimal`] if one multiplication or division is sure to give them.
+fn write_short_decimal(out: &mut String, bits: u64, scalar: Scalar) -> Option<()> {
+    /// Powers of ten up to this one are exact, so scaling by one is correctly rounded.
+    const EXACT: u32 = 22;
+    let scaled = |value: f64, by: i32| {
+        let power = 10u128.pow(Some(by.unsigned_abs()).filter(|&by| by <= EXACT)?) as f64;
+        Some(if by < 0 { value / power } else { value * power })
+    };
+    let value = Some(scalar.float_value(bits)).filter(|value| value.is_finite())?;
+    let (mut digits, mut exponent) = (0, 0);
+    if value != 0.0 {
+        // A float may lie just below the power of ten that it stands for.
+        exponent = (value.abs().log10() + 1e-7).floor() as i32;
+        let exact = scaled(value.abs(), 5 - exponent)?;
+        digits = (exact + 0.5) as u32;
+        let is_sure =
+            (99_999.96..999_999.0).contains(&exact) && (exact - f64::from(digits)).abs() < 0.49;
+        let read_back = scaled(digits.into(), exponent - 5)?.copysign(value);
+        (is_sure && scalar.float_bits(read_back) == bits).then_some(())?;
+    }
+    if value.is_sign_negative() {
+        out.push('-');
+    }
+    write_digits::<1>(out, digits / 100_000);
+    out.push('.');
+    write_digits::<5>(out, digits);
+    out.push_str(if exponent < 0 { "0e-" } else { "0e+" });
+    write_digits::<2>(out, exponent.unsigned_abs());
+    Some(())
 }
 
 /// Six digits if they read back as the same float, else as many as the type can need.
@@ -114,11 +162,34 @@ pub(super) fn write_string(out: &mut String, text: &str) {
 /// The name bare if it is an identifier, else as a string.
 pub(super) fn write_identifier(out: &mut String, name: &str) {
     let is_bare = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && name.bytes().all(|c| c.is_ascii_alphanumeric() || matches!(c, b'_' | b'$' | b'.'));
+        && name.bytes().all(crate::parse::is_word);
     if is_bare { out.push_str(name) } else { write_string(out, name) }
 }
 
 pub(super) fn write_symbol(out: &mut String, name: &str) {
     out.push('@');
     write_identifier(out, name);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_way_to_six_digits_agrees_with_the_long_one() {
+        let (mut random, mut short) = (fastrand::Rng::with_seed(4), 0);
+        for _ in 0..20_000 {
+            let digits = [0, 1, 999_999, 9_999_995, random.i32(-9_999_999..9_999_999) / 10];
+            let value = format!("{}e{}", digits[random.usize(..5)], random.i32(-30..30));
+            for scalar in [Scalar::F16, Scalar::Bf16, Scalar::F32, Scalar::F64] {
+                let bits = scalar.float_bits(value.parse().unwrap()) ^ random.u64(..4) / 3;
+                let mut text = String::new();
+                if write_short_decimal(&mut text, bits, scalar).is_some() {
+                    assert_eq!(Some(text), decimal(bits, scalar));
+                    short += 1;
+                }
+            }
+        }
+        assert!(short > 20_000, "{short}");
+    }
 }

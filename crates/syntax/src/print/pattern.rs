@@ -1,83 +1,252 @@
-//! Ops that differ from an earlier one only in their operands are printed by copying its text.
+//! Ops that are like an earlier one are printed by copying its text.
+//!
+//! A [twin](shardwright_ir::Body::twin) takes all but its operands from it, regions included. An op
+//! that has only the same [`Form`] also brings its own tensor types.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{OpId, Pooled, SignatureKey, ValueId};
+use shardwright_ir::{Body, Key, OpId, OpKind, Pooled, TypeId, ValueId, index_of};
+use smallvec::SmallVec;
 
 use super::printer::{Custom, Printer};
+use super::writer::Printed;
 
-#[derive(Default)]
+/// The most types that a [`Form`] has.
+const MOST_TYPES: usize = 6;
+/// The most operands of a twin that is copied.
+const MOST_OPERANDS: usize = 16;
+
+/// A pattern is a list of `steps`.
 pub(super) struct Patterns {
-    /// The texts around the operands of each signature.
-    by_signature: FxHashMap<SignatureKey, Pooled>,
-    texts: Vec<Range<u32>>,
-    /// The values that the newest op has printed, and where.
-    pub(super) printed: Vec<(ValueId, Range<usize>)>,
-    pub(super) is_learning: bool,
+    /// A text that the writer has kept, and what comes after it.
+    steps: Vec<(Range<u32>, Hole)>,
+    by_form: FxHashMap<Form, Pooled>,
+    /// For each op that is its own twin.
+    by_twin: Vec<Twin>,
+    /// How many names were printed that depend on where their value is. No copy can have those.
+    pub(super) positional_names: usize,
 }
 
-impl Patterns {
-    pub(super) fn for_ops(count: usize) -> Patterns {
-        const MOST: usize = 200;
-        let mut patterns = Patterns::default();
-        patterns.by_signature.reserve(count.min(MOST));
-        patterns.texts.reserve(3 * count.min(MOST));
-        patterns
+#[derive(Clone, Copy)]
+enum Hole {
+    /// The operand at this position.
+    Operand(u8),
+    /// The type at this position among those of the form.
+    Type(u8),
+    End,
+}
+
+#[derive(Clone, Copy)]
+enum Twin {
+    /// No op repeats it, so a pattern would be wasted.
+    Alone,
+    Wanted,
+    Known {
+        steps: Pooled,
+        indent: u32,
+    },
+}
+
+/// What decides the custom form of an op, apart from the names of values and the shapes of tensors.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Form {
+    /// The kind, the attributes, and the numbers of operands and of types.
+    head: u64,
+    /// For each type, [`Form::SAME`] and where it came before, or else [`Form::TENSOR`] and its element
+    /// type, or else the type.
+    types: [u32; MOST_TYPES],
+}
+
+impl Form {
+    const SAME: u32 = 1 << 31;
+    const TENSOR: u32 = 1 << 30;
+
+    /// `types` are those of the operands of `op`, and of its results if they count.
+    #[inline]
+    fn of(body: &Body, op: OpId, types: &[TypeId]) -> Form {
+        let (kind, attrs) = (body.kind(op) as u64, body[op].attrs.index() as u64);
+        let counts = (body.operands(op).len() << 8 | types.len()) as u64;
+        let mut form = Form { head: attrs << 32 | kind << 16 | counts, types: [0; MOST_TYPES] };
+        for (position, (&ty, class)) in types.iter().zip(&mut form.types).enumerate() {
+            *class = match types[..position].iter().position(|&earlier| earlier == ty) {
+                Some(earlier) => Form::SAME | earlier as u32,
+                None => match body.table().tensor(ty) {
+                    Some(tensor) => Form::TENSOR | tensor.element.index() as u32,
+                    None => ty.index() as u32,
+                },
+            };
+        }
+        form
     }
 }
 
+impl Hash for Form {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.head ^ self.head >> 32);
+        self.types.iter().for_each(|&class| state.write_u32(class));
+    }
+}
+
+impl Patterns {
+    pub(super) fn new(body: &Body) -> Patterns {
+        const MOST_RESERVED: usize = 112;
+        let mut by_twin = vec![Twin::Alone; body.op_count()];
+        for op in body.all_ops().filter(|&op| body.twin(op) != op) {
+            by_twin[index_of(body.twin(op))] = Twin::Wanted;
+        }
+        let forms = (body.op_count() / 4).min(MOST_RESERVED);
+        Patterns {
+            steps: Vec::with_capacity(8 * forms),
+            by_form: FxHashMap::with_capacity_and_hasher(forms, Default::default()),
+            by_twin,
+            positional_names: 0,
+        }
+    }
+}
+
+/// Where the text and the places of a recording start.
+#[derive(Clone, Copy)]
+struct Start {
+    text: usize,
+    places: usize,
+}
+
 impl Printer<'_> {
-    /// Runs `print`, whose text must depend only on the signature and the operands of `op`.
+    /// Runs `print`, which prints `op` from its name up to its location, unless a twin has.
+    #[inline]
+    pub(super) fn twinned(&mut self, op: OpId, print: impl FnOnce(&mut Self)) {
+        use OpKind::*;
+        let (body, twin) = (self.body, index_of(self.body.twin(op)));
+        let is_wanted = match self.patterns.by_twin[twin] {
+            Twin::Known { steps, indent } if indent as usize == self.indent => {
+                return self.replay(steps, body.operands(op), &[]);
+            }
+            Twin::Alone => false,
+            // The names of these depend on the op around them.
+            Twin::Wanted | Twin::Known { .. } => {
+                !matches!(
+                    body.kind(op),
+                    FuncCall | FuncCallIndirect | FuncConstant | FuncReturn | BuiltinModule
+                ) && body.operands(op).len() <= MOST_OPERANDS
+            }
+        };
+        let positional_names = self.patterns.positional_names;
+        self.recording(is_wanted, |printer, start| {
+            print(printer);
+            if is_wanted
+                && (body.regions(op).is_empty()
+                    || printer.patterns.positional_names == positional_names)
+                && let Some(steps) = printer.learn(start, body.operands(op), &[])
+            {
+                printer.patterns.by_twin[twin] =
+                    Twin::Known { steps, indent: printer.indent as u32 };
+            }
+        });
+    }
+
+    /// Runs `print`, which prints a part of the custom form of `op` that holds no region, unless it has
+    /// for the same form. The part may depend on the types of the `results`, and of no others.
     #[inline]
     pub(super) fn patterned(
         &mut self,
         op: OpId,
+        results: impl ExactSizeIterator<Item = ValueId>,
         print: impl FnOnce(&mut Self) -> Custom,
     ) -> Custom {
-        let Some(key) = self.body.signature_key(op) else { return print(self) };
-        let operands = self.body.operands(op);
-        if let Some(texts) = self.patterns.by_signature.get(&key) {
-            let first = texts.range().start;
-            self.pattern_text(first);
-            for (text, &operand) in (first + 1..).zip(operands) {
-                self.value(operand);
-                self.pattern_text(text);
-            }
+        let (body, mut types) = (self.body, [TypeId::INDEX; MOST_TYPES]);
+        let operands = body.operands(op);
+        let Some(types) = types.get_mut(..operands.len() + results.len()) else {
+            return print(self);
+        };
+        let (of_operands, of_results) = types.split_at_mut(operands.len());
+        of_operands.iter_mut().zip(operands).for_each(|(ty, &value)| *ty = body.ty(value));
+        of_results.iter_mut().zip(results).for_each(|(ty, value)| *ty = body.ty(value));
+        let form = Form::of(body, op, types);
+        if let Some(&steps) = self.patterns.by_form.get(&form) {
+            self.replay(steps, operands, types);
             return Some(());
         }
-        let start = self.out.len();
-        self.patterns.printed.clear();
-        self.patterns.is_learning = true;
-        let result = print(self);
-        self.patterns.is_learning = false;
-        result.inspect(|()| self.learn(key, operands, start))
+        self.recording(true, |printer, start| {
+            print(printer)?;
+            // Whether a named op's maps go without saying depends on its shapes.
+            if (body.kind(op) == OpKind::LinalgGeneric
+                || body.attr_id(op, Key::INDEXING_MAPS).is_none())
+                && let Some(steps) = printer.learn(start, operands, types)
+            {
+                printer.patterns.by_form.insert(form, steps);
+            }
+            Some(())
+        })
     }
 
+    /// Runs `work`, during which the places of values and types are recorded if `is_wanted`.
     #[inline]
-    fn pattern_text(&mut self, index: usize) {
-        let text = self.patterns.texts[index].clone();
-        self.recall(text);
+    fn recording<T>(&mut self, is_wanted: bool, work: impl FnOnce(&mut Self, Start) -> T) -> T {
+        let start = Start { text: self.out.len(), places: self.places.len() };
+        let was_recording = self.is_recording;
+        self.is_recording |= is_wanted;
+        let result = work(self, start);
+        self.is_recording = was_recording;
+        if !was_recording {
+            self.places.truncate(start.places);
+        }
+        result
     }
 
-    fn learn(&mut self, key: SignatureKey, operands: &[ValueId], start: usize) {
+    fn replay(&mut self, steps: Pooled, operands: &[ValueId], types: &[TypeId]) {
+        for index in steps.range() {
+            let (text, hole) = self.patterns.steps[index].clone();
+            self.recall(text);
+            match hole {
+                Hole::Operand(position) => self.inline_value(operands[position as usize]),
+                Hole::Type(position) => self.ty(types[position as usize]),
+                Hole::End => {}
+            }
+        }
+    }
+
+    /// The pattern of the text from `start` on, with holes for `operands` and the tensors among `types`.
+    fn learn(&mut self, start: Start, operands: &[ValueId], types: &[TypeId]) -> Option<Pooled> {
         // Of two equal operands, the text does not tell which is which.
-        let is_distinct = (1..operands.len()).all(|it| !operands[..it].contains(&operands[it]));
-        if !is_distinct || !self.patterns.printed.iter().map(|it| &it.0).eq(operands) {
-            return;
+        (1..operands.len()).all(|it| !operands[..it].contains(&operands[it])).then_some(())?;
+        let (mut holes, table) = (SmallVec::<[_; 16]>::new(), self.table);
+        let (mut named, mut typed) = (0u32, 0u32);
+        for (printed, place) in &self.places[start.places..] {
+            let hole = match *printed {
+                Printed::Value(value) => operands.iter().position(|&it| it == value).map(|at| {
+                    named |= 1 << at;
+                    Hole::Operand(at as u8)
+                }),
+                Printed::Type(ty) => {
+                    let at = types.iter().position(|&it| it == ty);
+                    at.filter(|_| table.tensor(ty).is_some()).map(|at| {
+                        typed |= 1 << at;
+                        Hole::Type(at as u8)
+                    })
+                }
+            };
+            holes.extend(hole.map(|hole| (place.start - start.text..place.end - start.text, hole)));
         }
-        let kept = self.keep(start);
-        if kept.is_empty() {
-            return;
+        // What is left out was found to follow from the rest, which need not hold for another op.
+        let is_left_out = |(at, ty): (usize, &TypeId)| {
+            typed & 1 << at == 0 && !types[..at].contains(ty) && table.tensor(*ty).is_some()
+        };
+        if named.trailing_ones() as usize != operands.len()
+            || types.iter().enumerate().any(is_left_out)
+        {
+            return None;
         }
-        let Patterns { by_signature, texts, printed, .. } = &mut self.patterns;
-        let (first, mut from) = (texts.len(), kept.start);
-        let in_memory = |at: usize| kept.start + (at - start) as u32;
-        for (_, place) in printed {
-            texts.push(from..in_memory(place.start));
-            from = in_memory(place.end);
+        let kept = Some(self.keep(start.text)).filter(|kept| !kept.is_empty())?;
+        let (steps, mut from) = (&mut self.patterns.steps, kept.start);
+        let first = steps.len();
+        for (place, hole) in holes {
+            steps.push((from..kept.start + place.start as u32, hole));
+            from = kept.start + place.end as u32;
         }
-        texts.push(from..kept.end);
-        by_signature.insert(key, Pooled::between(first, texts.len()));
+        steps.extend((from < kept.end).then_some((from..kept.end, Hole::End)));
+        Some(Pooled::between(first, steps.len()))
     }
 }

@@ -4,10 +4,10 @@ use std::ops::{Deref, DerefMut, Range};
 
 use rustc_hash::FxHashMap;
 use shardwright_ir::{
-    Attr, AttrId, BlockId, Body, Key, OpId, OpKind, Problem, RegionId, TypeId, ValueId, index_of,
+    Attr, AttrId, BlockId, Body, Key, OpId, OpKind, Problem, RegionId, TypeId, ValueId,
 };
 
-use super::names::{NAMELESS, write_name};
+use super::names::NAMELESS;
 use super::number::write_int;
 use super::numbering::Numbering;
 use super::pattern::Patterns;
@@ -25,10 +25,10 @@ pub(super) fn require(condition: bool) -> Custom {
 
 /// Prints the ops of one body.
 pub(super) struct Printer<'a> {
-    writer: Writer<'a>,
+    pub(super) writer: Writer<'a>,
     pub(super) body: &'a Body,
     pub(super) options: PrintOptions<'a>,
-    numbering: Option<Numbering>,
+    pub(super) numbering: Option<Numbering>,
     pub(super) indent: usize,
     /// The op whose region is being printed. `None` at the top.
     parent: Option<OpId>,
@@ -102,7 +102,7 @@ impl<'a> Printer<'a> {
             is_frame: false,
             gap: None,
             traits: FxHashMap::default(),
-            patterns: Patterns::for_ops(body.op_count()),
+            patterns: Patterns::new(body),
             problem: None,
         }
     }
@@ -141,11 +141,13 @@ impl<'a> Printer<'a> {
         }
         self.margin(self.indent);
         self.result_names(op);
-        let start = self.out.len();
-        if self.options.generic || self.custom_form(op).is_none() {
-            self.take_back(start);
-            self.generic_form(op);
-        }
+        self.twinned(op, |printer| {
+            let start = printer.out.len();
+            if printer.options.generic || printer.custom_form(op).is_none() {
+                printer.take_back(start);
+                printer.generic_form(op);
+            }
+        });
         if self.options.locations {
             self.location(self.body.location(op));
         }
@@ -176,7 +178,8 @@ impl<'a> Printer<'a> {
             if !self.body.regions(op).is_empty() {
                 return self.formatted(op, format);
             }
-            return self.patterned(op, |printer| printer.formatted(op, format));
+            return self
+                .patterned(op, self.body.results(op), |printer| printer.formatted(op, format));
         }
         require(kind == CfSwitch || self.body.attr_id(op, Key::SUCCESSORS).is_none())?;
         match kind {
@@ -196,19 +199,6 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn result_names(&mut self, op: OpId) {
-        let results = self.body.results(op);
-        let Some(first) = results.get(0) else { return };
-        match self.numbering.as_ref().map(|numbering| numbering.name(first)) {
-            Some((name, Some(_))) => {
-                self.writer.out.extend([name, ":"]);
-                write_int(self.out, results.len() as i64);
-            }
-            _ => self.each(results, Self::value),
-        }
-        self.text(" = ");
-    }
-
     /// Prints each item, with commas between them.
     #[inline]
     pub(super) fn each<T>(
@@ -221,37 +211,6 @@ impl<'a> Printer<'a> {
                 self.text(", ");
             }
             print(self, item);
-        }
-    }
-
-    #[inline]
-    pub(super) fn value(&mut self, value: ValueId) {
-        let start = self.out.len();
-        self.value_name(value);
-        if self.patterns.is_learning {
-            self.patterns.printed.push((value, start..self.out.len()));
-        }
-    }
-
-    fn value_name(&mut self, value: ValueId) {
-        let Writer { out, table, .. } = &mut self.writer;
-        if let Some(numbering) = &self.numbering {
-            let (name, member) = numbering.name(value);
-            out.push_str(name);
-            if let Some(member) = member {
-                out.push('#');
-                write_int(out, member.into());
-            }
-            return;
-        }
-        let name = self.body.name(value);
-        let name = name.with_base(&table[name.base]);
-        if name.base.is_empty() {
-            out.push_str(self.nameless);
-            write_int(out, index_of(value) as i64);
-        } else {
-            out.push('%');
-            write_name(out, name);
         }
     }
 
@@ -329,6 +288,7 @@ impl<'a> Printer<'a> {
         });
     }
 
+    #[inline]
     pub(super) fn location(&mut self, location: Option<AttrId>) {
         if let Some(location) = location.filter(|_| self.options.locations) {
             self.out.push(' ');
@@ -375,7 +335,9 @@ impl<'a> Printer<'a> {
         self.text("{\n");
         let outer = self.parent.replace(op);
         self.indent += 2;
+        let was_recording = std::mem::take(&mut self.is_recording);
         self.blocks(self.body.blocks(region), shown);
+        self.is_recording = was_recording;
         self.indent -= 2;
         self.parent = outer;
         self.margin(self.indent);

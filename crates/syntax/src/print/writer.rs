@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use shardwright_ir::shard::ReductionKind;
 use shardwright_ir::{
     AffineMap, Attr, AttrId, IteratorKind, Key, Scalar, Shaped, SharedText, Table, Type, TypeId,
+    ValueId,
 };
 use smallvec::SmallVec;
 
@@ -31,9 +32,20 @@ pub(super) struct Writer<'a> {
     pub(super) lacks_sharding_type: bool,
     /// The long literals that are left out of `out`, each with its place there, if any may be.
     pub(super) left_out: Option<Vec<(usize, SharedText)>>,
+    /// Whether values and types are added to `places`. Those inside types and attributes never are.
+    pub(super) is_recording: bool,
+    pub(super) places: Vec<(Printed, Range<usize>)>,
     memory: String,
     types: Vec<Range<u32>>,
     attrs: Vec<Range<u32>>,
+    keys: Vec<Range<u32>>,
+}
+
+/// Something for which a pattern can have a hole.
+#[derive(Clone, Copy)]
+pub(super) enum Printed {
+    Value(ValueId),
+    Type(TypeId),
 }
 
 pub(super) fn iterator_name(kind: IteratorKind) -> &'static str {
@@ -62,20 +74,25 @@ impl<'a> Writer<'a> {
             respells_splats: false,
             lacks_sharding_type: false,
             left_out: None,
+            is_recording: false,
+            places: Vec::new(),
             memory: String::new(),
             types: Vec::new(),
             attrs: Vec::new(),
+            keys: Vec::new(),
         }
     }
 
     /// Prepares to write much of the table. Without this, nothing is remembered.
     pub(super) fn remember(&mut self) {
-        self.memory.reserve(1024);
+        const BYTES_PER_ENTRY: usize = 64;
+        self.memory.reserve(BYTES_PER_ENTRY * (self.table.type_count() + self.table.attr_count()));
+        self.keys.resize(self.table.key_count(), 0..0);
         self.types.resize(self.table.type_count(), 0..0);
         self.attrs.resize(self.table.attr_count(), 0..0);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn text(&mut self, text: &str) {
         self.out.push_str(text);
     }
@@ -98,6 +115,7 @@ impl<'a> Writer<'a> {
     /// Takes back what has been written after `start`.
     pub(super) fn take_back(&mut self, start: usize) {
         self.out.truncate(start);
+        while self.places.pop_if(|place| place.1.end > start).is_some() {}
         if let Some(left_out) = &mut self.left_out {
             left_out.truncate(left_out.partition_point(|entry| entry.0 <= start));
         }
@@ -119,7 +137,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes text that [`Writer::keep`] has stored. False if the range is empty.
-    #[inline]
+    #[inline(always)]
     pub(super) fn recall(&mut self, range: Range<u32>) -> bool {
         self.out.push_str(&self.memory[range.start as usize..range.end as usize]);
         !range.is_empty()
@@ -139,6 +157,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Replaces the text from `start` on with its alias, if it has one that starts with `sigil`.
+    #[inline]
     fn abbreviate(&mut self, start: usize, sigil: char) {
         let name = self.aliases.and_then(|aliases| aliases.name_of(&self.out[start..]));
         if let Some(name) = name.filter(|name| name.starts_with(sigil) && self.is_whole(start)) {
@@ -147,16 +166,29 @@ impl<'a> Writer<'a> {
         }
     }
 
-    #[inline]
-    pub(super) fn ty(&mut self, ty: TypeId) {
-        if !self.types.get(ty.index()).cloned().is_some_and(|range| self.recall(range)) {
-            self.new_type(ty);
+    /// Notes that the text from `start` on is `printed`.
+    #[inline(always)]
+    pub(super) fn record(&mut self, printed: Printed, start: usize) {
+        if self.is_recording {
+            self.places.push((printed, start..self.out.len()));
         }
     }
 
-    fn new_type(&mut self, ty: TypeId) {
+    #[inline(always)]
+    pub(super) fn ty(&mut self, ty: TypeId) {
         let start = self.out.len();
+        match self.types.get(ty.index()) {
+            Some(range) if !range.is_empty() => _ = self.recall(range.clone()),
+            _ => self.new_type(ty),
+        }
+        self.record(Printed::Type(ty), start);
+    }
+
+    #[inline(never)]
+    fn new_type(&mut self, ty: TypeId) {
+        let (start, was_recording) = (self.out.len(), std::mem::take(&mut self.is_recording));
         self.spell_type(ty);
+        self.is_recording = was_recording;
         self.abbreviate(start, '!');
         if ty.index() < self.types.len() {
             self.types[ty.index()] = self.keep(start);
@@ -189,6 +221,7 @@ impl<'a> Writer<'a> {
         }
     }
 
+    #[inline(always)]
     fn shaped(&mut self, opening: &str, shaped: &Shaped) {
         self.text(opening);
         for &size in &shaped.shape {
@@ -231,14 +264,17 @@ impl<'a> Writer<'a> {
 
     #[inline]
     pub(super) fn attr(&mut self, attr: AttrId) {
-        if !self.attrs.get(attr.index()).cloned().is_some_and(|range| self.recall(range)) {
-            self.new_attr(attr);
+        match self.attrs.get(attr.index()) {
+            Some(range) if !range.is_empty() => _ = self.recall(range.clone()),
+            _ => self.new_attr(attr),
         }
     }
 
+    #[inline(never)]
     fn new_attr(&mut self, attr: AttrId) {
-        let start = self.out.len();
+        let (start, was_recording) = (self.out.len(), std::mem::take(&mut self.is_recording));
         self.spell_attr(attr);
+        self.is_recording = was_recording;
         self.abbreviate(start, '#');
         if attr.index() < self.attrs.len() {
             self.attrs[attr.index()] = self.keep(start);
@@ -318,8 +354,9 @@ impl<'a> Writer<'a> {
         if !values.is_empty() {
             self.text(": ");
         }
-        self.commas(values, |writer, &value| {
-            _ = write_bits(writer.out, value as u64 & ty.mask(), ty)
+        self.commas(values, |writer, &value| match ty {
+            Scalar::Int(64) => write_int(writer.out, value),
+            _ => _ = write_bits(writer.out, value as u64 & ty.mask(), ty),
         });
         self.out.push('>');
     }
@@ -351,14 +388,30 @@ impl<'a> Writer<'a> {
         value: impl Fn(&mut Self, Key, AttrId),
     ) {
         let table = self.table;
-        let mut entries: SmallVec<[_; 8]> = entries.collect();
-        entries.sort_unstable_by_key(|entry| table.key_name(entry.0));
+        let mut sorted = SmallVec::<[_; 8]>::new();
+        entries.for_each(|(key, attr)| sorted.push((table.key_name(key), key, attr)));
+        // Most names differ in their first byte, which takes no call to compare.
+        sorted.sort_unstable_by_key(|entry| (entry.0.as_bytes().first().copied(), entry.0));
         self.out.push('{');
-        self.commas(entries, |writer, (key, attr)| {
-            write_identifier(writer.out, table.key_name(key));
+        self.commas(&sorted, |writer, &(name, key, attr)| {
+            writer.key(key, name);
             value(writer, key, attr);
         });
         self.out.push('}');
+    }
+
+    #[inline]
+    fn key(&mut self, key: Key, name: &str) {
+        let (start, known) = (self.out.len(), self.keys.get(key.index()).cloned());
+        match known.clone() {
+            Some(range) if !range.is_empty() => _ = self.recall(range),
+            _ => {
+                write_identifier(self.out, name);
+                if known.is_some() {
+                    self.keys[key.index()] = self.keep(start);
+                }
+            }
+        }
     }
 
     /// ` = value`, or nothing for `unit`.

@@ -1,6 +1,6 @@
 //! A statement that repeats an earlier one is read and printed as if it did not.
 
-use shardwright_syntax::{Aliases, Parsed, SyntaxError, parse_ops, print_ops};
+use shardwright_syntax::{Aliases, Parsed, PrintOptions, SyntaxError, parse_ops, print_ops};
 
 use crate::options;
 
@@ -45,24 +45,24 @@ const TENSORS: [&str; 8] = [
     "!t",
 ];
 
-fn program(random: &mut fastrand::Rng) -> String {
-    let (mut text, mut fresh) = (String::new(), 0);
+fn program(random: &mut fastrand::Rng) -> Vec<String> {
+    let (mut statements, mut fresh) = (Vec::new(), 0);
     let kinds: Vec<_> = (0..3).map(|_| STATEMENTS[random.usize(..STATEMENTS.len())]).collect();
     for _ in 0..12 {
         let [one, other] = [(); 2].map(|()| random.usize(..TENSORS.len()));
         let statement = kinds[random.usize(..kinds.len())].replace('@', &format!("%of{one}"));
         let statement = statement.replace('~', TENSORS[one]).replace('&', TENSORS[other]);
         let parts: Vec<_> = statement.split('$').collect();
-        text += parts[0];
+        let mut text = parts[0].to_owned();
         for part in &parts[1..] {
             fresh += 1;
             let is_new = part.starts_with(" =") || part.starts_with(':') || random.bool();
             let number = if is_new && random.u8(..40) > 0 { fresh } else { random.usize(..fresh) };
             text += &format!("%{}{number}{part}", ["v", "", "a_rather_long_name"][number / 3 % 3]);
         }
-        text += "\n";
+        statements.push(text + "\n");
     }
-    text
+    statements
 }
 
 /// Reads `text` with a comment of one width on each line, and after each location.
@@ -76,12 +76,45 @@ fn read(text: &str, comment: impl Fn(usize) -> usize) -> Result<Parsed, SyntaxEr
 fn repeated_text_reads_as_distinct_text_does() {
     let (mut random, mut valid) = (fastrand::Rng::with_seed(9), 0);
     for _ in 0..1500 {
-        let text = program(&mut random);
+        let text = program(&mut random).concat();
         let repeated = read(&text, |_| 0);
         assert_eq!(repeated, read(&text, |line| line), "{text}");
         valid += usize::from(repeated.is_ok());
     }
     assert!((300..1400).contains(&valid), "{valid} programs are valid");
+}
+
+#[test]
+fn ops_print_together_as_they_do_apart() {
+    let (mut random, aliases) = (fastrand::Rng::with_seed(5), Aliases::default());
+    let print = |text: &str, generic| {
+        let (body, mut printed) = (parse_ops(&text.into(), &aliases).ok()?.body, String::new());
+        print_ops(&mut printed, &body, 0, &PrintOptions { generic, ..options(&aliases) }).unwrap();
+        Some(printed)
+    };
+    for round in 0..600 {
+        let (statements, generic) = (program(&mut random), round % 4 == 0);
+        let statements = statements.iter().map(|text| text.replace("!t", "tensor<5xf32>"));
+        let Some(together) = print(&String::from_iter(statements.clone()), generic) else {
+            continue;
+        };
+        assert_eq!(Some(together), statements.map(|text| print(&text, generic)).collect());
+    }
+}
+
+#[test]
+fn a_twin_keeps_its_own_indentation_and_nameless_values() {
+    let generic = |inner: &str| {
+        format!("linalg.generic {{indexing_maps = [], iterator_types = []}} {{\n{inner}\n}}\n")
+    };
+    let (plain, nameless) = (generic("linalg.yield"), generic("arith.constant true"));
+    let text = format!("{plain}scf.if %c {{\n{plain}}}\n{nameless}{nameless}");
+    let (aliases, mut printed) = (Aliases::default(), String::new());
+    let body = parse_ops(&text.into(), &aliases).unwrap().body;
+    print_ops(&mut printed, &body, 0, &options(&aliases)).unwrap();
+    let inner = printed.lines().filter(|line| !line.ends_with(['{', '}']));
+    let constants = ["  %.n1 = arith.constant true", "  %.n2 = arith.constant true"];
+    assert_eq!(Vec::from_iter(inner), [["  linalg.yield", "    linalg.yield"], constants].concat());
 }
 
 #[test]
