@@ -15,7 +15,7 @@ fuzz_target!(|data: &[u8]| {
     let cold = with_file(text, false, |engine, file| {
         let cold = output(engine, file)?;
         // A refusal is fine here, and a panic is not.
-        let _ = mpi::Module::partition(&engine.snapshot(file).unwrap()).and_then(|it| it.lowered());
+        let _ = engine.snapshot(file).unwrap().mpi_module(&mpi::Options::default());
         Some(cold)
     });
     let Some(cold) = cold else { return };
