@@ -1,0 +1,176 @@
+//! Carrying out one segment's decisions.
+
+mod control;
+mod ops;
+mod shards;
+
+use std::sync::Arc;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use shardwright_ir::shard::Grid;
+use shardwright_ir::{
+    BlockId, Body, Builder, Column, Copier, Family, Name, Op, OpId, Pooled, Problem, TypeId,
+    ValueId,
+};
+use shardwright_sharding::{Facts, NodeKind, Outline, OutlineMap};
+
+use crate::Style;
+use crate::decisions::{Decisions, Making, Port, Shard, ShardId, Step};
+use crate::emit::Emitter;
+
+/// A segment with what is known about it.
+#[derive(Clone, Copy)]
+pub struct Segment<'a> {
+    /// Its ops.
+    pub body: &'a Body,
+    /// Its facts.
+    pub facts: &'a Facts,
+    /// Its outline.
+    pub outline: &'a Outline,
+    /// The ops and values of the outline.
+    pub map: &'a OutlineMap,
+}
+
+/// The per-device code of a segment.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Partitioned {
+    /// The code. Its imports have the names that earlier segments give their values.
+    pub body: Body,
+    /// The grids that the module must declare for it.
+    pub views: Vec<Grid>,
+    /// A warning for each op that runs whole because it has no rule.
+    pub problems: Vec<Problem>,
+}
+
+/// Writes the per-device code of a segment. `callees` has the symbol for each of its call sites.
+pub fn segment(
+    segment: Segment,
+    decisions: &Decisions,
+    callees: &[Arc<str>],
+    style: Style,
+) -> Partitioned {
+    let body = segment.body;
+    let mut writer = Writer {
+        source: segment,
+        decisions,
+        callees,
+        out: Emitter::new(Builder::extending(body), decisions.grid.clone(), style),
+        copier: Copier::new(body),
+        values: Column::filled(decisions.shards.len(), None),
+        steps: Column::filled(body.op_count(), Pooled::default()),
+        shard_types: FxHashMap::with_capacity_and_hasher(decisions.layouts.len(), FxBuildHasher),
+        models: FxHashMap::with_capacity_and_hasher(decisions.options.len(), FxBuildHasher),
+        collectives: FxHashMap::default(),
+        crossing: FxHashMap::default(),
+        carried: FxHashMap::default(),
+        problems: Vec::new(),
+    };
+    writer.index_steps();
+    writer.import();
+    writer.block(body.entry());
+    let (out, views) = writer.out.finish();
+    let body = crate::nested::clean(out.finish(), segment, callees);
+    Partitioned { body, views, problems: writer.problems }
+}
+
+struct Writer<'a> {
+    source: Segment<'a>,
+    decisions: &'a Decisions,
+    callees: &'a [Arc<str>],
+    out: Emitter,
+    copier: Copier<'a>,
+    /// The value of each shard that is written.
+    values: Column<Shard, Option<ValueId>>,
+    /// The shard type for a global type and the number of a layout.
+    shard_types: FxHashMap<(TypeId, u32), TypeId>,
+    /// The steps of each op, apart from its carries and results.
+    steps: Column<Op, Pooled>,
+    /// For an op and the number of an option, a step in which a [like](Facts::like) op was only copied,
+    /// and that copy.
+    models: FxHashMap<(OpId, u32), (&'a Step, OpId)>,
+    /// The one op that has taken a global type between the layouts with these numbers.
+    collectives: FxHashMap<(TypeId, [u32; 2]), OpId>,
+    /// The shard for an operand of a loop, a yield or a return.
+    crossing: FxHashMap<(OpId, usize), ShardId>,
+    /// The shard that a block argument or a result of a loop or a branch is.
+    carried: FxHashMap<ValueId, ShardId>,
+    problems: Vec<Problem>,
+}
+
+impl<'a> Writer<'a> {
+    fn index_steps(&mut self) {
+        let Segment { outline, map, .. } = self.source;
+        for (index, step) in self.decisions.steps.iter().enumerate() {
+            let (node, op) = (&outline.nodes[step.node], map.ops[step.node]);
+            let mut shards = self.ports(step).iter().filter_map(|port| port.shard);
+            match node.kind {
+                NodeKind::Result(operand) => {
+                    self.crossing.extend(shards.map(|shard| ((op, operand as usize), shard)))
+                }
+                NodeKind::Carry(_) => {
+                    self.crossing
+                        .extend(map.carried[&step.node].iter().copied().zip(shards.by_ref()));
+                    self.carried
+                        .extend(node.results().filter_map(|wire| map.values[wire]).zip(shards));
+                }
+                NodeKind::Plain if map.carried.contains_key(&step.node) => {}
+                _ => {
+                    let earlier = self.steps[op].range();
+                    self.steps[op] = Pooled::between(
+                        if earlier.is_empty() { index } else { earlier.start },
+                        index + 1,
+                    );
+                }
+            }
+        }
+    }
+
+    fn import(&mut self) {
+        let body = self.source.body;
+        for &old in body.arguments(body.entry()).iter().filter(|&&old| body.tensor(old).is_none()) {
+            self.copier.argument(&mut self.out, old, body.ty(old));
+        }
+        for shard in self.decisions.shards.ids() {
+            let Shard { making: Making::Import(name), version, .. } = self.decisions.shards[shard]
+            else {
+                continue;
+            };
+            let ty = self.shard_type(shard);
+            let value = self.out.add_import(ty);
+            let name = name
+                .map(|name| self.out.table_mut().add_name(&self.decisions.names[name as usize]));
+            let name = name.map_or_else(|| self.name(shard), |name| Name { version, ..name });
+            self.out.set_name(value, name);
+            self.values[shard] = Some(value);
+        }
+    }
+
+    fn block(&mut self, block: BlockId) {
+        let Segment { body, outline, .. } = self.source;
+        for &op in body.ops(block) {
+            if body.kind(op).family() == Family::Terminator && self.steps[op].range().is_empty() {
+                self.structural(op, &[]);
+            }
+            for step in self.steps[op].of(&self.decisions.steps) {
+                self.copier.enter(&mut self.out, op);
+                match outline.nodes[step.node].kind {
+                    NodeKind::Op(rule) => self.op(op, step, &outline.rules[rule as usize]),
+                    NodeKind::Call(site) => self.call(op, step, site as usize),
+                    NodeKind::Frame => self.frame(op),
+                    NodeKind::Annotation(_) => self.annotation(op, step),
+                    _ => drop(self.copier.op(&mut self.out, op)),
+                }
+            }
+        }
+    }
+
+    fn annotation(&mut self, op: OpId, step: &Step) {
+        let body = self.source.body;
+        let value = self.operand(body.operands(op)[0], self.ports(step)[0].shard);
+        self.copier.bind(&mut self.out, body.result(op), value);
+    }
+
+    fn ports(&self, step: &Step) -> &'a [Port] {
+        step.ports.of(&self.decisions.ports)
+    }
+}

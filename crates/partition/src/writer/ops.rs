@@ -1,0 +1,201 @@
+//! Ops with a rule, and calls.
+
+use shardwright_ir::shard::Grid;
+use shardwright_ir::{Attr, Key, Name, OpId, OpKind, Problem, TypeId, ValueId};
+use shardwright_sharding::rules::captures;
+use shardwright_sharding::{Effort, Rule};
+use smallvec::SmallVec;
+
+use super::{Segment, Writer};
+use crate::decisions::{Port, Step};
+use crate::lower::{Local, Results, lower};
+
+impl<'a> Writer<'a> {
+    pub(super) fn op(&mut self, op: OpId, step: &'a Step, rule: &Rule) {
+        let key = (self.source.facts.like(op), step.option);
+        match self.models.get(&key).filter(|model| self.have_like_ports(step, model.0)) {
+            Some(&(_, model)) => self.repeat(op, step, model),
+            None => {
+                if let Some(copy) = self.lower(op, step, rule) {
+                    self.models.insert(key, (step, copy));
+                }
+            }
+        }
+        self.warn_if_unknown(op, rule);
+    }
+
+    fn have_like_ports(&self, one: &Step, other: &Step) -> bool {
+        let layout = |port: &Port| port.shard.map(|shard| self.decisions.shards[shard].layout);
+        let mut pairs = self.ports(one).iter().zip(self.ports(other));
+        pairs.all(|(one, other)| (layout(one), one.used) == (layout(other), other.used))
+    }
+
+    /// Writes `op` as a twin of `model`, which captures no tensor.
+    fn repeat(&mut self, op: OpId, step: &Step, model: OpId) {
+        let body = self.source.body;
+        let (operand_ports, result_ports) = self.ports(step).split_at(body.operands(op).len());
+        let mut operands = SmallVec::<[ValueId; 4]>::new();
+        for (&old, port) in body.operands(op).iter().zip(operand_ports) {
+            operands.push(self.operand(old, port.shard));
+        }
+        let regions = self.copier.regions(&mut self.out, op);
+        self.copier.enter(&mut self.out, op);
+        let copy = self.out.op_like(model, &operands, &regions);
+        for ((old, new), port) in body.results(op).zip(self.out.results(copy)).zip(result_ports) {
+            let name = self.result_name(old, port);
+            self.out.set_name(new, name);
+            self.bind_result(old, new, port);
+        }
+    }
+
+    /// Writes this device's part of `op`. If that is one copy of it on the given shards, returns the copy.
+    fn lower(&mut self, op: OpId, step: &Step, rule: &Rule) -> Option<OpId> {
+        let body = self.source.body;
+        let (operand_ports, result_ports) = self.ports(step).split_at(rule.operands().len());
+        let has_captures = operand_ports.len() > body.operands(op).len();
+        let captures = if has_captures { captures(body, op) } else { SmallVec::new() };
+        let sources =
+            body.operands(op).iter().copied().chain(captures.iter().map(|capture| capture.tensor));
+        // Collecting into a `SmallVec` costs several times as much as pushing.
+        let (mut operands, mut layouts) = (SmallVec::<[_; 6]>::new(), SmallVec::<[_; 8]>::new());
+        for (old, port) in sources.zip(operand_ports) {
+            let new = self.operand(old, port.shard);
+            self.copier.bind(&mut self.out, old, new);
+            operands.push(new);
+            layouts.push(self.layout(port.shard));
+        }
+        let (result_types, mut used) =
+            (self.result_types(op, result_ports), SmallVec::<[_; 8]>::new());
+        for port in result_ports {
+            layouts.push(self.layout(port.shard));
+            used.push(port.used);
+        }
+        let (first_op, first_new) = (self.out.op_count(), self.out.value_count());
+        let first_result =
+            body.results(op).next().map(|result| self.result_name(result, &result_ports[0]));
+        self.out.set_stem(first_result);
+        let option = &self.decisions.options[step.option as usize];
+        let mut local = Local {
+            out: &mut self.out,
+            copier: &mut self.copier,
+            body,
+            facts: self.source.facts,
+            op,
+            rule,
+            option,
+            captures: &captures,
+            operands: &operands,
+            layouts: &layouts,
+            result_types: &result_types,
+            used: &used,
+            copied: 0..0,
+        };
+        let is_whole = layouts.iter().all(|layout| layout.is_whole()) && option.splits.is_empty();
+        let results = match body.kind(op) {
+            OpKind::ShardGetSharding => get_sharding(&mut local, self.decisions.grid.as_deref()),
+            _ if is_whole => local.copy(),
+            _ => lower(&mut local),
+        };
+        let copied = local.copied;
+        self.define(op, result_ports, &results, &result_types, first_new);
+        let is_all = !copied.is_empty() && copied == (first_op..self.out.op_count());
+        self.out.last_op().filter(|&copy| {
+            is_all
+                && !has_captures
+                && self.out.operands(copy) == &operands[..]
+                && self.out.results(copy).eq(results.iter().copied())
+        })
+    }
+
+    pub(super) fn call(&mut self, op: OpId, step: &Step, site: usize) {
+        let body = self.source.body;
+        let (operand_ports, result_ports) = self.ports(step).split_at(body.operands(op).len());
+        let operands: Vec<ValueId> = body
+            .operands(op)
+            .iter()
+            .zip(operand_ports)
+            .map(|(&old, port)| self.operand(old, port.shard))
+            .collect();
+        let types = self.result_types(op, result_ports);
+        let callee = self.out.table_mut().intern_attr(Attr::Symbol((*self.callees[site]).into()));
+        let attrs = self.out.table_mut().updated(body[op].attrs, &[(Key::CALLEE, callee)]);
+        let first_new = self.out.value_count();
+        let call = self.out.op(OpKind::FuncCall, &operands, &types, attrs, &[]);
+        let results: Results = self.out.results(call).collect();
+        self.define(op, result_ports, &results, &types, first_new);
+    }
+
+    fn define(
+        &mut self,
+        op: OpId,
+        ports: &[Port],
+        results: &[ValueId],
+        types: &[TypeId],
+        first_new: usize,
+    ) {
+        for (index, old) in self.source.body.results(op).enumerate() {
+            let name = self.result_name(old, &ports[index]);
+            let is_repeated = index > 0
+                && self.out.name(results[index]).step == 0
+                && results[..index].contains(&results[index]);
+            let new = self.claim(
+                results[index],
+                types[index],
+                name,
+                if is_repeated { usize::MAX } else { first_new },
+            );
+            self.bind_result(old, new, &ports[index]);
+        }
+        self.out.set_stem(None);
+    }
+
+    fn bind_result(&mut self, old: ValueId, new: ValueId, port: &Port) {
+        match port.shard {
+            Some(shard) => self.values[shard] = Some(new),
+            None => self.copier.bind(&mut self.out, old, new),
+        }
+    }
+
+    fn warn_if_unknown(&mut self, op: OpId, rule: &Rule) {
+        let Segment { body, facts, .. } = self.source;
+        let could_split = rule.ports().iter().any(|port| !port.size.shape.is_empty());
+        if rule.effort == Effort::Unknown
+            && could_split
+            && self.decisions.grid.is_some()
+            && !facts.op_varies(body, op)
+        {
+            let has_branches = body.regions(op).iter().any(|&region| body.blocks(region).len() > 1);
+            let message = match body.kind(op) {
+                OpKind::ScfExecuteRegion if has_branches => "layouts do not flow between blocks, so what follows runs whole on gathered operands".to_owned(),
+                _ => format!("`{}` has no sharding rule, so it runs whole on gathered operands", body.op_name(op)),
+            };
+            let help = "the result is right; a `shardwright.rule` attribute tells how an op of your own splits";
+            let help = shardwright_ir::conversion_help(body.op_name(op)).unwrap_or(help);
+            self.problems.push(Problem::warning(op, message).with_help(help));
+        }
+    }
+
+    fn result_types(&mut self, op: OpId, ports: &[Port]) -> SmallVec<[TypeId; 2]> {
+        let body = self.source.body;
+        let mut types = SmallVec::new();
+        for (old, port) in body.results(op).zip(ports) {
+            types.push(port.shard.map_or(body.ty(old), |shard| self.shard_type(shard)));
+        }
+        types
+    }
+
+    fn result_name(&self, old: ValueId, port: &Port) -> Name {
+        port.shard.map_or(self.source.body.name(old), |shard| self.name(shard))
+    }
+}
+
+/// The sharding that the tensor is annotated with, or else the nearest one to its layout.
+fn get_sharding(local: &mut Local, grid: Option<&Grid>) -> Results {
+    let tensor = local.body.operands(local.op)[0];
+    let annotated = local.facts.sharding(tensor).map(|sharding| (**sharding).clone());
+    let shape = local.body.shape(tensor);
+    match annotated.or_else(|| local.layouts[0].standardized(shape).to_sharding(grid?, shape)) {
+        Some(sharding) => Results::from_slice(&[sharding.write(local.out)]),
+        None => local.copy(),
+    }
+}
