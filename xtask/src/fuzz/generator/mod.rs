@@ -1,5 +1,8 @@
 //! Writes a random program: the choices and the bookkeeping that all op families share.
 
+mod annotations;
+mod echo;
+
 use std::ops::RangeInclusive;
 
 use fastrand::Rng;
@@ -227,9 +230,12 @@ impl Generator {
 impl Generator {
     /// Writes one op of a random family, with what it needs.
     pub(crate) fn step(&mut self) {
-        let family = self.choose(FAMILIES);
+        let (family, first) = (self.choose(FAMILIES), self.program.statements.len());
         self.is_exact = true;
         self.choose(family)(self);
+        if self.one_in(5) {
+            self.echo(first);
+        }
     }
 
     /// How many regions enclose the next statement.
@@ -387,55 +393,5 @@ impl Generator {
             }
         }
         self.program
-    }
-}
-
-/// Annotations.
-impl Generator {
-    fn annotated(&mut self, value: &Value, suffix: &str) -> Value {
-        let (waiting, ty) = (std::mem::take(&mut self.pending), &value.ty);
-        let sharding = self.sharding(ty);
-        let sharding = self.local(format!("shard.sharding @grid {sharding} : !shard.sharding"));
-        let id = self.auxiliary(ty, format!("shard.shard {value} to {sharding}{suffix} : {ty}")).id;
-        self.pending = waiting;
-        self.program.values[id] = Value { id, ..self.program.values[value.id].clone() };
-        self.program.values[id].clone()
-    }
-
-    fn sharding(&mut self, ty: &Type) -> String {
-        let mut split = vec![Vec::new(); ty.rank().max(1)];
-        for axis in self.permutation(self.program.grid.len()) {
-            if ty.rank() > 0 && !self.one_in(4) {
-                split[self.random.usize(..ty.rank())].push(axis);
-            }
-        }
-        let text = format!("split_axes = {split:?}");
-        let shards = |axes: &[usize]| axes.iter().map(|&axis| self.program.grid[axis]).product();
-        let cuts: Vec<(usize, usize)> = split
-            .iter()
-            .zip(&ty.shape)
-            .filter(|(axes, _)| !axes.is_empty())
-            .map(|(axes, &size)| (size, shards(axes)))
-            .collect();
-        match self.between(0..=39) {
-            _ if cuts.is_empty() || !ty.is_static() => text,
-            0 => format!(
-                "{text} halo_sizes = {:?}",
-                (0..2 * cuts.len()).map(|_| self.between(0..=2)).collect::<Vec<_>>()
-            ),
-            // LLVM 22 miscounts the offsets of a dimension with several axes.
-            1 if split.iter().all(|axes| axes.len() < 2) => format!(
-                "{text} sharded_dims_offsets = {:?}",
-                cuts.iter().flat_map(|&cut| self.offsets(cut)).collect::<Vec<_>>()
-            ),
-            _ => text,
-        }
-    }
-
-    fn offsets(&mut self, (size, shards): (usize, usize)) -> Vec<usize> {
-        let mut offsets: Vec<usize> =
-            (1..shards).map(|_| self.between(0..=size)).chain([0, size]).collect();
-        offsets.sort_unstable();
-        offsets
     }
 }
