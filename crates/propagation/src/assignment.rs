@@ -3,6 +3,7 @@
 use shardwright_ir::Column;
 use shardwright_sharding::{ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind};
 
+use crate::changes::Changes;
 use crate::costs::whole_cost;
 use crate::solver::Solver;
 use crate::wires::Wires;
@@ -15,6 +16,7 @@ const DISOBEDIENCE: f64 = 1e3;
 pub(crate) struct Assignment {
     pub(crate) choices: Column<Node, Option<ChoiceId>>,
     pub(crate) wires: Wires,
+    pub(crate) changes: Changes,
     /// The [attempts](Solver::attempt) that are neither kept nor undone yet.
     attempts: Vec<Attempt>,
 }
@@ -29,7 +31,12 @@ struct Attempt {
 impl Assignment {
     pub(crate) fn new(graph: &Graph) -> Assignment {
         let choices = Column::filled(graph.nodes.len(), None);
-        Assignment { choices, wires: Wires::new(graph), attempts: Vec::new() }
+        Assignment {
+            choices,
+            wires: Wires::new(graph),
+            changes: Changes::new(graph),
+            attempts: Vec::new(),
+        }
     }
 
     /// Undoes all pending attempts but the first `count`.
@@ -42,18 +49,22 @@ impl Assignment {
         }
         self.attempts.truncate(count);
     }
-
-    /// Makes the pending attempts final.
-    pub(crate) fn keep(&mut self) {
-        self.attempts.clear();
-        self.wires.keep();
-    }
 }
 
 impl Solver<'_> {
-    /// Gives `node` this choice for good. No attempt is pending.
+    /// Gives `node` this choice for good, which does not count as a change. No attempt is pending.
+    #[inline(always)]
     pub(crate) fn set(&mut self, node: NodeId, choice: ChoiceId) {
         self.rewire::<false>(node, choice, 0.0);
+    }
+
+    /// Makes the first `count` pending attempts final, and undoes the others.
+    pub(crate) fn keep(&mut self, count: usize) {
+        self.state.undo_to(count);
+        for attempt in self.state.attempts.drain(..) {
+            self.state.changes.note(self.graph, self.wiring, attempt.node);
+        }
+        self.state.wires.keep();
     }
 
     /// Gives `node` this choice until that is undone or kept, and returns by how much the total cost has grown.

@@ -7,6 +7,7 @@ mod assignment;
 mod boundary;
 mod calls;
 mod candidates;
+mod changes;
 mod costs;
 mod options;
 mod prices;

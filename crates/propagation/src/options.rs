@@ -100,15 +100,22 @@ impl<'a> Options<'a> {
     }
 
     /// The options that take as many of the surrounding splits as go together. Never empty.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn around(
         &mut self,
         layouts: &mut Layouts,
         rule: u32,
         surroundings: &[Option<LayoutId>],
     ) -> &[ChoiceId] {
+        // The rule fixes the number of ports.
         let is_asked = |it: &Answer| {
-            it.rule == rule && it.surroundings.of(&self.surroundings).iter().eq(surroundings)
+            it.rule == rule
+                && it
+                    .surroundings
+                    .of(&self.surroundings)
+                    .iter()
+                    .zip(surroundings)
+                    .all(|(a, b)| a == b)
         };
         let choices = match self.around.find(question_hash(rule, surroundings), is_asked) {
             Some(known) => known.choices,

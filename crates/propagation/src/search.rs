@@ -7,12 +7,13 @@
 use std::hash::Hasher;
 
 use rustc_hash::{FxHashMap, FxHasher};
-use shardwright_ir::Column;
-use shardwright_sharding::{ChoiceId, Effort, LayoutId, Node, NodeId, WireId};
+use shardwright_ir::{Column, id_at};
+use shardwright_sharding::{ChoiceId, Effort, LayoutId, Node, NodeId, Wire, WireId};
 use smallvec::SmallVec;
 
 use crate::boundary::Start;
 use crate::candidates::{Adapt, most_devices};
+use crate::changes::{MOST_USERS, ends};
 use crate::costs::least_contraction_cost;
 use crate::solver::Solver;
 
@@ -21,8 +22,6 @@ const ROUNDS: usize = 6;
 const OPTIMISM: f64 = 2.0;
 /// The most nodes that one move changes.
 const MOVE_STEPS: usize = 64;
-/// The most users of one wire that a move follows.
-const MOVE_USERS: usize = 16;
 /// A move takes no step that leaves it worse off than this many times the cost that it set out to remove.
 const PATIENCE: f64 = 6.0;
 /// A move ends after this many steps that each add much to the cost, with none between that lowers it.
@@ -50,6 +49,8 @@ struct Search {
     move_number: u32,
     /// How often in a row nothing was gained at a wire with each [look](Solver::look).
     failures: FxHashMap<u64, u8>,
+    /// Whether moves had stopped at the look that each wire had when it was last visited.
+    given_up: Column<Wire, bool>,
     steps_left: usize,
     frontier: Vec<Push>,
     /// How many nodes this round's moves have changed for good.
@@ -64,30 +65,23 @@ impl Solver<'_> {
             tried: Column::filled(self.graph.nodes.len(), 0),
             move_number: 1,
             failures: FxHashMap::default(),
+            given_up: Column::filled(self.graph.wires.len(), false),
             steps_left: BUDGET.0 * self.wiring.nodes.len() + BUDGET.1,
             frontier: Vec::new(),
             changes: 0,
         };
         let mut last_cost = f64::INFINITY;
         for rounds_left in (0..ROUNDS).rev() {
-            let mut costly: Vec<WireId> =
-                self.graph.wires.ids().filter(|&wire| self.state.wires[wire].cost > 0.0).collect();
-            costly.sort_by(|&a, &b| self.state.wires[b].cost.total_cmp(&self.state.wires[a].cost));
-            for wire in costly {
-                let (look, changes) = (self.look(wire), search.changes);
-                let failures = search.failures.get(&look).copied().unwrap_or(0);
-                if failures < MOST_FAILURES {
-                    self.callees.poll();
-                    self.moves_at(wire, start, &mut search);
-                    search
-                        .failures
-                        .insert(look, if search.changes > changes { 0 } else { failures + 1 });
-                }
-            }
+            self.state.changes.next_round();
+            self.visit_costly_wires(start, &mut search);
             if std::mem::take(&mut search.changes) == 0 {
                 break;
             }
-            start.open.iter().rev().for_each(|&node| self.tighten(node));
+            for &node in start.open.iter().rev() {
+                if self.state.changes.are_near(node) {
+                    self.tighten(node);
+                }
+            }
             if let Some(rival) = rival {
                 let cost = self.total_cost();
                 let gain = std::mem::replace(&mut last_cost, cost) - cost;
@@ -98,18 +92,39 @@ impl Solver<'_> {
         }
     }
 
+    fn visit_costly_wires(&mut self, start: &Start, search: &mut Search) {
+        let costs = self.state.wires.costs().enumerate();
+        let mut costly: Vec<(usize, f64)> = costs.filter(|&(_, cost)| cost > 0.0).collect();
+        costly.sort_by(|a, b| b.1.total_cmp(&a.1));
+        for wire in costly.into_iter().map(|(index, _)| id_at(index)) {
+            let is_near = |node| self.state.changes.are_near(node);
+            if search.given_up[wire] && !ends(self.graph, self.wiring, wire).any(is_near) {
+                continue;
+            }
+            let (look, changes) = (self.look(wire), search.changes);
+            let mut failures = search.failures.get(&look).copied().unwrap_or(0);
+            if failures < MOST_FAILURES {
+                self.callees.poll();
+                self.moves_at(wire, start, search);
+                failures = if search.changes > changes { 0 } else { failures + 1 };
+                search.failures.insert(look, failures);
+            }
+            search.given_up[wire] = failures >= MOST_FAILURES;
+        }
+    }
+
     /// A hash of the choices within two steps of `wire`.
     fn look(&self, wire: WireId) -> u64 {
         let mut hasher = FxHasher::default();
         let mut note =
             |node| hasher.write_usize(self.state.choices[node].map_or(0, ChoiceId::index));
-        let users = |wire| self.wiring.users(wire).take(MOVE_USERS).map(|edge| edge.user);
+        let users = |wire| self.wiring.users(wire).take(MOST_USERS).map(|edge| edge.user);
         let mut note_around = |node| {
             note(node);
-            for edge in self.wiring.inputs(node).iter().take(MOVE_USERS) {
+            for edge in self.wiring.inputs(node).iter().take(MOST_USERS) {
                 note(self.graph.producers[edge.wire]);
             }
-            for result in self.graph.nodes[node].results().take(MOVE_USERS) {
+            for result in self.graph.nodes[node].results().take(MOST_USERS) {
                 users(result).for_each(&mut note);
             }
         };
@@ -121,7 +136,7 @@ impl Solver<'_> {
     /// Tries the producer's layout on the users of `wire`, each user's on the producer, and new ones.
     fn moves_at(&mut self, wire: WireId, start: &Start, search: &mut Search) {
         let mut wanted = self.state.wires.wanted(wire);
-        wanted.truncate(MOVE_USERS);
+        wanted.truncate(MOST_USERS);
         wanted.sort_unstable();
         if let Some(produced) = self.state.wires[wire].produced {
             self.push_to_users(wire, produced, search);
@@ -177,15 +192,15 @@ impl Solver<'_> {
             }
             self.extend_frontier(push.node, old, choice, search);
         }
-        self.state.undo_to(best.1);
+        self.keep(best.1);
         search.changes += best.1;
-        self.state.keep();
         search.frontier.clear();
         search.move_number += 1;
     }
 
     /// A bound below the growth of a contraction's own cost under `push`, which works out no choice.
     /// Many moves end at a contraction that they would repeat.
+    #[inline]
     fn least_own_growth(&self, push: Push) -> Option<f64> {
         let rule = self.graph.rule(push.node).filter(|rule| rule.effort == Effort::Contraction)?;
         let (table, layouts) = (&self.options.table, &self.prices.layouts);
@@ -236,7 +251,7 @@ impl Solver<'_> {
         let before = old.map_or(&[][..], |old| self.options.table.ports(old));
         let after = self.options.table.ports(new);
         let changed = |port: usize| Some(after[port]).filter(|new| Some(new) != before.get(port));
-        for edge in self.wiring.inputs(node).iter().take(MOVE_USERS) {
+        for edge in self.wiring.inputs(node).iter().take(MOST_USERS) {
             if let Some(layout) = changed(edge.port as usize)
                 && self.state.wires[edge.wire].cost > 0.0
             {
@@ -244,7 +259,7 @@ impl Solver<'_> {
             }
         }
         let info = &self.graph.nodes[node];
-        for (index, wire) in info.results().take(MOVE_USERS).enumerate() {
+        for (index, wire) in info.results().take(MOST_USERS).enumerate() {
             if let Some(layout) = changed(info.operand_ports as usize + index) {
                 self.push_to_users(wire, layout, search);
             }
@@ -262,7 +277,7 @@ impl Solver<'_> {
     }
 
     fn push_to_users(&self, wire: WireId, layout: LayoutId, search: &mut Search) {
-        for edge in self.wiring.users(wire).take(MOVE_USERS) {
+        for edge in self.wiring.users(wire).take(MOST_USERS) {
             if self.port(self.state.choices[edge.user], edge.port as usize) != Some(layout) {
                 search.frontier.push(Push {
                     node: edge.user,

@@ -64,7 +64,8 @@ impl Solver<'_> {
     /// Gives `node` the cheapest of `choices`, if that lowers the cost.
     pub(crate) fn improve(&mut self, node: NodeId, choices: &[ChoiceId]) {
         if let Some((_, choice)) = self.cheapest(node, choices).filter(|best| best.0 < 0.0) {
-            self.set(node, choice);
+            self.attempt(node, choice);
+            self.keep(1);
         }
     }
 

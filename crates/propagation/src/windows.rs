@@ -28,8 +28,7 @@ impl Solver<'_> {
                     _ => None,
                 };
             }
-            self.state.undo_to(best.1);
-            self.state.keep();
+            self.keep(best.1);
         }
     }
 
