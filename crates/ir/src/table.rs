@@ -137,6 +137,11 @@ impl Table {
         self.text.reserve(4 * ops);
     }
 
+    /// Makes room for `count` more types.
+    pub fn reserve_types(&mut self, count: usize) {
+        self.types.reserve(count);
+    }
+
     /// Stores the text of a name.
     #[inline]
     pub fn add_text(&mut self, text: &str) -> NameText {
@@ -230,6 +235,9 @@ impl Table {
     pub fn dictionary(&mut self, entries: &[(Key, AttrId)]) -> AttrId {
         if entries.is_empty() {
             return AttrId::EMPTY;
+        }
+        if let &[entry] = entries {
+            return self.intern_attr(Attr::Dictionary(Box::new([entry])));
         }
         let mut entries = entries.to_vec();
         entries.sort_by_key(|entry| entry.0);

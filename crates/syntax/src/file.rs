@@ -39,12 +39,15 @@ impl SourceMap {
         self.values.get(index_of(value)).cloned().unwrap_or_default()
     }
 
-    /// Adds the places of a copy of `stretch` whose text is `distance` bytes further on.
-    pub(crate) fn repeat(&mut self, stretch: &Stretch, distance: usize) {
+    /// Adds the places of a copy of `stretch`, each where its start has `moved`.
+    #[inline]
+    pub(crate) fn repeat(&mut self, stretch: &Stretch, moved: impl Fn(usize) -> usize) {
         for (spans, range) in [(&mut self.ops, stretch.ops()), (&mut self.values, stretch.values())]
         {
             for index in range {
-                spans.push(spans[index].start + distance..spans[index].end + distance);
+                let (start, len) =
+                    (moved(spans[index].start), spans[index].end - spans[index].start);
+                spans.push(start..start + len);
             }
         }
     }

@@ -5,7 +5,9 @@ use std::ops::Range;
 use la_arena::Idx;
 
 use super::Builder;
-use crate::{Block, Definition, Name, NameText, Op, OpId, Region, Value, ValueId, id_at, index_of};
+use crate::{
+    AttrId, Block, Definition, Name, NameText, Op, OpId, Region, Value, ValueId, id_at, index_of,
+};
 
 /// How much a [`Builder`] has written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -91,6 +93,23 @@ impl Builder {
         let Stretch { start, end } = *stretch;
         let mentioned = &self.body.value_pool[start.value_pool as usize..end.value_pool as usize];
         mentioned.iter().copied().filter(move |&value| index_of(value) < start.values as usize)
+    }
+
+    /// [`Builder::repeat`], but the ops at some positions in `stretch` get other attributes.
+    ///
+    /// The region is then no repeat, so its other ops are marked as twins, unless they have regions.
+    pub fn repeat_with(&mut self, stretch: &Stretch, attrs: &[(usize, AttrId)]) -> Idx<Region> {
+        let (first, region) = (self.body.ops.len(), self.repeat(stretch));
+        let body = &mut self.body;
+        for &(position, attrs) in attrs {
+            body.ops[id_at(first + position)].attrs = attrs;
+        }
+        for (old, new) in stretch.ops().map(id_at).zip((first..).map(id_at)) {
+            if body.regions(old).is_empty() && body.ops[old].attrs == body.ops[new].attrs {
+                body.twins.0[new] = body.twin(old);
+            }
+        }
+        region
     }
 
     /// Writes `stretch` again, with the same names and captures, and returns its last region.

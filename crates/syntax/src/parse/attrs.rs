@@ -332,11 +332,12 @@ impl<'a> Parser<'a> {
     }
 
     /// `loc(..)`, if it is next.
-    #[inline]
+    #[inline(always)]
     pub(super) fn location(&mut self) -> Parse<Option<AttrId>> {
         if self.sees("loc") { self.written_location().map(Some) } else { Ok(None) }
     }
 
+    #[inline(never)]
     fn written_location(&mut self) -> Parse<AttrId> {
         self.remembered(b')', |parser| {
             let text = parser.location_text()?;

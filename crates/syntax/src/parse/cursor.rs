@@ -125,7 +125,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Whether the keyword or the punctuation `token` is next.
-    #[inline]
+    #[inline(always)]
     pub(super) fn sees(&mut self, token: &str) -> bool {
         let first = token.as_bytes()[0];
         self.peek() == first

@@ -8,6 +8,7 @@ mod formatted;
 mod function;
 mod linalg;
 mod literal;
+mod operands;
 mod pattern;
 mod region;
 mod repeated;
@@ -39,9 +40,13 @@ pub fn parse_ops(text: &SharedText, aliases: &Aliases) -> Result<Parsed, SyntaxE
     /// Fewer than most ops take, so that the arenas seldom grow.
     const BYTES_PER_OP: usize = 80;
     const MOST_RESERVED: usize = 1 << 12;
-    const MOST_KNOWN: usize = 56;
+    /// The head of a function is little else than types.
+    const BYTES_PER_TYPE: usize = 24;
+    const MOST_TYPES: usize = 56;
     let mut out = Builder::default();
     let ops = (text.len() / BYTES_PER_OP).min(MOST_RESERVED);
+    let types = (text.len() / BYTES_PER_TYPE).min(MOST_TYPES);
+    out.table_mut().reserve_types(types);
     out.reserve(ops);
     let mut parser = Parser::new(text, Cow::Borrowed(aliases), &mut out);
     parser.map.ops.reserve(ops);
@@ -50,7 +55,7 @@ pub fn parse_ops(text: &SharedText, aliases: &Aliases) -> Result<Parsed, SyntaxE
     parser.patterns.reserve(ops);
     parser.regions.reserve(ops / 8);
     parser.twins.reserve(ops);
-    parser.known_types.reserve(ops.min(MOST_KNOWN));
+    parser.known_types.reserve(types);
     let blocks = parser.root_blocks().map_err(|error| *error)?;
     let Parser { map, releases, .. } = parser;
     Ok(Parsed { body: out.finish_with(&blocks), map, releases })

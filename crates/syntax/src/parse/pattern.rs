@@ -11,8 +11,9 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use super::cursor::name_end;
+use super::operands::Operand;
 use super::scope::Mention;
-use super::statement::{Draft, Operand, check_names};
+use super::statement::{Draft, check_names};
 use super::types::TENSOR;
 use crate::chunk::{Chunk, Padded, mix, prefix};
 use crate::error::Parse;

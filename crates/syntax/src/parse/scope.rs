@@ -1,5 +1,6 @@
 //! The names of values.
 
+use std::collections::hash_map::Entry;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
@@ -173,7 +174,7 @@ impl Parser<'_> {
     }
 
     /// Names the results of `op`. Each name stands for a number of them.
-    #[inline]
+    #[inline(always)]
     pub(super) fn define_results(
         &mut self,
         op: OpId,
@@ -188,16 +189,22 @@ impl Parser<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     pub(super) fn define(&mut self, mention: Mention, value: ValueId) -> Parse {
         self.name_value(value, mention);
         let key = self.key(mention);
         if self.scope.region_start.is_some() {
             self.scope.defined.push(key);
         }
-        match self.scope.values.insert(key, Binding { value, state: State::Defined }) {
-            None => Ok(()),
-            Some(earlier) => self.redefine(mention, value, earlier),
-        }
+        let binding = Binding { value, state: State::Defined };
+        let earlier = match self.scope.values.entry(key) {
+            Entry::Occupied(mut entry) => entry.insert(binding),
+            Entry::Vacant(entry) => {
+                entry.insert(binding);
+                return Ok(());
+            }
+        };
+        self.redefine(mention, value, earlier)
     }
 
     #[cold]

@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use shardwright_ir::structured::has_implicit_body;
 use shardwright_ir::{
-    Attr, AttrId, IntPredicate, Key, OpId, OpKind, RegionId, Scalar, TypeId, ValueId, id_at,
+    Attr, AttrId, IntPredicate, Key, OpId, OpKind, RegionId, Scalar, ValueId, id_at,
 };
 use smallvec::SmallVec;
 
 use super::Parser;
 use super::attrs::Entries;
 use super::cursor::name_end;
+use super::operands::Operand;
 use super::pattern::Novel;
 use super::region::{Entry, Label};
 use super::scope::Mention;
@@ -42,14 +43,6 @@ pub(super) struct Draft<'a> {
     pub(super) successors: Vec<Label<'a>>,
 }
 
-/// An operand whose type may still be to come.
-#[derive(Clone, Copy)]
-pub(super) struct Operand {
-    pub(super) mention: Mention,
-    pub(super) group: u8,
-    pub(super) ty: Option<TypeId>,
-}
-
 impl Draft<'_> {
     pub(super) fn group_size(&self, group: u8) -> usize {
         self.operands.iter().filter(|operand| operand.group == group).count()
@@ -65,7 +58,7 @@ impl Draft<'_> {
     }
 }
 
-fn counted(count: usize, noun: &str) -> String {
+pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
@@ -86,6 +79,7 @@ impl<'a> Parser<'a> {
         let (written, mut names) = (self.patterns.written.len(), Names::new());
         if self.peek() == b'%' {
             let (start, end) = (self.at, name_end(&self.bytes, self.at + 1));
+            // Nearly every statement starts with one name, spaced like this.
             if end > start + 1 && self.bytes.window(end) == b" = " {
                 names = Names::from_buf_and_len([(Mention::new(start..end, 0), 1); 2], 1);
                 self.at = end + " = ".len();
@@ -348,66 +342,5 @@ impl<'a> Parser<'a> {
             sizes[operand.group as usize] += 1;
         }
         self.set_array(op, Key::OPERAND_SEGMENT_SIZES, Scalar::Int(32), &sizes[..groups]);
-    }
-
-    #[inline]
-    pub(super) fn operand(&mut self, op: &mut Draft<'a>, group: u8) -> Parse {
-        op.operands.push(Operand { mention: self.mention()?, group, ty: None });
-        Ok(())
-    }
-
-    pub(super) fn operand_of(&mut self, op: &mut Draft<'a>, group: u8, ty: TypeId) -> Parse {
-        op.operands.push(Operand { mention: self.mention()?, group, ty: Some(ty) });
-        Ok(())
-    }
-
-    /// Any number of operands with commas between them.
-    #[inline]
-    pub(super) fn operands(&mut self, op: &mut Draft<'a>, group: u8) -> Parse {
-        if self.peek() == b'%' {
-            self.separated(|parser| parser.operand(op, group))
-        } else {
-            Ok(())
-        }
-    }
-
-    /// `%a, %b : type, type`.
-    pub(super) fn typed_operands(&mut self, op: &mut Draft<'a>, group: u8) -> Parse {
-        let first = op.operands.len();
-        self.operands(op, group)?;
-        if op.operands.len() == first {
-            return Ok(());
-        }
-        self.expect(b':')?;
-        let start = self.start();
-        let types = self.types()?;
-        self.assign_types(op.operands[first..].iter_mut(), &types, start)
-    }
-
-    /// `(operands) -> results`.
-    pub(super) fn op_signature(&mut self, op: &mut Draft<'a>) -> Parse {
-        let start = self.start();
-        let (inputs, results) = self.signature()?;
-        op.results = results;
-        self.assign_types(op.operands.iter_mut(), &inputs, start)
-    }
-
-    /// Gives `operands` the `types`, which were read from `start`.
-    pub(super) fn assign_types<'o>(
-        &self,
-        operands: impl Iterator<Item = &'o mut Operand>,
-        types: &[TypeId],
-        start: usize,
-    ) -> Parse {
-        let mut count = 0;
-        for operand in operands {
-            operand.ty = types.get(count).copied();
-            count += 1;
-        }
-        if count == types.len() {
-            return Ok(());
-        }
-        let (types, operands) = (counted(types.len(), "type"), counted(count, "operand"));
-        Err(self.error_from(start, format!("the op gives {types} for {operands}")))
     }
 }

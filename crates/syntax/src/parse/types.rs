@@ -126,7 +126,10 @@ impl<'a> Parser<'a> {
     #[inline(never)]
     fn unknown_type(&mut self, guess: TypeText, len: usize) -> Parse<TypeId> {
         let (start, written) = (self.at, self.patterns.written.len());
-        let ty = self.nested(Self::new_type)?;
+        let ty = match self.plain_tensor() {
+            Some(ty) => ty,
+            None => self.nested(Self::new_type)?,
+        };
         // The parts of a function type are not the types of values.
         self.patterns.written.truncate(written);
         if self.at == start + len {
@@ -141,6 +144,36 @@ impl<'a> Parser<'a> {
         let (start, ty) = (self.start(), self.ty()?);
         self.patterns.written.push((start..self.at, ty));
         Ok(ty)
+    }
+
+    /// Reads a type such as `tensor<2x3xf32>` if one is next: without spaces, with sizes of a few
+    /// digits, and with a scalar element type that was read before.
+    #[inline]
+    fn plain_tensor(&mut self) -> Option<TypeId> {
+        /// So many cannot overflow.
+        const MOST_DIGITS: usize = 18;
+        let (mut rest, mut shape) = (self.rest().strip_prefix(TENSOR.as_bytes())?, Shape::new());
+        while let [b'0'..=b'9', ..] = rest {
+            let (mut size, before) = (0i64, rest.len());
+            while let [digit @ b'0'..=b'9', after @ ..] = rest {
+                (size, rest) = (size.wrapping_mul(10).wrapping_add((digit - b'0').into()), after);
+            }
+            rest = rest.strip_prefix(b"x").filter(|_| before - rest.len() <= MOST_DIGITS)?;
+            shape.push(size);
+        }
+        let start = self.text.len() - rest.len();
+        let window = self.bytes.window(start);
+        let len = TypeText::bracketed_len(window).checked_sub(1)?;
+        // The zeros that pad a text must not pass for a part of it.
+        window[..len].last().filter(|&&last| last != 0)?;
+        let element = *self.known_types.get(&TypeText::new(window, len))?;
+        matches!(self.out.table()[element], Type::Scalar(_)).then_some(())?;
+        self.at = start + len + 1;
+        Some(self.out.table_mut().intern_type(Type::Tensor(Shaped {
+            shape,
+            element,
+            encoding: None,
+        })))
     }
 
     fn new_type(&mut self) -> Parse<TypeId> {
@@ -268,15 +301,17 @@ impl<'a> Parser<'a> {
     }
 
     /// What follows `->`: one type, or any number in parentheses.
+    #[inline(always)]
     pub(super) fn result_types(&mut self) -> Parse<Types> {
         if self.peek() == b'(' {
             self.parenthesized_types()
         } else {
-            Ok(Types::from_slice(&[self.value_type()?]))
+            Ok(Types::from_buf_and_len([self.value_type()?; _], 1))
         }
     }
 
     /// `-> results`, or nothing.
+    #[inline(always)]
     pub(super) fn arrow_types(&mut self) -> Parse<Types> {
         if self.eat_token("->") { self.result_types() } else { Ok(Types::new()) }
     }

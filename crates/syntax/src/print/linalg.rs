@@ -4,10 +4,10 @@ use shardwright_ir::structured::{default_loops, inputs_and_inits, write_implicit
 use shardwright_ir::{Attr, AttrId, Builder, Key, OpId, OpKind, Type, ValueId};
 use smallvec::SmallVec;
 
+use super::attrs::iterator_name;
 use super::names::IMPLIED;
 use super::number::write_ints;
 use super::printer::{Custom, Printer, Shown, require};
-use super::writer::iterator_name;
 use crate::{Names, PrintOptions, Release};
 
 /// What `linalg.generic` has in its first dictionary, and then its operand groups.

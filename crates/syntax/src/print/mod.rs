@@ -4,6 +4,7 @@
 //! means what the IR does, even where the IR is not valid.
 
 mod affine;
+mod attrs;
 mod control;
 mod formatted;
 mod function;
@@ -131,7 +132,7 @@ pub fn print_file(file: &File, body: &Body, options: &PrintOptions<'_>) -> Resul
     maps.sort_unstable_by_key(|entry| entry.1);
     let mut definitions = String::new();
     for (map, number) in maps {
-        writer::write_map_name(&mut definitions, number);
+        attrs::write_map_name(&mut definitions, number);
         definitions.push_str(" = ");
         affine::write_map(&mut definitions, &map);
         definitions.push('\n');

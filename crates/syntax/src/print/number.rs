@@ -182,7 +182,7 @@ mod tests {
             let digits = [0, 1, 999_999, 9_999_995, random.i32(-9_999_999..9_999_999) / 10];
             let value = format!("{}e{}", digits[random.usize(..5)], random.i32(-30..30));
             for scalar in [Scalar::F16, Scalar::Bf16, Scalar::F32, Scalar::F64] {
-                let bits = scalar.float_bits(value.parse().unwrap()) ^ random.u64(..4) / 3;
+                let bits = scalar.float_bits(value.parse().unwrap()) ^ (random.u64(..4) / 3);
                 let mut text = String::new();
                 if write_short_decimal(&mut text, bits, scalar).is_some() {
                     assert_eq!(Some(text), decimal(bits, scalar));

@@ -35,7 +35,7 @@ pub(super) fn segment_end(bytes: &Padded, start: usize, size: usize) -> (usize, 
                 let first = blanks_end(bytes, at + 1);
                 let line: &[u8; Chunk::LEN] = bytes.window(first);
                 if line[0] != b'%' {
-                    if line.starts_with(b"func.func ") || line.starts_with(b"\"func.func\"") {
+                    if matches!(line[0], b'f' | b'"') && starts_function(line) {
                         return (first, Stop::Unclosed, needs_whole);
                     }
                 } else if depth == 0
@@ -48,7 +48,10 @@ pub(super) fn segment_end(bytes: &Padded, start: usize, size: usize) -> (usize, 
                 }
             }
             b'"' => {
-                needs_whole |= starts_device_op(bytes.window(at + 1));
+                let text: &[u8; Chunk::LEN] = bytes.window(at + 1);
+                if matches!(text[0], b's' | b'm') && starts_device_op(text) {
+                    needs_whole = true;
+                }
                 notable.skip_string(at);
             }
             b's' => {
@@ -79,8 +82,8 @@ fn blanks_end(bytes: &Padded, at: usize) -> usize {
 #[inline]
 fn defined_name<'a>(bytes: &Padded<'a>, start: usize) -> Option<&'a [u8]> {
     let end = bytes.run_end(start + 1, |chunk| chunk.is_word() | chunk.is(b':'));
-    let first = match bytes.window::<4>(end) {
-        [spaced @ .., first @ b'!'..=u8::MAX] if spaced == b" = " => *first,
+    let first = match bytes.window(end) {
+        [b' ', b'=', b' ', first @ b'!'..=u8::MAX] => *first,
         _ => {
             std::hint::cold_path();
             let sign = Some(blanks_end(bytes, end)).filter(|&at| bytes.get(at) == Some(&b'='))?;
@@ -88,6 +91,11 @@ fn defined_name<'a>(bytes: &Padded<'a>, start: usize) -> Option<&'a [u8]> {
         }
     };
     (first.is_ascii_alphabetic() || first == b'"').then(|| &bytes[start..end])
+}
+
+#[cold]
+fn starts_function(line: &[u8]) -> bool {
+    line.starts_with(b"func.func ") || line.starts_with(b"\"func.func\"")
 }
 
 /// Whether `bytes` may start with an op of the sharding dialect other than an annotation.

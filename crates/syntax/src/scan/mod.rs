@@ -172,6 +172,7 @@ fn skip_item(cursor: &mut Cursor, kind: Kind, state: State, is_generic: bool) ->
             Token::Byte(b'}') => braces = braces.saturating_sub(1),
             _ => {}
         }
+        // A function may have thousands of arguments.
         if brackets > 0 && !is_generic && !cursor.starts_line() {
             brackets = cursor.skip_nested(brackets);
         }

@@ -5,8 +5,13 @@ use shardwright_syntax::{Aliases, Parsed, PrintOptions, SyntaxError, parse_ops, 
 use crate::options;
 
 /// Statements in which `$` stands for a name, `~` and `&` each for a tensor type, and `@` for the name
-/// of a value of the type `~`.
-const STATEMENTS: [&str; 22] = [
+/// of a value of the type `~`. Each `|` is a number.
+const STATEMENTS: [&str; 24] = [
+    "$ = linalg.generic {indexing_maps = [], iterator_types = []} outs(@ : ~) {\n^bb0(%o: f32):\n\
+     %k = arith.constant | : f32\nscf.if %c {\n%l = arith.constant | : f16 loc(\"l\")\n}\n\
+     linalg.yield %k : f32\n} -> ~",
+    "$ = linalg.generic {indexing_maps = [], iterator_types = []} {\n\
+     %k = arith.constant | : f64\n%l = arith.constant true\nlinalg.yield %k : f64\n} -> &",
     "$ = tensor.empty() : ~",
     "$ = arith.cmpf olt, @, @ : ~",
     "$ = tensor.extract @[] : ~",
@@ -52,6 +57,8 @@ fn program(random: &mut fastrand::Rng) -> Vec<String> {
         let [one, other] = [(); 2].map(|()| random.usize(..TENSORS.len()));
         let statement = kinds[random.usize(..kinds.len())].replace('@', &format!("%of{one}"));
         let statement = statement.replace('~', TENSORS[one]).replace('&', TENSORS[other]);
+        let mut number = || ["1.0", "-2.5e+3", "0x7E00", "- 0.125", "1.0 "][random.usize(..5)];
+        let statement = statement.replacen('|', number(), 1).replace('|', number());
         let parts: Vec<_> = statement.split('$').collect();
         let mut text = parts[0].to_owned();
         for part in &parts[1..] {
@@ -82,6 +89,12 @@ fn repeated_text_reads_as_distinct_text_does() {
         valid += usize::from(repeated.is_ok());
     }
     assert!((300..1400).contains(&valid), "{valid} programs are valid");
+}
+
+#[test]
+fn a_known_element_type_must_match_in_full() {
+    let text = "%a = tensor.empty() : tensor<2xf32>\n%b = tensor.empty() : tensor<3xf32\0>";
+    assert!(parse_ops(&text.into(), &Aliases::default()).is_err());
 }
 
 #[test]

@@ -1,0 +1,156 @@
+//! The spelling of attributes.
+
+use shardwright_ir::shard::ReductionKind;
+use shardwright_ir::{AffineMap, Attr, AttrId, IteratorKind, Key, Scalar};
+use smallvec::SmallVec;
+
+use super::affine::write_map;
+use super::number::{
+    write_bits, write_identifier, write_int, write_ints, write_scalar, write_string, write_symbol,
+};
+use super::writer::Writer;
+use crate::Release;
+
+pub(super) fn iterator_name(kind: IteratorKind) -> &'static str {
+    match kind {
+        IteratorKind::Parallel => "parallel",
+        IteratorKind::Reduction => "reduction",
+    }
+}
+
+/// `#map`, `#map1` and so on.
+pub(super) fn write_map_name(out: &mut String, number: usize) {
+    out.push_str("#map");
+    if number > 0 {
+        write_int(out, number as i64);
+    }
+}
+
+impl Writer<'_> {
+    pub(super) fn spell_attr(&mut self, attr: AttrId) {
+        match &self.table[attr] {
+            Attr::Unit => self.text("unit"),
+            &Attr::Number { bits, ty } => {
+                write_bits(self.out, bits, ty);
+                if ty != Scalar::Int(1) {
+                    self.text(" : ");
+                    write_scalar(self.out, ty);
+                }
+            }
+            Attr::String(text) => write_string(self.out, text),
+            Attr::Symbol(name) => write_symbol(self.out, name),
+            &Attr::Type(ty) => self.ty(ty),
+            Attr::List(items) => {
+                self.out.push('[');
+                self.commas(items.iter().copied(), Self::list_item);
+                self.out.push(']');
+            }
+            Attr::Dictionary(entries) => {
+                self.dictionary(entries.iter().copied(), Self::entry_value)
+            }
+            Attr::Array(ty, values) => self.array(*ty, values),
+            Attr::Map(map) => self.map(map),
+            Attr::Dense { ty, literal } => {
+                self.text("dense<");
+                let scalar = self.table.scalar(*ty).filter(|_| self.respells_splats);
+                match scalar.and_then(|scalar| Some((scalar.parse(literal)?, scalar))) {
+                    Some((bits, scalar)) => _ = write_bits(self.out, bits, scalar),
+                    None => self.literal(literal),
+                }
+                self.text("> : ");
+                self.ty(*ty);
+            }
+            Attr::Resource { ty, name } => {
+                self.text("dense_resource<");
+                write_identifier(self.out, name);
+                self.text("> : ");
+                self.ty(*ty);
+            }
+            &Attr::Iterator(kind) => {
+                self.out.extend(["#linalg.iterator_type<", iterator_name(kind), ">"]);
+            }
+            &Attr::Reduction(kind) => self.reduction(kind),
+            // LLVM 19 has no such attribute, and a list of lists says the same.
+            Attr::AxisLists(lists) if self.release == Release::Llvm19 => self.axis_lists(lists),
+            Attr::AxisLists(lists) => {
+                self.out.extend(["#", self.release.dialect(), "<axisarray"]);
+                self.axis_lists(lists);
+                self.out.push('>');
+            }
+            Attr::Enum { name, case } => self.out.extend(["#", name, "<", case, ">"]),
+            Attr::Opaque(text) => self.text(text),
+        }
+    }
+
+    /// In a list, `i64` and `f64` go without saying.
+    fn list_item(&mut self, item: AttrId) {
+        match self.table[item] {
+            Attr::Number { bits, ty: ty @ (Scalar::Int(64) | Scalar::F64) } => {
+                if write_bits(self.out, bits, ty) {
+                    self.text(" : f64");
+                }
+            }
+            _ => self.attr(item),
+        }
+    }
+
+    pub(super) fn array(&mut self, ty: Scalar, values: &[i64]) {
+        self.text("array<");
+        write_scalar(self.out, ty);
+        if !values.is_empty() {
+            self.text(": ");
+        }
+        self.commas(values, |writer, &value| match ty {
+            Scalar::Int(64) => write_int(writer.out, value),
+            _ => _ = write_bits(writer.out, value as u64 & ty.mask(), ty),
+        });
+        self.out.push('>');
+    }
+
+    pub(super) fn map(&mut self, map: &AffineMap) {
+        let Some(numbers) = &mut self.maps else { return write_map(self.out, map) };
+        let next = numbers.len();
+        write_map_name(self.out, *numbers.entry(map.clone()).or_insert(next));
+    }
+
+    fn reduction(&mut self, kind: ReductionKind) {
+        match self.release {
+            Release::Llvm19 => self.out.extend(["#mesh.partial<", kind.name(), ">"]),
+            release => self.out.extend(["#", release.dialect(), "<partial ", kind.name(), ">"]),
+        }
+    }
+
+    /// `[[0], [1, 2]]`.
+    pub(super) fn axis_lists(&mut self, lists: &[Box<[i64]>]) {
+        self.out.push('[');
+        self.commas(lists, |writer, axes| write_ints(writer.out, axes));
+        self.out.push(']');
+    }
+
+    /// `{key = value}` in the order of the names. `value` writes what follows a name.
+    pub(super) fn dictionary(
+        &mut self,
+        entries: impl Iterator<Item = (Key, AttrId)>,
+        value: impl Fn(&mut Self, Key, AttrId),
+    ) {
+        let table = self.table;
+        let mut sorted = SmallVec::<[_; 8]>::new();
+        entries.for_each(|(key, attr)| sorted.push((table.key_name(key), key, attr)));
+        // Most names differ in their first byte, which takes no call to compare.
+        sorted.sort_unstable_by_key(|entry| (entry.0.as_bytes().first().copied(), entry.0));
+        self.out.push('{');
+        self.commas(&sorted, |writer, &(name, key, attr)| {
+            writer.key(key, name);
+            value(writer, key, attr);
+        });
+        self.out.push('}');
+    }
+
+    /// ` = value`, or nothing for `unit`.
+    pub(super) fn entry_value(&mut self, _: Key, attr: AttrId) {
+        if attr != AttrId::UNIT {
+            self.text(" = ");
+            self.attr(attr);
+        }
+    }
+}
