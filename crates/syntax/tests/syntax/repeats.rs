@@ -72,10 +72,16 @@ fn program(random: &mut fastrand::Rng) -> Vec<String> {
     statements
 }
 
-/// Reads `text` with a comment of one width on each line, and after each location.
-fn read(text: &str, comment: impl Fn(usize) -> usize) -> Result<Parsed, SyntaxError> {
+/// Reads `text` with blanks of one width that spell a number, after each line and before each location.
+/// Most lines then have a comment.
+fn read(text: &str, number: impl Fn(usize) -> usize) -> Result<Parsed, SyntaxError> {
     let text = text.replace(" loc(", "\nloc(");
-    let lines = text.lines().enumerate().map(|(n, line)| format!("{line} // {:04}\n", comment(n)));
+    let lines = text.lines().enumerate().map(|(n, line)| {
+        let blanks = format!("{:08b}", number(n)).replace('0', " ").replace('1', "\t");
+        let has_comment = !line.len().is_multiple_of(3) && !line.starts_with(['^', 'l']);
+        let comment = if has_comment { format!("// {}", n / 16) } else { String::new() };
+        format!("{line}{blanks}{comment}\n")
+    });
     parse_ops(&String::from_iter(lines).into(), &Aliases::parse(&"!t = tensor<4xf32>".into())?)
 }
 
@@ -89,6 +95,16 @@ fn repeated_text_reads_as_distinct_text_does() {
         valid += usize::from(repeated.is_ok());
     }
     assert!((300..1400).contains(&valid), "{valid} programs are valid");
+}
+
+#[test]
+fn a_statement_may_go_on_after_a_comment() {
+    let text = "%a = arith.negf %x // a\n: f32 // b\n%b = arith.negf %x // c\n: f32 // d\n\
+                scf.yield %a : f32 // e\n%c = arith.negf %x : f32\nscf.yield %b : f32 // f\n, f32";
+    let error = parse_ops(&text.into(), &Aliases::default()).unwrap_err();
+    assert_eq!(error.message, "the op gives 2 types for 1 operand");
+    let text = "scf.if %c {\nscf.yield // a\n}\nscf.if %c {\nscf.yield // a\n%x : f32\n}";
+    assert!(parse_ops(&text.into(), &Aliases::default()).is_ok());
 }
 
 #[test]

@@ -3,20 +3,22 @@
 //! A model repeats its layers, so most statements are such. One is read by comparing its text with the
 //! earlier one's. The body, the source map and the errors are exactly those of reading it afresh.
 
+mod forecast;
+mod learn;
+
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use shardwright_ir::{OpId, Pooled, TypeId, id_at};
-use smallvec::SmallVec;
 
 use super::Parser;
 use super::cursor::name_end;
-use super::operands::Operand;
 use super::scope::Mention;
-use super::statement::{Draft, check_names};
+use super::statement::check_names;
 use super::types::TENSOR;
 use crate::chunk::{Chunk, Padded, mix, prefix};
 use crate::error::Parse;
+use forecast::Forecast;
 
 /// Longer texts seldom repeat.
 pub(super) const LONGEST: usize = 2048;
@@ -36,6 +38,7 @@ pub(super) struct Patterns {
     slots: Vec<Slot>,
     /// The newest pattern for each [outline](outline).
     by_outline: FxHashMap<u64, u32>,
+    forecast: Forecast,
     /// The [types of values](Parser::value_type) in the statements that are being read.
     pub(super) written: Vec<(Range<usize>, TypeId)>,
 }
@@ -49,16 +52,35 @@ struct Pattern {
     name_len: u32,
     /// Each with the text before it.
     holes: Pooled,
-    /// The text after the last hole, up to and with one of [`FOLLOWERS`] or the `{` of a region.
+    /// The text after the last hole, with the token of its ending.
     tail: Text,
-    follower_len: u32,
-    /// Whether it is only the head of a `linalg.generic`, after which come a region and result types.
-    is_head: bool,
+    ending: Ending,
     /// The slots for the types of the operands and of the results.
     operands: Pooled,
     results: Pooled,
     /// An older pattern with the same outline.
     rival: Option<u32>,
+}
+
+/// What shows that the text of a pattern is over.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    /// The one of [`FOLLOWERS`] at this position.
+    Follower(u8),
+    /// `//`, and after the comments that same follower. Another one might continue the statement.
+    Comment(u8),
+    /// The `{` after the head of a `linalg.generic`. A region and the result types are still to come.
+    Region,
+}
+
+impl Ending {
+    fn len(self) -> usize {
+        match self {
+            Ending::Follower(position) => FOLLOWERS[position as usize].len(),
+            Ending::Comment(_) => "//".len(),
+            Ending::Region => "{".len(),
+        }
+    }
 }
 
 /// A part of the source.
@@ -92,9 +114,6 @@ struct Filling {
     types: [TypeId; VARIABLES],
     texts: [Text; VARIABLES],
 }
-
-/// Holes with their places in the source.
-type Holes = SmallVec<[(Range<usize>, Hole); MOST]>;
 
 /// What is known of a statement that no pattern fits, before it is read.
 #[derive(Clone, Copy)]
@@ -153,7 +172,7 @@ fn outline(bytes: &Padded, mut at: usize) -> u64 {
     hash
 }
 
-impl<'a> Parser<'a> {
+impl Parser<'_> {
     /// Reads the statement that defines `names`, up to its location, if a pattern fits it.
     #[inline]
     pub(super) fn known_statement(
@@ -161,31 +180,40 @@ impl<'a> Parser<'a> {
         names: &[(Mention, u32)],
     ) -> Parse<Result<OpId, Novel>> {
         let start = self.start();
-        let outline = outline(&self.bytes, start);
         let mut filling = Filling {
             operands: Default::default(),
             types: [TypeId::INDEX; VARIABLES],
             texts: Default::default(),
         };
-        let mut candidate = self.patterns.by_outline.get(&outline).copied();
-        for _ in 0..CANDIDATES {
-            let Some(index) = candidate else { break };
-            let pattern = self.patterns.all[index as usize];
-            if let Some(end) = self.fit(&pattern, start, &mut filling) {
-                self.at = end - pattern.follower_len as usize;
-                return self.instantiate(&pattern, start, names, &filling).map(Ok);
+        // The expected pattern is tried first, and then those with the statement's outline.
+        let (mut candidate, mut hash) = (self.patterns.forecast.expected(), None);
+        for _ in 0..=CANDIDATES {
+            if let Some(index) = candidate {
+                let pattern = self.patterns.all[index as usize];
+                if self.fit(&pattern, start, &mut filling).is_some() {
+                    self.patterns.forecast.observe(index);
+                    return self.instantiate(&pattern, start, names, &filling).map(Ok);
+                }
+                candidate = pattern.rival;
             }
-            candidate = pattern.rival;
+            if hash.is_none() {
+                let outline = hash.insert(outline(&self.bytes, start));
+                candidate = self.patterns.by_outline.get(outline).copied();
+            }
+            if candidate.is_none() {
+                break;
+            }
         }
         self.at = start;
-        Ok(Err(Novel { start, outline, written: self.patterns.written.len() }))
+        let (outline, written) = (hash.unwrap_or_default(), self.patterns.written.len());
+        Ok(Err(Novel { start, outline, written }))
     }
 
-    /// Where `pattern` ends, if it fits the text at `at`.
+    /// Goes to the end of `pattern`, if it fits the text at `at`.
     ///
     /// Even if it does not, the types that this adds to the table are those that come next anyway.
     #[inline]
-    fn fit(&mut self, pattern: &Pattern, mut at: usize, filling: &mut Filling) -> Option<usize> {
+    fn fit(&mut self, pattern: &Pattern, mut at: usize, filling: &mut Filling) -> Option<()> {
         let (mut operands, mut variables) = (0, 0);
         (pattern.depth as usize == self.depth).then_some(())?;
         for index in pattern.holes.range() {
@@ -211,7 +239,20 @@ impl<'a> Parser<'a> {
                 }
             }
         }
-        pattern.tail.again(&self.bytes, at)
+        self.at = pattern.tail.again(&self.bytes, at)? - pattern.ending.len();
+        match pattern.ending {
+            Ending::Comment(follower) => (self.follower() == Some(follower)).then_some(()),
+            Ending::Follower(_) | Ending::Region => Some(()),
+        }
+    }
+
+    /// Which of [`FOLLOWERS`] is next.
+    fn follower(&mut self) -> Option<u8> {
+        let next = self.start();
+        FOLLOWERS
+            .iter()
+            .position(|it| self.bytes[next..].starts_with(it.as_bytes()))
+            .map(|at| at as u8)
     }
 
     #[inline]
@@ -228,7 +269,7 @@ impl<'a> Parser<'a> {
             Slot::Variable(variable) => filling.types[variable as usize],
         };
         let (region, mut listed, written);
-        let results: &[TypeId] = if pattern.is_head {
+        let results: &[TypeId] = if pattern.ending == Ending::Region {
             region = Some(self.repeatable_region(span.clone())?);
             written = self.arrow_types()?;
             &written
@@ -256,90 +297,5 @@ impl<'a> Parser<'a> {
         self.place(span);
         self.define_results(op, names.iter().copied())?;
         Ok(op)
-    }
-
-    /// Makes a pattern of the statement that ends here and became `op`, if it can be one.
-    pub(super) fn learn(&mut self, novel: Novel, draft: &Draft<'a>, op: OpId) {
-        let (bytes, next) = (self.text.as_bytes(), self.start());
-        let follower = FOLLOWERS.iter().find(|it| bytes[next..].starts_with(it.as_bytes()));
-        let (end, follower) = match (draft.head_end, follower) {
-            (Some(end), _) => (end, "{"),
-            (None, Some(follower)) => (next, *follower),
-            (None, None) => return,
-        };
-        if end - novel.start > LONGEST
-            || draft.operands.len().max(draft.results.len()) > MOST
-            || !draft.operands.is_sorted_by_key(|operand| operand.mention.at)
-        {
-            return;
-        }
-        let (mut holes, variables) = self.type_holes(draft, novel.written, end);
-        holes.extend(draft.operands.iter().map(|&Operand { mention, .. }| {
-            (mention.at + 1..mention.span().end, Hole::Operand { member: mention.member })
-        }));
-        holes.sort_unstable_by_key(|hole| hole.0.start);
-
-        let mut at = novel.start;
-        let holes = holes.iter().map(|(range, hole)| {
-            (Text::of(std::mem::replace(&mut at, range.end)..range.start), *hole)
-        });
-        let (out, patterns) = (&*self.out, &mut self.patterns);
-        let slot = |value| match variables.iter().position(|&ty| ty == out.ty(value)) {
-            Some(variable) => Slot::Variable(variable as u8),
-            None => Slot::Fixed(out.ty(value)),
-        };
-        let pattern = Pattern {
-            op,
-            depth: self.depth as u32,
-            name_len: draft.span.len() as u32,
-            holes: Pooled::append(&mut patterns.holes, holes),
-            tail: Text::of(at..end + follower.len()),
-            follower_len: follower.len() as u32,
-            is_head: draft.head_end.is_some(),
-            operands: Pooled::append(
-                &mut patterns.slots,
-                out.operands(op).iter().map(|&it| slot(it)),
-            ),
-            results: Pooled::append(&mut patterns.slots, out.results(op).map(slot)),
-            rival: patterns.by_outline.insert(novel.outline, patterns.all.len() as u32),
-        };
-        patterns.all.push(pattern);
-    }
-
-    /// The holes for the types that are written from number `first` on and before `end`, and the type
-    /// that each variable had.
-    fn type_holes(
-        &self,
-        draft: &Draft,
-        first: usize,
-        end: usize,
-    ) -> (Holes, SmallVec<[TypeId; VARIABLES]>) {
-        let (mut holes, mut variables) = (Holes::new(), SmallVec::new());
-        let written = self.patterns.written[first..].iter().filter(|it| it.0.end <= end);
-        // A tensor type that the form implies, such as that of a comparison, has a written one's shape.
-        let is_implied = |&ty: &TypeId| {
-            written.clone().all(|it| it.1 != ty) && self.out.table().tensor(ty).is_some()
-        };
-        if draft.head_end.is_none() && draft.results.iter().any(is_implied) {
-            return (holes, variables);
-        }
-        for (range, ty) in written {
-            let Some(tensor) = self.out.table().tensor(*ty) else { continue };
-            let known = variables.iter().position(|other| other == ty);
-            // An alias stays text, and its type must not follow a variable that is equal by chance.
-            if !self.bytes[range.clone()].starts_with(TENSOR.as_bytes()) {
-                return Default::default();
-            }
-            let hole = match known {
-                Some(variable) => Hole::Same(variable as u8),
-                None if variables.len() == VARIABLES => continue,
-                None => {
-                    variables.push(*ty);
-                    Hole::Tensor { element: tensor.element }
-                }
-            };
-            holes.push((range.start + TENSOR.len()..range.end, hole));
-        }
-        (holes, variables)
     }
 }
