@@ -30,7 +30,8 @@ impl Generator {
                 copies.push((id, new.clone()));
                 names.push((id, new));
             }
-            for (id, new) in names {
+            // The results come first, because an operand may be replaced by an old result.
+            for (id, new) in names.into_iter().rev() {
                 text = text.replace(&self.program.values[id].to_string(), &new.to_string());
             }
             self.program.statements.push(Statement { text, results, ..statement });
