@@ -11,7 +11,7 @@ use super::{guarded, par_map};
 use crate::queries::errors::{explain_errors, is_sound, symbols_fit};
 use crate::queries::graphs::{graph, rules};
 use crate::queries::instances::{
-    Instance, called_instances, callee_names, entry, parts, propagate,
+    Instance, Part, called_instances, callee_names, decisions_of, entry, parts, propagate,
 };
 use crate::queries::note::{Anchor, Note};
 use crate::queries::parsing::parse_header;
@@ -160,29 +160,34 @@ pub(crate) fn fits_entry(db: &Database, callee: Instance) -> bool {
     matches!(callee.request(db), Request::Exact(wanted) if wanted == own)
 }
 
+/// A share of the work on a large function.
+#[derive(Clone, Copy)]
+enum Task<'db> {
+    Decisions(Instance<'db>),
+    Header(Instance<'db>),
+    Segment(Part<'db>),
+}
+
+/// A panic is met again, and reported, when the function is built.
+fn run(db: &Database, tasks: &[Task]) {
+    par_map(db, tasks, |db, &task| {
+        guarded(Anchor::File, || match task {
+            Task::Decisions(instance) => decisions_of(db, parts(db, instance)[0]).is_some(),
+            Task::Header(instance) => spmdize_header(db, instance).is_ok(),
+            Task::Segment(part) => spmdize(db, part).is_some(),
+        })
+    });
+}
+
 /// Small functions are built one per task, so that each stays in the processor's cache.
 fn build(db: &Database, instances: &[Instance]) -> Vec<Built> {
     let is_large = |instance: &Instance| instance.function(db).segments(db).len() > 1;
     let large: Vec<Instance> = instances.iter().copied().filter(is_large).collect();
-    let decided = par_map(db, &large, |db, &instance| {
-        guarded(Anchor::File, || {
-            parts(db, instance)
-                .first()
-                .is_some_and(|&part| crate::queries::instances::decisions_of(db, part).is_some())
-        })
-    });
-    let ready = large.iter().zip(decided).filter(|entry| entry.1 == Ok(true)).map(|entry| *entry.0);
-    let tasks: Vec<_> = ready
-        .flat_map(|instance| {
-            [Err(instance)].into_iter().chain(parts(db, instance).iter().copied().map(Ok))
-        })
-        .collect();
-    par_map(db, &tasks, |db, task| {
-        guarded(Anchor::File, || match *task {
-            Ok(part) => spmdize(db, part).is_some(),
-            Err(instance) => spmdize_header(db, instance).is_ok(),
-        })
-    });
+    // A header needs only the boundary, so it is written while the segments are decided.
+    let tasks = large.iter().flat_map(|&it| [Task::Decisions(it), Task::Header(it)]);
+    run(db, &Vec::from_iter(tasks));
+    let tasks = large.iter().flat_map(|&it| parts(db, it)).map(|&part| Task::Segment(part));
+    run(db, &Vec::from_iter(tasks));
     par_map(db, instances, |db, &instance| {
         let failed = |note| Built { notes: vec![note], ..Built::default() };
         guarded(Anchor::Function(instance.function(db)), || build_one(db, instance))
