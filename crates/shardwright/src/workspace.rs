@@ -13,7 +13,7 @@ const MOST_BYTES: usize = 256 << 20;
 const SEGMENTS_PER_CORE: usize = 6;
 const BYTES_PER_STATEMENT: usize = 128;
 /// A larger segment does not stay in the processor's cache.
-const LARGEST_SEGMENT: usize = 4096;
+const LARGEST_SEGMENT: usize = 2048;
 
 /// A handle on the open files. Each request to a worker has its own, which can be cancelled.
 #[derive(Default)]

@@ -24,19 +24,39 @@ pub struct Parsed {
 /// What the text only implies, such as a terminator, is at the op that implies it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SourceMap {
-    pub(crate) ops: Vec<Range<usize>>,
-    pub(crate) values: Vec<Range<usize>>,
+    pub(crate) ops: Vec<Span>,
+    pub(crate) values: Vec<Span>,
+}
+
+/// A range of bytes in half the room.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Span {
+    start: u32,
+    len: u32,
+}
+
+impl Span {
+    fn range(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+}
+
+impl From<Range<usize>> for Span {
+    #[inline]
+    fn from(range: Range<usize>) -> Span {
+        Span { start: range.start as u32, len: range.len() as u32 }
+    }
 }
 
 impl SourceMap {
     /// The name of `op`.
     pub fn op(&self, op: OpId) -> Range<usize> {
-        self.ops.get(index_of(op)).cloned().unwrap_or_default()
+        self.ops.get(index_of(op)).copied().unwrap_or_default().range()
     }
 
     /// The definition of `value`, or its first use if it comes from outside.
     pub fn value(&self, value: ValueId) -> Range<usize> {
-        self.values.get(index_of(value)).cloned().unwrap_or_default()
+        self.values.get(index_of(value)).copied().unwrap_or_default().range()
     }
 
     /// Adds the places of a copy of `stretch`, each where its start has `moved`.
@@ -45,9 +65,8 @@ impl SourceMap {
         for (spans, range) in [(&mut self.ops, stretch.ops()), (&mut self.values, stretch.values())]
         {
             for index in range {
-                let (start, len) =
-                    (moved(spans[index].start), spans[index].end - spans[index].start);
-                spans.push(start..start + len);
+                let Span { start, len } = spans[index];
+                spans.push(Span { start: moved(start as usize) as u32, len });
             }
         }
     }

@@ -39,7 +39,7 @@ pub(crate) use literal::{hex_byte, leading_string};
 pub fn parse_ops(text: &SharedText, aliases: &Aliases) -> Result<Parsed, SyntaxError> {
     /// Fewer than most ops take, so that the arenas seldom grow.
     const BYTES_PER_OP: usize = 80;
-    const MOST_RESERVED: usize = 1 << 12;
+    const MOST_RESERVED: usize = 1 << 15;
     /// The head of a function is little else than types.
     const BYTES_PER_TYPE: usize = 24;
     const MOST_TYPES: usize = 56;

@@ -156,10 +156,10 @@ impl Parser<'_> {
     #[inline]
     pub(super) fn place(&mut self, span: Range<usize>) {
         while self.map.values.len() < self.out.value_count() {
-            self.map.values.push(span.clone());
+            self.map.values.push(span.clone().into());
         }
         while self.map.ops.len() < self.out.op_count() {
-            self.map.ops.push(span.clone());
+            self.map.ops.push(span.clone().into());
         }
     }
 
@@ -168,9 +168,9 @@ impl Parser<'_> {
         let base = self.out.table_mut().add_text(&self.text[mention.at + 1..mention.span().end]);
         self.out.set_name(value, Name { member: mention.member, ..Name::new(base) });
         while self.map.values.len() < self.out.value_count() {
-            self.map.values.push(mention.span());
+            self.map.values.push(mention.span().into());
         }
-        self.map.values[shardwright_ir::index_of(value)] = mention.span();
+        self.map.values[shardwright_ir::index_of(value)] = mention.span().into();
     }
 
     /// Names the results of `op`. Each name stands for a number of them.
