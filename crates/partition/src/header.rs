@@ -97,9 +97,12 @@ struct Sides<'a> {
     keys: [Key; 2],
     /// The shard type and the attributes for a global type, a layout and the user's attributes.
     known: FxHashMap<(TypeId, &'a Layout, AttrId), (TypeId, AttrId)>,
-    /// The last sharding for a rank and the axes on its dimensions. It often suits other shapes too.
-    records: FxHashMap<(usize, SmallVec<[(Dim, Axis); 2]>), Record<'a>>,
+    /// The last sharding with each placement. It often suits other shapes too.
+    records: FxHashMap<Placement, Record<'a>>,
 }
+
+/// A rank, and the axes on its dimensions.
+type Placement = (usize, SmallVec<[(Dim, Axis); 2]>);
 
 /// A sharding, and the entries that record it.
 struct Record<'a> {
