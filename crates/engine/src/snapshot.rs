@@ -4,6 +4,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::ThreadPool;
+use salsa::Database as _;
 
 use crate::driver::{self, Cache};
 use crate::queries::Database;
@@ -115,7 +116,10 @@ impl Snapshot {
                 .clone()
                 .ok_or(Error::Cancelled)?;
             let answer = || {
-                driver::guarded(Anchor::File, || question(&revision)).unwrap_or_else(|note| {
+                let answer = driver::guarded(Anchor::File, || question(&revision));
+                // To a thread that was waiting for it, a cancelled query looks like one that panicked.
+                revision.db.unwind_if_revision_cancelled();
+                answer.unwrap_or_else(|note| {
                     Err(Error::Invalid(driver::diagnostics(&revision, vec![note])))
                 })
             };
