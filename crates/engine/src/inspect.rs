@@ -3,8 +3,8 @@
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{Body, OpId, Table, TypeId, ValueId, id_at, index_of};
 use shardwright_sharding::{
-    Axis, Factor, FactorInfo, FactorKind, Graph, Layout, NodeId, NodeKind, OutlineMap,
-    ShardingOption, Solution, WireId, describe,
+    Axis, Factor, FactorKind, Graph, Layout, NodeId, NodeKind, OutlineMap, Rule, ShardingOption,
+    Solution, WireId, describe,
 };
 use shardwright_syntax::type_text;
 
@@ -133,21 +133,19 @@ impl<'a> Solved<'a> {
             Error::Request(format!("%{name} is an argument, not the result of an op"))
         })?;
         let node = self.graph.producers[tensor.wire];
-        let factor = |(number, info): (usize, &FactorInfo)| {
-            let splits = self.choice(node).splits.of(Factor::new(number));
+        let factor = |rule: &Rule, factor: Factor| {
+            let (splits, size) = (self.choice(node).splits.of(factor), rule.size(factor));
             FactorOption {
-                size: info.size.try_into().ok(),
-                is_reduction: info.kind == FactorKind::Reduction,
+                size: size.try_into().ok(),
+                is_reduction: rule.factors[factor.index()].kind == FactorKind::Reduction,
                 devices: Axis::group_size(splits.iter().map(|split| split.axis)) as u64,
-                axes: describe::splits(splits, info.size, self.grid(), self.axis_names()),
+                axes: describe::splits(splits, size, self.grid(), self.axis_names()),
             }
         };
-        let factors =
-            self.graph.rule(node).into_iter().flat_map(|rule| rule.factors.iter().enumerate());
-        Ok(OpOption {
-            op: tensor.body.op_name(op).to_owned(),
-            factors: factors.map(factor).collect(),
-        })
+        let factors = self.graph.rule(node).into_iter().flat_map(|rule| {
+            (0..rule.factors.len()).map(|number| factor(rule, Factor::new(number)))
+        });
+        Ok(OpOption { op: tensor.body.op_name(op).to_owned(), factors: factors.collect() })
     }
 
     /// The function's symbol, without `@`.

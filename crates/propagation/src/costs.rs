@@ -35,8 +35,7 @@ impl ChoiceCost {
 
 /// A bound on what an op can cost: its work and all its bytes, on whole tensors.
 pub(crate) fn whole_cost(rule: &Rule) -> f64 {
-    let bytes: f64 =
-        rule.ports().iter().map(|port| port.size.shard_bytes(&Layout::default())).sum();
+    let bytes: f64 = rule.ports().iter().map(|port| rule.shard_bytes(port, Layout::whole())).sum();
     bytes + CONTRACTION_WORK * rule.work(&ShardingOption::default())
 }
 
@@ -55,7 +54,7 @@ pub(crate) fn choice_cost<'a>(
     let reduces = option.splits.iter().any(|split| is_reduction(split.place));
     let mut cost = ChoiceCost::default();
     for (port, layout) in rule.results().iter().zip(results) {
-        let bytes = port.size.shard_bytes(layout);
+        let bytes = rule.shard_bytes(port, layout);
         cost.light += MEMORY * bytes;
         if reduces && port.combiner.is_none() {
             // The op finishes the reduction itself, for about the price of an all-reduce.
@@ -66,7 +65,7 @@ pub(crate) fn choice_cost<'a>(
                 .enumerate()
                 .find(|(_, access)| access.factor().is_some_and(is_reduction));
             let rows = spanned.map_or(1.0, |(dim, _)| {
-                TensorSize::nominal(layout.shard_size(Dim::new(dim), port.size.shape[dim])) / 2.0
+                TensorSize::nominal(layout.shard_size(Dim::new(dim), rule.shape(port)[dim])) / 2.0
             });
             cost.heavy += 2.0 * bytes / rows;
         }

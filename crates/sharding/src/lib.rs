@@ -26,8 +26,8 @@ pub use layout::{
     Tiling,
 };
 pub use rule::{
-    Access, Effort, Factor, FactorInfo, FactorKind, Linear, Passing, Port, Role, Rule, RuleBuilder,
-    ShardingOption, Tilings,
+    Access, Effort, Factor, FactorInfo, FactorKind, Form, Linear, Passing, Port, Role, Rule,
+    RuleBuilder, ShardingOption, Tilings,
 };
 pub use solution::{ChoiceId, ChoiceTable, LayoutId, Layouts, OptionId, Solution};
 pub use spread::Spread;

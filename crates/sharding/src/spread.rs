@@ -97,8 +97,9 @@ impl Spread {
             wanted.extend(
                 hull.filter(|&hull| self.pays(graph, layouts, (size, produced), hull, &wanted)),
             );
-            let elements =
-                |layout: LayoutId| graph.sizes[size as usize].shard_elements(&layouts[layout]);
+            let elements = |layout: LayoutId| {
+                layouts[layout].shard_elements(&graph.sizes[size as usize].shape)
+            };
             wanted.sort_by(|&a, &b| elements(b).total_cmp(&elements(a)).then(a.cmp(&b)));
         }
         let mut total = 0.0;

@@ -98,11 +98,10 @@ impl Explainer<'_> {
     fn operations(&self, rule: &Rule, option: &ShardingOption) -> Operations {
         let each = f64::from(rule.work_per_point);
         let mut operations = Operations { whole: each, useful: each, padded: each };
-        for (number, factor) in rule.factors.iter().enumerate() {
-            let (splits, size) =
-                (option.splits.of(Factor::new(number)), self.layouts.size(factor.size));
+        for factor in (0..rule.factors.len()).map(Factor::new) {
+            let (splits, size) = (option.splits.of(factor), self.layouts.size(rule.size(factor)));
             let share = size as f64 / parts(splits) as f64;
-            let local = Split::local_size(splits, factor.size);
+            let local = Split::local_size(splits, rule.size(factor));
             operations.whole *= size as f64;
             operations.useful *= share;
             operations.padded *= if local == DYNAMIC { share } else { local as f64 };

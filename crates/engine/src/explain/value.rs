@@ -174,14 +174,13 @@ impl Explainer<'_> {
 }
 
 fn factors(solved: &Solved, node: NodeId) -> Vec<RuleFactor> {
-    let factors =
-        solved.graph.rule(node).into_iter().flat_map(|rule| rule.factors.iter().enumerate());
+    let Some(rule) = solved.graph.rule(node) else { return Vec::new() };
     let factor = |(number, info): (usize, &shardwright_sharding::FactorInfo)| {
         let splits = solved.choice(node).splits.of(Factor::new(number));
         let words = |axis: Axis| axis_words(axis, solved.grid(), solved.axis_names());
         RuleFactor {
             name: format!("d{number}"),
-            size: info.size.try_into().ok(),
+            size: rule.size(Factor::new(number)).try_into().ok(),
             kind: match info.kind {
                 FactorKind::Parallel => "parallel",
                 FactorKind::Reduction => "reduction",
@@ -191,7 +190,7 @@ fn factors(solved: &Solved, node: NodeId) -> Vec<RuleFactor> {
             axes: splits.iter().flat_map(|split| words(split.axis)).collect(),
         }
     };
-    factors.map(factor).collect()
+    rule.factors.iter().enumerate().map(factor).collect()
 }
 
 fn ports(solved: &Solved, node: NodeId) -> Vec<RulePort> {
@@ -215,7 +214,8 @@ fn ports(solved: &Solved, node: NodeId) -> Vec<RulePort> {
             name: tensor.name(),
             is_result,
             global_type: type_text(tensor.body.table(), tensor.body.ty(tensor.value)),
-            indexing_map: map.map_or_else(|| accesses(port), |map| map_results(map)),
+            indexing_map: map
+                .map_or_else(|| accesses(port, rule.shape(port)), |map| map_results(map)),
             reduction: port.combiner.map(|combiner| format!("{combiner:?}").to_lowercase()),
             layout: describe::layout(layout, tensor.shape(), solved.grid(), solved.axis_names()),
         })
@@ -231,7 +231,7 @@ fn map_results(map: &shardwright_ir::AffineMap) -> String {
     text.split_once("-> ").map_or(&*text, |(_, results)| results.trim_end_matches('>')).to_owned()
 }
 
-fn accesses(port: &Port) -> String {
+fn accesses(port: &Port, shape: &[i64]) -> String {
     let number = |value: i64| if value == DYNAMIC { "?".to_owned() } else { value.to_string() };
     let access = |(access, &size): (&Access, &i64)| match *access {
         Access::Whole => "*".to_owned(),
@@ -255,8 +255,5 @@ fn accesses(port: &Port) -> String {
             format!("d{}{scale} + {range}", factor.index())
         }
     };
-    format!(
-        "({})",
-        port.dims.iter().zip(&port.size.shape).map(access).collect::<Vec<_>>().join(", ")
-    )
+    format!("({})", port.dims.iter().zip(shape).map(access).collect::<Vec<_>>().join(", "))
 }

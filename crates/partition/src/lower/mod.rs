@@ -89,7 +89,7 @@ impl<'a> Local<'a, '_> {
 
     /// The global shape at a port.
     fn shape(&self, port: usize) -> &'a [i64] {
-        &self.rule.ports()[port].size.shape
+        self.rule.shape(&self.rule.ports()[port])
     }
 
     fn access(&self, port: usize, dim: usize) -> Access {
@@ -126,7 +126,7 @@ impl<'a> Local<'a, '_> {
         filler: impl FnOnce(Scalar) -> u64,
     ) -> ValueId {
         let (operand, whole) = (self.operands[port], (self.shape(port), self.layouts[port]));
-        let Some(scalar) = self.rule.ports()[port].size.scalar else { return operand };
+        let Some(scalar) = self.rule.ports()[port].scalar else { return operand };
         self.out.mask_padding(operand, whole, dims, |out| out.constant(filler(scalar), scalar))
     }
 

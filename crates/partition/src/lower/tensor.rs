@@ -177,7 +177,7 @@ fn locate(local: &mut Local, port: usize) -> (Operands, ValueId) {
 }
 
 fn extract(local: &mut Local) -> Option<ValueId> {
-    let scalar: Scalar = local.rule.ports()[0].size.scalar?;
+    let scalar: Scalar = local.rule.ports()[0].scalar?;
     let (sum, axes): (_, Axes) =
         (Combiner::Sum.on(scalar)?, local.layouts[0].splits.axes().collect());
     let ((operands, holds), ty) = (locate(local, 0), local.result_types[0]);

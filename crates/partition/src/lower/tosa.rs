@@ -21,7 +21,7 @@ pub(super) fn lower(local: &mut Local) -> Option<ValueId> {
         }
         TosaMaxPool2d | TosaReduceAll | TosaReduceAny | TosaReduceMax | TosaReduceMin
         | TosaReduceProduct | TosaReduceSum => {
-            let neutral = combiner(body, op)?.neutral(local.rule.ports()[0].size.scalar?);
+            let neutral = combiner(body, op)?.neutral(local.rule.ports()[0].scalar?);
             Some(with_fillers(local, &[Some(neutral)]))
         }
         TosaArgmax => argmax(local),
@@ -63,8 +63,7 @@ fn with_fillers(local: &mut Local, fillers: &[Option<u64>]) -> ValueId {
 /// The least global index among the devices whose own maximum is the overall one.
 fn argmax(local: &mut Local) -> Option<ValueId> {
     let axis = *local.reduced_dims(0).first()?;
-    let (scalar, index_scalar) =
-        (local.rule.ports()[0].size.scalar?, local.rule.results()[0].size.scalar?);
+    let (scalar, index_scalar) = (local.rule.ports()[0].scalar?, local.rule.results()[0].scalar?);
     let (axes, map): (Axes, _) =
         (local.rule.reduced_axes(local.option).collect(), local.dim_map(0, axis));
     // A row of padding gets a position too, which is used as an index.

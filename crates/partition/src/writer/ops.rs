@@ -158,7 +158,7 @@ impl<'a> Writer<'a> {
 
     fn warn_if_unknown(&mut self, op: OpId, rule: &Rule) {
         let Segment { body, facts, .. } = self.source;
-        let could_split = rule.ports().iter().any(|port| !port.size.shape.is_empty());
+        let could_split = rule.ports().iter().any(|port| !port.dims.is_empty());
         if rule.effort == Effort::Unknown
             && could_split
             && self.decisions.grid.is_some()

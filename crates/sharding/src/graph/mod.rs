@@ -5,6 +5,7 @@
 
 mod control;
 mod function;
+mod kin;
 mod link;
 mod outline;
 

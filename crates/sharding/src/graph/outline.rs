@@ -1,8 +1,9 @@
 //! The nodes and wires of one segment.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use indexmap::IndexSet;
+use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{
@@ -10,8 +11,9 @@ use shardwright_ir::{
 };
 use smallvec::SmallVec;
 
+use super::kin::Kin;
 use super::{Annotation, CallSite, Node, NodeId, NodeKind, Wire, WireId};
-use crate::rules::{Capture, CustomRules, outer_uses, rule_of};
+use crate::rules::{Capture, CustomRules, captures, describe, outer_uses, rule_of};
 use crate::{Facts, Layout, Rule, TensorSize};
 
 /// The part of a function's graph that one segment gives. Its first wires are the body's imports.
@@ -81,7 +83,8 @@ pub fn outline(
         last_grid: None,
         outline: Outline { imports: body.arguments(body.entry()).len(), ..Outline::default() },
         map,
-        rules: IndexSet::with_capacity_and_hasher(room, FxBuildHasher),
+        rules: HashTable::with_capacity(room),
+        kin: Kin::new(body, facts),
         models: Column::filled(body.op_count(), None),
         size_of_type: vec![None; body.table().type_count()],
         repeats: 1,
@@ -91,7 +94,6 @@ pub fn outline(
         outliner.add_wire(Some(import));
     }
     outliner.block(body.entry());
-    outliner.outline.rules = outliner.rules.into_iter().map(Arc::new).collect();
     (outliner.outline, outliner.map)
 }
 
@@ -103,7 +105,9 @@ pub(super) struct Outliner<'a> {
     last_grid: Option<Arc<Grid>>,
     pub(super) outline: Outline,
     pub(super) map: OutlineMap,
-    rules: IndexSet<Rule, FxBuildHasher>,
+    /// The number of each rule.
+    rules: HashTable<u32>,
+    kin: Kin<'a>,
     /// The node of each op that a [like](Facts::like) one can copy.
     models: Column<Op, Option<NodeId>>,
     size_of_type: Vec<Option<u32>>,
@@ -119,6 +123,7 @@ impl Outliner<'_> {
         self.outline.wires.reserve(wires);
         self.map.values.reserve(wires);
         self.outline.uses.reserve(2 * ops);
+        self.outline.rules.reserve(self.rules.capacity());
         self.outline.sizes.reserve(self.body.table().type_count());
     }
 
@@ -130,7 +135,10 @@ impl Outliner<'_> {
                 OpKind::FuncReturn => self.results(op),
                 OpKind::ShardShard => self.annotation(op),
                 OpKind::FuncCall if !self.facts.op_varies(self.body, op) => self.call(op),
-                _ if let Some(model) = self.models[self.facts.like(op)] => self.repeat(op, model),
+                _ if let Some(model) = self.models[self.facts.like(op)] => {
+                    self.repeat(op, self.outline.nodes[model]);
+                }
+                _ if let Some((model, rule)) = self.kin.find(op) => self.resize(op, model, rule),
                 _ if self.control(op) => {}
                 _ => self.op(op),
             }
@@ -154,8 +162,11 @@ impl Outliner<'_> {
             body.results(op).chain(operands.clone()).any(|value| body.tensor(value).is_some());
         let error = self.custom.error(body, op);
         self.map.problems.extend(error.iter().map(|error| Problem::error(op, error.to_string())));
+        let mut blind_rule = None;
         let (kind, ports) = if touches_tensor {
-            let rule = self.intern(rule_of(body, self.facts, self.custom, op, &captures));
+            let (rule, is_blind) = describe(body, self.facts, self.custom, op, &captures);
+            let rule = self.intern(rule);
+            blind_rule = is_blind.then_some(rule);
             (NodeKind::Op(rule), body.operands(op).len() + captures.len())
         } else {
             (NodeKind::Plain, 0)
@@ -174,28 +185,32 @@ impl Outliner<'_> {
             });
         }
         self.outline.nodes[node].has_effect = has_effect;
-        self.models[op] = (error.is_none() && calls == self.outline.calls.len()).then_some(node);
+        if error.is_none() && calls == self.outline.calls.len() {
+            self.models[op] = Some(node);
+            if let Some(rule) = blind_rule {
+                self.kin.add(op, node, &self.outline.rules[rule as usize]);
+            }
+        }
     }
 
-    /// Adds the node of an op that is like that of `model`, and so has its rule and its captures.
-    fn repeat(&mut self, op: OpId, model: NodeId) {
-        let (operands, model) = (self.body.operands(op), self.outline.nodes[model]);
-        let (first_use, first_result) = (self.outline.uses.len(), self.outline.wires.len());
+    /// Adds the node of an op that has this rule, and is otherwise like that of `model`.
+    fn resize(&mut self, op: OpId, model: NodeId, rule: Rule) {
+        let (body, facts) = (self.body, self.facts);
+        debug_assert_eq!(rule, rule_of(body, facts, self.custom, op, &captures(body, op)));
+        let kind = NodeKind::Op(self.intern(rule));
+        self.models[op] = Some(self.repeat(op, Node { kind, ..self.outline.nodes[model] }));
+    }
+
+    /// Adds a node that is `model` on the operands and the results of `op`.
+    fn repeat(&mut self, op: OpId, model: Node) -> NodeId {
+        let (operands, first_use) = (self.body.operands(op), self.outline.uses.len());
         for &operand in operands {
             self.outline.uses.push(self.wire(operand));
         }
-        let uses = model.uses.range();
-        self.outline.uses.extend_from_within(uses.start + operands.len()..uses.end);
-        for result in self.body.results(op) {
-            self.add_wire(Some(result));
+        for captured in model.uses.range().skip(operands.len()) {
+            self.outline.uses.push(self.outline.uses[captured]);
         }
-        self.map.ops.push(op);
-        self.outline.nodes.push(Node {
-            repeats: self.repeats,
-            uses: Pooled::between(first_use, self.outline.uses.len()),
-            results: Pooled::between(first_result, self.outline.wires.len()),
-            ..model
-        });
+        self.finish_node(op, model, first_use, self.body.results(op))
     }
 
     fn results(&mut self, op: OpId) {
@@ -278,7 +293,17 @@ impl Outliner<'_> {
     }
 
     pub(super) fn intern(&mut self, rule: Rule) -> u32 {
-        self.rules.insert_full(rule).0 as u32
+        let rules = &mut self.outline.rules;
+        let entry = self.rules.entry(
+            FxBuildHasher.hash_one(&rule),
+            |&number| *rules[number as usize] == rule,
+            |&number| FxBuildHasher.hash_one(&rules[number as usize]),
+        );
+        let add = || {
+            rules.push(Arc::new(rule));
+            rules.len() as u32 - 1
+        };
+        *entry.or_insert_with(add).get()
     }
 
     pub(super) fn wire(&self, value: ValueId) -> WireId {
@@ -295,18 +320,31 @@ impl Outliner<'_> {
     ) -> NodeId {
         let first_use = self.outline.uses.len();
         uses.into_iter().for_each(|value| self.outline.uses.push(self.wire(value)));
+        let (operand_ports, none) = (operand_ports as u32, Pooled::default());
+        let node =
+            Node { kind, operand_ports, has_effect: false, repeats: 0, uses: none, results: none };
+        self.finish_node(op, node, first_use, results)
+    }
+
+    /// Adds `node` at the current depth of loops, with the uses from `first_use` on and with `results`.
+    #[inline]
+    fn finish_node(
+        &mut self,
+        op: OpId,
+        node: Node,
+        first_use: usize,
+        results: impl IntoIterator<Item = ValueId>,
+    ) -> NodeId {
         let first_result = self.outline.wires.len();
         for value in results {
             self.add_wire(Some(value));
         }
         self.map.ops.push(op);
         self.outline.nodes.push(Node {
-            kind,
-            operand_ports: operand_ports as u32,
-            has_effect: false,
             repeats: self.repeats,
             uses: Pooled::between(first_use, self.outline.uses.len()),
             results: Pooled::between(first_result, self.outline.wires.len()),
+            ..node
         })
     }
 

@@ -201,6 +201,32 @@ impl Layout {
         sizes
     }
 
+    /// The number of bytes that each device holds of a tensor of `shape`, as costs count them.
+    #[inline]
+    pub(crate) fn shard_bytes(&self, shape: &[i64], scalar: Option<Scalar>) -> f64 {
+        self.shard_elements(shape) * f64::from(scalar.map_or(1, Scalar::bytes))
+    }
+
+    /// Likewise, the number of elements.
+    pub(crate) fn shard_elements(&self, shape: &[i64]) -> f64 {
+        let (mut rest, mut elements) = (&self.splits[..], 1.0);
+        for (dim, &size) in shape.iter().enumerate() {
+            let dim = Dim::new(dim);
+            let splits = &rest[..rest.iter().take_while(|split| split.place == dim).count()];
+            rest = &rest[splits.len()..];
+            let block = Split::local_size(splits, size);
+            elements *=
+                match if self.tilings.is_empty() { block } else { self.tiled_size(dim, block) } {
+                    DYNAMIC => {
+                        TensorSize::nominal(size)
+                            / Axis::group_size(splits.iter().map(|split| split.axis)) as f64
+                    }
+                    local => local as f64,
+                };
+        }
+        elements
+    }
+
     /// The type of each device's shard of a value of type `ty`.
     pub fn shard_type(&self, table: &mut Table, ty: TypeId) -> TypeId {
         match table.tensor(ty) {
@@ -226,7 +252,7 @@ impl Layout {
 
 /// Shapes are too short to be worth a call of `memcpy`.
 #[inline]
-pub(crate) fn copy_shape(shape: &[i64]) -> Shape {
+fn copy_shape(shape: &[i64]) -> Shape {
     match *shape {
         [] => Shape::new(),
         [a] => Shape::from_buf_and_len([a, 0, 0, 0, 0], 1),
@@ -270,29 +296,9 @@ impl TensorSize {
         (if size == DYNAMIC { Self::NOMINAL_SIZE } else { size }) as f64
     }
 
-    /// The number of elements on one device.
-    pub fn shard_elements(&self, layout: &Layout) -> f64 {
-        let (mut rest, mut elements) = (&layout.splits[..], 1.0);
-        for (dim, &size) in self.shape.iter().enumerate() {
-            let dim = Dim::new(dim);
-            let splits = &rest[..rest.iter().take_while(|split| split.place == dim).count()];
-            rest = &rest[splits.len()..];
-            let block = Split::local_size(splits, size);
-            elements *=
-                match if layout.tilings.is_empty() { block } else { layout.tiled_size(dim, block) }
-                {
-                    DYNAMIC => {
-                        Self::nominal(size)
-                            / Axis::group_size(splits.iter().map(|split| split.axis)) as f64
-                    }
-                    local => local as f64,
-                };
-        }
-        elements
-    }
-
     /// The number of bytes on one device.
+    #[inline]
     pub fn shard_bytes(&self, layout: &Layout) -> f64 {
-        self.shard_elements(layout) * f64::from(self.scalar.map_or(1, Scalar::bytes))
+        layout.shard_bytes(&self.shape, self.scalar)
     }
 }

@@ -1,12 +1,11 @@
 //! Declaring a rule.
 
-use shardwright_ir::{Body, DYNAMIC, OpId, Shape, TypeId, ValueId};
+use shardwright_ir::{Body, DYNAMIC, OpId, TypeId, ValueId};
 use smallvec::SmallVec;
 
 use super::{
-    Access, Effort, Factor, FactorInfo, FactorKind, Key, Linear, Port, Role, Rule, Tilings,
+    Access, Effort, Factor, FactorInfo, FactorKind, Form, Linear, Port, Role, Rule, Sizes, Tilings,
 };
-use crate::layout::copy_shape;
 use crate::rules::Capture;
 use crate::{Combiner, Facts, TensorSize};
 
@@ -20,7 +19,10 @@ pub struct RuleBuilder<'a> {
     pub op: OpId,
     /// The uses of outer tensors in its regions. Use number `n` is port `operand count + n`.
     pub captures: &'a [Capture],
-    rule: Rule,
+    form: Form,
+    /// The size of each factor.
+    sizes: Sizes,
+    is_blind: bool,
 }
 
 /// The size of a factor that no dimension has given one yet.
@@ -28,18 +30,23 @@ const UNSIZED: i64 = -1;
 
 impl<'a> RuleBuilder<'a> {
     pub(crate) fn new(body: &'a Body, facts: &'a Facts, op: OpId, captures: &'a [Capture]) -> Self {
-        let port = |value: ValueId| Port::whole(body, body.ty(value));
-        let mut ports =
-            Vec::with_capacity(body.operands(op).len() + captures.len() + body.results(op).len());
-        ports.extend(body.operands(op).iter().copied().map(port));
-        ports.extend(captures.iter().map(|capture| port(capture.tensor)));
-        ports.extend(body.results(op).map(port));
-        let rule = Rule {
-            ports,
-            operand_count: body.operands(op).len() + captures.len(),
-            ..Rule::default()
-        };
-        RuleBuilder { body, facts, op, captures, rule }
+        let operand_count = body.operands(op).len() + captures.len();
+        let form = Form { operand_count, ..Form::default() };
+        let mut rule =
+            RuleBuilder { body, facts, op, captures, form, sizes: Sizes::new(), is_blind: false };
+        let ports = 0..operand_count + body.results(op).len();
+        rule.form.ports = ports.map(|port| Port::whole(body, body.ty(rule.value(port)))).collect();
+        rule
+    }
+
+    #[inline]
+    fn value(&self, port: usize) -> ValueId {
+        let operands = self.operands();
+        match port.checked_sub(self.form.operand_count) {
+            Some(result) => self.body.results(self.op).get(result).expect("the port exists"),
+            None if port < operands.len() => operands[port],
+            None => self.captures[port - operands.len()].tensor,
+        }
     }
 
     /// The op's operands.
@@ -48,8 +55,8 @@ impl<'a> RuleBuilder<'a> {
     }
 
     /// The global shape of a port.
-    pub fn shape(&self, port: usize) -> Shape {
-        copy_shape(&self.rule.ports[port].size.shape)
+    pub fn shape(&self, port: usize) -> &'a [i64] {
+        self.body.shape(self.value(port))
     }
 
     /// The global shape of the first result.
@@ -59,7 +66,7 @@ impl<'a> RuleBuilder<'a> {
 
     /// `combiner` as collectives compute it on the elements of `result`, if they can.
     pub fn combiner(&self, result: usize, combiner: Combiner) -> Option<Combiner> {
-        combiner.on(self.rule.ports[self.rule.operand_count + result].size.scalar?)
+        combiner.on(self.form.ports[self.form.operand_count + result].scalar?)
     }
 
     /// A parallel factor for each dimension of the first result, which they index.
@@ -72,7 +79,7 @@ impl<'a> RuleBuilder<'a> {
 
     /// Forbids padding in every factor so far, for an op that could fail on it.
     pub fn exact(&mut self) -> &mut Self {
-        self.rule.factors.iter_mut().for_each(|factor| factor.exact = true);
+        self.form.factors.iter_mut().for_each(|factor| factor.exact = true);
         self
     }
 
@@ -83,8 +90,9 @@ impl<'a> RuleBuilder<'a> {
 
     /// A new factor of this size.
     pub fn sized_factor(&mut self, kind: FactorKind, size: i64) -> Factor {
-        self.rule.factors.push(FactorInfo { size, kind, exact: false, contiguous: false });
-        Factor::new(self.rule.factors.len() - 1)
+        self.sizes.push(size);
+        self.form.factors.push(FactorInfo { kind, exact: false, contiguous: false });
+        Factor::new(self.form.factors.len() - 1)
     }
 
     /// `N` new parallel factors.
@@ -99,7 +107,7 @@ impl<'a> RuleBuilder<'a> {
 
     /// A factor's description, to restrict how it is split.
     pub fn info(&mut self, factor: Factor) -> &mut FactorInfo {
-        &mut self.rule.factors[factor.index()]
+        &mut self.form.factors[factor.index()]
     }
 
     /// Says how each dimension of an operand or a capture is indexed.
@@ -108,7 +116,7 @@ impl<'a> RuleBuilder<'a> {
         port: usize,
         dims: impl IntoIterator<Item = A>,
     ) -> &mut Self {
-        let port = &mut self.rule.ports[port];
+        let port = &mut self.form.ports[port];
         port.dims.iter_mut().zip(dims).for_each(|(slot, access)| *slot = access.into());
         self
     }
@@ -119,13 +127,13 @@ impl<'a> RuleBuilder<'a> {
         result: usize,
         dims: impl IntoIterator<Item = A>,
     ) -> &mut Self {
-        self.operand(self.rule.operand_count + result, dims)
+        self.operand(self.form.operand_count + result, dims)
     }
 
     /// Says what the op does with a tensor operand or a capture, if it does not simply read it.
     pub fn role(&mut self, port: usize, role: Role) -> &mut Self {
-        if self.rule.ports[port].role != Role::Scalar {
-            self.rule.ports[port].role = role;
+        if self.form.ports[port].role != Role::Scalar {
+            self.form.ports[port].role = role;
         }
         self
     }
@@ -137,17 +145,17 @@ impl<'a> RuleBuilder<'a> {
         combiner: Combiner,
         accumulator: Option<usize>,
     ) -> &mut Self {
-        self.rule.ports[self.rule.operand_count + result].combiner = Some(combiner);
+        self.form.ports[self.form.operand_count + result].combiner = Some(combiner);
         // An accumulator that may be counted on every device needs nothing done to it.
         if let Some(operand) = accumulator.filter(|&operand| !self.is_neutral(operand, combiner)) {
-            self.role(operand, Role::Accumulator).rule.ports[operand].combiner = Some(combiner);
+            self.role(operand, Role::Accumulator).form.ports[operand].combiner = Some(combiner);
         }
         self
     }
 
     /// Whether every element of `operand` is known to be neutral for `combiner`.
     pub fn is_neutral(&self, operand: usize, combiner: Combiner) -> bool {
-        let scalar = self.rule.ports[operand].size.scalar;
+        let scalar = self.form.ports[operand].scalar;
         let splat = self.facts.splat(self.body, self.operands()[operand]);
         scalar.is_some_and(|scalar| splat == Some(combiner.neutral(scalar)))
     }
@@ -160,39 +168,53 @@ impl<'a> RuleBuilder<'a> {
     ) -> &mut Self {
         let bit = |operand: usize| {
             1u32.checked_shl(operand as u32)
-                .filter(|_| self.rule.ports[operand].role != Role::Scalar)
+                .filter(|_| self.form.ports[operand].role != Role::Scalar)
         };
         if let Some(operands @ 1..) =
             operands.into_iter().try_fold(0, |set, operand| Some(set | bit(operand)?))
         {
-            self.rule.linear.push(Linear { operands, combiner });
+            self.form.linear.push(Linear { operands, combiner });
         }
         self
     }
 
     /// Says how much work the op is.
     pub fn work(&mut self, effort: Effort, per_point: u32) -> &mut Self {
-        (self.rule.effort, self.rule.work_per_point) = (effort, per_point);
+        (self.form.effort, self.form.work_per_point) = (effort, per_point);
         self
     }
 
     /// Says which tilings the op can compute in.
     pub fn tilings(&mut self, tilings: Tilings) -> &mut Self {
-        self.rule.tilings = tilings;
+        self.form.tilings = tilings;
         self
     }
 
+    /// Declares that the rule is blind to sizes: it tests them for being 0, 1, dynamic or equal to
+    /// each other, and does nothing else with them. It is then worked out once for ops of many sizes.
+    pub fn blind_to_sizes(&mut self) -> &mut Self {
+        self.is_blind = true;
+        self
+    }
+
+    pub(crate) fn is_blind(&self) -> bool {
+        self.is_blind
+    }
+
     /// Sizes the factors, and fixes those that no layout could describe.
-    #[inline]
     pub(crate) fn finish(mut self) -> Rule {
-        let Rule { factors, ports, is_plain, .. } = &mut self.rule;
-        let factors = &mut factors[..];
+        if self.sizes.len() > usize::from(u8::MAX) {
+            return self.fallback();
+        }
+        let shapes = self.shapes();
+        let Form { factors, ports, is_plain, .. } = &mut self.form;
+        let (factors, sizes) = (&mut factors[..], &mut self.sizes[..]);
         *is_plain = true;
-        for port in ports.iter() {
+        for (port, &shape) in ports.iter().zip(&shapes) {
             let dims = &port.dims[..];
-            for (dim, (access, &size)) in dims.iter().zip(&port.size.shape[..]).enumerate() {
+            for (dim, (access, &size)) in dims.iter().zip(shape).enumerate() {
                 let Some(factor) = access.factor() else { continue };
-                let info = &mut factors[factor.index()];
+                let known = &mut sizes[factor.index()];
                 let is_digit = |access: &Access| matches!(access, Access::Digit { .. });
                 let is_diagonal = |other: &Access| {
                     other.factor() == Some(factor) && !(is_digit(other) && is_digit(access))
@@ -200,61 +222,67 @@ impl<'a> RuleBuilder<'a> {
                 let mut fixed = size == 0 || dims[..dim].iter().any(is_diagonal);
                 if !matches!(access, Access::Factor(_)) {
                     *is_plain = false;
-                } else if info.size == UNSIZED {
-                    info.size = size;
-                } else if info.size != size {
+                } else if *known == UNSIZED {
+                    *known = size;
+                } else if *known != size {
                     *is_plain = false;
-                    if info.size != DYNAMIC {
+                    if *known != DYNAMIC {
                         fixed |= size != DYNAMIC;
-                        info.size = size;
+                        *known = size;
                     }
                 }
                 if fixed {
-                    info.kind = FactorKind::Fixed;
+                    factors[factor.index()].kind = FactorKind::Fixed;
                 }
             }
         }
-        for info in factors.iter_mut().filter(|info| matches!(info.size, UNSIZED | 0)) {
-            (info.kind, info.size) = (FactorKind::Fixed, 1);
+        for (info, size) in factors.iter_mut().zip(sizes) {
+            if matches!(*size, UNSIZED | 0) {
+                (info.kind, *size) = (FactorKind::Fixed, 1);
+            }
         }
-        if factors.len() > usize::from(u8::MAX) {
-            return self.rule.without_factors();
-        }
-        self.rule.key = Key::of(&self.rule);
-        self.rule
+        Rule::new(self.form, self.sizes, shapes)
     }
 
     /// The rule of an op that has none.
     pub(crate) fn fallback(self) -> Rule {
-        self.rule.without_factors()
+        let whole = Self::new(self.body, self.facts, self.op, self.captures);
+        Rule::new(Form { effort: Effort::Unknown, ..whole.form }, Sizes::new(), self.shapes())
+    }
+
+    fn shapes(&self) -> SmallVec<[&'a [i64]; 6]> {
+        let mut shapes = SmallVec::new();
+        (0..self.form.ports.len()).for_each(|port| shapes.push(self.shape(port)));
+        shapes
     }
 }
 
 impl Port {
     #[inline(always)]
     fn whole(body: &Body, ty: TypeId) -> Port {
-        let size = TensorSize::of(body.table(), ty);
-        let role = if body.table().tensor(ty).is_some() { Role::Data } else { Role::Scalar };
-        let dims = match size.shape.len() {
+        let rank = body.table().tensor(ty).map(|tensor| tensor.shape.len());
+        let dims = match rank.unwrap_or(0) {
             rank @ ..=4 => SmallVec::from_buf_and_len([Access::Whole; 4], rank),
             rank => SmallVec::from_elem(Access::Whole, rank),
         };
-        Port { dims, size, role, combiner: None }
+        let role = if rank.is_some() { Role::Data } else { Role::Scalar };
+        Port { scalar: body.table().scalar(ty), dims, role, combiner: None, first_size: 0 }
     }
 }
 
 impl Rule {
     /// The rule of a value that passes unchanged from each of `operands` ports to each of `results`.
     pub(crate) fn identity(size: &TensorSize, operands: usize, results: usize) -> Rule {
+        let TensorSize { ref shape, scalar } = *size;
         let factor = |&size: &i64| {
             let kind = if size == 0 { FactorKind::Fixed } else { FactorKind::Parallel };
-            FactorInfo { size, kind, exact: false, contiguous: false }
+            FactorInfo { kind, exact: false, contiguous: false }
         };
-        let dims = (0..size.shape.len()).map(|dim| Access::Factor(Factor::new(dim))).collect();
-        let port = Port { size: size.clone(), dims, role: Role::Data, combiner: None };
+        let dims = (0..shape.len()).map(|dim| Access::Factor(Factor::new(dim))).collect();
+        let port = Port { scalar, dims, role: Role::Data, combiner: None, first_size: 0 };
         let every_operand = 1u32.checked_shl(operands as u32).map(|bit| bit - 1);
-        Rule {
-            factors: size.shape.iter().map(factor).collect(),
+        let form = Form {
+            factors: shape.iter().map(factor).collect(),
             ports: vec![port; operands + results],
             operand_count: operands,
             linear: every_operand
@@ -263,29 +291,8 @@ impl Rule {
                 .collect(),
             tilings: Tilings::Any,
             is_plain: true,
-            ..Rule::default()
-        }
-        .with_key()
-    }
-
-    fn without_factors(mut self) -> Rule {
-        for port in &mut self.ports {
-            port.dims.fill(Access::Whole);
-            port.combiner = None;
-            if port.role != Role::Scalar {
-                port.role = Role::Data;
-            }
-        }
-        Rule {
-            ports: self.ports,
-            operand_count: self.operand_count,
-            effort: Effort::Unknown,
-            ..Rule::default()
-        }
-        .with_key()
-    }
-
-    fn with_key(self) -> Rule {
-        Rule { key: Key::of(&self), ..self }
+            ..Form::default()
+        };
+        Rule::new(form, Sizes::from_slice(shape), std::iter::repeat(&shape[..]))
     }
 }

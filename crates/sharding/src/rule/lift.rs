@@ -32,7 +32,7 @@ impl Rule {
         else {
             return false;
         };
-        if self.factors[factor.index()].size == DYNAMIC {
+        if self.size(factor) == DYNAMIC {
             return false;
         }
         let split = split.on(factor);
@@ -58,7 +58,7 @@ impl Rule {
         splits: &[Split<Dim>],
     ) -> bool {
         let dim = splits[0].place;
-        let (access, size) = (port.dims[dim.index()], port.size.shape[dim.index()]);
+        let (access, size) = (port.dims[dim.index()], self.shape(port)[dim.index()]);
         let Some(lifted) = self.lift(splits, access, size) else { return false };
         let factor = lifted[0].place;
         let was_free = option.splits.of(factor).is_empty();
@@ -116,7 +116,7 @@ impl Rule {
     /// The splits of one dimension, as splits of the factor that it follows.
     fn lift(&self, splits: &[Split<Dim>], access: Access, size: i64) -> Option<Splits<Factor>> {
         let factor = access.factor()?;
-        let factor_size = self.factors[factor.index()].size;
+        let factor_size = self.size(factor);
         let axes = splits.iter().map(|split| split.axis);
         let (stride, major) = match access {
             Access::Digit { stride, major, .. } => (stride, major),
@@ -176,7 +176,7 @@ impl Rule {
     fn try_append(&self, option: &mut ShardingOption, factor: Factor, axis: Axis) {
         if option.splits.of(factor).is_empty() {
             let mut standard = Splits::default();
-            standard.insert_standard(factor, self.factors[factor.index()].size, [axis].into_iter());
+            standard.insert_standard(factor, self.size(factor), [axis].into_iter());
             self.try_add(option, &standard);
         }
     }

@@ -1,19 +1,114 @@
 //! An op as an einsum over factors, and the ways to split it.
 
 mod builder;
-mod key;
+mod form;
 mod lift;
 mod project;
 
 use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 pub use builder::RuleBuilder;
+pub use form::{Access, Effort, FactorInfo, FactorKind, Form, Linear, Port, Role, Tilings};
 
-use key::Key;
+use crate::{Axis, Layout, Partial, Splits, TensorSize, Tiling};
 
-use crate::{Axis, Combiner, Partial, Splits, TensorSize, Tiling};
+/// How far a rule's sizes are searched for a shape that they already hold.
+const MOST_SEARCHED: usize = 24;
+
+type Sizes = SmallVec<[i64; 10]>;
+
+/// Everything that propagation knows about an op: a [`Form`] and sizes. It has no id of any body, so
+/// equal ops share one.
+#[derive(Clone, Debug, Eq)]
+pub struct Rule {
+    form: Arc<Form>,
+    form_hash: u64,
+    /// Those of the factors, and then each shape of a port that is not among them yet.
+    sizes: Sizes,
+}
+
+impl Rule {
+    /// `sizes` are those of the factors, and `shapes` those of the ports.
+    fn new<'a>(
+        mut form: Form,
+        mut sizes: Sizes,
+        shapes: impl IntoIterator<Item = &'a [i64]>,
+    ) -> Rule {
+        for (port, shape) in form.ports.iter_mut().zip(shapes).filter(|pair| !pair.1.is_empty()) {
+            let is_shape = |known: &[i64]| known.iter().zip(shape).all(|(a, b)| a == b);
+            let known = sizes.windows(shape.len()).take(MOST_SEARCHED).position(is_shape);
+            port.first_size = known.unwrap_or(sizes.len()) as u32;
+            if known.is_none() {
+                shape.iter().for_each(|&size| sizes.push(size));
+            }
+        }
+        let (form, form_hash) = form.share();
+        Rule { form, form_hash, sizes }
+    }
+
+    /// The same form, with each size replaced by what `resize` makes of it.
+    #[inline]
+    pub(crate) fn resized(&self, mut resize: impl FnMut(i64) -> i64) -> Rule {
+        let mut sizes = Sizes::new();
+        self.sizes.iter().for_each(|&size| sizes.push(resize(size)));
+        Rule { form: self.form.clone(), form_hash: self.form_hash, sizes }
+    }
+
+    /// The size of `factor`, or [`DYNAMIC`](shardwright_ir::DYNAMIC).
+    #[inline]
+    pub fn size(&self, factor: Factor) -> i64 {
+        self.sizes[factor.index()]
+    }
+
+    /// The global shape of `port`, one of its own; empty for a value that is no ranked tensor.
+    #[inline]
+    pub fn shape(&self, port: &Port) -> &[i64] {
+        &self.sizes[port.first_size as usize..][..port.dims.len()]
+    }
+
+    /// The number of bytes that one device holds of `port` in `layout`.
+    #[inline]
+    pub fn shard_bytes(&self, port: &Port, layout: &Layout) -> f64 {
+        layout.shard_bytes(self.shape(port), port.scalar)
+    }
+
+    /// The floating-point operations of one device under `option`.
+    #[inline]
+    pub fn work(&self, option: &ShardingOption) -> f64 {
+        let sizes = self.sizes[..self.factors.len()].iter();
+        let points: f64 = sizes.map(|&size| TensorSize::nominal(size)).product();
+        points * f64::from(self.work_per_point) / Axis::group_size(option.splits.axes()) as f64
+    }
+}
+
+impl Deref for Rule {
+    type Target = Form;
+
+    #[inline]
+    fn deref(&self) -> &Form {
+        &self.form
+    }
+}
+
+/// Shared forms are compared by their address alone.
+impl PartialEq for Rule {
+    #[inline]
+    fn eq(&self, other: &Rule) -> bool {
+        self.form_hash == other.form_hash && self.sizes == other.sizes && self.form == other.form
+    }
+}
+
+impl Hash for Rule {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.form_hash);
+        self.sizes.iter().for_each(|&size| state.write_i64(size));
+    }
+}
 
 /// One index range of an op: a loop, or the flattened dimensions of a reshape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -31,208 +126,6 @@ impl Factor {
     pub fn index(self) -> usize {
         self.0.into()
     }
-}
-
-/// Everything that propagation knows about an op. It has no id of any body, so equal ops share one.
-/// It never changes once it is built.
-#[derive(Clone, Debug, Default)]
-pub struct Rule {
-    /// Indexed by [`Factor`].
-    pub factors: SmallVec<[FactorInfo; 4]>,
-    /// Each operand, then each use of an outer tensor in the op's regions, then each result.
-    ports: Vec<Port>,
-    operand_count: usize,
-    /// The ways in which partial operands give partial results.
-    pub linear: SmallVec<[Linear; 2]>,
-    /// What kind of work it is.
-    pub effort: Effort,
-    /// Floating-point operations per point of the factors' index space.
-    pub work_per_point: u32,
-    /// Which tilings its factors can have.
-    pub tilings: Tilings,
-    /// Whether each dimension is whole or a factor of its own size, so that splits carry over unchanged.
-    is_plain: bool,
-    key: Key,
-}
-
-/// What a rule says about one of its factors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct FactorInfo {
-    /// Its size, or [`DYNAMIC`](shardwright_ir::DYNAMIC).
-    pub size: i64,
-    /// What splitting it means.
-    pub kind: FactorKind,
-    /// Whether it may be split only so that there is no padding.
-    pub exact: bool,
-    /// Whether it may be split only so that each device has a single run of it.
-    pub contiguous: bool,
-}
-
-/// What splitting a factor means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum FactorKind {
-    /// Each device computes its own elements.
-    Parallel,
-    /// The devices' results must be combined. See [`Port::combiner`].
-    Reduction,
-    /// It cannot be split.
-    Fixed,
-}
-
-/// An operand or a result of a rule.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Port {
-    /// The size of the whole value.
-    pub size: TensorSize,
-    /// How each dimension is indexed.
-    pub dims: SmallVec<[Access; 4]>,
-    /// What the op does with it.
-    pub role: Role,
-    /// On a result or an accumulator: how it combines over a split reduction, which leaves it partial.
-    /// A result without one comes out finished, because the op exchanges what it needs itself.
-    pub combiner: Option<Combiner>,
-}
-
-/// How the index of a dimension follows from the factors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Access {
-    /// Every device needs all of it.
-    Whole,
-    /// It is the factor's index.
-    Factor(Factor),
-    /// It is `factor / stride % size`: one of the dimensions that a reshape merges or makes.
-    Digit {
-        /// The flattened range.
-        factor: Factor,
-        /// The product of the less significant sizes, which may be dynamic.
-        stride: i64,
-        /// Whether no digit is more significant, so that padding goes here.
-        major: bool,
-    },
-    /// It takes the `extent` values from `stride * factor + offset`, which may lie outside the tensor.
-    /// If the factor is split, the operand arrives as [`Tiling::Window`] describes.
-    Window {
-        /// The position of the window.
-        factor: Factor,
-        /// Not 0; negative in a reversal.
-        stride: i64,
-        /// The first index for position 0.
-        offset: i64,
-        /// The size of the window, with its dilation.
-        extent: i64,
-    },
-    /// It is `(factor - offset) / stride` where that divides, as in a strided insertion. If the factor
-    /// is split, the operand arrives in windows that hold at least those indices.
-    Spaced {
-        /// The position in the result.
-        factor: Factor,
-        /// At least 2.
-        stride: i64,
-        /// Where index 0 goes.
-        offset: i64,
-    },
-    /// It is the one index `offset`, which one device has. Either `sum` is split and the others add
-    /// nothing to that row, or the row is sent to the device that has the only index of `position`.
-    Row {
-        /// A reduction over the dimension.
-        sum: Factor,
-        /// A factor of size 1.
-        position: Factor,
-        /// The index.
-        offset: i64,
-    },
-}
-
-impl Access {
-    /// The factor that it follows.
-    #[inline]
-    pub fn factor(self) -> Option<Factor> {
-        match self {
-            Access::Whole => None,
-            Access::Factor(factor)
-            | Access::Digit { factor, .. }
-            | Access::Window { factor, .. }
-            | Access::Spaced { factor, .. }
-            | Access::Row { sum: factor, .. } => Some(factor),
-        }
-    }
-
-    /// The plain access that a [`Access::Row`] is under `option`. Any other stays as it is.
-    #[inline]
-    #[must_use]
-    pub fn under(self, option: &ShardingOption) -> Access {
-        match self {
-            Access::Row { sum, position, .. } if option.splits.of(position).is_empty() => {
-                sum.into()
-            }
-            Access::Row { position, offset, .. } => {
-                Access::Window { factor: position, stride: 1, offset, extent: 1 }
-            }
-            other => other,
-        }
-    }
-}
-
-impl From<Factor> for Access {
-    fn from(factor: Factor) -> Access {
-        Access::Factor(factor)
-    }
-}
-
-/// What an op does with a port.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Role {
-    /// It reads or writes the elements.
-    Data,
-    /// It is added once to a reduction, as an init or a bias is. Under a split reduction it arrives
-    /// partial: on the group's first device, and neutral on the others.
-    Accumulator,
-    /// It gives a result its shape, and its elements are not read.
-    Destination,
-    /// Only its sizes are read, so it arrives in any layout.
-    Shape,
-    /// It is no ranked tensor, and is the same on every device.
-    Scalar,
-}
-
-/// A set of operands in which an op is linear: if they are all partial and the others are not, so is every result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Linear {
-    /// One bit per operand.
-    pub operands: u32,
-    /// The combiner for which it holds. `None`, for an op that only moves elements, means all.
-    pub combiner: Option<Combiner>,
-}
-
-impl Linear {
-    /// Whether operand number `operand` is in the set.
-    pub fn includes(self, operand: usize) -> bool {
-        operand < 32 && self.operands >> operand & 1 == 1
-    }
-}
-
-/// How much it matters that an op is computed more than once.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Effort {
-    /// About one step per element.
-    #[default]
-    Light,
-    /// A matrix product or a convolution.
-    Contraction,
-    /// The op has no rule, and runs whole on gathered operands.
-    Unknown,
-}
-
-/// Which tilings an op can compute in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Tilings {
-    /// None.
-    #[default]
-    None,
-    /// Any, as an elementwise op that ignores positions can.
-    Any,
-    /// The windows that its user reads, as a pad can. A convolution's halo is then exchanged once.
-    Windows,
 }
 
 /// One way to split an op. The default computes all of it on every device.
@@ -283,48 +176,5 @@ impl ShardingOption {
     /// The tiling of `factor`, if it has one.
     pub fn tiling(&self, factor: Factor) -> Option<&Tiling> {
         self.tilings.iter().find(|entry| entry.0 == factor).map(|entry| &entry.1)
-    }
-}
-
-impl Rule {
-    /// Each operand, then each use of an outer tensor in the op's regions, then each result.
-    #[inline]
-    pub fn ports(&self) -> &[Port] {
-        &self.ports
-    }
-
-    /// The ports that are no results.
-    #[inline]
-    pub fn operands(&self) -> &[Port] {
-        &self.ports[..self.operand_count]
-    }
-
-    /// The ports that are results.
-    #[inline]
-    pub fn results(&self) -> &[Port] {
-        &self.ports[self.operand_count..]
-    }
-
-    /// The axes that `option` puts on reduction factors.
-    pub fn reduced_axes(&self, option: &ShardingOption) -> impl Iterator<Item = Axis> + Clone {
-        let reduces = |factor: Factor| self.factors[factor.index()].kind == FactorKind::Reduction;
-        option.splits.iter().filter(move |split| reduces(split.place)).map(|split| split.axis)
-    }
-
-    /// The floating-point operations of one device under `option`.
-    #[inline]
-    pub fn work(&self, option: &ShardingOption) -> f64 {
-        let points: f64 =
-            self.factors.iter().map(|factor| TensorSize::nominal(factor.size)).product();
-        points * f64::from(self.work_per_point) / Axis::group_size(option.splits.axes()) as f64
-    }
-
-    /// Whether it is cheap enough to be computed once for each layout that its users want.
-    #[inline]
-    pub fn can_be_remade(&self) -> bool {
-        self.effort == Effort::Light
-            && self.results().len() == 1
-            && self.results()[0].role == Role::Data
-            && self.factors.iter().all(|factor| factor.kind != FactorKind::Reduction)
     }
 }

@@ -26,7 +26,7 @@ impl Rule {
         for (index, port) in self.ports.iter().enumerate() {
             let dims = &port.dims[..];
             let is_alike = |other: &Port| {
-                other.dims[..] == *dims && (self.is_plain || other.size.shape == port.size.shape)
+                other.dims[..] == *dims && (self.is_plain || other.first_size == port.first_size)
             };
             let compared = if is_finished { index.min(4) } else { 0 };
             if let Some(earlier) = self.ports[..compared].iter().position(is_alike) {
@@ -73,7 +73,7 @@ impl Rule {
 
     #[inline(never)]
     fn project_all(&self, option: &ShardingOption, port: &Port, layout: &mut Layout) -> Option<()> {
-        for (dim, (&access, &size)) in port.dims.iter().zip(&port.size.shape).enumerate() {
+        for (dim, (&access, &size)) in port.dims.iter().zip(self.shape(port)).enumerate() {
             if let Access::Row { sum, position, .. } = access {
                 [sum, position]
                     .iter()
@@ -95,7 +95,7 @@ impl Rule {
         let projects = |(&access, &size): (&Access, &i64)| match access {
             _ if access.factor() != Some(splits[0].place) => true,
             Access::Factor(factor) | Access::Row { sum: factor, .. }
-                if self.factors[factor.index()].size == size =>
+                if self.size(factor) == size =>
             {
                 true
             }
@@ -108,16 +108,16 @@ impl Rule {
                 || self
                     .ports
                     .iter()
-                    .all(|port| port.dims.iter().zip(&port.size.shape).all(projects)))
+                    .all(|port| port.dims.iter().zip(self.shape(port)).all(projects)))
     }
 
     #[inline(always)]
     pub(super) fn factor_allows(&self, splits: &[Split<Factor>]) -> bool {
-        let factor = &self.factors[splits[0].place.index()];
+        let (factor, size) = (&self.factors[splits[0].place.index()], self.size(splits[0].place));
         factor.kind != FactorKind::Fixed
-            && Split::fit(splits, factor.size)
-            && !(factor.exact && Split::pad(splits, factor.size))
-            && (!factor.contiguous || Split::are_contiguous(splits, factor.size))
+            && Split::fit(splits, size)
+            && !(factor.exact && Split::pad(splits, size))
+            && (!factor.contiguous || Split::are_contiguous(splits, size))
     }
 
     /// The outer `None` means that two different combiners meet.
@@ -149,7 +149,7 @@ impl Rule {
         (dim, size): (Dim, i64),
         layout: &mut Layout,
     ) -> Option<()> {
-        let factor_size = self.factors[splits[0].place.index()].size;
+        let factor_size = self.size(splits[0].place);
         match access {
             Access::Whole | Access::Row { .. } => {}
             Access::Factor(_) if factor_size == size => {

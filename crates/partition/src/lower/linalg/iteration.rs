@@ -93,7 +93,7 @@ impl<'l, 'a, 'body> Iteration<'l, 'a, 'body> {
             if iteration.loops[position].map.is_none() {
                 let (splits, size) = (
                     iteration.local.option.splits.of(Factor::new(position)),
-                    iteration.local.rule.factors[position].size,
+                    iteration.local.rule.size(Factor::new(position)),
                 );
                 let trips = if splits.is_empty() {
                     Mixed::Static(0)
@@ -139,7 +139,7 @@ impl<'l, 'a, 'body> Iteration<'l, 'a, 'body> {
         let mut conditions = SmallVec::<[ValueId; 2]>::new();
         for position in self.guarded.clone() {
             let (global, size) =
-                (self.global_index(position), self.local.rule.factors[position].size);
+                (self.global_index(position), self.local.rule.size(Factor::new(position)));
             conditions.push(self.local.out.test(
                 IntPredicate::Ult,
                 Mixed::Dynamic(global),

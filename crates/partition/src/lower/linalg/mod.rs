@@ -7,7 +7,7 @@ mod softmax;
 use shardwright_ir::structured::{Loops, inputs_and_inits, loops};
 use shardwright_ir::{AffineExpr, AffineMap, AffineOperator, Key, OpKind};
 use shardwright_sharding::rules::linalg::BodyTraits;
-use shardwright_sharding::{Access, Dim, FactorKind, Split};
+use shardwright_sharding::{Access, Dim, Factor, FactorKind, Split};
 use smallvec::SmallVec;
 
 pub(super) use softmax::softmax;
@@ -22,9 +22,10 @@ pub(super) fn structured(local: &mut Local) -> Option<Results> {
     }
     let traits = BodyTraits::of(body, op);
     // Padding must not reach a sum, nor an op that could fail on it.
-    let needs_guard = |splits: &&[Split<_>]| {
-        let factor = local.rule.factors[shardwright_sharding::Factor::index(splits[0].place)];
-        Split::pad(splits, factor.size) && (traits.can_trap || factor.kind == FactorKind::Reduction)
+    let needs_guard = |splits: &&[Split<Factor>]| {
+        let factor = splits[0].place;
+        Split::pad(splits, local.rule.size(factor))
+            && (traits.can_trap || local.rule.factors[factor.index()].kind == FactorKind::Reduction)
     };
     let guarded: SmallVec<[_; 2]> =
         local.option.splits.by_place().filter(needs_guard).map(|splits| splits[0].place).collect();
@@ -50,12 +51,7 @@ fn with_masked_inputs(local: &mut Local) -> Option<Results> {
 }
 
 /// Writes the op as a `linalg.generic` whose maps and body know where the shards lie.
-fn rewrite(
-    local: &mut Local,
-    loops: &Loops,
-    guarded: &[shardwright_sharding::Factor],
-    traits: BodyTraits,
-) -> Results {
+fn rewrite(local: &mut Local, loops: &Loops, guarded: &[Factor], traits: BodyTraits) -> Results {
     let (body, op) = (local.body, local.op);
     let region = Iteration::new(local, loops, guarded, traits.can_trap).write();
     let shifted = |(port, map): (usize, &std::borrow::Cow<AffineMap>)| {

@@ -8,7 +8,7 @@ use crate::lower::Local;
 
 pub(in crate::lower) fn softmax(local: &mut Local) -> Option<ValueId> {
     let dim = *local.reduced_dims(0).first()?;
-    let scalar = local.rule.ports()[0].size.scalar?;
+    let scalar = local.rule.ports()[0].scalar?;
     // The exponential of the padding is then zero.
     let scores = local.masked(0, [dim], |scalar| Combiner::Max.neutral(scalar));
     let rows = Rows { dim, scalar, axes: local.rule.reduced_axes(local.option).collect() };

@@ -20,6 +20,9 @@ pub(super) fn describe(rule: &mut RuleBuilder) -> Option<()> {
         .then_some(())?;
     let loops = loops(body, op)?;
     let nest = Nest { sizes: loops.sizes(body, op), loops, first_init: inputs.len() };
+    if nest.is_pointwise() && rule.captures.is_empty() {
+        rule.blind_to_sizes();
+    }
     nest.index_operands(rule);
     if body.regions(op).is_empty() {
         return nest.without_region(rule);
@@ -93,6 +96,12 @@ impl Nest<'_> {
                 (offset.checked_add(reach.min(0))?, extent.checked_add(reach.checked_abs()?)?);
         }
         Some(Access::Window { factor: Factor::new(position as usize), stride, offset, extent })
+    }
+
+    /// Whether each index is one loop or a constant, so that there is no window.
+    fn is_pointwise(&self) -> bool {
+        let mut indices = self.loops.maps.iter().flat_map(|map| &map.results);
+        indices.all(|index| matches!(index, AffineExpr::Dim(_) | AffineExpr::Constant(_)))
     }
 
     fn reductions(&self) -> impl Iterator<Item = Factor> {
@@ -204,13 +213,7 @@ impl Nest<'_> {
         if ports.len() == 1 {
             self.linearity(rule, dataflow);
         }
-        let is_pointwise = self
-            .loops
-            .maps
-            .iter()
-            .flat_map(|map| &map.results)
-            .all(|index| matches!(index, AffineExpr::Dim(_) | AffineExpr::Constant(_)));
-        if is_pointwise
+        if self.is_pointwise()
             && !reduces
             && !traits.uses_index
             && !traits.can_trap

@@ -65,7 +65,7 @@ pub(super) fn transposed_convolution(rule: &mut RuleBuilder) -> Option<()> {
     let points = rule
         .shape(0)
         .iter()
-        .chain(&rule.shape(1))
+        .chain(rule.shape(1))
         .enumerate()
         .filter(|(dim, _)| matches!(dim % 4, 1 | 2))
         .fold(2u32, |points, (_, &size)| {

@@ -1,0 +1,269 @@
+//! What a rule says apart from its sizes.
+
+use std::cell::RefCell;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use rustc_hash::FxBuildHasher;
+use shardwright_ir::Scalar;
+use smallvec::SmallVec;
+
+use super::{Factor, ShardingOption};
+use crate::{Axis, Combiner};
+
+/// How many forms each thread remembers.
+const RECENT_FORMS: usize = 256;
+/// A form with more ports is not remembered, which bounds the memory.
+const MOST_SHARED_PORTS: usize = 8;
+
+/// A [`Rule`](super::Rule) without the sizes of its factors and ports. A model has few, and its rules
+/// share them.
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
+pub struct Form {
+    /// Indexed by [`Factor`].
+    pub factors: SmallVec<[FactorInfo; 5]>,
+    /// Each operand, then each use of an outer tensor in the op's regions, then each result.
+    pub(super) ports: Vec<Port>,
+    pub(super) operand_count: usize,
+    /// The ways in which partial operands give partial results.
+    pub linear: SmallVec<[Linear; 2]>,
+    /// What kind of work it is.
+    pub effort: Effort,
+    /// Floating-point operations per point of the factors' index space.
+    pub work_per_point: u32,
+    /// Which tilings its factors can have.
+    pub tilings: Tilings,
+    /// Whether each dimension is whole or a factor of its own size, so that splits carry over unchanged.
+    pub(super) is_plain: bool,
+}
+
+impl Form {
+    /// Each operand, then each use of an outer tensor in the op's regions, then each result.
+    #[inline]
+    pub fn ports(&self) -> &[Port] {
+        &self.ports
+    }
+
+    /// The ports that are no results.
+    #[inline]
+    pub fn operands(&self) -> &[Port] {
+        &self.ports[..self.operand_count]
+    }
+
+    /// The ports that are results.
+    #[inline]
+    pub fn results(&self) -> &[Port] {
+        &self.ports[self.operand_count..]
+    }
+
+    /// The axes that `option` puts on reduction factors.
+    pub fn reduced_axes(&self, option: &ShardingOption) -> impl Iterator<Item = Axis> + Clone {
+        let reduces = |factor: Factor| self.factors[factor.index()].kind == FactorKind::Reduction;
+        option.splits.iter().filter(move |split| reduces(split.place)).map(|split| split.axis)
+    }
+
+    /// Whether it is cheap enough to be computed once for each layout that its users want.
+    #[inline]
+    pub fn can_be_remade(&self) -> bool {
+        self.effort == Effort::Light
+            && self.results().len() == 1
+            && self.results()[0].role == Role::Data
+            && self.factors.iter().all(|factor| factor.kind != FactorKind::Reduction)
+    }
+
+    /// This form and its hash. If this thread has lately made an equal one, the two are shared.
+    pub(super) fn share(self) -> (Arc<Form>, u64) {
+        thread_local! {
+            static RECENT: RefCell<[Option<Arc<Form>>; RECENT_FORMS]> =
+                const { RefCell::new([const { None }; RECENT_FORMS]) };
+        }
+        let hash = FxBuildHasher.hash_one(&self);
+        if self.ports.len() > MOST_SHARED_PORTS {
+            return (Arc::new(self), hash);
+        }
+        RECENT.with_borrow_mut(|recent| match &mut recent[hash as usize % RECENT_FORMS] {
+            Some(known) if **known == self => (known.clone(), hash),
+            slot => (slot.insert(Arc::new(self)).clone(), hash),
+        })
+    }
+}
+
+/// What a rule says about one of its factors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FactorInfo {
+    /// What splitting it means.
+    pub kind: FactorKind,
+    /// Whether it may be split only so that there is no padding.
+    pub exact: bool,
+    /// Whether it may be split only so that each device has a single run of it.
+    pub contiguous: bool,
+}
+
+/// What splitting a factor means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FactorKind {
+    /// Each device computes its own elements.
+    Parallel,
+    /// The devices' results must be combined. See [`Port::combiner`].
+    Reduction,
+    /// It cannot be split.
+    Fixed,
+}
+
+/// An operand or a result of a rule.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Port {
+    /// The element type, if we can compute with it.
+    pub scalar: Option<Scalar>,
+    /// How each dimension is indexed.
+    pub dims: SmallVec<[Access; 4]>,
+    /// What the op does with it.
+    pub role: Role,
+    /// On a result or an accumulator: how it combines over a split reduction, which leaves it partial.
+    /// A result without one comes out finished, because the op exchanges what it needs itself.
+    pub combiner: Option<Combiner>,
+    /// Where its shape starts among the sizes of a rule.
+    pub(super) first_size: u32,
+}
+
+/// How the index of a dimension follows from the factors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Access {
+    /// Every device needs all of it.
+    Whole,
+    /// It is the factor's index.
+    Factor(Factor),
+    /// It is `factor / stride % size`: one of the dimensions that a reshape merges or makes.
+    Digit {
+        /// The flattened range.
+        factor: Factor,
+        /// The product of the less significant sizes, which may be dynamic.
+        stride: i64,
+        /// Whether no digit is more significant, so that padding goes here.
+        major: bool,
+    },
+    /// It takes the `extent` values from `stride * factor + offset`, which may lie outside the tensor.
+    /// If the factor is split, the operand arrives as [`Tiling::Window`](crate::Tiling::Window) describes.
+    Window {
+        /// The position of the window.
+        factor: Factor,
+        /// Not 0; negative in a reversal.
+        stride: i64,
+        /// The first index for position 0.
+        offset: i64,
+        /// The size of the window, with its dilation.
+        extent: i64,
+    },
+    /// It is `(factor - offset) / stride` where that divides, as in a strided insertion. If the factor
+    /// is split, the operand arrives in windows that hold at least those indices.
+    Spaced {
+        /// The position in the result.
+        factor: Factor,
+        /// At least 2.
+        stride: i64,
+        /// Where index 0 goes.
+        offset: i64,
+    },
+    /// It is the one index `offset`, which one device has. Either `sum` is split and the others add
+    /// nothing to that row, or the row is sent to the device that has the only index of `position`.
+    Row {
+        /// A reduction over the dimension.
+        sum: Factor,
+        /// A factor of size 1.
+        position: Factor,
+        /// The index.
+        offset: i64,
+    },
+}
+
+impl Access {
+    /// The factor that it follows.
+    #[inline]
+    pub fn factor(self) -> Option<Factor> {
+        match self {
+            Access::Whole => None,
+            Access::Factor(factor)
+            | Access::Digit { factor, .. }
+            | Access::Window { factor, .. }
+            | Access::Spaced { factor, .. }
+            | Access::Row { sum: factor, .. } => Some(factor),
+        }
+    }
+
+    /// The plain access that a [`Access::Row`] is under `option`. Any other stays as it is.
+    #[inline]
+    #[must_use]
+    pub fn under(self, option: &ShardingOption) -> Access {
+        match self {
+            Access::Row { sum, position, .. } if option.splits.of(position).is_empty() => {
+                sum.into()
+            }
+            Access::Row { position, offset, .. } => {
+                Access::Window { factor: position, stride: 1, offset, extent: 1 }
+            }
+            other => other,
+        }
+    }
+}
+
+impl From<Factor> for Access {
+    fn from(factor: Factor) -> Access {
+        Access::Factor(factor)
+    }
+}
+
+/// What an op does with a port.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// It reads or writes the elements.
+    Data,
+    /// It is added once to a reduction, as an init or a bias is. Under a split reduction it arrives
+    /// partial: on the group's first device, and neutral on the others.
+    Accumulator,
+    /// It gives a result its shape, and its elements are not read.
+    Destination,
+    /// Only its sizes are read, so it arrives in any layout.
+    Shape,
+    /// It is no ranked tensor, and is the same on every device.
+    Scalar,
+}
+
+/// A set of operands in which an op is linear: if they are all partial and the others are not, so is every result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Linear {
+    /// One bit per operand.
+    pub operands: u32,
+    /// The combiner for which it holds. `None`, for an op that only moves elements, means all.
+    pub combiner: Option<Combiner>,
+}
+
+impl Linear {
+    /// Whether operand number `operand` is in the set.
+    pub fn includes(self, operand: usize) -> bool {
+        operand < 32 && self.operands >> operand & 1 == 1
+    }
+}
+
+/// How much it matters that an op is computed more than once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Effort {
+    /// About one step per element.
+    #[default]
+    Light,
+    /// A matrix product or a convolution.
+    Contraction,
+    /// The op has no rule, and runs whole on gathered operands.
+    Unknown,
+}
+
+/// Which tilings an op can compute in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Tilings {
+    /// None.
+    #[default]
+    None,
+    /// Any, as an elementwise op that ignores positions can.
+    Any,
+    /// The windows that its user reads, as a pad can. A convolution's halo is then exchanged once.
+    Windows,
+}
