@@ -98,10 +98,12 @@ pub(crate) fn most_devices((current, had): (&ShardingOption, &Layout), layout: &
     kept * layout.splits.axes().map(size).product::<f64>()
 }
 
+#[inline]
 fn is_on_port(had: &Layout, axis: Axis) -> bool {
     had.splits.axes().any(|other| other.overlaps(axis)) || is_partial(had, axis)
 }
 
+#[inline]
 fn is_partial(layout: &Layout, axis: Axis) -> bool {
     layout.partial_axes().iter().any(|other| other.overlaps(axis))
 }

@@ -45,18 +45,18 @@ pub(crate) fn least_contraction_cost(rule: &Rule, devices: f64) -> f64 {
 }
 
 /// The cost of `option`, which gives the results these layouts.
+#[inline]
 pub(crate) fn choice_cost<'a>(
     rule: &Rule,
     option: &ShardingOption,
     results: impl Iterator<Item = &'a Layout>,
 ) -> ChoiceCost {
     let is_reduction = |factor: Factor| rule.factors[factor.index()].kind == FactorKind::Reduction;
-    let reduces = option.splits.iter().any(|split| is_reduction(split.place));
     let mut cost = ChoiceCost::default();
     for (port, layout) in rule.results().iter().zip(results) {
         let bytes = rule.shard_bytes(port, layout);
         cost.light += MEMORY * bytes;
-        if reduces && port.combiner.is_none() {
+        if port.combiner.is_none() && rule.reduced_axes(option).next().is_some() {
             // The op finishes the reduction itself, for about the price of an all-reduce.
             // A result that spans the reduction, as a softmax's does, needs only two statistics of it.
             let spanned = port

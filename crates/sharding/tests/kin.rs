@@ -2,14 +2,20 @@
 
 use std::sync::Arc;
 
+use shardwright_ir::Body;
 use shardwright_sharding::rules::{CustomRules, captures, rule_of};
-use shardwright_sharding::{Form, NodeKind, Rule, facts, outline};
+use shardwright_sharding::{Facts, Form, NodeKind, Rule, facts, outline};
 use shardwright_syntax::{Aliases, parse_ops};
+
+fn parse(text: &str) -> (Body, Facts) {
+    let body = parse_ops(&text.into(), &Aliases::default()).unwrap().body;
+    let facts = facts(&body, &vec![None; body.arguments(body.entry()).len()]);
+    (body, facts)
+}
 
 /// The rule of each op of `text` that has one, which must be the rule that the op gets by itself.
 fn rules(text: &str) -> Vec<Arc<Rule>> {
-    let body = &parse_ops(&text.into(), &Aliases::default()).unwrap().body;
-    let facts = &facts(body, &vec![None; body.arguments(body.entry()).len()]);
+    let (body, facts) = &parse(text);
     let custom = &CustomRules::default();
     let (outline, map) = outline(body, facts, custom, &mut |_| None);
     let rule = |node| {
@@ -88,4 +94,40 @@ fn rules_of_different_bodies_share_their_form() {
     let [one, other] = ["4", "6"].map(|size| rules(&each(tanh, &[size])).remove(0));
     assert_ne!(one, other);
     assert!(std::ptr::eq::<Form>(&**one, &**other));
+}
+
+/// A generic op that maps the loops `(i, j)` to `$1` of its input, and adds `%c` to each element.
+const SHIFT: &str = r#"%r$n = linalg.generic {
+      indexing_maps = [affine_map<(i, j) -> ($1)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]}
+      ins(%a$n : tensor<$0x$0xf32>) outs(%b$n : tensor<$0x$0xf32>) {
+    ^bb0(%in: f32, %out: f32):
+      %v = arith.addf %in, %c : f32
+      linalg.yield %v : f32
+    } -> tensor<$0x$0xf32>"#;
+
+#[test]
+fn attributes_and_outer_constants_of_different_bodies_are_told_apart() {
+    let text = format!("%c = arith.constant $2 : f32\n{SHIFT}");
+    let cases = ["4 i,j 1.0", "6 i,j 2.0", "6 j,i 2.0", "6 i,j 0.0"];
+    let [first, others @ ..] = cases.map(|case| rules(&each(&text, &[case])).remove(0));
+    assert_eq!(others.map(|other| **other == **first), [true, false, false]);
+}
+
+#[test]
+fn each_op_keeps_its_own_outer_values_alive() {
+    let text = each(&SHIFT.replace("%c", "%c$n"), &["4 i,j", "6 i,j"]);
+    let (body, facts) = &parse(&text);
+    let (outline, map) = outline(body, facts, &CustomRules::default(), &mut |_| None);
+    let name = |node| &body.table()[body.name(map.values[outline.uses(node)[2]].unwrap()).base];
+    assert_eq!(Vec::from_iter(outline.nodes.ids().map(name)), ["c0", "c1"]);
+}
+
+#[test]
+fn rules_stay_right_when_a_thread_forgets_its_models() {
+    let fill = "%c$n = arith.constant $0.0 : f32
+        %r$n = linalg.fill ins(%c$n : f32) outs(%a : tensor<4xf32>) -> tensor<4xf32>";
+    let numbers = Vec::from_iter((0..2000).map(|number| number.to_string()));
+    let text = each(fill, &Vec::from_iter(numbers.iter().map(String::as_str)));
+    assert_eq!(rules(&text), rules(&text));
 }

@@ -9,6 +9,7 @@ use super::{Fact, Facts, MOST_INTS, constant_key};
 /// A longer literal is a weight, which no rule needs to read.
 const LONGEST_LITERAL: usize = 1 << 16;
 
+#[inline]
 pub(super) fn derive(facts: &Facts, body: &Body, op: OpId) -> Option<Arc<Fact>> {
     match body.kind(op) {
         kind if kind.family() == Family::Constant => literal(body, op).map(Arc::new),

@@ -9,6 +9,7 @@ use super::{Fact, Facts, MOST_INTS};
 
 pub(super) fn derive(facts: &Facts, body: &Body, op: OpId) -> Option<Fact> {
     let (kind, result) = (body.kind(op), body.result(op));
+    facts.ints(*body.operands(op).first()?)?;
     let operands = body
         .operands(op)
         .iter()

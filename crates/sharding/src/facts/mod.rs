@@ -205,9 +205,10 @@ impl Facts {
             {
                 folding::derive(self, body, op).map(Arc::new)
             }
+            OpKind::TensorExtract => scalars::derive(self, body, op).map(Arc::new),
+            kind if kind.is_arithmetic() => scalars::derive(self, body, op).map(Arc::new),
             _ => constants::derive(self, body, op)
-                .or_else(|| tensors::derive(self, body, op).map(Arc::new))
-                .or_else(|| scalars::derive(self, body, op).map(Arc::new)),
+                .or_else(|| tensors::derive(self, body, op).map(Arc::new)),
         }
     }
 }

@@ -7,11 +7,11 @@ use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{
-    BlockId, Body, Column, Key, Op, OpId, OpKind, Pooled, Problem, Value, ValueId, index_of,
+    BlockId, Body, Column, Key, Op, OpId, OpKind, Pooled, Problem, TypeId, Value, ValueId, index_of,
 };
 use smallvec::SmallVec;
 
-use super::kin::Kin;
+use super::kin::{Kin, Model};
 use super::{Annotation, CallSite, Node, NodeId, NodeKind, Wire, WireId};
 use crate::rules::{Capture, CustomRules, captures, describe, outer_uses, rule_of};
 use crate::{Facts, Layout, Rule, TensorSize};
@@ -94,6 +94,7 @@ pub fn outline(
         outliner.add_wire(Some(import));
     }
     outliner.block(body.entry());
+    outliner.kin.finish();
     (outliner.outline, outliner.map)
 }
 
@@ -116,7 +117,10 @@ pub(super) struct Outliner<'a> {
 
 impl Outliner<'_> {
     fn reserve(&mut self) {
-        let ops = self.body.ops(self.body.entry()).len();
+        let top = self.body.ops(self.body.entry());
+        let annotations = top.iter().filter(|&&op| self.body.kind(op) == OpKind::ShardShard);
+        self.outline.annotations.reserve_exact(annotations.count());
+        let ops = top.len();
         let wires = ops + self.outline.imports;
         self.outline.nodes.reserve(ops);
         self.map.ops.reserve(ops);
@@ -135,16 +139,15 @@ impl Outliner<'_> {
                 OpKind::FuncReturn => self.results(op),
                 OpKind::ShardShard => self.annotation(op),
                 OpKind::FuncCall if !self.facts.op_varies(self.body, op) => self.call(op),
-                _ if let Some(model) = self.models[self.facts.like(op)] => {
-                    self.repeat(op, self.outline.nodes[model]);
-                }
-                _ if let Some((model, rule)) = self.kin.find(op) => self.resize(op, model, rule),
+                _ if let Some(model) = self.models[self.facts.like(op)] => self.repeat(op, model),
+                _ if let Some(model) = self.kin.find(op) => self.resize(op, model),
                 _ if self.control(op) => {}
                 _ => self.op(op),
             }
         }
     }
 
+    #[inline(never)]
     fn op(&mut self, op: OpId) {
         let (body, calls) = (self.body, self.outline.calls.len());
         let mut captures = SmallVec::<[Capture; 2]>::new();
@@ -188,29 +191,43 @@ impl Outliner<'_> {
         if error.is_none() && calls == self.outline.calls.len() {
             self.models[op] = Some(node);
             if let Some(rule) = blind_rule {
-                self.kin.add(op, node, &self.outline.rules[rule as usize]);
+                self.kin.add(op, &self.outline.rules[rule as usize], has_effect);
             }
         }
     }
 
-    /// Adds the node of an op that has this rule, and is otherwise like that of `model`.
-    fn resize(&mut self, op: OpId, model: NodeId, rule: Rule) {
+    /// Adds the node of an op whose kin has just been found.
+    fn resize(&mut self, op: OpId, Model { rule, has_effect }: Model) {
         let (body, facts) = (self.body, self.facts);
         debug_assert_eq!(rule, rule_of(body, facts, self.custom, op, &captures(body, op)));
-        let kind = NodeKind::Op(self.intern(rule));
-        self.models[op] = Some(self.repeat(op, Node { kind, ..self.outline.nodes[model] }));
+        let node = Node {
+            has_effect,
+            ..Node::new(NodeKind::Op(self.intern(rule)), body.operands(op).len())
+        };
+        let first_use = self.use_operands(op);
+        for &value in self.kin.outer_uses() {
+            self.outline.uses.push(self.wire(value));
+        }
+        self.models[op] = Some(self.finish_node(op, node, first_use, body.results(op)));
     }
 
-    /// Adds a node that is `model` on the operands and the results of `op`.
-    fn repeat(&mut self, op: OpId, model: Node) -> NodeId {
-        let (operands, first_use) = (self.body.operands(op), self.outline.uses.len());
-        for &operand in operands {
-            self.outline.uses.push(self.wire(operand));
-        }
-        for captured in model.uses.range().skip(operands.len()) {
+    /// Adds the node of an op that is like that of `model`, and so has its rule and its captures.
+    fn repeat(&mut self, op: OpId, model: NodeId) {
+        let (model, first_use) = (self.outline.nodes[model], self.use_operands(op));
+        for captured in model.uses.range().skip(self.body.operands(op).len()) {
             self.outline.uses.push(self.outline.uses[captured]);
         }
-        self.finish_node(op, model, first_use, self.body.results(op))
+        self.finish_node(op, model, first_use, self.body.results(op));
+    }
+
+    /// Adds a use of each operand of `op`, and returns the position of the first.
+    #[inline]
+    fn use_operands(&mut self, op: OpId) -> usize {
+        let first = self.outline.uses.len();
+        for &operand in self.body.operands(op) {
+            self.outline.uses.push(self.wire(operand));
+        }
+        first
     }
 
     fn results(&mut self, op: OpId) {
@@ -278,8 +295,8 @@ impl Outliner<'_> {
             return Err(Problem::error(op, "this value differs from device to device, so it has no layout")
                 .with_help("it comes from an explicit collective or device index; annotate the value before that"));
         }
-        let scalar = self.body.table().scalar(self.body.ty(value));
         if layout.partial.as_ref().is_some_and(|partial| {
+            let scalar = self.body.table().scalar(self.body.ty(value));
             scalar.and_then(|scalar| partial.combiner.on(scalar)) != Some(partial.combiner)
         }) {
             return Err(Problem::error(
@@ -320,10 +337,7 @@ impl Outliner<'_> {
     ) -> NodeId {
         let first_use = self.outline.uses.len();
         uses.into_iter().for_each(|value| self.outline.uses.push(self.wire(value)));
-        let (operand_ports, none) = (operand_ports as u32, Pooled::default());
-        let node =
-            Node { kind, operand_ports, has_effect: false, repeats: 0, uses: none, results: none };
-        self.finish_node(op, node, first_use, results)
+        self.finish_node(op, Node::new(kind, operand_ports), first_use, results)
     }
 
     /// Adds `node` at the current depth of loops, with the uses from `first_use` on and with `results`.
@@ -348,13 +362,20 @@ impl Outliner<'_> {
         })
     }
 
+    /// The number of the size of `ty`, if it is a ranked tensor.
+    #[inline(never)]
+    fn add_size(&mut self, ty: TypeId) -> Option<u32> {
+        self.body.table().tensor(ty)?;
+        self.size_of_type[ty.index()] = Some(self.outline.sizes.len() as u32);
+        self.outline.sizes.push(TensorSize::of(self.body.table(), ty));
+        self.size_of_type[ty.index()]
+    }
+
+    #[inline(always)]
     pub(super) fn add_wire(&mut self, value: Option<ValueId>) -> WireId {
-        let size = value.filter(|&value| self.body.tensor(value).is_some()).map(|value| {
+        let size = value.and_then(|value| {
             let ty = self.body.ty(value);
-            *self.size_of_type[ty.index()].get_or_insert_with(|| {
-                self.outline.sizes.push(TensorSize::of(self.body.table(), ty));
-                self.outline.sizes.len() as u32 - 1
-            })
+            self.size_of_type[ty.index()].or_else(|| self.add_size(ty))
         });
         let wire = self.outline.wires.push(Wire { size, repeats: self.repeats });
         debug_assert_eq!(index_of(wire), self.map.values.len());
@@ -363,6 +384,14 @@ impl Outliner<'_> {
             self.map.wires[value] = Some(wire);
         }
         wire
+    }
+}
+
+impl Node {
+    /// A node that has no wires yet.
+    fn new(kind: NodeKind, operand_ports: usize) -> Node {
+        let (operand_ports, none) = (operand_ports as u32, Pooled::default());
+        Node { kind, operand_ports, has_effect: false, repeats: 1, uses: none, results: none }
     }
 }
 

@@ -2,8 +2,9 @@
 
 use shardwright_ir::shard::{Grid, Sharding};
 use shardwright_ir::{DYNAMIC, limits};
+use smallvec::SmallVec;
 
-use super::{Axes, Axis, Combiner, Dim, Layout, Partial, Tiling};
+use super::{Axes, Axis, Combiner, Dim, Layout, Partial, Split, Tiling};
 
 /// Why a sharding does not describe a tensor.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
@@ -40,10 +41,12 @@ impl Layout {
         grid: &Grid,
         shape: &[i64],
     ) -> Result<Layout, AnnotationError> {
-        let mut named = sharding.split_axes.iter().flatten().chain(&sharding.partial_axes);
-        if let Some(&axis) = named.find(|&&axis| !(0..grid.shape.len() as i64).contains(&axis)) {
-            return Err(AnnotationError::NoSuchAxis(axis));
-        }
+        let check = |axes: &[i64]| {
+            let absent = axes.iter().find(|&&axis| axis as u64 >= grid.shape.len() as u64);
+            absent.map_or(Ok(()), |&axis| Err(AnnotationError::NoSuchAxis(axis)))
+        };
+        sharding.split_axes.iter().try_for_each(|axes| check(axes))?;
+        check(&sharding.partial_axes)?;
         if sharding.halo_sizes.contains(&DYNAMIC) || sharding.offsets.contains(&DYNAMIC) {
             return Err(AnnotationError::DynamicTiling);
         }
@@ -79,12 +82,18 @@ impl Layout {
     /// The sharding on `grid` that means this layout for a tensor of `shape`, if there is one.
     pub fn to_sharding(&self, grid: &Grid, shape: &[i64]) -> Option<Sharding> {
         let numbers = |axes: &mut dyn Iterator<Item = Axis>| -> Option<Box<[i64]>> {
-            Some(axes.map(|axis| axis.in_grid(grid)).collect::<Option<Vec<_>>>()?.concat().into())
+            let mut numbers = SmallVec::<[i64; 8]>::new();
+            for axis in axes {
+                axis.in_grid(grid)?.iter().for_each(|&number| numbers.push(number));
+            }
+            Some(numbers[..].into())
         };
         let mut sharding = Sharding { grid: grid.name.clone(), ..Sharding::default() };
-        let of_dim =
-            |dim| numbers(&mut self.splits.of(Dim::new(dim)).iter().map(|split| split.axis));
-        sharding.split_axes = (0..shape.len()).map(of_dim).collect::<Option<_>>()?;
+        sharding.split_axes = shape.iter().map(|_| Box::default()).collect();
+        for of_dim in self.splits.by_place() {
+            *sharding.split_axes.get_mut(of_dim[0].place.index())? =
+                numbers(&mut of_dim.iter().map(|split| split.axis))?;
+        }
         if let Some(partial) = &self.partial {
             sharding.partial_axes = numbers(&mut partial.axes().iter().copied())?;
             sharding.partial_kind = partial.combiner.kind()?;
@@ -102,6 +111,20 @@ impl Layout {
         (halos.is_empty() || offsets.is_empty()).then_some(())?;
         (sharding.halo_sizes, sharding.offsets) = (halos.into(), offsets.into());
         (Layout::from_sharding(&sharding, grid, shape).as_ref() == Ok(self)).then_some(sharding)
+    }
+
+    /// Whether a sharding that means `other` for some shape is sure to mean this layout for `shape`.
+    #[inline]
+    pub fn is_cut_like(&self, other: &Layout, shape: &[i64]) -> bool {
+        let (own, theirs) = (&self.splits[..], &other.splits[..]);
+        let is_standard =
+            |splits: &[Split<Dim>]| Split::are_standard(splits, shape[splits[0].place.index()]);
+        own.len() == theirs.len()
+            && own.iter().zip(theirs).all(|(a, b)| (a.place, a.axis) == (b.place, b.axis))
+            && (self.tilings.is_empty()
+                && other.tilings.is_empty()
+                && self.partial == other.partial)
+            && self.splits.by_place().all(is_standard)
     }
 }
 

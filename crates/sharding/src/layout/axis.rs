@@ -43,11 +43,14 @@ impl Axis {
 
     /// The axes of `grid` that make up this one, unless it starts or ends inside one of them.
     pub fn in_grid(self, grid: &Grid) -> Option<SmallVec<[i64; 4]>> {
-        let inside = |&index: &usize| Axis::of(grid, index).is_some_and(|axis| self.contains(axis));
-        let found: SmallVec<[usize; 4]> = (0..grid.shape.len()).filter(inside).collect();
-        let size =
-            found.iter().map(|&index| nominal(grid.shape[index])).fold(1, u32::saturating_mul);
-        (size == self.size).then(|| found.iter().map(|&index| index as i64).collect())
+        let (mut found, mut size) = (SmallVec::new(), 1u32);
+        for index in 0..grid.shape.len() {
+            if let Some(axis) = Axis::of(grid, index).filter(|&axis| self.contains(axis)) {
+                found.push(index as i64);
+                size = size.saturating_mul(axis.size);
+            }
+        }
+        (size == self.size).then_some(found)
     }
 
     /// The stride of the next more significant axis.
@@ -59,7 +62,10 @@ impl Axis {
     /// Whether a device's coordinate on one says something about the other.
     #[inline]
     pub fn overlaps(self, other: Axis) -> bool {
-        !other.stride.is_multiple_of(self.end()) && !self.stride.is_multiple_of(other.end())
+        let (minor, major) = if self.stride < other.stride { (self, other) } else { (other, self) };
+        // Most pairs are settled without a division.
+        major.stride != minor.end()
+            && (major.stride < minor.end() || !major.stride.is_multiple_of(minor.end()))
     }
 
     /// Whether `other` is this axis or a part of it.

@@ -8,7 +8,7 @@ mod windows;
 
 use std::hash::{Hash, Hasher};
 
-use shardwright_ir::{DYNAMIC, Scalar, Shape, Table, TypeId};
+use shardwright_ir::{DYNAMIC, Scalar, Shape, Shaped, Table, Type, TypeId};
 
 pub use annotation::AnnotationError;
 pub use axis::{Axes, Axis};
@@ -188,6 +188,7 @@ impl Layout {
     }
 
     /// The shape of each device's shard of a tensor of `shape`.
+    #[inline]
     pub fn shard_shape(&self, shape: &[i64]) -> Shape {
         let mut sizes = copy_shape(shape);
         let slots = &mut sizes[..];
@@ -232,7 +233,7 @@ impl Layout {
         match table.tensor(ty) {
             Some(tensor) if !self.is_whole() => {
                 let shape = self.shard_shape(&tensor.shape);
-                table.with_shape(ty, &shape)
+                table.intern_type(Type::Tensor(Shaped { shape, ..*tensor }))
             }
             _ => ty,
         }

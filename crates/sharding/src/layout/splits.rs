@@ -57,6 +57,13 @@ impl<Place: Copy> Split<Place> {
                 && splits.windows(2).all(|pair| pair[0].block == pair[1].period())
     }
 
+    /// Whether `splits`, all of one place, are the [standard](Splits::insert_standard) ones for `size`.
+    #[inline]
+    pub fn are_standard(splits: &[Self], size: i64) -> bool {
+        let expected = standard((), size, splits.iter().map(|split| split.axis));
+        expected.zip(splits).all(|(expected, split)| expected.block == split.block)
+    }
+
     /// Whether `splits`, all of one place, are a valid way to cut a range of `size`.
     #[inline(always)]
     pub fn fit(splits: &[Self], size: i64) -> bool {
@@ -72,6 +79,7 @@ impl<Place: Copy> Split<Place> {
     }
 
     /// Whether `splits`, all of one place, leave padding after a range of `size`.
+    #[inline]
     pub fn pad(splits: &[Self], size: i64) -> bool {
         size != DYNAMIC
             && splits.first().is_some_and(|first| first.block != EVEN && size % first.period() != 0)
@@ -187,14 +195,7 @@ impl<Place: Copy + Ord> Splits<Place> {
         size: i64,
         axes: impl Iterator<Item = Axis> + Clone,
     ) {
-        let devices = Axis::group_size(axes.clone());
-        let even = size == DYNAMIC || axes.clone().any(|axis| axis.dynamic);
-        let mut period =
-            if even { EVEN } else { (size.max(1) as u64).next_multiple_of(devices as u64) as i64 };
-        for axis in axes {
-            period /= i64::from(axis.size);
-            self.insert(Split { place, axis, block: period });
-        }
+        standard(place, size, axes).for_each(|split| self.insert(split));
     }
 
     /// Removes every split.
@@ -218,4 +219,21 @@ impl<Place: Copy + Ord> Splits<Place> {
             self.0.remove(at + 1);
         }
     }
+}
+
+/// The splits that cut `place`, of `size`, in contiguous shards over `axes`.
+#[inline]
+fn standard<Place: Copy>(
+    place: Place,
+    size: i64,
+    axes: impl Iterator<Item = Axis> + Clone,
+) -> impl Iterator<Item = Split<Place>> {
+    let devices = Axis::group_size(axes.clone());
+    let even = size == DYNAMIC || axes.clone().any(|axis| axis.dynamic);
+    let mut period =
+        if even { EVEN } else { (size.max(1) as u64).next_multiple_of(devices as u64) as i64 };
+    axes.map(move |axis| {
+        period /= i64::from(axis.size);
+        Split { place, axis, block: period }
+    })
 }

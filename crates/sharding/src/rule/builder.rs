@@ -191,7 +191,8 @@ impl<'a> RuleBuilder<'a> {
     }
 
     /// Declares that the rule is blind to sizes: it tests them for being 0, 1, dynamic or equal to
-    /// each other, and does nothing else with them. It is then worked out once for ops of many sizes.
+    /// each other, and does nothing else with them. Of the facts, it reads only splats. It is then
+    /// worked out once for ops of many sizes.
     pub fn blind_to_sizes(&mut self) -> &mut Self {
         self.is_blind = true;
         self
@@ -266,7 +267,14 @@ impl Port {
             rank => SmallVec::from_elem(Access::Whole, rank),
         };
         let role = if rank.is_some() { Role::Data } else { Role::Scalar };
-        Port { scalar: body.table().scalar(ty), dims, role, combiner: None, first_size: 0 }
+        Port {
+            scalar: body.table().scalar(ty),
+            dims,
+            role,
+            combiner: None,
+            first_size: 0,
+            alike: None,
+        }
     }
 }
 
@@ -279,7 +287,8 @@ impl Rule {
             FactorInfo { kind, exact: false, contiguous: false }
         };
         let dims = (0..shape.len()).map(|dim| Access::Factor(Factor::new(dim))).collect();
-        let port = Port { scalar, dims, role: Role::Data, combiner: None, first_size: 0 };
+        let port =
+            Port { scalar, dims, role: Role::Data, combiner: None, first_size: 0, alike: None };
         let every_operand = 1u32.checked_shl(operands as u32).map(|bit| bit - 1);
         let form = Form {
             factors: shape.iter().map(factor).collect(),

@@ -34,7 +34,7 @@ pub struct Form {
     /// Which tilings its factors can have.
     pub tilings: Tilings,
     /// Whether each dimension is whole or a factor of its own size, so that splits carry over unchanged.
-    pub(super) is_plain: bool,
+    pub is_plain: bool,
 }
 
 impl Form {
@@ -69,6 +69,18 @@ impl Form {
             && self.results().len() == 1
             && self.results()[0].role == Role::Data
             && self.factors.iter().all(|factor| factor.kind != FactorKind::Reduction)
+    }
+
+    pub(super) fn find_alike_ports(&mut self) {
+        const MOST_COMPARED: usize = 4;
+        for index in 1..self.ports.len() {
+            let port = &self.ports[index];
+            let is_alike = |other: &Port| {
+                (self.is_plain || other.first_size == port.first_size) && other.dims == port.dims
+            };
+            let earlier = self.ports[..index.min(MOST_COMPARED)].iter().position(is_alike);
+            self.ports[index].alike = earlier.map(|earlier| earlier as u8);
+        }
     }
 
     /// This form and its hash. If this thread has lately made an equal one, the two are shared.
@@ -124,6 +136,8 @@ pub struct Port {
     pub combiner: Option<Combiner>,
     /// Where its shape starts among the sizes of a rule.
     pub(super) first_size: u32,
+    /// An earlier port that every option splits in the same way.
+    pub(super) alike: Option<u8>,
 }
 
 /// How the index of a dimension follows from the factors.

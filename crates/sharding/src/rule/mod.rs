@@ -46,6 +46,7 @@ impl Rule {
                 shape.iter().for_each(|&size| sizes.push(size));
             }
         }
+        form.find_alike_ports();
         let (form, form_hash) = form.share();
         Rule { form, form_hash, sizes }
     }

@@ -20,30 +20,35 @@ impl Rule {
         option: &ShardingOption,
         layouts: &mut Layouts,
     ) -> Option<SmallVec<[LayoutId; 4]>> {
+        let mut ids = match self.ports.len() {
+            count @ ..=4 => SmallVec::from_buf_and_len([LayoutId::WHOLE; 4], count),
+            count => SmallVec::from_elem(LayoutId::WHOLE, count),
+        };
+        if option.is_whole() {
+            return Some(ids);
+        }
         self.allows(option).then_some(())?;
         let is_finished = option.passing.is_none() && self.reduced_axes(option).next().is_none();
-        let (mut ids, mut layout) = (SmallVec::<[LayoutId; 4]>::new(), Layout::default());
+        let (slots, mut layout) = (&mut ids[..], Layout::default());
         for (index, port) in self.ports.iter().enumerate() {
-            let dims = &port.dims[..];
-            let is_alike = |other: &Port| {
-                other.dims[..] == *dims && (self.is_plain || other.first_size == port.first_size)
-            };
-            let compared = if is_finished { index.min(4) } else { 0 };
-            if let Some(earlier) = self.ports[..compared].iter().position(is_alike) {
-                ids.push(ids[earlier]);
+            if let Some(earlier) = port.alike.filter(|_| is_finished) {
+                slots[index] = slots[usize::from(earlier)];
                 continue;
             }
             layout.splits.clear();
-            layout.tilings.clear();
+            if !layout.tilings.is_empty() {
+                layout.tilings.clear();
+            }
             if !is_finished {
                 layout.partial = self.partial(option, index)?;
             }
             self.split(option, port, &mut layout)?;
-            ids.push(layouts.intern(&layout));
+            slots[index] = layouts.intern(&layout);
         }
         Some(ids)
     }
 
+    #[inline]
     fn allows(&self, option: &ShardingOption) -> bool {
         option.splits.by_place().all(|splits| self.factor_allows(splits))
     }
@@ -64,8 +69,10 @@ impl Rule {
         }
         for (dim, access) in port.dims.iter().enumerate() {
             let &Access::Factor(factor) = access else { continue };
-            for split in splits.iter().filter(|split| split.place == factor) {
-                layout.splits.insert(split.on(Dim::new(dim)));
+            for split in splits {
+                if split.place == factor {
+                    layout.splits.insert(split.on(Dim::new(dim)));
+                }
             }
         }
         Some(())
@@ -121,6 +128,7 @@ impl Rule {
     }
 
     /// The outer `None` means that two different combiners meet.
+    #[inline]
     fn partial(&self, option: &ShardingOption, index: usize) -> Option<Option<Partial>> {
         let port = &self.ports[index];
         let is_result = index >= self.operand_count;

@@ -220,7 +220,10 @@ fn transpose(rule: &mut RuleBuilder) -> Option<()> {
     let source = |dim: i64| factors.get(order.iter().position(|&from| from == dim)?).copied();
     let accesses: SmallVec<[_; 5]> =
         (0..factors.len() as i64).map(source).collect::<Option<_>>()?;
-    rule.blind_to_sizes().operand(0, accesses).linear(None, [0]);
+    if rule.body.attr_id(rule.op, Key::PERMS).is_some() {
+        rule.blind_to_sizes();
+    }
+    rule.operand(0, accesses).linear(None, [0]);
     Some(())
 }
 
