@@ -3,11 +3,9 @@
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_ir::shard::{Grid, Sharding};
 use shardwright_ir::{
-    Attr, AttrId, Body, Builder, Copier, DYNAMIC, Key, OpId, OpKind, Scalar, Shape, Table, Type,
-    TypeId,
+    Attr, AttrId, Body, Builder, Copier, DYNAMIC, Key, OpId, OpKind, Scalar, Table, Type, TypeId,
 };
-use shardwright_sharding::{Axis, Boundary, Dim, Layout};
-use smallvec::SmallVec;
+use shardwright_sharding::{Boundary, Layout};
 
 use crate::Style;
 
@@ -15,6 +13,8 @@ use crate::Style;
 const LAYOUT: &str = "shardwright.layout";
 /// Few functions have more different arguments.
 const MOST_RESERVED: usize = 56;
+/// How many records a layout is compared with, which keeps the time linear.
+const MOST_COMPARED: usize = 32;
 
 /// The header of one instance of `function`, whose body is ignored: a body with just that function,
 /// called `name`, with the shard types of `boundary`. `grid` is the solution's. The results that
@@ -38,11 +38,12 @@ pub fn header(
     };
     let grids = grid.into_iter().chain(boundary.grids().iter().map(|grid| &**grid));
     let table = out.table_mut();
+    let room = inputs.len().min(MOST_RESERVED);
     let mut sides = Sides {
         grids: grids.filter(|_| style == Style::Native).collect(),
         keys: [LAYOUT, "global_shape"].map(|name| table.key(name)),
-        known: FxHashMap::with_capacity_and_hasher(inputs.len().min(MOST_RESERVED), FxBuildHasher),
-        records: FxHashMap::default(),
+        known: FxHashMap::with_capacity_and_hasher(room, FxBuildHasher),
+        records: Vec::new(),
     };
     let arguments = sides.side(table, inputs, body.list_attr(function, Key::ARG_ATTRS), |index| {
         boundary.argument(index)
@@ -96,18 +97,16 @@ struct Sides<'a> {
     /// [`LAYOUT`], and the key of the shape in it.
     keys: [Key; 2],
     /// The shard type and the attributes for a global type, a layout and the user's attributes.
-    known: FxHashMap<(TypeId, &'a Layout, AttrId), (TypeId, AttrId)>,
-    /// The last sharding with each placement. It often suits other shapes too.
-    records: FxHashMap<Placement, Record<'a>>,
+    /// A boundary shares equal layouts, so their addresses will do.
+    known: FxHashMap<(TypeId, *const Layout, AttrId), (TypeId, AttrId)>,
+    records: Vec<Record<'a>>,
 }
 
-/// A rank, and the axes on its dimensions.
-type Placement = (usize, SmallVec<[(Dim, Axis); 2]>);
-
-/// A sharding, and the entries that record it.
+/// The entries that record a layout of a tensor of some rank. They often suit other shapes too.
 struct Record<'a> {
-    sharding: Sharding,
-    grid: &'a Grid,
+    layout: &'a Layout,
+    rank: usize,
+    /// The last is for the global shape.
     entries: Vec<(Key, AttrId)>,
 }
 
@@ -119,20 +118,24 @@ impl<'a> Sides<'a> {
         attrs: &[AttrId],
         layout: impl Fn(usize) -> &'a Layout,
     ) -> Side {
-        let entry = |(index, &ty): (usize, &TypeId)| {
+        let mut side =
+            Side { types: Vec::with_capacity(types.len()), attrs: Vec::with_capacity(types.len()) };
+        for (index, &ty) in types.iter().enumerate() {
             let (layout, own) = (layout(index), attrs.get(index).copied().unwrap_or(AttrId::EMPTY));
-            self.known.get(&(ty, layout, own)).copied().unwrap_or_else(|| {
+            let key = (ty, std::ptr::from_ref(layout), own);
+            let (ty, attrs) = self.known.get(&key).copied().unwrap_or_else(|| {
                 let attrs = self.recorded(table, ty, layout).map_or(own, |entry| match own {
                     AttrId::EMPTY => table.dictionary(&[entry]),
                     _ => table.updated(own, &[entry]),
                 });
                 let found = (layout.shard_type(table, ty), attrs);
-                self.known.insert((ty, layout, own), found);
+                self.known.insert(key, found);
                 found
-            })
-        };
-        let (types, attrs) = types.iter().enumerate().map(entry).unzip();
-        Side { types, attrs }
+            });
+            side.types.push(ty);
+            side.attrs.push(attrs);
+        }
+        side
     }
 
     /// The attribute that records `layout` and the shape of `ty`, if a grid can express that layout.
@@ -140,41 +143,39 @@ impl<'a> Sides<'a> {
         &mut self,
         table: &mut Table,
         ty: TypeId,
-        layout: &Layout,
+        layout: &'a Layout,
     ) -> Option<(Key, AttrId)> {
-        let mut shape = Shape::from_slice(&table.tensor(ty)?.shape);
-        let axes = (shape.len(), layout.splits.iter().map(|it| (it.place, it.axis)).collect());
-        let suits = |known: &&Record| {
-            Layout::from_sharding(&known.sharding, known.grid, &shape).as_ref() == Ok(layout)
-        };
-        let known = match self.records.get(&axes).filter(suits) {
+        let shape = &table.tensor(ty).filter(|_| !self.grids.is_empty())?.shape[..];
+        let sizes = shape.iter().map(|&size| if size == DYNAMIC { -1 } else { size }).collect();
+        let rank = shape.len();
+        let suits =
+            |known: &&mut Record| known.rank == rank && layout.is_cut_like(known.layout, shape);
+        let record = match self.records.iter_mut().rev().take(MOST_COMPARED).find(suits) {
             Some(known) => known,
             None => {
-                let on = |&grid: &&'a Grid| Some((layout.to_sharding(grid, &shape)?, grid));
-                let (sharding, grid) = self.grids.iter().find_map(on)?;
-                let new = Record { entries: record(table, &sharding), sharding, grid };
-                self.records.entry(axes).insert_entry(new).into_mut()
+                let sharding =
+                    self.grids.iter().find_map(|grid| layout.to_sharding(grid, shape))?;
+                let mut entries = record(table, sharding);
+                entries.push((self.keys[1], AttrId::EMPTY));
+                self.records.push_mut(Record { layout, rank, entries })
             }
         };
-        shape.iter_mut().filter(|size| **size == DYNAMIC).for_each(|size| *size = -1);
-        let mut entries = SmallVec::<[_; 4]>::from_slice(&known.entries);
-        entries.push((self.keys[1], table.array(Scalar::Int(64), &shape)));
-        Some((self.keys[0], table.dictionary(&entries)))
+        record.entries.last_mut()?.1 = table.intern_attr(Attr::Array(Scalar::Int(64), sizes));
+        Some((self.keys[0], table.dictionary(&record.entries)))
     }
 }
 
 /// Only builtin attributes are used, so that every LLVM release reads it.
-fn record(table: &mut Table, sharding: &Sharding) -> Vec<(Key, AttrId)> {
+fn record(table: &mut Table, sharding: Sharding) -> Vec<(Key, AttrId)> {
     let list = |table: &mut Table, axes: &[i64]| {
         let items = axes.iter().map(|&axis| table.number(axis, Scalar::Int(64))).collect();
         table.intern_attr(Attr::List(items))
     };
     let split_axes = sharding.split_axes.iter().map(|axes| list(table, axes)).collect();
 
-    let mut entries = vec![
-        (Key::GRID, table.intern_attr(Attr::Symbol(sharding.grid.clone()))),
-        (Key::SPLIT_AXES, table.intern_attr(Attr::List(split_axes))),
-    ];
+    let mut entries = Vec::with_capacity(4);
+    entries.push((Key::GRID, table.intern_attr(Attr::Symbol(sharding.grid))));
+    entries.push((Key::SPLIT_AXES, table.intern_attr(Attr::List(split_axes))));
     for (key, values) in
         [("halo_sizes", &sharding.halo_sizes), ("sharded_dims_offsets", &sharding.offsets)]
     {

@@ -13,8 +13,10 @@ pub(crate) fn clean(written: Body, source: Segment, callees: &[Arc<str>]) -> Bod
     let sites = source.map.calls.iter().map(|&op| source.body.origin(op));
     let callees: FxHashMap<OpId, &str> =
         sites.zip(callees.iter().map(|callee| &**callee)).collect();
-    let is_stale =
-        |op| written.kind(op) == OpKind::ShardShard || renamed(&written, op, &callees).is_some();
+    let is_stale = |op| {
+        written.kind(op) == OpKind::ShardShard
+            || !callees.is_empty() && renamed(&written, op, &callees).is_some()
+    };
     if !written.all_ops().any(is_stale) {
         return written;
     }

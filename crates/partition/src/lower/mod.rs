@@ -9,7 +9,9 @@ use std::ops::Range;
 
 use shardwright_ir::{AttrId, Body, Copier, Family, Mixed, OpId, OpKind, Scalar, TypeId, ValueId};
 use shardwright_sharding::rules::Capture;
-use shardwright_sharding::{Access, Dim, FactorKind, Facts, Layout, Rule, ShardingOption};
+use shardwright_sharding::{
+    Access, Dim, EVEN, Factor, FactorKind, Facts, Layout, Rule, ShardingOption, Split, Tilings,
+};
 use smallvec::SmallVec;
 
 use crate::emit::{Emitter, IndexMap};
@@ -41,6 +43,34 @@ pub(crate) struct Local<'a, 'body> {
     pub(crate) used: &'a [bool],
     /// The ops that the last plain copy of the op has written, with those in its regions.
     pub(crate) copied: Range<usize>,
+}
+
+/// Whether it is plain to see that [`lower`] would write the same op on shards, and that the op
+/// captures no tensor. Most ops are of this kind, and need no [`Local`].
+#[inline]
+pub(crate) fn changes_only_types(
+    body: &Body,
+    op: OpId,
+    rule: &Rule,
+    option: &ShardingOption,
+) -> bool {
+    let is_exact = |splits: &[Split<Factor>]| {
+        splits[0].block != EVEN && !Split::pad(splits, rule.size(splits[0].place))
+    };
+    let has_exact_shards = || option.tilings.is_empty() && option.splits.by_place().all(is_exact);
+    match body.kind(op) {
+        kind if kind.family() == Family::Constant => false,
+        OpKind::TensorEmpty => body.operands(op).is_empty() && has_exact_shards(),
+        OpKind::TensorSplat => false,
+        // Such an op ignores positions, and padding cannot harm it.
+        _ if rule.tilings == Tilings::Any => true,
+        kind => {
+            kind.is_structured()
+                && body.regions(op).is_empty()
+                && rule.is_plain
+                && has_exact_shards()
+        }
+    }
 }
 
 /// Writes this device's part of an op of which some port is not whole.

@@ -70,6 +70,21 @@ impl Emitter {
         held.shard
     }
 
+    /// Like [`Emitter::reshard`], for a tensor whose elements nobody reads.
+    pub(crate) fn blank(
+        &mut self,
+        shard: ValueId,
+        global: TypeId,
+        from: &Layout,
+        to: &Layout,
+    ) -> ValueId {
+        let shape = TensorSize::of(self.table(), global).shape;
+        let size = |(dim, &size)| self.global_size(shard, from, Dim::new(dim), size);
+        let sizes: Sizes = shape.iter().enumerate().map(size).collect();
+        let (sizes, element) = (self.shard_sizes(to, &sizes), self.table().element(global));
+        self.empty(&sizes, element)
+    }
+
     /// `shard`, of a tensor of `shape`, with the scalar `filler` wherever its index in one of `dims`
     /// lies outside the tensor.
     pub(crate) fn mask_padding(

@@ -1,12 +1,13 @@
 //! Carrying out one segment's decisions.
 
 mod control;
+mod models;
 mod ops;
 mod shards;
 
 use std::sync::Arc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{
     BlockId, Body, Builder, Column, Copier, Family, Name, Op, OpId, Pooled, Problem, TypeId,
@@ -17,6 +18,7 @@ use shardwright_sharding::{Facts, NodeKind, Outline, OutlineMap};
 use crate::Style;
 use crate::decisions::{Decisions, Making, Port, Shard, ShardId, Step};
 use crate::emit::Emitter;
+use models::Models;
 
 /// A segment with what is known about it.
 #[derive(Clone, Copy)]
@@ -58,11 +60,12 @@ pub fn segment(
         copier: Copier::new(body),
         values: Column::filled(decisions.shards.len(), None),
         steps: Column::filled(body.op_count(), Pooled::default()),
-        shard_types: FxHashMap::with_capacity_and_hasher(decisions.layouts.len(), FxBuildHasher),
-        models: FxHashMap::with_capacity_and_hasher(decisions.options.len(), FxBuildHasher),
+        shard_types: vec![[None; _]; body.table().type_count()],
+        models: Models::new(body, segment.outline.rules.len()),
         collectives: FxHashMap::default(),
         crossing: FxHashMap::default(),
         carried: FxHashMap::default(),
+        operands: Vec::new(),
         problems: Vec::new(),
     };
     writer.index_steps();
@@ -81,19 +84,19 @@ struct Writer<'a> {
     copier: Copier<'a>,
     /// The value of each shard that is written.
     values: Column<Shard, Option<ValueId>>,
-    /// The shard type for a global type and the number of a layout.
-    shard_types: FxHashMap<(TypeId, u32), TypeId>,
+    /// For each global type, the numbers of a few recent layouts with its shard type in each.
+    shard_types: Vec<[Option<(u32, TypeId)>; 4]>,
     /// The steps of each op, apart from its carries and results.
     steps: Column<Op, Pooled>,
-    /// For an op and the number of an option, a step in which a [like](Facts::like) op was only copied,
-    /// and that copy.
-    models: FxHashMap<(OpId, u32), (&'a Step, OpId)>,
+    models: Models<'a>,
     /// The one op that has taken a global type between the layouts with these numbers.
     collectives: FxHashMap<(TypeId, [u32; 2]), OpId>,
     /// The shard for an operand of a loop, a yield or a return.
     crossing: FxHashMap<(OpId, usize), ShardId>,
     /// The shard that a block argument or a result of a loop or a branch is.
     carried: FxHashMap<ValueId, ShardId>,
+    /// Room for the operands of the op that is being copied.
+    operands: Vec<ValueId>,
     problems: Vec<Problem>,
 }
 

@@ -8,20 +8,24 @@ use smallvec::SmallVec;
 
 use super::{Segment, Writer};
 use crate::decisions::{Port, Step};
-use crate::lower::{Local, Results, lower};
+use crate::lower::{Local, Results, changes_only_types, lower};
 
 impl<'a> Writer<'a> {
     pub(super) fn op(&mut self, op: OpId, step: &'a Step, rule: &Rule) {
-        let key = (self.source.facts.like(op), step.option);
-        match self.models.get(&key).filter(|model| self.have_like_ports(step, model.0)) {
-            Some(&(_, model)) => self.repeat(op, step, model),
-            None => {
-                if let Some(copy) = self.lower(op, step, rule) {
-                    self.models.insert(key, (step, copy));
-                }
-            }
+        let like = self.source.facts.like(op);
+        let suits = |other: &Step| other.option == step.option && self.have_like_ports(step, other);
+        let option = &self.decisions.options[step.option as usize];
+        if let Some(model) = self.models.find(like, suits) {
+            self.copy(op, step, Some(model));
+        } else if changes_only_types(self.source.body, op, rule, option) {
+            let copy = self.copy(op, step, None);
+            self.models.add(like, step, copy);
+        } else if let Some(copy) = self.lower(op, step, rule) {
+            self.models.add(like, step, copy);
         }
-        self.warn_if_unknown(op, rule);
+        if rule.effort == Effort::Unknown {
+            self.warn_of_no_rule(op, rule);
+        }
     }
 
     fn have_like_ports(&self, one: &Step, other: &Step) -> bool {
@@ -30,25 +34,39 @@ impl<'a> Writer<'a> {
         pairs.all(|(one, other)| (layout(one), one.used) == (layout(other), other.used))
     }
 
-    /// Writes `op` as a twin of `model`, which captures no tensor.
-    fn repeat(&mut self, op: OpId, step: &Step, model: OpId) {
-        let body = self.source.body;
-        let (operand_ports, result_ports) = self.ports(step).split_at(body.operands(op).len());
-        let mut operands = SmallVec::<[ValueId; 4]>::new();
-        for (&old, port) in body.operands(op).iter().zip(operand_ports) {
+    /// Writes `op`, which captures no tensor, on its shards. It is a twin of `model`, if there is one.
+    #[inline(always)]
+    fn copy(&mut self, op: OpId, step: &Step, model: Option<OpId>) -> OpId {
+        let (body, olds) = (self.source.body, self.source.body.operands(op));
+        let (operand_ports, result_ports) = self.ports(step).split_at(olds.len());
+        let mut operands = std::mem::take(&mut self.operands);
+        operands.clear();
+        for (&old, port) in olds.iter().zip(operand_ports) {
             operands.push(self.operand(old, port.shard));
         }
-        let regions = self.copier.regions(&mut self.out, op);
-        self.copier.enter(&mut self.out, op);
-        let copy = self.out.op_like(model, &operands, &regions);
+        let mut regions = SmallVec::new();
+        if !body.regions(op).is_empty() {
+            regions = self.copier.regions(&mut self.out, op);
+            self.copier.enter(&mut self.out, op);
+        }
+        let copy = match model {
+            Some(model) => self.out.op_like(model, &operands, &regions),
+            None => {
+                let types = self.result_types(op, result_ports);
+                self.out.op(body.kind(op), &operands, &types, body[op].attrs, &regions)
+            }
+        };
+        self.operands = operands;
         for ((old, new), port) in body.results(op).zip(self.out.results(copy)).zip(result_ports) {
             let name = self.result_name(old, port);
             self.out.set_name(new, name);
             self.bind_result(old, new, port);
         }
+        copy
     }
 
     /// Writes this device's part of `op`. If that is one copy of it on the given shards, returns the copy.
+    #[inline(never)]
     fn lower(&mut self, op: OpId, step: &Step, rule: &Rule) -> Option<OpId> {
         let body = self.source.body;
         let (operand_ports, result_ports) = self.ports(step).split_at(rule.operands().len());
@@ -149,6 +167,7 @@ impl<'a> Writer<'a> {
         self.out.set_stem(None);
     }
 
+    #[inline]
     fn bind_result(&mut self, old: ValueId, new: ValueId, port: &Port) {
         match port.shard {
             Some(shard) => self.values[shard] = Some(new),
@@ -156,14 +175,11 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn warn_if_unknown(&mut self, op: OpId, rule: &Rule) {
+    #[cold]
+    fn warn_of_no_rule(&mut self, op: OpId, rule: &Rule) {
         let Segment { body, facts, .. } = self.source;
         let could_split = rule.ports().iter().any(|port| !port.dims.is_empty());
-        if rule.effort == Effort::Unknown
-            && could_split
-            && self.decisions.grid.is_some()
-            && !facts.op_varies(body, op)
-        {
+        if could_split && self.decisions.grid.is_some() && !facts.op_varies(body, op) {
             let has_branches = body.regions(op).iter().any(|&region| body.blocks(region).len() > 1);
             let message = match body.kind(op) {
                 OpKind::ScfExecuteRegion if has_branches => "layouts do not flow between blocks, so what follows runs whole on gathered operands".to_owned(),
@@ -175,6 +191,7 @@ impl<'a> Writer<'a> {
         }
     }
 
+    #[inline]
     fn result_types(&mut self, op: OpId, ports: &[Port]) -> SmallVec<[TypeId; 2]> {
         let body = self.source.body;
         let mut types = SmallVec::new();
@@ -184,6 +201,7 @@ impl<'a> Writer<'a> {
         types
     }
 
+    #[inline]
     fn result_name(&self, old: ValueId, port: &Port) -> Name {
         port.shard.map_or(self.source.body.name(old), |shard| self.name(shard))
     }

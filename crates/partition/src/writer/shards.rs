@@ -1,13 +1,13 @@
 //! The value, the name and the type of each shard. One that is resharded is written at its first use.
 
 use shardwright_ir::{Name, OpKind, TypeId, ValueId, index_of};
-use shardwright_sharding::{Dim, Layout};
-use smallvec::SmallVec;
+use shardwright_sharding::Layout;
 
 use super::Writer;
 use crate::decisions::{Making, ShardId};
 
 impl<'a> Writer<'a> {
+    #[inline(always)]
     pub(super) fn operand(&mut self, old: ValueId, shard: Option<ShardId>) -> ValueId {
         match shard {
             Some(shard) => self.values[shard]
@@ -23,34 +23,36 @@ impl<'a> Writer<'a> {
         else {
             return self.values[shard];
         };
-        let (from, to) = (self.layout(Some(source)), self.layout(Some(shard)));
         let layouts = [source, shard].map(|shard| self.decisions.shards[shard].layout);
         let (source, tensor) = (self.make(source)?, self.tensor(shard));
         let (name, ty, first_new) =
             (self.name(shard), self.shard_type(shard), self.out.value_count());
         let body = self.source.body;
         self.out.set_stem(Some(name));
-        let value = if let Making::Blank(_) = self.decisions.shards[shard].making {
-            let global = |(dim, &size)| self.out.global_size(source, from, Dim::new(dim), size);
-            let global: SmallVec<[_; 5]> =
-                body.shape(tensor).iter().enumerate().map(global).collect();
-            let sizes = self.out.shard_sizes(to, &global);
-            self.out.empty(&sizes, body.table().element(body.ty(tensor)))
-        } else {
-            self.reshard(source, body.ty(tensor), layouts)
-        };
+        let is_blank = matches!(self.decisions.shards[shard].making, Making::Blank(_));
+        let value = self.convert(source, body.ty(tensor), layouts, is_blank);
         self.values[shard] = Some(self.claim(value, ty, name, first_new));
         self.out.set_stem(None);
         self.values[shard]
     }
 
     /// Takes `source`, a shard of a tensor of type `global`, between the layouts with these numbers.
-    fn reshard(&mut self, source: ValueId, global: TypeId, layouts: [u32; 2]) -> ValueId {
+    /// A result that `is_blank` gets no elements.
+    fn convert(
+        &mut self,
+        source: ValueId,
+        global: TypeId,
+        layouts: [u32; 2],
+        is_blank: bool,
+    ) -> ValueId {
+        let [from, to] = layouts.map(|layout| &self.decisions.layouts[layout as usize]);
+        if is_blank {
+            return self.out.blank(source, global, from, to);
+        }
         if let Some(&model) = self.collectives.get(&(global, layouts)) {
             let copy = self.out.op_like(model, &[source], &[]);
             return self.out.result(copy);
         }
-        let [from, to] = layouts.map(|layout| &self.decisions.layouts[layout as usize]);
         let first = self.out.op_count();
         let value = self.out.reshard(source, global, from, to);
         if let Some(only) = self.out.defining_op(value)
@@ -89,11 +91,13 @@ impl<'a> Writer<'a> {
         })
     }
 
+    #[inline(always)]
     fn tensor(&self, shard: ShardId) -> ValueId {
         self.source.map.values[self.decisions.shards[shard].wire]
             .expect("a tensor's wire has a value")
     }
 
+    #[inline(always)]
     pub(super) fn name(&self, shard: ShardId) -> Name {
         Name {
             version: self.decisions.shards[shard].version,
@@ -101,9 +105,17 @@ impl<'a> Writer<'a> {
         }
     }
 
+    #[inline]
     pub(super) fn shard_type(&mut self, shard: ShardId) -> TypeId {
-        let (layout, ty) = (self.layout(Some(shard)), self.source.body.ty(self.tensor(shard)));
-        let known = self.shard_types.entry((ty, self.decisions.shards[shard].layout));
-        *known.or_insert_with(|| layout.shard_type(self.out.table_mut(), ty))
+        let (number, ty) =
+            (self.decisions.shards[shard].layout, self.source.body.ty(self.tensor(shard)));
+        let recent = &mut self.shard_types[ty.index()];
+        match &mut recent[number as usize % recent.len()] {
+            &mut Some((known, ty)) if known == number => ty,
+            slot => {
+                let layout = &self.decisions.layouts[number as usize];
+                slot.insert((number, layout.shard_type(self.out.table_mut(), ty))).1
+            }
+        }
     }
 }

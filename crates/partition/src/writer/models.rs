@@ -1,0 +1,40 @@
+//! The ops whose copies later ones can repeat.
+
+use shardwright_ir::{Body, Column, Op, OpId};
+
+use crate::decisions::Step;
+
+/// How many ways of writing one op are compared with a later step, which keeps the time linear.
+const MOST_COMPARED: usize = 16;
+
+/// For each op, the steps in which a [like](shardwright_sharding::Facts::like) op was only copied.
+pub(super) struct Models<'a> {
+    latest: Column<Op, Option<u32>>,
+    models: Vec<Model<'a>>,
+}
+
+struct Model<'a> {
+    step: &'a Step,
+    copy: OpId,
+    earlier: Option<u32>,
+}
+
+impl<'a> Models<'a> {
+    pub(super) fn new(body: &Body, room: usize) -> Self {
+        Models { latest: Column::filled(body.op_count(), None), models: Vec::with_capacity(room) }
+    }
+
+    /// The copy that was written in a step of `op` that `suits`.
+    #[inline]
+    pub(super) fn find(&self, op: OpId, suits: impl Fn(&Step) -> bool) -> Option<OpId> {
+        let at = |number: Option<u32>| Some(&self.models[number? as usize]);
+        let models = std::iter::successors(at(self.latest[op]), |model| at(model.earlier));
+        models.take(MOST_COMPARED).find(|model| suits(model.step)).map(|model| model.copy)
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, op: OpId, step: &'a Step, copy: OpId) {
+        let earlier = self.latest[op].replace(self.models.len() as u32);
+        self.models.push(Model { step, copy, earlier });
+    }
+}
