@@ -289,7 +289,7 @@ fn recorded_sharding(table: &Table, attrs: AttrId) -> Option<Sharding> {
     let (_, record) = named_entry(table, attrs, "shardwright.layout")?;
     let entry = |name| named_entry(table, record, name).map(|entry| &table[entry.1]);
     let numbers = |attr: Option<&Attr>| match attr {
-        Some(Attr::Array(_, values)) => values.clone(),
+        Some(Attr::Array(_, values)) => Box::from(&values[..]),
         Some(Attr::List(items)) => items.iter().filter_map(|&item| table.int(item)).collect(),
         _ => Box::default(),
     };

@@ -1,5 +1,7 @@
 //! Attributes.
 
+use smallvec::SmallVec;
+
 use crate::shard::ReductionKind;
 use crate::{AffineMap, Key, Scalar, SharedText, TypeId, ValueId};
 
@@ -38,11 +40,11 @@ pub enum Attr {
     /// A type.
     Type(TypeId),
     /// `[a, b]`.
-    List(Box<[AttrId]>),
+    List(SmallVec<[AttrId; 6]>),
     /// `{key = value}`, sorted by [`Key`] id. Made by [`Table::dictionary`](crate::Table::dictionary).
-    Dictionary(Box<[(Key, AttrId)]>),
+    Dictionary(SmallVec<[(Key, AttrId); 3]>),
     /// `array<i64: 1, 2>`. Floats are stored as bit patterns.
-    Array(Scalar, Box<[i64]>),
+    Array(Scalar, SmallVec<[i64; 3]>),
     /// `affine_map<..>`.
     Map(AffineMap),
     /// `dense<literal> : ty`. [`Elements`](crate::Elements) decodes it.
@@ -75,6 +77,8 @@ pub enum Attr {
     /// Any other attribute, or a `loc(..)`, as it was written.
     Opaque(SharedText),
 }
+
+const _: () = assert!(size_of::<Attr>() == 40);
 
 /// The kind of a loop of a structured op.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

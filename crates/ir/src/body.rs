@@ -91,12 +91,18 @@ pub struct Body<T = Arc<Table>> {
     pub(crate) region_pool: Vec<RegionId>,
     pub(crate) root: Pooled,
     pub(crate) names: Column<Value, Name>,
-    pub(crate) origins: Column<Op, OpId>,
-    pub(crate) twins: Hint<Column<Op, OpId>>,
-    /// The `loc(..)` of each op, or [`AttrId::EMPTY`].
-    pub(crate) locations: Column<Op, AttrId>,
+    pub(crate) lineage: Column<Op, Lineage>,
     /// Sorted by value.
     pub(crate) argument_locations: Vec<(ValueId, AttrId)>,
+}
+
+/// Where an op comes from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Lineage {
+    pub(crate) origin: OpId,
+    pub(crate) twin: Hint<OpId>,
+    /// Its `loc(..)`, or [`AttrId::EMPTY`].
+    pub(crate) location: AttrId,
 }
 
 /// Something that only saves work, and so takes no part in comparisons.
@@ -106,17 +112,6 @@ pub struct Hint<T>(pub T);
 impl<T> PartialEq for Hint<T> {
     fn eq(&self, _: &Self) -> bool {
         true
-    }
-}
-
-/// An op's kind, attributes, types and number of regions, to compare within one body.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SignatureKey([u64; 4]);
-
-impl std::hash::Hash for SignatureKey {
-    #[inline]
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.0.iter().for_each(|&word| state.write_u64(word));
     }
 }
 
@@ -204,27 +199,6 @@ impl<T: std::borrow::Borrow<Table>> Body<T> {
         self.ops[op].operands.of(&self.value_pool)
     }
 
-    /// The signature of `op`, if it has at most six operands and results.
-    #[inline]
-    pub fn signature_key(&self, op: OpId) -> Option<SignatureKey> {
-        let Op { kind, attrs, operands, results, regions } = self.ops[op];
-        let (operands, regions) = (operands.of(&self.value_pool), regions.range().len());
-        let results = results.range();
-        if operands.len() + results.len() > 6 || regions > 0xFF {
-            return None;
-        }
-        let counts = regions << 8 | operands.len() << 4 | results.len();
-        let head = u64::from(attrs.0) << 32 | (kind as u64) << 16 | counts as u64;
-        let (mut high, mut low) = (0u64, 0u128);
-        let mut push = |value| {
-            (high, low) =
-                ((high << 32) | (low >> 96) as u64, low << 32 | u128::from(self.ty(value).0));
-        };
-        operands.iter().copied().for_each(&mut push);
-        results.map(id_at).for_each(&mut push);
-        Some(SignatureKey([head, high, (low >> 64) as u64, low as u64]))
-    }
-
     /// Group `group` of the operands, according to `operandSegmentSizes`. Empty if there is none.
     pub fn operand_group(&self, op: OpId, group: usize) -> &[ValueId] {
         let sizes = self.array_attr(op, Key::OPERAND_SEGMENT_SIZES);
@@ -245,7 +219,7 @@ impl<T: std::borrow::Borrow<Table>> Body<T> {
     }
 
     /// The first result of `op`, which must have one.
-    #[inline]
+    #[inline(always)]
     pub fn result(&self, op: OpId) -> ValueId {
         self.results(op).next().expect("the op has a result")
     }
@@ -329,7 +303,7 @@ impl<T: std::borrow::Borrow<Table>> Body<T> {
 
     /// The op of the parsed body that `op` was made for. A parsed op is its own origin.
     pub fn origin(&self, op: OpId) -> OpId {
-        self.origins[op]
+        self.lineage[op].origin
     }
 
     /// An earlier op that `op` is known to repeat, or else `op`. That op is its own twin.
@@ -339,15 +313,17 @@ impl<T: std::borrow::Borrow<Table>> Body<T> {
     /// Equal bodies may know different twins, so no result may depend on them.
     #[inline]
     pub fn twin(&self, op: OpId) -> OpId {
-        self.twins.0[op]
+        self.lineage[op].twin.0
     }
 
     /// The `loc(..)` that was written on `op`.
+    #[inline]
     pub fn location(&self, op: OpId) -> Option<AttrId> {
-        Some(self.locations[op]).filter(|&location| location != AttrId::EMPTY)
+        Some(self.lineage[op].location).filter(|&location| location != AttrId::EMPTY)
     }
 
     /// The `loc(..)` that was written on a block argument.
+    #[inline]
     pub fn argument_location(&self, argument: ValueId) -> Option<AttrId> {
         let found = self.argument_locations.binary_search_by_key(&argument, |entry| entry.0);
         found.ok().map(|index| self.argument_locations[index].1)

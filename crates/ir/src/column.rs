@@ -119,7 +119,7 @@ impl<E, T> IndexMut<Idx<E>> for Column<E, T> {
     }
 }
 
-/// A list that is stored in a pool shared with other lists.
+/// A list that is stored in a pool shared with other lists, or any range in half the room.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Pooled {
     start: u32,
@@ -147,6 +147,18 @@ impl Pooled {
         Pooled { start: self.start + by, ..self }
     }
 
+    /// The number of items.
+    #[inline]
+    pub fn len(self) -> usize {
+        self.len as usize
+    }
+
+    /// Whether there is no item.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
     /// The positions of the list in its pool.
     #[inline]
     pub fn range(self) -> std::ops::Range<usize> {
@@ -157,5 +169,12 @@ impl Pooled {
     #[inline]
     pub fn of<T>(self, pool: &[T]) -> &[T] {
         &pool[self.range()]
+    }
+}
+
+impl From<std::ops::Range<usize>> for Pooled {
+    #[inline]
+    fn from(range: std::ops::Range<usize>) -> Pooled {
+        Pooled::between(range.start, range.end)
     }
 }

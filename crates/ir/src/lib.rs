@@ -13,6 +13,9 @@ mod builder;
 mod column;
 mod copier;
 mod elements;
+mod form;
+mod hashing;
+mod interner;
 mod key;
 pub mod limits;
 mod name;
@@ -30,13 +33,14 @@ pub mod views;
 pub use affine::{AffineExpr, AffineMap, AffineOperator, LinearExpr};
 pub use attr::{Attr, AttrId, IteratorKind, Mixed};
 pub use body::{
-    Block, BlockId, Body, Definition, Hint, Op, OpId, Region, RegionId, SignatureKey, Value,
-    ValueId, Values,
+    Block, BlockId, Body, Definition, Hint, Op, OpId, Region, RegionId, Value, ValueId, Values,
 };
 pub use builder::{Builder, Mark, Stretch};
 pub use column::{Column, Pooled, id_at, index_of};
 pub use copier::Copier;
 pub use elements::{Elements, ElementsError};
+pub use form::Form;
+pub use hashing::{DenseMap, HashIndex, Vacancy, WordHasher};
 pub use key::Key;
 pub use name::{Name, NameText, OwnedName};
 pub use number::Number;

@@ -1,7 +1,5 @@
 //! Types.
 
-use std::hash::{Hash, Hasher};
-
 use half::{bf16, f16};
 use smallvec::SmallVec;
 
@@ -51,7 +49,7 @@ pub enum Type {
 }
 
 /// A shape and an element type.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Shaped {
     /// The size of each dimension.
     pub shape: Shape,
@@ -59,15 +57,6 @@ pub struct Shaped {
     pub element: TypeId,
     /// A tensor's encoding attribute.
     pub encoding: Option<AttrId>,
-}
-
-/// A few sizes are hashed quicker one by one than as the bytes of a slice.
-impl Hash for Shaped {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.shape.iter().for_each(|&size| state.write_i64(size));
-        (self.shape.len(), self.element, self.encoding).hash(state);
-    }
 }
 
 impl Shaped {

@@ -151,3 +151,40 @@ fn an_op_of_any_form_is_judged_without_a_panic() {
     }
     assert_eq!(refused, OpKind::ALL.len());
 }
+
+/// Statements in which each of `A` to `F` is a size, and `$` makes a name unique.
+#[rustfmt::skip]
+const SIZED: &[&str] = &[
+    "linalg.matmul ins(%a$, %b$ : tensor<AxBxf32>, tensor<CxDxf32>) outs(%c$ : tensor<ExFxf32>) -> tensor<ExFxf32>",
+    "linalg.transpose ins(%a$ : tensor<AxBxf32>) outs(%b$ : tensor<CxDxf32>) permutation = [1, 0]",
+    "linalg.conv_1d ins(%a$, %b$ : tensor<Axf32>, tensor<Bxf32>) outs(%c$ : tensor<Cxf32>) -> tensor<Cxf32>",
+    "linalg.generic {indexing_maps = [affine_map<(i) -> (i, 0)>, affine_map<(i) -> (i, i)>], iterator_types = [\"parallel\"]} \
+     ins(%a$ : tensor<AxBxf32>) outs(%b$ : tensor<CxDxf32>) {^bb0(%x: f32, %y: f32): linalg.yield %x : f32} -> tensor<CxDxf32>",
+    "linalg.generic {indexing_maps = [affine_map<(i) -> (i, 2)>], iterator_types = [\"parallel\"]} \
+     outs(%a$ : tensor<AxBxf32>) {^bb0(%x: f32): linalg.yield %x : f32} -> tensor<AxBxf32>",
+    "tosa.add %a$, %b$ : (tensor<AxBxf32>, tensor<CxDxf32>) -> tensor<ExFxf32>",
+    "tosa.reduce_sum %a$ {axis = 1 : i32} : (tensor<AxBxf32>) -> tensor<CxDxf32>",
+    "tosa.matmul %a$, %b$ : (tensor<1xAxBxf32>, tensor<1xCxDxf32>) -> tensor<1xExFxf32>",
+    "arith.extf %a$ : tensor<Axf16> to vector<Bxf32>",
+    "tensor.empty() : tensor<AxBxf32>",
+    "tensor.collapse_shape %a$ [[0, 1]] : tensor<AxBxf32> into tensor<Cxf32>",
+];
+
+#[test]
+fn an_op_is_judged_the_same_after_others_of_its_form() {
+    let sizes = ["2", "2", "2", "3", "3", "4", "1", "0", "?", "1073741824"];
+    let mut random = fastrand::Rng::with_seed(7);
+    for statement in SIZED {
+        let statements = Vec::from_iter((0..600).map(|number| {
+            let named = format!("%r$ = {statement}\n").replace('$', &number.to_string());
+            let is_vector = statement.contains("vector");
+            let mut size = || sizes[random.usize(..if is_vector { 6 } else { sizes.len() })];
+            ('A'..='F').fold(named, |text, letter| text.replace(letter, size()))
+        }));
+        let judge =
+            |text: &str| verify::ops(&part(text)).into_iter().map(|problem| problem.message);
+        let apart = Vec::from_iter(statements.iter().flat_map(|text| judge(text)));
+        assert_eq!(Vec::from_iter(judge(&statements.concat())), apart, "{statement}");
+        assert!((1..statements.len() - 1).contains(&apart.len()), "{statement}");
+    }
+}

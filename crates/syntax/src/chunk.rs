@@ -66,7 +66,7 @@ impl<'a> Padded<'a> {
         if len > Chunk::LEN {
             return self.bytes.get(at..at + len).is_some_and(|text| *text == self.bytes[earlier]);
         }
-        let equal = Marks(self.chunk(earlier.start).0.simd_eq(self.chunk(at).0));
+        let equal = self.chunk(earlier.start).agrees(self.chunk(at));
         equal.run() >= len && at + len <= self.bytes.len()
     }
 
@@ -112,12 +112,18 @@ impl Chunk {
 
     #[inline(always)]
     pub(crate) fn new(bytes: &[u8; Chunk::LEN]) -> Chunk {
-        Chunk(i8x16::from_array(bytes.map(u8::cast_signed)))
+        Chunk(wide::bytemuck::cast(*bytes))
     }
 
     #[inline(always)]
     pub(crate) fn is(self, byte: u8) -> Marks {
         Marks(self.0.simd_eq(i8x16::splat(byte.cast_signed())))
+    }
+
+    /// The bytes that are the same in `other`.
+    #[inline(always)]
+    pub(crate) fn agrees(self, other: Chunk) -> Marks {
+        Marks(self.0.simd_eq(other.0))
     }
 
     /// The bytes that have all the bits in which `one` and `other` agree.
@@ -145,7 +151,7 @@ impl Chunk {
     }
 
     #[inline(always)]
-    fn is_between(self, first: u8, last: u8) -> Marks {
+    pub(crate) fn is_between(self, first: u8, last: u8) -> Marks {
         // With `last` moved to the greatest signed byte, one comparison checks both ends.
         let shift = i8::MAX as u8 - last;
         Chunk(self.0 + i8x16::splat(shift.cast_signed())).is_after(first + shift - 1)
@@ -154,6 +160,34 @@ impl Chunk {
     #[inline(always)]
     fn with_bits(self, bits: u8) -> Chunk {
         Chunk(self.0 | i8x16::splat(bits.cast_signed()))
+    }
+}
+
+/// Two chunks, one after the other.
+#[derive(Clone, Copy)]
+pub(crate) struct Pair([Chunk; 2]);
+
+impl Pair {
+    pub(crate) const LEN: usize = 2 * Chunk::LEN;
+
+    #[inline(always)]
+    pub(crate) fn new(bytes: &[u8; Pair::LEN]) -> Pair {
+        let halves = bytes.as_chunks().0;
+        Pair([Chunk::new(&halves[0]), Chunk::new(&halves[1])])
+    }
+
+    /// The position of the first `byte`, or [`Pair::LEN`] if there is none.
+    #[inline(always)]
+    pub(crate) fn find(self, byte: u8) -> usize {
+        let [low, high] = self.0;
+        (low.is(byte).bits() | high.is(byte).bits() << Chunk::LEN).trailing_zeros() as usize
+    }
+
+    /// How many of the first bytes are the same in `other`.
+    #[inline(always)]
+    pub(crate) fn common_len(self, other: Pair) -> usize {
+        let bits = |half: usize| self.0[half].agrees(other.0[half]).bits();
+        (!u64::from(bits(0) | bits(1) << Chunk::LEN)).trailing_zeros() as usize
     }
 }
 
@@ -166,7 +200,7 @@ impl Marks {
 
     /// How many of the first bytes are marked.
     #[inline(always)]
-    fn run(self) -> usize {
+    pub(crate) fn run(self) -> usize {
         self.bits().trailing_ones() as usize
     }
 

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{Attr, AttrId, Body, OpId, SharedText, Stretch, ValueId, index_of, limits};
+use shardwright_ir::{
+    Attr, AttrId, Body, OpId, Pooled, SharedText, Stretch, ValueId, index_of, limits,
+};
 
 use crate::parse::leading_string;
 use crate::{Aliases, Releases};
@@ -24,28 +26,8 @@ pub struct Parsed {
 /// What the text only implies, such as a terminator, is at the op that implies it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SourceMap {
-    pub(crate) ops: Vec<Span>,
-    pub(crate) values: Vec<Span>,
-}
-
-/// A range of bytes in half the room.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Span {
-    start: u32,
-    len: u32,
-}
-
-impl Span {
-    fn range(self) -> Range<usize> {
-        self.start as usize..self.start as usize + self.len as usize
-    }
-}
-
-impl From<Range<usize>> for Span {
-    #[inline]
-    fn from(range: Range<usize>) -> Span {
-        Span { start: range.start as u32, len: range.len() as u32 }
-    }
+    pub(crate) ops: Vec<Pooled>,
+    pub(crate) values: Vec<Pooled>,
 }
 
 impl SourceMap {
@@ -65,8 +47,8 @@ impl SourceMap {
         for (spans, range) in [(&mut self.ops, stretch.ops()), (&mut self.values, stretch.values())]
         {
             for index in range {
-                let Span { start, len } = spans[index];
-                spans.push(Span { start: moved(start as usize) as u32, len });
+                let (start, len) = (moved(spans[index].range().start), spans[index].len());
+                spans.push(Pooled::between(start, start + len));
             }
         }
     }

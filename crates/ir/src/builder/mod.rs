@@ -11,9 +11,10 @@ use std::sync::Arc;
 use la_arena::Arena;
 use rustc_hash::FxHashMap;
 
+use crate::body::Lineage;
 use crate::{
-    AttrId, Block, BlockId, Body, Definition, Name, Op, OpId, OpKind, Pooled, Region, RegionId,
-    Table, TypeId, Value, ValueId, id_at,
+    AttrId, Block, BlockId, Body, Definition, Hint, Name, Op, OpId, OpKind, Pooled, Region,
+    RegionId, Table, TypeId, Value, ValueId, id_at,
 };
 
 pub use repeat::{Mark, Stretch};
@@ -50,12 +51,18 @@ impl Default for Builder {
 impl Builder {
     /// A builder in which the types, attributes and names of `source` keep their ids.
     pub fn extending(source: &Body) -> Builder {
-        let mut builder = Builder::with_table(Table::extending(&source.table));
+        const MOST_INTERNED: usize = 64;
+        let mut table = Table::extending(&source.table);
+        // A pass makes about one type for each that it reads.
+        let types = source.table.type_count() - TypeId::SHARDING.index();
+        table.reserve(types.min(MOST_INTERNED), (types + source.op_count() / 8).min(MOST_INTERNED));
+        let mut builder = Builder::with_table(table);
         builder.reserve(source.op_count());
         builder
     }
 
-    fn with_table(table: Table) -> Builder {
+    /// A builder that adds to `table`.
+    pub fn with_table(table: Table) -> Builder {
         let mut builder = Builder {
             body: Body::<()>::default().with_table(|()| table),
             open: Vec::new(),
@@ -78,14 +85,12 @@ impl Builder {
         reserve(&mut body.regions, regions);
         self.pending.reserve(ops);
         body.op_pool.reserve(ops);
-        body.origins.reserve(ops);
-        body.twins.0.reserve(ops);
-        body.locations.reserve(ops);
+        body.lineage.reserve(ops);
         body.names.reserve(values);
         body.value_pool.reserve(5 * ops / 2);
         body.block_pool.reserve(regions);
         body.region_pool.reserve(regions);
-        body.table.reserve(ops);
+        body.table.reserve_text(4 * ops);
     }
 
     /// The table, to add types, attributes and names to.
@@ -106,15 +111,18 @@ impl Builder {
     }
 
     /// Adds an argument to the current block.
+    #[inline]
     pub fn add_argument(&mut self, ty: TypeId) -> ValueId {
         self.add_argument_at(self.open.len() - 1, ty)
     }
 
     /// Adds an argument to the outermost open block: a value that the body takes from outside.
+    #[inline]
     pub fn add_import(&mut self, ty: TypeId) -> ValueId {
         self.add_argument_at(0, ty)
     }
 
+    #[inline]
     fn add_argument_at(&mut self, depth: usize, ty: TypeId) -> ValueId {
         let value = self.add_value(ty, Definition::Argument(self.open[depth].id));
         self.open[depth].arguments.push(value);
@@ -124,10 +132,12 @@ impl Builder {
     /// Ends the current block.
     pub fn close_block(&mut self) -> BlockId {
         let open = self.open.pop().expect("a block is open");
+        let ops = &self.pending[open.first_op..];
         self.body.blocks[open.id] = Block {
-            arguments: Pooled::append(&mut self.body.value_pool, open.arguments),
-            ops: Pooled::append(&mut self.body.op_pool, self.pending.drain(open.first_op..)),
+            arguments: Pooled::append(&mut self.body.value_pool, open.arguments.iter().copied()),
+            ops: Pooled::append(&mut self.body.op_pool, ops.iter().copied()),
         };
+        self.pending.truncate(open.first_op);
         open.id
     }
 
@@ -138,7 +148,7 @@ impl Builder {
 
     /// Makes a region of closed blocks.
     pub fn region(&mut self, blocks: &[BlockId]) -> RegionId {
-        let blocks = Pooled::append(&mut self.body.block_pool, blocks.iter().copied());
+        let blocks = append_few(&mut self.body.block_pool, blocks);
         self.body.regions.alloc(Region { blocks })
     }
 
@@ -149,6 +159,7 @@ impl Builder {
     }
 
     /// Adds an op to the current block.
+    #[inline]
     pub fn op(
         &mut self,
         kind: OpKind,
@@ -161,7 +172,7 @@ impl Builder {
         for &ty in result_types {
             self.add_value(ty, Definition::Result(id));
         }
-        self.add_op(kind, operands, first_result, attrs, regions)
+        self.add_op((kind, attrs), operands, first_result, regions, id)
     }
 
     /// Adds a [twin](Body::twin) of `model`, an op of this body. `operands` have the types of its
@@ -173,20 +184,18 @@ impl Builder {
         for result in self.body.results(model) {
             self.add_value(self.body.ty(result), Definition::Result(id));
         }
-        self.add_op(kind, operands, first_result, attrs, regions);
-        self.body.twins.0[id] = self.body.twin(model);
-        id
+        self.add_op((kind, attrs), operands, first_result, regions, self.body.twin(model))
     }
 
     /// Adds an op whose results are the values from `first_result` on.
     #[inline(always)]
     fn add_op(
         &mut self,
-        kind: OpKind,
+        (kind, attrs): (OpKind, AttrId),
         operands: &[ValueId],
         first_result: usize,
-        attrs: AttrId,
         regions: &[RegionId],
+        twin: OpId,
     ) -> OpId {
         let id = self.body.ops.alloc(Op {
             kind,
@@ -195,9 +204,8 @@ impl Builder {
             results: Pooled::between(first_result, self.body.values.len()),
             regions: append_few(&mut self.body.region_pool, regions),
         });
-        self.body.origins.push(self.origin.unwrap_or(id));
-        self.body.twins.0.push(id);
-        self.body.locations.push(self.location);
+        let origin = self.origin.unwrap_or(id);
+        self.body.lineage.push(Lineage { origin, twin: Hint(twin), location: self.location });
         self.pending.push(id);
         id
     }
@@ -234,13 +242,13 @@ impl Builder {
 
     /// Adds or replaces an attribute of an op that is already written, and that no later op repeats.
     pub fn set_attr(&mut self, op: OpId, key: crate::Key, attr: AttrId) {
-        self.body.twins.0[op] = op;
+        self.body.lineage[op].twin = Hint(op);
         self.body.ops[op].attrs = self.body.table.updated(self.body.ops[op].attrs, &[(key, attr)]);
     }
 
     /// Sets the location of an op that is already written.
     pub fn set_location(&mut self, op: OpId, location: AttrId) {
-        self.body.locations[op] = location;
+        self.body.lineage[op].location = location;
     }
 
     /// Sets the location of a block argument.
@@ -269,10 +277,13 @@ impl Builder {
 
     #[inline]
     fn add_value(&mut self, ty: TypeId, definition: Definition) -> ValueId {
-        if let Some(stem) = &mut self.stem {
-            stem.step += 1;
-        }
-        self.body.names.push(self.stem.unwrap_or_default());
+        match &mut self.stem {
+            Some(stem) => {
+                stem.step += 1;
+                self.body.names.push(*stem)
+            }
+            None => self.body.names.push(Name::default()),
+        };
         self.body.values.alloc(Value { ty, definition })
     }
 }
@@ -318,9 +329,7 @@ impl<T> Body<T> {
             region_pool: self.region_pool,
             root: self.root,
             names: self.names,
-            origins: self.origins,
-            twins: self.twins,
-            locations: self.locations,
+            lineage: self.lineage,
             argument_locations: self.argument_locations,
         }
     }

@@ -5,8 +5,10 @@ use std::ops::Range;
 use la_arena::Idx;
 
 use super::Builder;
+use crate::body::Lineage;
 use crate::{
-    AttrId, Block, Definition, Name, NameText, Op, OpId, Region, Value, ValueId, id_at, index_of,
+    AttrId, Block, Definition, Hint, Name, NameText, Op, OpId, Region, Value, ValueId, id_at,
+    index_of,
 };
 
 /// How much a [`Builder`] has written.
@@ -106,7 +108,7 @@ impl Builder {
         }
         for (old, new) in stretch.ops().map(id_at).zip((first..).map(id_at)) {
             if body.regions(old).is_empty() && body.ops[old].attrs == body.ops[new].attrs {
-                body.twins.0[new] = body.twin(old);
+                body.lineage[new].twin = Hint(body.twin(old));
             }
         }
         region
@@ -146,9 +148,8 @@ impl Builder {
                 regions: op.regions.moved(now.region_pool - start.region_pool),
                 ..*op
             });
-            body.origins.push(new);
-            body.twins.0.push(new);
-            body.locations.push(body.locations[old]);
+            let location = body.lineage[old].location;
+            body.lineage.push(Lineage { origin: new, twin: Hint(new), location });
         }
         for old in start.blocks..end.blocks {
             let Block { arguments, ops } = body.blocks[id_at(old as usize)];

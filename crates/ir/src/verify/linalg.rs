@@ -59,6 +59,13 @@ pub(super) fn index(site: Site, parent: Option<Site>) -> Check {
     site.dimension(Key::DIM, loops).map(drop)
 }
 
+/// Whether each index of a structured op is a loop's own or 0, so that no size is computed.
+pub(super) fn only_compares_sizes(site: Site) -> bool {
+    let is_plain = |index: &_| matches!(index, AffineExpr::Dim(_) | AffineExpr::Constant(0));
+    structured::loops(site.body, site.op)
+        .is_some_and(|loops| loops.maps.iter().all(|map| map.results.iter().all(is_plain)))
+}
+
 fn structured_op(site: Site) -> Check {
     let (kind, operands) = (site.kind(), site.operands());
     let (inputs, inits) = structured::inputs_and_inits(site.body, site.op);

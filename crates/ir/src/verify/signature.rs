@@ -2,42 +2,24 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
-
 use super::forms::{Class, Need, form};
 use super::site::{Check, Site, ensure};
 use super::types::{Shown, check_limits};
 use super::{arith, control, linalg, shard, tensor, tosa};
-use crate::{Attr, Body, Family, Scalar, SignatureKey, Table, Type, TypeId};
+use crate::{Attr, Body, Family, Scalar, Table, Type, TypeId};
 
-/// Remembers which types and signatures have passed.
+/// Remembers which types have passed.
 pub(super) struct Signatures {
-    /// Only of ops with regions. Any other that repeats a signature is known as a twin.
-    passed: FxHashSet<SignatureKey>,
     /// Whether each type is known to be within the limits.
     is_within_limits: Vec<bool>,
 }
 
 impl Signatures {
     pub(super) fn for_body(body: &Body) -> Signatures {
-        let is_within_limits = vec![false; body.table().type_count()];
-        Signatures { passed: FxHashSet::default(), is_within_limits }
+        Signatures { is_within_limits: vec![false; body.table().type_count()] }
     }
 
-    #[inline]
     pub(super) fn check(&mut self, site: Site) -> Check {
-        if site.body.regions(site.op).is_empty() {
-            return self.check_new(site);
-        }
-        let key = site.body.signature_key(site.op);
-        if !key.is_some_and(|key| self.passed.contains(&key)) {
-            self.check_new(site)?;
-            self.passed.extend(key);
-        }
-        Ok(())
-    }
-
-    fn check_new(&mut self, site: Site) -> Check {
         for value in site.operands().iter().copied().chain(site.body.results(site.op)) {
             let ty = site.body.ty(value);
             if !self.is_within_limits[ty.index()] {

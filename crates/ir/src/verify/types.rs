@@ -6,7 +6,21 @@ use super::site::{Check, ensure, show_size};
 use crate::{DYNAMIC, Scalar, Shaped, Table, Type, TypeId, limits};
 
 /// `ty` is within the limits.
+#[inline]
 pub(super) fn check_limits(table: &Table, ty: TypeId) -> Check {
+    // Most types are so small that a glance at them is enough.
+    const SMALL: u32 = limits::ELEMENTS.ilog2() / 4;
+    let is_small = |it: &Shaped| {
+        let sizes = it.shape.iter().fold(0, |bits, size| bits | size);
+        it.element.is_common() && it.shape.len() <= 4 && sizes >> SMALL == 0
+    };
+    if ty.is_common() || table.tensor(ty).is_some_and(is_small) {
+        return Ok(());
+    }
+    check_any(table, ty)
+}
+
+fn check_any(table: &Table, ty: TypeId) -> Check {
     match &table[ty] {
         Type::Tensor(shaped) | Type::Vector(shaped) => {
             let (rank, most) = (shaped.shape.len(), limits::RANK);

@@ -94,9 +94,9 @@ impl<'a> Parser<'a> {
     }
 
     fn attribute_list(&mut self) -> Parse<AttrId> {
-        let mut items = Vec::new();
+        let mut items = SmallVec::<[_; 8]>::new();
         self.list(b"[]", |parser| parser.attribute().map(|item| items.push(item)))?;
-        Ok(self.intern(Attr::List(items.into())))
+        Ok(self.out.table_mut().list(&items))
     }
 
     fn symbol_reference(&mut self) -> Parse<Attr> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Parser;
 use crate::SyntaxError;
-use crate::chunk::{Chunk, Padded};
+use crate::chunk::{Chunk, Marks, Padded};
 use crate::error::Parse;
 
 /// Which bytes are letters, digits or among `others`.
@@ -38,10 +38,35 @@ pub(super) fn is_name(byte: u8) -> bool {
 /// Where the name that starts at `at`, after its sigil, ends.
 #[inline(always)]
 pub(super) fn name_end(bytes: &Padded, at: usize) -> usize {
-    match bytes.window::<{ Chunk::LEN }>(at)[0] {
-        b'0'..=b'9' => bytes.run_end(at, Chunk::is_digit),
-        _ => bytes.run_end(at, |chunk| chunk.is_word() | chunk.is(b'-')),
+    let window = bytes.window(at);
+    match name_len(window) {
+        Chunk::LEN => long_name_end(bytes, at),
+        len => at + len,
     }
+}
+
+/// The length of the name that `bytes` start with, as far as they show it.
+#[inline(always)]
+pub(super) fn name_len(bytes: &[u8; Chunk::LEN]) -> usize {
+    let chunk = Chunk::new(bytes);
+    // A look at the first byte alone would make the compiler load the chunk in parts.
+    match chunk.is_digit().run() {
+        0 => name_bytes(chunk).run(),
+        digits => digits,
+    }
+}
+
+#[inline(never)]
+fn long_name_end(bytes: &Padded, at: usize) -> usize {
+    match bytes[at] {
+        b'0'..=b'9' => bytes.run_end(at + Chunk::LEN, Chunk::is_digit),
+        _ => bytes.run_end(at + Chunk::LEN, name_bytes),
+    }
+}
+
+#[inline(always)]
+fn name_bytes(chunk: Chunk) -> Marks {
+    chunk.is_word() | chunk.is(b'-')
 }
 
 impl<'a> Parser<'a> {

@@ -44,7 +44,13 @@ impl<'a> Parser<'a> {
     }
 
     fn parameters(&mut self, op: &mut Draft<'a>) -> Parse<(Types, Arguments)> {
-        let (mut types, mut arguments, mut attrs) = (Types::new(), Arguments::new(), Vec::new());
+        /// About what `%name: tensor<2x3xf32>, ` takes.
+        const BYTES_PER_PARAMETER: usize = 24;
+        const MOST_RESERVED: usize = 64;
+        let room = (self.rest().len() / BYTES_PER_PARAMETER).min(MOST_RESERVED);
+        let (mut types, mut arguments) =
+            (Types::with_capacity(room), Arguments::with_capacity(room));
+        let mut attrs = Vec::with_capacity(room);
         self.list(b"()", |parser| {
             let name = if parser.peek() == b'%' { Some(parser.new_name()?) } else { None };
             if !types.is_empty() && name.is_some() == arguments.is_empty() {
@@ -82,13 +88,14 @@ impl<'a> Parser<'a> {
         Ok(types)
     }
 
+    #[inline]
     fn optional_dictionary(&mut self) -> Parse<AttrId> {
         if self.peek() == b'{' { self.dictionary() } else { Ok(AttrId::EMPTY) }
     }
 
     fn set_dictionaries(&mut self, op: &mut Draft<'a>, key: Key, dictionaries: Vec<AttrId>) {
         if dictionaries.iter().any(|&dictionary| dictionary != AttrId::EMPTY) {
-            op.entries.push((key, self.intern(Attr::List(dictionaries.into()))));
+            op.entries.push((key, self.out.table_mut().list(&dictionaries)));
         }
     }
 }

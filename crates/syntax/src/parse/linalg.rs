@@ -23,6 +23,9 @@ impl<'a> Parser<'a> {
             self.expect(b'=')?;
             self.attributes_or_alias(op)?;
         }
+        // A pattern of the head brings all its attributes before those of the region.
+        op.dictionary = self.all_attributes(op);
+        op.entries.clear();
         op.head_end = Some(self.start());
         self.region(op, Entry::default())?;
         op.results = self.arrow_types()?;

@@ -131,9 +131,8 @@ impl<'a> Parser<'a> {
             _ => !is_signed || scalar.int_value(bits) >= 0,
         };
         scalar.parse(text).filter(fits).ok_or_else(|| {
-            let mut message = String::from("this number is no value of type `");
-            crate::print::write_scalar(&mut message, scalar);
-            SyntaxError::at(span, message + "`")
+            let ty = crate::print::scalar_text(scalar);
+            SyntaxError::at(span, format!("this number is no value of type `{ty}`"))
         })
     }
 

@@ -23,13 +23,14 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{Attr, AttrId, Builder, SharedText, TypeId, limits};
+use shardwright_ir::{Attr, AttrId, Builder, SharedText, Table, TypeId, limits};
 
 use crate::chunk::Padded;
 use crate::error::Parse;
 use crate::{Aliases, File, Parsed, Releases, SourceMap, SyntaxError};
 pub(crate) use cursor::is_word;
 pub(crate) use literal::{hex_byte, leading_string};
+use pattern::Library;
 
 /// Reads a run of statements from a function or a module, or all the blocks of a function.
 ///
@@ -37,16 +38,27 @@ pub(crate) use literal::{hex_byte, leading_string};
 /// module may have an empty body, which is one block without ops. (In generic form that block needs
 /// its label, because a function without a block is a declaration.)
 pub fn parse_ops(text: &SharedText, aliases: &Aliases) -> Result<Parsed, SyntaxError> {
+    let mut library = Library::take(text, aliases);
+    let parsed = parse_ops_with(text, aliases, &mut library);
+    let Some(library) = library else { return parsed };
+    library.put_back();
+    parsed.or_else(|_| parse_ops_with(text, aliases, &mut None))
+}
+
+fn parse_ops_with(
+    text: &SharedText,
+    aliases: &Aliases,
+    library: &mut Option<Box<Library>>,
+) -> Result<Parsed, SyntaxError> {
     /// Fewer than most ops take, so that the arenas seldom grow.
     const BYTES_PER_OP: usize = 80;
     const MOST_RESERVED: usize = 1 << 15;
     /// The head of a function is little else than types.
     const BYTES_PER_TYPE: usize = 24;
-    const MOST_TYPES: usize = 56;
-    let mut out = Builder::default();
+    const MOST_TYPES: usize = 64;
     let ops = (text.len() / BYTES_PER_OP).min(MOST_RESERVED);
     let types = (text.len() / BYTES_PER_TYPE).min(MOST_TYPES);
-    out.table_mut().reserve_types(types);
+    let mut out = Builder::with_table(Table::with_capacity(types, (ops / 3).min(MOST_TYPES)));
     out.reserve(ops);
     let mut parser = Parser::new(text, Cow::Borrowed(aliases), &mut out);
     parser.map.ops.reserve(ops);
@@ -56,7 +68,10 @@ pub fn parse_ops(text: &SharedText, aliases: &Aliases) -> Result<Parsed, SyntaxE
     parser.regions.reserve(ops / 8);
     parser.twins.reserve(ops);
     parser.known_types.reserve(types);
-    let blocks = parser.root_blocks().map_err(|error| *error)?;
+    parser.patterns.library = library.take();
+    let blocks = parser.root_blocks();
+    *library = parser.patterns.library.take();
+    let blocks = blocks.map_err(|error| *error)?;
     let Parser { map, releases, .. } = parser;
     Ok(Parsed { body: out.finish_with(&blocks), map, releases })
 }
@@ -104,7 +119,7 @@ struct Parser<'a> {
     /// The bytes that writing out aliases has added so far.
     expanded: usize,
     /// What texts that were read before stand for. Programs repeat few types and attributes often.
-    known_types: FxHashMap<types::TypeText, TypeId>,
+    known_types: types::KnownTypes,
     known_attrs: FxHashMap<&'a str, Typed>,
 }
 
@@ -128,7 +143,7 @@ impl<'a> Parser<'a> {
             twins: twins::Twins::default(),
             depth: 0,
             expanded: 0,
-            known_types: FxHashMap::default(),
+            known_types: types::KnownTypes::default(),
             known_attrs: FxHashMap::default(),
         }
     }
@@ -164,7 +179,7 @@ impl<'a> Parser<'a> {
         result.map_err(|error| Box::new(SyntaxError { span, ..*error }))
     }
 
-    #[inline]
+    #[inline(always)]
     fn intern(&mut self, attr: Attr) -> AttrId {
         self.out.table_mut().intern_attr(attr)
     }

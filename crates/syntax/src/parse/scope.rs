@@ -1,15 +1,13 @@
 //! The names of values.
 
-use std::collections::hash_map::Entry;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-use shardwright_ir::{Name, OpId, Scalar, TypeId, ValueId};
+use shardwright_ir::{DenseMap, Name, OpId, Scalar, TypeId, ValueId};
 
 use super::Parser;
 use super::cursor::name_end;
-use crate::chunk::{mix, prefix};
+use crate::chunk::prefix;
 use crate::error::Parse;
 use crate::{SyntaxError, type_text};
 
@@ -57,14 +55,16 @@ impl ValueKey {
 impl Hash for ValueKey {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(mix(self.member.into(), self.name.into()));
+        const SPREAD: u64 = 0xD6E8_FEB8_6659_FD93;
+        state.write_u64(self.name.wrapping_add(u64::from(self.member).wrapping_mul(SPREAD)));
     }
 }
 
 /// The values that can be named at this point of a function or a module.
 #[derive(Default)]
 pub(super) struct Scope {
-    values: FxHashMap<ValueKey, Binding>,
+    /// A name that has been forgotten stands for `None`.
+    values: DenseMap<ValueKey, Option<Binding>>,
     /// The names defined in the open regions, to forget when their region ends.
     defined: Vec<ValueKey>,
     /// The uses that got a stand-in.
@@ -96,7 +96,12 @@ impl Scope {
     /// What the name stands for, if anything.
     #[inline]
     pub(super) fn value(&self, key: &ValueKey) -> Option<ValueId> {
-        self.values.get(key).map(|binding| binding.value)
+        self.binding(key).map(|binding| binding.value)
+    }
+
+    #[inline(always)]
+    fn binding(&self, key: &ValueKey) -> Option<Binding> {
+        *self.values.get(key)?
     }
 
     pub(super) fn reserve(&mut self, values: usize) {
@@ -165,23 +170,42 @@ impl Parser<'_> {
 
     #[inline(always)]
     pub(super) fn name_value(&mut self, value: ValueId, mention: Mention) {
-        let base = self.out.table_mut().add_text(&self.text[mention.at + 1..mention.span().end]);
+        let span = mention.span();
+        let base = self.out.table_mut().add_text_at(self.text, span.start + 1..span.end);
         self.out.set_name(value, Name { member: mention.member, ..Name::new(base) });
-        while self.map.values.len() < self.out.value_count() {
-            self.map.values.push(mention.span().into());
+        // A value that has no place yet is the newest.
+        match self.map.values.get_mut(shardwright_ir::index_of(value)) {
+            Some(place) => *place = span.into(),
+            None => self.map.values.push(span.into()),
         }
-        self.map.values[shardwright_ir::index_of(value)] = mention.span().into();
+        debug_assert_eq!(self.map.values.len(), self.out.value_count());
     }
 
-    /// Names the results of `op`. Each name stands for a number of them.
+    /// Records that `op`, which is the newest, has its name at `span`, and names its results.
+    /// Each of the `names` stands for a number of them.
     #[inline(always)]
-    pub(super) fn define_results(
+    pub(super) fn place_and_name(
         &mut self,
         op: OpId,
-        names: impl Iterator<Item = (Mention, u32)>,
+        span: Range<usize>,
+        names: &[(Mention, u32)],
     ) -> Parse {
+        match *names {
+            [(name, 1)] if self.map.ops.len() == shardwright_ir::index_of(op) => {
+                self.map.ops.push(span.into());
+                self.define(name, self.out.result(op))
+            }
+            _ => {
+                self.place(span);
+                self.define_results(op, names)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn define_results(&mut self, op: OpId, names: &[(Mention, u32)]) -> Parse {
         let mut results = self.out.results(op);
-        for (name, count) in names {
+        for &(name, count) in names {
             for (member, value) in (0..count).zip(&mut results) {
                 self.define(name.with_member(member), value)?;
             }
@@ -189,7 +213,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn define(&mut self, mention: Mention, value: ValueId) -> Parse {
         self.name_value(value, mention);
         let key = self.key(mention);
@@ -197,14 +221,10 @@ impl Parser<'_> {
             self.scope.defined.push(key);
         }
         let binding = Binding { value, state: State::Defined };
-        let earlier = match self.scope.values.entry(key) {
-            Entry::Occupied(mut entry) => entry.insert(binding),
-            Entry::Vacant(entry) => {
-                entry.insert(binding);
-                return Ok(());
-            }
-        };
-        self.redefine(mention, value, earlier)
+        match self.scope.values.insert(key, Some(binding)).flatten() {
+            Some(earlier) => self.redefine(mention, value, earlier),
+            None => Ok(()),
+        }
     }
 
     #[cold]
@@ -233,9 +253,9 @@ impl Parser<'_> {
     #[inline(always)]
     pub(super) fn resolve(&mut self, mention: Mention, ty: TypeId) -> Parse<ValueId> {
         let key = self.key(mention);
-        match self.scope.values.get(&key) {
-            Some(&Binding { value, .. }) => self.check_type(mention, value, ty).map(|()| value),
-            None => self.first_use(mention, ty),
+        match self.scope.binding(&key) {
+            Some(Binding { value, .. }) => self.check_type(mention, value, ty).map(|()| value),
+            None => self.first_use(mention, key, ty),
         }
     }
 
@@ -258,10 +278,9 @@ impl Parser<'_> {
     }
 
     #[inline(never)]
-    fn first_use(&mut self, mention: Mention, ty: TypeId) -> Parse<ValueId> {
-        let key = self.key(mention);
+    fn first_use(&mut self, mention: Mention, key: ValueKey, ty: TypeId) -> Parse<ValueId> {
         if mention.member > 0
-            && let Some(first) = self.scope.values.get(&ValueKey { member: 0, ..key })
+            && let Some(first) = self.scope.binding(&ValueKey { member: 0, ..key })
             && first.state == State::Defined
         {
             let message = format!(
@@ -279,7 +298,7 @@ impl Parser<'_> {
             self.out.forward(ty)
         };
         self.name_value(value, mention);
-        self.scope.values.insert(key, Binding { value, state });
+        self.scope.values.insert(key, Some(Binding { value, state }));
         Ok(value)
     }
 
@@ -287,8 +306,8 @@ impl Parser<'_> {
     pub(super) fn settle_early_uses(&mut self) -> Parse {
         for mention in std::mem::take(&mut self.scope.early_uses) {
             let key = self.key(mention);
-            let binding = self.scope.values.get(&key);
-            let Some(&Binding { value: stand_in, .. }) =
+            let binding = self.scope.binding(&key);
+            let Some(Binding { value: stand_in, .. }) =
                 binding.filter(|binding| binding.state != State::Defined)
             else {
                 continue;
@@ -314,7 +333,7 @@ impl Parser<'_> {
         let first = self.scope.defined.len();
         let result = self.nested(read)?;
         for key in self.scope.defined.drain(first..) {
-            self.scope.values.remove(&key);
+            self.scope.values.insert(key, None);
         }
         (self.scope.region_start, self.scope.is_unordered) = outer;
         Ok(result)

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use shardwright_ir::structured::has_implicit_body;
 use shardwright_ir::{
-    Attr, AttrId, IntPredicate, Key, OpId, OpKind, RegionId, Scalar, ValueId, id_at,
+    Attr, AttrId, IntPredicate, Key, OpId, OpKind, RegionId, Scalar, TypeId, ValueId, id_at,
 };
 use smallvec::SmallVec;
 
@@ -70,25 +70,28 @@ pub(super) fn check_names(names: &[(Mention, u32)], results: usize, span: &Range
         let (results, names) = (counted(results, "result"), counted(named, "name"));
         SyntaxError::at(span.clone(), format!("the op has {results} for {names}"))
     }
-    let named: usize = names.iter().map(|name| name.1 as usize).sum();
+    let named = match *names {
+        [(_, count)] => count as usize,
+        _ => names.iter().map(|name| name.1 as usize).sum(),
+    };
     if named == results || named == 0 { Ok(()) } else { Err(mismatch(results, named, span)) }
 }
 
 impl<'a> Parser<'a> {
     pub(super) fn statement(&mut self) -> Parse {
-        let (written, mut names) = (self.patterns.written.len(), Names::new());
-        if self.peek() == b'%' {
-            let (start, end) = (self.at, name_end(&self.bytes, self.at + 1));
-            // Nearly every statement starts with one name, spaced like this.
-            if end > start + 1 && self.bytes.window(end) == b" = " {
-                names = Names::from_buf_and_len([(Mention::new(start..end, 0), 1); 2], 1);
-                self.at = end + " = ".len();
-            } else {
-                self.separated(|parser| parser.result_name().map(|name| names.push(name)))?;
-                self.expect(b'=')?;
+        let written = self.patterns.written.len();
+        let (one, any);
+        let names: &[_] = match self.only_name() {
+            Some(name) => {
+                one = [(name, 1)];
+                &one
             }
-        }
-        let op = match self.known_statement(&names)? {
+            None => {
+                any = self.result_names()?;
+                &any
+            }
+        };
+        let op = match self.known_statement(names)? {
             Ok(op) => op,
             Err(novel) => self.novel_statement(novel, names)?,
         };
@@ -99,12 +102,36 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    /// `%name = `, with which nearly every statement starts, if it is next.
+    #[inline(always)]
+    fn only_name(&mut self) -> Option<Mention> {
+        (self.byte(self.at) == b'%').then_some(())?;
+        let (start, end) = (self.at, name_end(&self.bytes, self.at + 1));
+        (end > start + 1 && self.bytes.window(end) == b" = ").then_some(())?;
+        self.at = end + " = ".len();
+        Some(Mention::new(start..end, 0))
+    }
+
     #[inline(never)]
-    fn novel_statement(&mut self, novel: Novel, names: Names) -> Parse<OpId> {
+    fn result_names(&mut self) -> Parse<Names> {
+        let mut names = Names::new();
+        if self.peek() == b'%' {
+            self.separated(|parser| parser.result_name().map(|name| names.push(name)))?;
+            self.expect(b'=')?;
+        }
+        Ok(names)
+    }
+
+    #[inline(never)]
+    pub(super) fn novel_statement(
+        &mut self,
+        novel: Novel,
+        names: &[(Mention, u32)],
+    ) -> Parse<OpId> {
         let mut op = Draft {
             kind: OpKind::Unknown,
             span: 0..0,
-            names,
+            names: Names::from_slice(names),
             operands: SmallVec::new(),
             results: Types::new(),
             entries: Entries::new(),
@@ -266,12 +293,14 @@ impl<'a> Parser<'a> {
         let attrs = self.all_attributes(op);
         let region = op.regions.first().copied().zip(op.region_model);
         let id = if op.successors.is_empty() && op.regions.len() == region.iter().len() {
-            self.repeatable_op((op.kind, attrs), &operands, &op.results, region)
+            let mut types = SmallVec::<[TypeId; 8]>::new();
+            operands.iter().for_each(|&operand| types.push(self.out.ty(operand)));
+            op.results.iter().for_each(|&ty| types.push(ty));
+            self.repeatable_op((op.kind, attrs), &operands, &types, region)
         } else {
             self.out.op(op.kind, &operands, &op.results, attrs, &op.regions)
         };
-        self.place(op.span.clone());
-        self.define_results(id, op.names.iter().copied())?;
+        self.place_and_name(id, op.span.clone(), &op.names)?;
         if !op.successors.is_empty() {
             self.labels.branches.push((id, std::mem::take(&mut op.successors)));
         }

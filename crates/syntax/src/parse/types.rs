@@ -2,44 +2,71 @@
 
 use std::hash::{Hash, Hasher};
 
-use shardwright_ir::{Scalar, Shape, Shaped, SharedText, Type, TypeId};
+use shardwright_ir::{DenseMap, Scalar, Shape, Shaped, SharedText, Type, TypeId};
 use smallvec::SmallVec;
 
 use super::Parser;
-use crate::chunk::{Chunk, mix, prefix};
+use crate::chunk::Pair;
 use crate::error::Parse;
 use crate::{Release, Releases, SyntaxError};
 
 pub(super) type Types = SmallVec<[TypeId; 4]>;
 
+/// What the texts of short types stand for.
+#[derive(Default)]
+pub(super) struct KnownTypes(DenseMap<TypeText, KnownType>);
+
+#[derive(Clone, Copy)]
+pub(super) struct KnownType {
+    pub(super) ty: TypeId,
+    /// The element type, if it is a ranked tensor.
+    pub(super) element: Option<TypeId>,
+}
+
 /// The text of a short type, and then zeros.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct TypeText([u128; 2]);
+struct TypeText([u64; 4]);
 
-impl TypeText {
-    const LONGEST: usize = 2 * Chunk::LEN;
-
-    #[inline(always)]
-    fn new(text: &[u8; TypeText::LONGEST], len: usize) -> TypeText {
-        let halves = text.as_chunks().0;
-        TypeText([prefix(&halves[0], len), prefix(&halves[1], len.saturating_sub(Chunk::LEN))])
+impl KnownTypes {
+    pub(super) fn reserve(&mut self, types: usize) {
+        self.0.reserve(types);
     }
 
-    /// The length up to and with the first `>`, or 0 if there is none.
+    /// The type that `text` starts with and its length, if it is known and ends with the first `>`.
     #[inline(always)]
-    fn bracketed_len(text: &[u8; TypeText::LONGEST]) -> usize {
-        let closers = |half: usize| Chunk::new(&text.as_chunks().0[half]).is(b'>').bits();
-        match closers(0) | closers(1) << Chunk::LEN {
-            0 => 0,
-            bits => bits.trailing_zeros() as usize + 1,
-        }
+    pub(super) fn bracketed(&self, text: &[u8; Pair::LEN]) -> Option<(KnownType, usize)> {
+        let len = bracketed_len(text);
+        Some((*self.0.get(&TypeText::new(text, len))?, len))
+    }
+}
+
+/// The length up to and with the first `>`, or 0 if there is none.
+#[inline(always)]
+fn bracketed_len(text: &[u8; Pair::LEN]) -> usize {
+    Some(Pair::new(text).find(b'>') + 1).filter(|&len| len <= Pair::LEN).unwrap_or(0)
+}
+
+impl TypeText {
+    #[inline(always)]
+    fn new(text: &[u8; Pair::LEN], len: usize) -> TypeText {
+        static MASKS: [u8; 2 * Pair::LEN] = {
+            let mut masks = [0; _];
+            *masks.first_chunk_mut().unwrap() = [u8::MAX; Pair::LEN];
+            masks
+        };
+        let word = |bytes: &[u8], index: usize| u64::from_le_bytes(bytes.as_chunks().0[index]);
+        let mask = &MASKS[Pair::LEN - len..][..Pair::LEN];
+        TypeText(std::array::from_fn(|index| word(text, index) & word(mask, index)))
     }
 }
 
 impl Hash for TypeText {
-    #[inline]
+    #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.0.into_iter().fold(0, mix));
+        // The first word is `tensor<` and a digit, and the last is mostly zero.
+        let [first, second, third, last] = self.0;
+        state.write_u64(second);
+        state.write_u64(third ^ last.rotate_left(4) ^ first.rotate_left(12));
     }
 }
 
@@ -84,6 +111,25 @@ fn word_type(word: &str) -> Option<Type> {
     }
 }
 
+/// The scalar type that `text` starts with, if it is in every table, and the rest of the text.
+#[inline(always)]
+fn common_scalar(text: &[u8]) -> Option<(TypeId, &[u8])> {
+    let (scalar, rest) = match text {
+        [b'f', b'3', b'2', rest @ ..] => (Scalar::F32, rest),
+        [b'f', b'1', b'6', rest @ ..] => (Scalar::F16, rest),
+        [b'f', b'6', b'4', rest @ ..] => (Scalar::F64, rest),
+        [b'b', b'f', b'1', b'6', rest @ ..] => (Scalar::Bf16, rest),
+        [b'i', b'6', b'4', rest @ ..] => (Scalar::Int(64), rest),
+        [b'i', b'3', b'2', rest @ ..] => (Scalar::Int(32), rest),
+        [b'i', b'1', b'6', rest @ ..] => (Scalar::Int(16), rest),
+        [b'i', b'8', rest @ ..] => (Scalar::Int(8), rest),
+        [b'i', b'1', rest @ ..] => (Scalar::Int(1), rest),
+        [b'i', b'n', b'd', b'e', b'x', rest @ ..] => (Scalar::Index, rest),
+        _ => return None,
+    };
+    Some((TypeId::of_common(scalar)?, rest))
+}
+
 /// Whether a type starts with `word`.
 pub(super) fn starts_type(word: &str) -> bool {
     matches!(word, "tensor" | "vector" | "memref" | "complex" | "tuple")
@@ -95,47 +141,60 @@ impl<'a> Parser<'a> {
         if self.peek() == b't' {
             return self.bracketed_type();
         }
+        if let Some((ty, rest @ [b' ' | b',' | b')' | b'\n', ..])) = common_scalar(self.rest()) {
+            self.at = self.text.len() - rest.len();
+            return Ok(ty);
+        }
         let name = if self.byte(self.at) == b'!' { self.at + 1 } else { self.at };
         let end = self.bytes.run_end(name, |chunk| chunk.is_word() | chunk.is(b'-'));
         match end - self.at {
             _ if self.byte(end) == b'<' => self.bracketed_type(),
-            len @ ..=TypeText::LONGEST => self.guessed_type(len),
+            len @ ..=Pair::LEN => self.guessed_type(len),
             _ => self.guessed_type(0),
         }
     }
 
     /// The type that starts here, which is quick if it ends with the first `>`.
     #[inline(always)]
-    pub(super) fn bracketed_type(&mut self) -> Parse<TypeId> {
-        self.guessed_type(TypeText::bracketed_len(self.bytes.window(self.at)))
+    fn bracketed_type(&mut self) -> Parse<TypeId> {
+        self.guessed_type(bracketed_len(self.bytes.window(self.at)))
     }
 
     /// The type that starts here, which is quick if the next `len` bytes were a whole type before.
     #[inline(always)]
     fn guessed_type(&mut self, len: usize) -> Parse<TypeId> {
         let guess = TypeText::new(self.bytes.window(self.at), len);
-        match self.known_types.get(&guess) {
-            Some(&ty) => {
+        match self.known_types.0.get(&guess) {
+            Some(&KnownType { ty, .. }) => {
                 self.at += len;
                 Ok(ty)
             }
-            None => self.unknown_type(guess, len),
+            None => self.plain_type().map_or_else(|| self.unknown_type(guess, len), Ok),
         }
     }
 
     #[inline(never)]
     fn unknown_type(&mut self, guess: TypeText, len: usize) -> Parse<TypeId> {
         let (start, written) = (self.at, self.patterns.written.len());
-        let ty = match self.plain_tensor() {
-            Some(ty) => ty,
-            None => self.nested(Self::new_type)?,
-        };
+        let ty = self.nested(Self::new_type)?;
         // The parts of a function type are not the types of values.
         self.patterns.written.truncate(written);
         if self.at == start + len {
-            self.known_types.insert(guess, ty);
+            let element = self.out.table().tensor(ty).map(|tensor| tensor.element);
+            self.known_types.0.insert(guess, KnownType { ty, element });
         }
         Ok(ty)
+    }
+
+    /// The type that starts here, if it is a [plain tensor](Parser::plain_tensor).
+    pub(super) fn plain_type(&mut self) -> Option<TypeId> {
+        let (start, window) = (self.at, self.bytes.window(self.at));
+        let text = TypeText::new(window, bracketed_len(window));
+        let (ty, element) = self.plain_tensor()?;
+        if self.at - start <= Pair::LEN {
+            self.known_types.0.insert(text, KnownType { ty, element: Some(element) });
+        }
+        Some(ty)
     }
 
     /// The type of an operand or a result, for which a pattern can have a hole.
@@ -147,33 +206,25 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads a type such as `tensor<2x3xf32>` if one is next: without spaces, with sizes of a few
-    /// digits, and with a scalar element type that was read before.
-    #[inline]
-    fn plain_tensor(&mut self) -> Option<TypeId> {
+    /// digits, and with a common element type, which is returned too.
+    #[inline(always)]
+    fn plain_tensor(&mut self) -> Option<(TypeId, TypeId)> {
         /// So many cannot overflow.
         const MOST_DIGITS: usize = 18;
-        let (mut rest, mut shape) = (self.rest().strip_prefix(TENSOR.as_bytes())?, Shape::new());
+        let (mut rest, mut shape) = (self.rest().strip_prefix(TENSOR.as_bytes())?, [0; 8]);
+        let mut rank = 0;
         while let [b'0'..=b'9', ..] = rest {
             let (mut size, before) = (0i64, rest.len());
             while let [digit @ b'0'..=b'9', after @ ..] = rest {
                 (size, rest) = (size.wrapping_mul(10).wrapping_add((digit - b'0').into()), after);
             }
             rest = rest.strip_prefix(b"x").filter(|_| before - rest.len() <= MOST_DIGITS)?;
-            shape.push(size);
+            *shape.get_mut(rank)? = size;
+            rank += 1;
         }
-        let start = self.text.len() - rest.len();
-        let window = self.bytes.window(start);
-        let len = TypeText::bracketed_len(window).checked_sub(1)?;
-        // The zeros that pad a text must not pass for a part of it.
-        window[..len].last().filter(|&&last| last != 0)?;
-        let element = *self.known_types.get(&TypeText::new(window, len))?;
-        matches!(self.out.table()[element], Type::Scalar(_)).then_some(())?;
-        self.at = start + len + 1;
-        Some(self.out.table_mut().intern_type(Type::Tensor(Shaped {
-            shape,
-            element,
-            encoding: None,
-        })))
+        let (element, [b'>', rest @ ..]) = common_scalar(rest)? else { return None };
+        self.at = self.text.len() - rest.len();
+        Some((self.out.table_mut().tensor_type(&shape[..rank], element), element))
     }
 
     fn new_type(&mut self) -> Parse<TypeId> {

@@ -5,6 +5,7 @@ use shardwright_ir::{AffineMap, Attr, AttrId, IteratorKind, Key, Scalar};
 use smallvec::SmallVec;
 
 use super::affine::write_map;
+use super::buffer::Buffer;
 use super::number::{
     write_bits, write_identifier, write_int, write_ints, write_scalar, write_string, write_symbol,
 };
@@ -19,7 +20,7 @@ pub(super) fn iterator_name(kind: IteratorKind) -> &'static str {
 }
 
 /// `#map`, `#map1` and so on.
-pub(super) fn write_map_name(out: &mut String, number: usize) {
+pub(super) fn write_map_name(out: &mut Buffer, number: usize) {
     out.push_str("#map");
     if number > 0 {
         write_int(out, number as i64);
@@ -136,8 +137,13 @@ impl Writer<'_> {
         let table = self.table;
         let mut sorted = SmallVec::<[_; 8]>::new();
         entries.for_each(|(key, attr)| sorted.push((table.key_name(key), key, attr)));
-        // Most names differ in their first byte, which takes no call to compare.
-        sorted.sort_unstable_by_key(|entry| (entry.0.as_bytes().first().copied(), entry.0));
+        // Most names differ in their first bytes, which take no call to compare.
+        let start = |name: &str| match *name.as_bytes() {
+            [first, second, ..] => u16::from_be_bytes([first, second]),
+            [first] => u16::from_be_bytes([first, 0]),
+            [] => 0,
+        };
+        sorted.sort_unstable_by_key(|entry| (start(entry.0), entry.0));
         self.out.push('{');
         self.commas(&sorted, |writer, &(name, key, attr)| {
             writer.key(key, name);

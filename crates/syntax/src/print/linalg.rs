@@ -5,6 +5,7 @@ use shardwright_ir::{Attr, AttrId, Builder, Key, OpId, OpKind, Type, ValueId};
 use smallvec::SmallVec;
 
 use super::attrs::iterator_name;
+use super::buffer::Buffer;
 use super::names::IMPLIED;
 use super::number::write_ints;
 use super::printer::{Custom, Printer, Shown, require};
@@ -35,8 +36,8 @@ impl Printer<'_> {
         let (inputs, outputs) = body.operands(op).split_at_checked(inputs.try_into().ok()?)?;
         require(outputs.len() as i64 == inits)?;
         self.out.push(' ');
-        match self.traits.get(&body[op].attrs).cloned() {
-            Some(range) if self.recall(range.clone()) => {}
+        match self.traits.get(&body[op].attrs).copied() {
+            Some(kept) if !kept.is_empty() => self.recall(kept),
             _ => self.new_traits(op)?,
         }
         self.ins_and_outs(inputs, outputs);
@@ -65,8 +66,8 @@ impl Printer<'_> {
                 writer.text("]");
             },
         );
-        let range = self.keep(start);
-        self.traits.insert(body[op].attrs, range);
+        let kept = self.keep(start);
+        self.traits.insert(body[op].attrs, kept);
         Some(())
     }
 
@@ -207,12 +208,12 @@ impl Printer<'_> {
         let owner = out.op(OpKind::LinalgGeneric, &[], &[], AttrId::EMPTY, &[region]);
         let body = out.finish();
 
-        let mut text = String::new();
+        let mut text = Buffer::default();
         let options = PrintOptions { names: Names::Source, ..self.options };
         let mut printer = Printer::new(&mut text, &body, self.indent, &options);
         printer.aliases = None;
         printer.nameless = IMPLIED;
         printer.region(owner, region, Shown::ALL);
-        Some(text)
+        Some(text.into_string())
     }
 }

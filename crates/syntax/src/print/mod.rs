@@ -5,6 +5,7 @@
 
 mod affine;
 mod attrs;
+mod buffer;
 mod control;
 mod formatted;
 mod function;
@@ -18,10 +19,10 @@ mod printer;
 mod shard;
 mod writer;
 
-use shardwright_ir::{AttrId, Body, Name, OpId, Problem, SharedText, Table, TypeId};
+use shardwright_ir::{AttrId, Body, Name, OpId, Problem, Scalar, SharedText, Table, TypeId};
 
 use crate::{Aliases, File, Release};
-pub(crate) use number::write_scalar;
+use buffer::Buffer;
 use printer::Printer;
 use writer::Writer;
 
@@ -59,9 +60,12 @@ pub fn print_ops(
     indent: usize,
     options: &PrintOptions<'_>,
 ) -> Result<(), Problem> {
-    let mut printer = Printer::new(out, body, indent, options);
+    let mut text = Buffer::default();
+    let mut printer = Printer::new(&mut text, body, indent, options);
     printer.blocks(body.root(), printer::Shown::BODY);
-    printer.finish()
+    let outcome = printer.finish();
+    out.push_str(&text.into_string());
+    outcome
 }
 
 /// What [`print_ops`] appends, in parts. Embedded weights are parts of their own, and are not copied.
@@ -72,13 +76,14 @@ pub fn print_parts(
 ) -> Result<Vec<SharedText>, Problem> {
     /// More than most ops take, so that the text seldom grows.
     const BYTES_PER_OP: usize = 128;
-    let mut text = String::with_capacity(BYTES_PER_OP * body.op_count());
+    let mut text = Buffer::with_capacity(BYTES_PER_OP * body.op_count());
     let mut printer = Printer::new(&mut text, body, indent, options);
     printer.left_out = Some(Vec::new());
     printer.blocks(body.root(), printer::Shown::BODY);
     let left_out = printer.left_out.take().unwrap_or_default();
     printer.finish()?;
 
+    let mut text = text.into_string();
     text.shrink_to_fit();
     let (text, mut parts, mut start) = (SharedText::from(text), Vec::new(), 0);
     for (place, literal) in left_out {
@@ -100,13 +105,14 @@ pub fn print_frame(
 ) -> Result<(String, String), Problem> {
     /// About what an argument with a layout takes.
     const BYTES_PER_VALUE: usize = 160;
-    let mut head = String::with_capacity(BYTES_PER_VALUE * body.value_count());
+    let mut head = Buffer::with_capacity(BYTES_PER_VALUE * body.value_count());
     let mut printer = Printer::new(&mut head, body, indent, options);
     printer.is_frame = true;
     printer.statement(op);
     let gap = printer.gap;
     printer.finish()?;
     let tail = head.split_off(gap.unwrap_or(head.len()));
+    let mut head = head.into_string();
     head.shrink_to_fit();
     Ok((head, tail))
 }
@@ -123,6 +129,7 @@ pub fn print_file(file: &File, body: &Body, options: &PrintOptions<'_>) -> Resul
     if options.locations {
         text.push_str(&file.extras.location_aliases);
     }
+    let mut text = Buffer::from(text);
     let mut printer = Printer::new(&mut text, body, 0, options);
     printer.maps = is_upstream.then(Default::default);
     printer.blocks(body.root(), printer::Shown::BODY);
@@ -130,14 +137,15 @@ pub fn print_file(file: &File, body: &Body, options: &PrintOptions<'_>) -> Resul
     printer.finish()?;
 
     maps.sort_unstable_by_key(|entry| entry.1);
-    let mut definitions = String::new();
+    let mut definitions = Buffer::default();
     for (map, number) in maps {
         attrs::write_map_name(&mut definitions, number);
         definitions.push_str(" = ");
         affine::write_map(&mut definitions, &map);
         definitions.push('\n');
     }
-    text.insert_str(0, &definitions);
+    let mut text = text.into_string();
+    text.insert_str(0, &definitions.into_string());
     for section in &file.extras.sections {
         text.push('\n');
         text.extend(section.lines().flat_map(|line| [line, "\n"]));
@@ -145,27 +153,32 @@ pub fn print_file(file: &File, body: &Body, options: &PrintOptions<'_>) -> Resul
     Ok(text)
 }
 
+/// The short text that `write` writes.
+fn written(write: impl FnOnce(&mut Buffer)) -> String {
+    /// More than most types take.
+    const CAPACITY: usize = 48;
+    let mut text = Buffer::with_capacity(CAPACITY);
+    write(&mut text);
+    text.into_string()
+}
+
 /// A type as LLVM 22 writes it.
 pub fn type_text(table: &Table, ty: TypeId) -> String {
-    /// More than most types take.
-    const CAPACITY: usize = 32;
-    let mut text = String::with_capacity(CAPACITY);
-    Writer::new(&mut text, table, Release::Llvm22).ty(ty);
-    text
+    written(|out| Writer::new(out, table, Release::Llvm22).ty(ty))
+}
+
+pub(crate) fn scalar_text(scalar: Scalar) -> String {
+    written(|out| number::write_scalar(out, scalar))
 }
 
 /// An attribute as LLVM 22 writes it.
 pub fn attr_text(table: &Table, attr: AttrId) -> String {
-    let mut text = String::new();
-    Writer::new(&mut text, table, Release::Llvm22).attr(attr);
-    text
+    written(|out| Writer::new(out, table, Release::Llvm22).attr(attr))
 }
 
 /// A name as [`Names::Source`] writes it, with `%`.
 pub fn name_text(table: &Table, name: Name) -> String {
-    let mut text = String::from('%');
-    names::write_name(&mut text, name.with_base(&table[name.base]));
-    text
+    written(|out| names::write_name(out, name.with_base(&table[name.base])))
 }
 
 /// The value of an alias.
@@ -177,12 +190,12 @@ pub(crate) enum Aliased {
 
 /// The text by which the printer will recognise `value`, once `aliases` are defined.
 pub(crate) fn alias_value(table: &Table, value: Aliased, aliases: &Aliases) -> String {
-    let mut text = String::new();
-    let mut writer = Writer::new(&mut text, table, Release::Llvm22);
-    writer.aliases = Some(aliases);
-    match value {
-        Aliased::Type(ty) => writer.spell_type(ty),
-        Aliased::Attr(attr) => writer.spell_attr(attr),
-    }
-    text
+    written(|out| {
+        let mut writer = Writer::new(out, table, Release::Llvm22);
+        writer.aliases = Some(aliases);
+        match value {
+            Aliased::Type(ty) => writer.spell_type(ty),
+            Aliased::Attr(attr) => writer.spell_attr(attr),
+        }
+    })
 }

@@ -4,26 +4,35 @@ use std::fmt::Write;
 
 use shardwright_ir::{DYNAMIC, Scalar};
 
+use super::buffer::Buffer;
+
 #[inline]
-pub(super) fn write_int(out: &mut String, value: i64) {
+pub(super) fn write_int(out: &mut Buffer, value: i64) {
     match value {
         0..10 => write_digits::<1>(out, value as u32),
         _ => write_longer_int(out, value),
     }
 }
 
-fn write_longer_int(out: &mut String, value: i64) {
-    match value {
-        10..100 => write_digits::<2>(out, value as u32),
-        100..1000 => write_digits::<3>(out, value as u32),
-        1000..10_000 => write_digits::<4>(out, value as u32),
-        _ => out.push_str(itoa::Buffer::new().format(value)),
+fn write_longer_int(out: &mut Buffer, value: i64) {
+    if !(1..100_000_000).contains(&value) {
+        return out.push_str(itoa::Buffer::new().format(value));
     }
+    // Each step divides all parts of the word at once, until each byte holds a digit.
+    let value = value as u64;
+    let fours = (value / 10_000) | (value % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x7F_0000_007F;
+    let twos = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = (twos * 103) >> 10 & 0xF_000F_000F_000F;
+    let digits = tens | (twos - 10 * tens) << 8;
+    let zeros = digits.trailing_zeros() / 8;
+    let text = (digits | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros);
+    out.push_prefix(&text.to_le_bytes(), 8 - zeros as usize);
 }
 
 /// The last `COUNT` digits of `value`.
 #[inline(always)]
-fn write_digits<const COUNT: u32>(out: &mut String, value: u32) {
+fn write_digits<const COUNT: u32>(out: &mut Buffer, value: u32) {
     for place in (0..COUNT).rev() {
         out.push(char::from(b'0' + (value / 10u32.pow(place) % 10) as u8));
     }
@@ -31,12 +40,12 @@ fn write_digits<const COUNT: u32>(out: &mut String, value: u32) {
 
 /// A size or `?`.
 #[inline]
-pub(super) fn write_size(out: &mut String, size: i64) {
+pub(super) fn write_size(out: &mut Buffer, size: i64) {
     if size == DYNAMIC { out.push('?') } else { write_int(out, size) }
 }
 
 /// `[1, 2]`.
-pub(super) fn write_ints(out: &mut String, values: &[i64]) {
+pub(super) fn write_ints(out: &mut Buffer, values: &[i64]) {
     out.push('[');
     for (index, &value) in values.iter().enumerate() {
         if index > 0 {
@@ -47,8 +56,9 @@ pub(super) fn write_ints(out: &mut String, values: &[i64]) {
     out.push(']');
 }
 
-pub(crate) fn write_scalar(out: &mut String, scalar: Scalar) {
+pub(super) fn write_scalar(out: &mut Buffer, scalar: Scalar) {
     let (prefix, width) = match scalar {
+        Scalar::Int(64) => return out.push_str("i64"),
         Scalar::Int(width) => ("i", width),
         Scalar::Signed(width) => ("si", width),
         Scalar::Unsigned(width) => ("ui", width),
@@ -63,7 +73,7 @@ pub(crate) fn write_scalar(out: &mut String, scalar: Scalar) {
 }
 
 /// The literal for a bit pattern, without its type. Returns whether it is hexadecimal.
-pub(super) fn write_bits(out: &mut String, bits: u64, scalar: Scalar) -> bool {
+pub(super) fn write_bits(out: &mut Buffer, bits: u64, scalar: Scalar) -> bool {
     match scalar {
         Scalar::Int(1) => out.push_str(if bits == 0 { "false" } else { "true" }),
         Scalar::Unsigned(_) => out.push_str(itoa::Buffer::new().format(bits)),
@@ -81,7 +91,7 @@ pub(super) fn write_bits(out: &mut String, bits: u64, scalar: Scalar) -> bool {
 }
 
 /// Writes the six digits of [`decimal`] if one multiplication or division is sure to give them.
-fn write_short_decimal(out: &mut String, bits: u64, scalar: Scalar) -> Option<()> {
+fn write_short_decimal(out: &mut Buffer, bits: u64, scalar: Scalar) -> Option<()> {
     /// Powers of ten up to this one are exact, so scaling by one is correctly rounded.
     const EXACT: u32 = 22;
     let scaled = |value: f64, by: i32| {
@@ -145,7 +155,7 @@ fn decimal(bits: u64, scalar: Scalar) -> Option<String> {
     }
 }
 
-pub(super) fn write_string(out: &mut String, text: &str) {
+pub(super) fn write_string(out: &mut Buffer, text: &str) {
     out.push('"');
     for byte in text.bytes() {
         match byte {
@@ -160,13 +170,13 @@ pub(super) fn write_string(out: &mut String, text: &str) {
 }
 
 /// The name bare if it is an identifier, else as a string.
-pub(super) fn write_identifier(out: &mut String, name: &str) {
+pub(super) fn write_identifier(out: &mut Buffer, name: &str) {
     let is_bare = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && name.bytes().all(crate::parse::is_word);
     if is_bare { out.push_str(name) } else { write_string(out, name) }
 }
 
-pub(super) fn write_symbol(out: &mut String, name: &str) {
+pub(super) fn write_symbol(out: &mut Buffer, name: &str) {
     out.push('@');
     write_identifier(out, name);
 }
@@ -176,6 +186,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn an_integer_has_its_decimal_digits() {
+        let powers = (0..19).flat_map(|exponent| [-1, 0, 1].map(|by| 10i64.pow(exponent) + by));
+        for value in (-10..20_000).chain((0..100_100_000).step_by(9973)).chain(powers) {
+            let mut text = Buffer::default();
+            write_int(&mut text, value);
+            assert_eq!(text.into_string(), value.to_string());
+        }
+    }
+
+    #[test]
     fn the_short_way_to_six_digits_agrees_with_the_long_one() {
         let (mut random, mut short) = (fastrand::Rng::with_seed(4), 0);
         for _ in 0..20_000 {
@@ -183,9 +203,9 @@ mod tests {
             let value = format!("{}e{}", digits[random.usize(..5)], random.i32(-30..30));
             for scalar in [Scalar::F16, Scalar::Bf16, Scalar::F32, Scalar::F64] {
                 let bits = scalar.float_bits(value.parse().unwrap()) ^ (random.u64(..4) / 3);
-                let mut text = String::new();
+                let mut text = Buffer::default();
                 if write_short_decimal(&mut text, bits, scalar).is_some() {
-                    assert_eq!(Some(text), decimal(bits, scalar));
+                    assert_eq!(Some(text.into_string()), decimal(bits, scalar));
                     short += 1;
                 }
             }

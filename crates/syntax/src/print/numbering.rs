@@ -8,7 +8,8 @@ use shardwright_ir::{
     Attr, BlockId, Body, Column, Family, Key, OpId, OpKind, Scalar, Value, ValueId,
 };
 
-use super::number::{write_bits, write_int, write_scalar};
+use super::number::{write_bits, write_scalar};
+use super::written;
 use crate::{PrintOptions, Release};
 
 /// A name for each value. The results of an op may share one, and differ in their member.
@@ -124,7 +125,7 @@ impl Namer<'_> {
         let text = &mut self.numbering.text;
         let start = text.len();
         text.push_str(prefix);
-        write_int(text, *counter(&mut self.next));
+        text.push_str(itoa::Buffer::new().format(*counter(&mut self.next)));
         *counter(&mut self.next) += 1;
         start as u32..text.len() as u32
     }
@@ -137,7 +138,7 @@ impl Namer<'_> {
         while self.used.contains(&text[start..]) {
             text.truncate(stem);
             text.push('_');
-            write_int(text, self.next.conflict);
+            text.push_str(itoa::Buffer::new().format(self.next.conflict));
             self.next.conflict += 1;
         }
         // A name with a conflict's number is unique by that number, as no hint ends in one.
@@ -205,15 +206,16 @@ fn constant_hint(body: &Body, op: OpId) -> String {
         Some(&Attr::Number { bits, ty }) if !ty.is_float() => (bits, ty),
         _ => return "cst".into(),
     };
-    let mut hint = String::from(match ty {
-        Scalar::Int(1) => "",
-        _ if body.kind(op) == OpKind::IndexConstant => "idx",
-        _ => "c",
-    });
-    write_bits(&mut hint, bits, ty);
-    if !matches!(ty, Scalar::Int(1) | Scalar::Index) {
-        hint.push('_');
-        write_scalar(&mut hint, ty);
-    }
-    hint
+    written(|hint| {
+        hint.push_str(match ty {
+            Scalar::Int(1) => "",
+            _ if body.kind(op) == OpKind::IndexConstant => "idx",
+            _ => "c",
+        });
+        write_bits(hint, bits, ty);
+        if !matches!(ty, Scalar::Int(1) | Scalar::Index) {
+            hint.push('_');
+            write_scalar(hint, ty);
+        }
+    })
 }

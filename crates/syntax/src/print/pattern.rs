@@ -3,26 +3,20 @@
 //! A [twin](shardwright_ir::Body::twin) takes all but its operands from it, regions included. An op
 //! that has only the same [`Form`] also brings its own tensor types.
 
-use std::hash::{Hash, Hasher};
-use std::ops::Range;
-
-use rustc_hash::FxHashMap;
-use shardwright_ir::{Body, Key, OpId, OpKind, Pooled, TypeId, ValueId, index_of};
+use shardwright_ir::{Body, DenseMap, Form, Key, OpId, OpKind, Pooled, TypeId, ValueId, index_of};
 use smallvec::SmallVec;
 
-use super::printer::{Custom, Printer};
+use super::printer::{Custom, Printer, is_named_by_place};
 use super::writer::Printed;
 
-/// The most types that a [`Form`] has.
-const MOST_TYPES: usize = 6;
 /// The most operands of a twin that is copied.
 const MOST_OPERANDS: usize = 16;
 
 /// A pattern is a list of `steps`.
 pub(super) struct Patterns {
     /// A text that the writer has kept, and what comes after it.
-    steps: Vec<(Range<u32>, Hole)>,
-    by_form: FxHashMap<Form, Pooled>,
+    steps: Vec<(Pooled, Hole)>,
+    by_form: DenseMap<Form, Pooled>,
     /// For each op that is its own twin.
     by_twin: Vec<Twin>,
     /// How many names were printed that depend on where their value is. No copy can have those.
@@ -49,61 +43,17 @@ enum Twin {
     },
 }
 
-/// What decides the custom form of an op, apart from the names of values and the shapes of tensors.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Form {
-    /// The kind, the attributes, and the numbers of operands and of types.
-    head: u64,
-    /// For each type, [`Form::SAME`] and where it came before, or else [`Form::TENSOR`] and its element
-    /// type, or else the type.
-    types: [u32; MOST_TYPES],
-}
-
-impl Form {
-    const SAME: u32 = 1 << 31;
-    const TENSOR: u32 = 1 << 30;
-
-    /// `types` are those of the operands of `op`, and of its results if they count.
-    #[inline]
-    fn of(body: &Body, op: OpId, types: &[TypeId]) -> Form {
-        let (kind, attrs) = (body.kind(op) as u64, body[op].attrs.index() as u64);
-        let counts = (body.operands(op).len() << 8 | types.len()) as u64;
-        let mut form = Form { head: attrs << 32 | kind << 16 | counts, types: [0; MOST_TYPES] };
-        for (position, (&ty, class)) in types.iter().zip(&mut form.types).enumerate() {
-            *class = match types[..position].iter().position(|&earlier| earlier == ty) {
-                Some(earlier) => Form::SAME | earlier as u32,
-                None => match body.table().tensor(ty) {
-                    Some(tensor) => Form::TENSOR | tensor.element.index() as u32,
-                    None => ty.index() as u32,
-                },
-            };
-        }
-        form
-    }
-}
-
-impl Hash for Form {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.head ^ self.head >> 32);
-        self.types.iter().for_each(|&class| state.write_u32(class));
-    }
-}
-
 impl Patterns {
     pub(super) fn new(body: &Body) -> Patterns {
-        const MOST_RESERVED: usize = 112;
+        const MOST_RESERVED: usize = 128;
         let mut by_twin = vec![Twin::Alone; body.op_count()];
         for op in body.all_ops().filter(|&op| body.twin(op) != op) {
             by_twin[index_of(body.twin(op))] = Twin::Wanted;
         }
         let forms = (body.op_count() / 4).min(MOST_RESERVED);
-        Patterns {
-            steps: Vec::with_capacity(8 * forms),
-            by_form: FxHashMap::with_capacity_and_hasher(forms, Default::default()),
-            by_twin,
-            positional_names: 0,
-        }
+        let mut by_form = DenseMap::default();
+        by_form.reserve(forms);
+        Patterns { steps: Vec::with_capacity(8 * forms), by_form, by_twin, positional_names: 0 }
     }
 }
 
@@ -118,19 +68,14 @@ impl Printer<'_> {
     /// Runs `print`, which prints `op` from its name up to its location, unless a twin has.
     #[inline]
     pub(super) fn twinned(&mut self, op: OpId, print: impl FnOnce(&mut Self)) {
-        use OpKind::*;
         let (body, twin) = (self.body, index_of(self.body.twin(op)));
         let is_wanted = match self.patterns.by_twin[twin] {
             Twin::Known { steps, indent } if indent as usize == self.indent => {
                 return self.replay(steps, body.operands(op), &[]);
             }
             Twin::Alone => false,
-            // The names of these depend on the op around them.
             Twin::Wanted | Twin::Known { .. } => {
-                !matches!(
-                    body.kind(op),
-                    FuncCall | FuncCallIndirect | FuncConstant | FuncReturn | BuiltinModule
-                ) && body.operands(op).len() <= MOST_OPERANDS
+                !is_named_by_place(body.kind(op)) && body.operands(op).len() <= MOST_OPERANDS
             }
         };
         let positional_names = self.patterns.positional_names;
@@ -156,19 +101,32 @@ impl Printer<'_> {
         results: impl ExactSizeIterator<Item = ValueId>,
         print: impl FnOnce(&mut Self) -> Custom,
     ) -> Custom {
-        let (body, mut types) = (self.body, [TypeId::INDEX; MOST_TYPES]);
-        let operands = body.operands(op);
-        let Some(types) = types.get_mut(..operands.len() + results.len()) else {
-            return print(self);
+        let body = self.body;
+        let count = body.operands(op).len() + results.len();
+        let class = |ty| {
+            let element = body.table().tensor(ty)?.element.index() as u32;
+            (element < Form::CLASSES).then_some(element)
         };
-        let (of_operands, of_results) = types.split_at_mut(operands.len());
-        of_operands.iter_mut().zip(operands).for_each(|(ty, &value)| *ty = body.ty(value));
-        of_results.iter_mut().zip(results).for_each(|(ty, value)| *ty = body.ty(value));
-        let form = Form::of(body, op, types);
-        if let Some(&steps) = self.patterns.by_form.get(&form) {
-            self.replay(steps, operands, types);
+        let found = Form::of(body, op, results, class);
+        if let Some((form, types)) = &found
+            && let Some(&steps) = self.patterns.by_form.get(form)
+        {
+            self.replay(steps, body.operands(op), types);
             return Some(());
         }
+        self.novel(op, found.as_ref().map(|(form, types)| (*form, &types[..count])), print)
+    }
+
+    /// Runs `print`, and makes a pattern of its text if `op` has a form, with these types.
+    #[inline(never)]
+    fn novel(
+        &mut self,
+        op: OpId,
+        form: Option<(Form, &[TypeId])>,
+        print: impl FnOnce(&mut Self) -> Custom,
+    ) -> Custom {
+        let Some((form, types)) = form else { return print(self) };
+        let (body, operands) = (self.body, self.body.operands(op));
         self.recording(true, |printer, start| {
             print(printer)?;
             // Whether a named op's maps go without saying depends on its shapes.
@@ -198,7 +156,7 @@ impl Printer<'_> {
 
     fn replay(&mut self, steps: Pooled, operands: &[ValueId], types: &[TypeId]) {
         for index in steps.range() {
-            let (text, hole) = self.patterns.steps[index].clone();
+            let (text, hole) = self.patterns.steps[index];
             self.recall(text);
             match hole {
                 Hole::Operand(position) => self.inline_value(operands[position as usize]),
@@ -239,14 +197,14 @@ impl Printer<'_> {
         {
             return None;
         }
-        let kept = Some(self.keep(start.text)).filter(|kept| !kept.is_empty())?;
+        let kept = Some(self.keep(start.text).range()).filter(|kept| !kept.is_empty())?;
         let (steps, mut from) = (&mut self.patterns.steps, kept.start);
         let first = steps.len();
         for (place, hole) in holes {
-            steps.push((from..kept.start + place.start as u32, hole));
-            from = kept.start + place.end as u32;
+            steps.push((Pooled::between(from, kept.start + place.start), hole));
+            from = kept.start + place.end;
         }
-        steps.extend((from < kept.end).then_some((from..kept.end, Hole::End)));
+        steps.extend((from < kept.end).then_some((Pooled::between(from, kept.end), Hole::End)));
         Some(Pooled::between(first, steps.len()))
     }
 }

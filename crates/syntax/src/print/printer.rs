@@ -1,13 +1,14 @@
 //! Statements, blocks and regions.
 
-use std::ops::{Deref, DerefMut, Range};
+use std::ops::{Deref, DerefMut};
 
 use rustc_hash::FxHashMap;
 use shardwright_ir::{
-    Attr, AttrId, BlockId, Body, Key, OpId, OpKind, Problem, RegionId, TypeId, ValueId,
+    Attr, AttrId, BlockId, Body, Key, OpId, OpKind, Pooled, Problem, RegionId, TypeId, ValueId,
 };
 
-use super::names::NAMELESS;
+use super::buffer::Buffer;
+use super::names::{NAMELESS, Spelling};
 use super::number::write_int;
 use super::numbering::Numbering;
 use super::pattern::Patterns;
@@ -23,6 +24,13 @@ pub(super) fn require(condition: bool) -> Custom {
     condition.then_some(())
 }
 
+/// Whether the name of such an op depends on the op around it.
+#[inline(always)]
+pub(super) fn is_named_by_place(kind: OpKind) -> bool {
+    use OpKind::*;
+    matches!(kind, FuncCall | FuncCallIndirect | FuncConstant | FuncReturn | BuiltinModule)
+}
+
 /// Prints the ops of one body.
 pub(super) struct Printer<'a> {
     pub(super) writer: Writer<'a>,
@@ -34,12 +42,14 @@ pub(super) struct Printer<'a> {
     parent: Option<OpId>,
     /// What precedes the id of a value without a name.
     pub(super) nameless: &'static str,
+    /// One for each value.
+    pub(super) spellings: Vec<Spelling>,
     /// Whether the ops of regions are left out.
     pub(super) is_frame: bool,
     /// Where they were left out.
     pub(super) gap: Option<usize>,
     /// The first dictionary of `linalg.generic`, by the op's attributes.
-    pub(super) traits: FxHashMap<AttrId, Range<u32>>,
+    pub(super) traits: FxHashMap<AttrId, Pooled>,
     pub(super) patterns: Patterns,
     problem: Option<Problem>,
 }
@@ -80,7 +90,7 @@ impl DerefMut for Printer<'_> {
 
 impl<'a> Printer<'a> {
     pub(super) fn new(
-        out: &'a mut String,
+        out: &'a mut Buffer,
         body: &'a Body,
         indent: usize,
         options: &PrintOptions<'a>,
@@ -99,6 +109,7 @@ impl<'a> Printer<'a> {
             indent,
             parent: None,
             nameless: NAMELESS,
+            spellings: vec![0; body.value_count()],
             is_frame: false,
             gap: None,
             traits: FxHashMap::default(),
@@ -120,13 +131,12 @@ impl<'a> Printer<'a> {
 
     #[inline]
     pub(super) fn margin(&mut self, width: usize) {
-        const SPACES: &str = "                ";
-        // A copy of a fixed length needs no call.
-        let end = self.out.len() + width;
-        while self.out.len() < end {
-            self.text(SPACES);
+        const SPACES: [u8; 16] = [b' '; _];
+        for _ in 0..width / SPACES.len() {
+            std::hint::cold_path();
+            self.out.push_prefix(&SPACES, SPACES.len());
         }
-        self.out.truncate(end);
+        self.out.push_prefix(&SPACES, width % SPACES.len());
     }
 
     pub(super) fn new_line(&mut self) {
@@ -158,7 +168,47 @@ impl<'a> Printer<'a> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn custom_form(&mut self, op: OpId) -> Custom {
+        if self.scalar_constant(op).is_some() {
+            return Some(());
+        }
+        match self.table_form(op) {
+            Some(format) => self.patterned(op, self.body.results(op), |printer| {
+                printer.writer.text(printer.writer.release.op_name(printer.body.kind(op)));
+                printer.formatted(op, format)
+            }),
+            None => self.other_form(op),
+        }
+    }
+
+    /// The form of `op` in the table, if no region and nothing around the op has a part in its text.
+    #[inline(always)]
+    fn table_form(&self, op: OpId) -> Option<&'static Format> {
+        let kind = self.body.kind(op);
+        let is_special = is_named_by_place(kind)
+            || kind == OpKind::TosaConst
+            || !self.body.regions(op).is_empty()
+            || is_shard_op(kind) && self.has_other_shard_form(op);
+        Format::of(kind).filter(|_| !is_special)
+    }
+
+    /// `arith.constant 1 : i32`. Constants are many and seldom alike, so they are worth no pattern.
+    #[inline(always)]
+    fn scalar_constant(&mut self, op: OpId) -> Custom {
+        let (body, table) = (self.body, self.table);
+        require(body.kind(op) == OpKind::ArithConstant)?;
+        let &[(Key::VALUE, value)] = table.entries(body[op].attrs) else { return None };
+        let Attr::Number { ty, .. } = table[value] else { return None };
+        require(body.operands(op).is_empty() && body.regions(op).is_empty())?;
+        require(self.types_of(body.results(op)).eq([TypeId::of_common(ty)?]))?;
+        self.text("arith.constant ");
+        self.attr(value);
+        Some(())
+    }
+
+    #[inline(never)]
+    fn other_form(&mut self, op: OpId) -> Custom {
         use OpKind::*;
         let kind = self.body.kind(op);
         let parent = self.parent.map(|parent| self.body.kind(parent));

@@ -3,14 +3,17 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{AffineMap, AttrId, Key, Shaped, SharedText, Table, Type, TypeId, ValueId};
+use shardwright_ir::{
+    AffineMap, AttrId, Key, Pooled, Shaped, SharedText, Table, Type, TypeId, ValueId,
+};
 
+use super::buffer::Buffer;
 use super::number::{write_identifier, write_int, write_scalar, write_size};
 use crate::{Aliases, LEAST_SHARED, Release};
 
 /// Writes the types and attributes of one table.
 pub(super) struct Writer<'a> {
-    pub(super) out: &'a mut String,
+    pub(super) out: &'a mut Buffer,
     pub(super) table: &'a Table,
     pub(super) release: Release,
     /// The aliases to print in place of their values.
@@ -26,10 +29,10 @@ pub(super) struct Writer<'a> {
     /// Whether values and types are added to `places`. Those inside types and attributes never are.
     pub(super) is_recording: bool,
     pub(super) places: Vec<(Printed, Range<usize>)>,
-    memory: String,
-    types: Vec<Range<u32>>,
-    attrs: Vec<Range<u32>>,
-    keys: Vec<Range<u32>>,
+    memory: Buffer,
+    types: Vec<Pooled>,
+    attrs: Vec<Pooled>,
+    keys: Vec<Pooled>,
 }
 
 /// Something for which a pattern can have a hole.
@@ -40,7 +43,7 @@ pub(super) enum Printed {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn new(out: &'a mut String, table: &'a Table, release: Release) -> Self {
+    pub(super) fn new(out: &'a mut Buffer, table: &'a Table, release: Release) -> Self {
         Writer {
             out,
             table,
@@ -52,7 +55,7 @@ impl<'a> Writer<'a> {
             left_out: None,
             is_recording: false,
             places: Vec::new(),
-            memory: String::new(),
+            memory: Buffer::default(),
             types: Vec::new(),
             attrs: Vec::new(),
             keys: Vec::new(),
@@ -62,10 +65,11 @@ impl<'a> Writer<'a> {
     /// Prepares to write much of the table. Without this, nothing is remembered.
     pub(super) fn remember(&mut self) {
         const BYTES_PER_ENTRY: usize = 64;
-        self.memory.reserve(BYTES_PER_ENTRY * (self.table.type_count() + self.table.attr_count()));
-        self.keys.resize(self.table.key_count(), 0..0);
-        self.types.resize(self.table.type_count(), 0..0);
-        self.attrs.resize(self.table.attr_count(), 0..0);
+        let (types, attrs) = (self.table.type_count(), self.table.attr_count());
+        self.memory = Buffer::with_capacity(BYTES_PER_ENTRY * (types + attrs));
+        self.keys.resize(self.table.key_count(), Pooled::default());
+        self.types.resize(types, Pooled::default());
+        self.attrs.resize(attrs, Pooled::default());
     }
 
     #[inline(always)]
@@ -84,6 +88,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Whether no literal has been left out after `start`.
+    #[inline(always)]
     fn is_whole(&self, start: usize) -> bool {
         self.left_out.as_ref().and_then(|it| it.last()).is_none_or(|last| last.0 <= start)
     }
@@ -112,30 +117,29 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Writes text that [`Writer::keep`] has stored. False if the range is empty.
+    /// Writes text that [`Writer::keep`] has stored.
     #[inline(always)]
-    pub(super) fn recall(&mut self, range: Range<u32>) -> bool {
-        self.out.push_str(&self.memory[range.start as usize..range.end as usize]);
-        !range.is_empty()
+    pub(super) fn recall(&mut self, kept: Pooled) {
+        self.out.push_part(&self.memory, kept);
     }
 
     /// Stores the text from `start` on, unless it is so long that writing it anew is no slower.
-    pub(super) fn keep(&mut self, start: usize) -> Range<u32> {
+    /// The result is then empty.
+    #[inline]
+    pub(super) fn keep(&mut self, start: usize) -> Pooled {
         const LONGEST: usize = 4096;
-        let (text, first) = (&self.out[start..], self.memory.len());
-        match u32::try_from(first + text.len()) {
-            Ok(end) if text.len() <= LONGEST && self.is_whole(start) => {
-                self.memory.push_str(text);
-                first as u32..end
-            }
-            _ => 0..0,
+        let (len, first) = (self.out.len() - start, self.memory.len());
+        if len > LONGEST || first > u32::MAX as usize - LONGEST || !self.is_whole(start) {
+            return Pooled::default();
         }
+        self.memory.push_since(self.out, start);
+        Pooled::between(first, first + len)
     }
 
     /// Replaces the text from `start` on with its alias, if it has one that starts with `sigil`.
-    #[inline]
+    #[inline(always)]
     fn abbreviate(&mut self, start: usize, sigil: char) {
-        let name = self.aliases.and_then(|aliases| aliases.name_of(&self.out[start..]));
+        let name = self.aliases.and_then(|aliases| aliases.name_of(self.out.since(start)));
         if let Some(name) = name.filter(|name| name.starts_with(sigil) && self.is_whole(start)) {
             self.out.truncate(start);
             self.text(name);
@@ -154,7 +158,7 @@ impl<'a> Writer<'a> {
     pub(super) fn ty(&mut self, ty: TypeId) {
         let start = self.out.len();
         match self.types.get(ty.index()) {
-            Some(range) if !range.is_empty() => _ = self.recall(range.clone()),
+            Some(&kept) if !kept.is_empty() => self.recall(kept),
             _ => self.new_type(ty),
         }
         self.record(Printed::Type(ty), start);
@@ -241,7 +245,7 @@ impl<'a> Writer<'a> {
     #[inline]
     pub(super) fn attr(&mut self, attr: AttrId) {
         match self.attrs.get(attr.index()) {
-            Some(range) if !range.is_empty() => _ = self.recall(range.clone()),
+            Some(&kept) if !kept.is_empty() => self.recall(kept),
             _ => self.new_attr(attr),
         }
     }
@@ -260,9 +264,9 @@ impl<'a> Writer<'a> {
     /// Writes `name`, which is that of `key`.
     #[inline]
     pub(super) fn key(&mut self, key: Key, name: &str) {
-        let (start, known) = (self.out.len(), self.keys.get(key.index()).cloned());
-        match known.clone() {
-            Some(range) if !range.is_empty() => _ = self.recall(range),
+        let (start, known) = (self.out.len(), self.keys.get(key.index()).copied());
+        match known {
+            Some(kept) if !kept.is_empty() => self.recall(kept),
             _ => {
                 write_identifier(self.out, name);
                 if known.is_some() {

@@ -2,6 +2,7 @@
 
 use memchr::{memchr2, memchr3};
 
+use crate::chunk::Chunk;
 use crate::parse::is_word;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,7 +102,15 @@ impl<'a> Cursor<'a> {
     /// It passes only words, values and what separates them, and not the bracket that closes them all.
     pub(super) fn skip_nested(&mut self, mut depth: usize) -> usize {
         loop {
-            self.at += self.rest().iter().take_while(|&&byte| is_word(byte)).count();
+            while let Some(bytes) = self.rest().first_chunk() {
+                let chunk = Chunk::new(bytes);
+                let separates = chunk.is(b' ') | chunk.is(b',') | chunk.is(b':') | chunk.is(b'%');
+                let len = (chunk.is_word() | separates).run();
+                self.at += len;
+                if len < Chunk::LEN {
+                    break;
+                }
+            }
             self.at += match self.rest() {
                 [b' ' | b',' | b':' | b'%', ..] => 1,
                 [b'-', b'>', ..] | [b'>' | b'<', b'=', ..] => 2,
@@ -113,6 +122,7 @@ impl<'a> Cursor<'a> {
                     depth -= 1;
                     1
                 }
+                &[byte, ..] if is_word(byte) => 1,
                 _ => break,
             };
         }

@@ -1,11 +1,14 @@
 //! Making a pattern of a statement that has been read afresh.
 
 use std::ops::Range;
+use std::rc::Rc;
 
-use shardwright_ir::{OpId, Pooled, TypeId};
+use shardwright_ir::{OpId, TypeId};
 use smallvec::SmallVec;
 
-use super::{Ending, Hole, LONGEST, MOST, Novel, Pattern, Slot, Text, VARIABLES};
+use super::template::{Ending, Hole, MOST, Step, TYPES, Template, VARIABLES};
+use super::{LONGEST, Novel, Pattern};
+use crate::chunk::Pair;
 use crate::parse::Parser;
 use crate::parse::operands::Operand;
 use crate::parse::statement::Draft;
@@ -29,9 +32,10 @@ impl<'a> Parser<'a> {
             return;
         }
         let (mut holes, variables) = self.type_holes(draft, novel.written, end);
-        holes.extend(draft.operands.iter().map(|&Operand { mention, .. }| {
-            (mention.at + 1..mention.span().end, Hole::Operand { member: mention.member })
-        }));
+        for (position, &Operand { mention, .. }) in (0..).zip(&draft.operands) {
+            let hole = Hole::Operand { position, member: mention.member };
+            holes.push((mention.at + 1..mention.span().end, hole));
+        }
         holes.sort_unstable_by_key(|hole| hole.0.start);
 
         let tail = holes.last().map_or(novel.start, |hole| hole.0.end);
@@ -40,32 +44,69 @@ impl<'a> Parser<'a> {
         {
             (end, ending) = (comment, Ending::Comment(follower));
         }
+        holes.push((end + ending.len()..end + ending.len(), Hole::None));
 
-        let mut at = novel.start;
-        let holes = holes.iter().map(|(range, hole)| {
-            (Text::of(std::mem::replace(&mut at, range.end)..range.start), *hole)
-        });
-        let (out, patterns) = (&*self.out, &mut self.patterns);
-        let slot = |value| match variables.iter().position(|&ty| ty == out.ty(value)) {
-            Some(variable) => Slot::Variable(variable as u8),
-            None => Slot::Fixed(out.ty(value)),
-        };
-        let pattern = Pattern {
-            op,
-            depth: self.depth as u32,
-            name_len: draft.span.len() as u32,
-            holes: Pooled::append(&mut patterns.holes, holes),
-            tail: Text::of(tail..end + ending.len()),
+        let results = if ending == Ending::Region { 0 } else { draft.results.len() };
+        let Some((types, slots)) = self.slots(op, results, &variables) else { return };
+        let template = Rc::new(Template {
+            kind: draft.kind,
+            depth: self.depth,
+            name_len: draft.span.len(),
+            steps: self.steps(novel.start, &holes),
             ending,
-            operands: Pooled::append(
-                &mut patterns.slots,
-                out.operands(op).iter().map(|&it| slot(it)),
-            ),
-            results: Pooled::append(&mut patterns.slots, out.results(op).map(slot)),
-            rival: patterns.by_outline.insert(novel.outline, patterns.all.len() as u32),
-        };
-        patterns.forecast.observe(patterns.all.len() as u32);
-        patterns.all.push(pattern);
+            types,
+            slots,
+            operands: draft.operands.len() as u8,
+            results: results as u8,
+        });
+        self.lend_pattern(novel.outline, &template, novel.start..end);
+        self.patterns.add(novel.outline, Pattern { template, attrs: self.out[op].attrs });
+    }
+
+    /// The steps for the text from `at` to the last of `holes`.
+    fn steps(&self, mut at: usize, holes: &Holes) -> Vec<Step> {
+        let length = holes.last().map_or(0, |hole| hole.0.end - at);
+        let mut steps = Vec::with_capacity(holes.len() + length / (2 * Pair::LEN));
+        for &(ref place, hole) in holes {
+            loop {
+                let (text, len) = (Pair::new(self.bytes.window(at)), place.start - at);
+                if len <= Pair::LEN {
+                    steps.push(Step { text, len: len as u8, hole });
+                    break;
+                }
+                steps.push(Step { text, len: Pair::LEN as u8, hole: Hole::None });
+                at += Pair::LEN;
+            }
+            at = place.end;
+        }
+        steps
+    }
+
+    /// The [types](Template::types) and the [slots](Template::slots) for the operands and the first
+    /// `results` of `op`, if there is room.
+    fn slots(
+        &self,
+        op: OpId,
+        results: usize,
+        variables: &[TypeId],
+    ) -> Option<([TypeId; TYPES], [u8; 2 * MOST])> {
+        let (mut types, mut slots, mut next) = ([TypeId::INDEX; _], [0; _], VARIABLES);
+        let values =
+            self.out.operands(op).iter().copied().chain(self.out.results(op).take(results));
+        for (slot, ty) in slots.iter_mut().zip(values.map(|value| self.out.ty(value))) {
+            let variable = variables.iter().position(|&it| it == ty);
+            let known =
+                || Some(VARIABLES + types[VARIABLES..next].iter().position(|&it| it == ty)?);
+            *slot = match variable.or_else(known) {
+                Some(position) => position as u8,
+                None => {
+                    *types.get_mut(next)? = ty;
+                    next += 1;
+                    next as u8 - 1
+                }
+            };
+        }
+        Some((types, slots))
     }
 
     /// Where the comment starts that is the last thing in `range`, if that is plain to see.
@@ -107,10 +148,10 @@ impl<'a> Parser<'a> {
                 None if variables.len() == VARIABLES => continue,
                 None => {
                     variables.push(*ty);
-                    Hole::Tensor { element: tensor.element }
+                    Hole::Tensor { variable: variables.len() as u8 - 1, element: tensor.element }
                 }
             };
-            holes.push((range.start + TENSOR.len()..range.end, hole));
+            holes.push((range.clone(), hole));
         }
         (holes, variables)
     }
