@@ -70,7 +70,7 @@ impl<'a> Copier<'a> {
     }
 
     /// Binds `old` to `new`, and gives `new` its name.
-    #[inline]
+    #[inline(always)]
     pub fn adopt(&mut self, out: &mut Builder, old: ValueId, new: ValueId) {
         let name = self.name(out, self.source.name(old));
         out.set_name(new, name);
@@ -85,7 +85,11 @@ impl<'a> Copier<'a> {
     }
 
     /// Copies `op` with its regions to the current block.
+    #[inline]
     pub fn op(&mut self, out: &mut Builder, op: OpId) -> OpId {
+        if self.source.regions(op).is_empty() {
+            return self.op_with_regions(out, op, &[]);
+        }
         let regions = self.regions(out, op);
         self.op_with_regions(out, op, &regions)
     }
@@ -142,6 +146,7 @@ impl<'a> Copier<'a> {
     }
 
     /// Copies one argument to the current block, with the type `ty`.
+    #[inline]
     pub fn argument(&mut self, out: &mut Builder, old: ValueId, ty: TypeId) -> ValueId {
         let new = out.add_argument(ty);
         self.adopt(out, old, new);

@@ -3,7 +3,8 @@
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_ir::shard::{Grid, Sharding};
 use shardwright_ir::{
-    Attr, AttrId, Body, Builder, Copier, DYNAMIC, Key, OpId, OpKind, Scalar, Table, Type, TypeId,
+    Attr, AttrId, Body, Builder, Copier, DYNAMIC, Key, OpId, OpKind, Scalar, Shape, Table, Type,
+    TypeId,
 };
 use shardwright_sharding::{Boundary, Layout};
 
@@ -146,7 +147,8 @@ impl<'a> Sides<'a> {
         layout: &'a Layout,
     ) -> Option<(Key, AttrId)> {
         let shape = &table.tensor(ty).filter(|_| !self.grids.is_empty())?.shape[..];
-        let sizes = shape.iter().map(|&size| if size == DYNAMIC { -1 } else { size }).collect();
+        let mut sizes = Shape::new();
+        shape.iter().for_each(|&size| sizes.push(if size == DYNAMIC { -1 } else { size }));
         let rank = shape.len();
         let suits =
             |known: &&mut Record| known.rank == rank && layout.is_cut_like(known.layout, shape);
@@ -160,7 +162,7 @@ impl<'a> Sides<'a> {
                 self.records.push_mut(Record { layout, rank, entries })
             }
         };
-        record.entries.last_mut()?.1 = table.intern_attr(Attr::Array(Scalar::Int(64), sizes));
+        record.entries.last_mut()?.1 = table.array(Scalar::Int(64), &sizes);
         Some((self.keys[0], table.dictionary(&record.entries)))
     }
 }

@@ -15,12 +15,13 @@ impl<'a> Writer<'a> {
         let like = self.source.facts.like(op);
         let suits = |other: &Step| other.option == step.option && self.have_like_ports(step, other);
         let option = &self.decisions.options[step.option as usize];
-        if let Some(model) = self.models.find(like, suits) {
-            self.copy(op, step, Some(model));
-        } else if changes_only_types(self.source.body, op, rule, option) {
-            let copy = self.copy(op, step, None);
-            self.models.add(like, step, copy);
-        } else if let Some(copy) = self.lower(op, step, rule) {
+        let model = self.models.find(like, suits);
+        let copy = if model.is_some() || changes_only_types(self.source.body, op, rule, option) {
+            Some(self.copy(op, step, model))
+        } else {
+            self.lower(op, step, rule)
+        };
+        if let (None, Some(copy)) = (model, copy) {
             self.models.add(like, step, copy);
         }
         if rule.effort == Effort::Unknown {
@@ -35,7 +36,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes `op`, which captures no tensor, on its shards. It is a twin of `model`, if there is one.
-    #[inline(always)]
+    #[inline]
     fn copy(&mut self, op: OpId, step: &Step, model: Option<OpId>) -> OpId {
         let (body, olds) = (self.source.body, self.source.body.operands(op));
         let (operand_ports, result_ports) = self.ports(step).split_at(olds.len());
@@ -191,7 +192,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn result_types(&mut self, op: OpId, ports: &[Port]) -> SmallVec<[TypeId; 2]> {
         let body = self.source.body;
         let mut types = SmallVec::new();

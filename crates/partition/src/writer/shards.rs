@@ -110,12 +110,12 @@ impl<'a> Writer<'a> {
         let (number, ty) =
             (self.decisions.shards[shard].layout, self.source.body.ty(self.tensor(shard)));
         let recent = &mut self.shard_types[ty.index()];
-        match &mut recent[number as usize % recent.len()] {
-            &mut Some((known, ty)) if known == number => ty,
-            slot => {
-                let layout = &self.decisions.layouts[number as usize];
-                slot.insert((number, layout.shard_type(self.out.table_mut(), ty))).1
-            }
+        if let Some(known) = recent.iter().flatten().find(|known| known.0 == number) {
+            return known.1;
         }
+        let found = self.decisions.layouts[number as usize].shard_type(self.out.table_mut(), ty);
+        let [first, second, third, _] = *recent;
+        *recent = [Some((number, found)), first, second, third];
+        found
     }
 }

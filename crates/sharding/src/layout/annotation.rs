@@ -128,7 +128,7 @@ impl Layout {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn axes_of(grid: &Grid, numbers: &[i64]) -> Axes {
     let mut axes = Axes::new();
     numbers

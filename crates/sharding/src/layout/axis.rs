@@ -26,6 +26,7 @@ impl Axis {
     pub const NOMINAL_SIZE: u32 = 2;
 
     /// Axis number `index` of `grid`, unless it is absent or has size 1 and so splits nothing.
+    #[inline]
     pub fn of(grid: &Grid, index: usize) -> Option<Axis> {
         let size = *grid.shape.get(index).filter(|&&size| size != 1)?;
         let stride =

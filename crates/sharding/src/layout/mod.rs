@@ -8,7 +8,7 @@ mod windows;
 
 use std::hash::{Hash, Hasher};
 
-use shardwright_ir::{DYNAMIC, Scalar, Shape, Shaped, Table, Type, TypeId};
+use shardwright_ir::{DYNAMIC, Scalar, Shape, Table, TypeId};
 
 pub use annotation::AnnotationError;
 pub use axis::{Axes, Axis};
@@ -233,7 +233,7 @@ impl Layout {
         match table.tensor(ty) {
             Some(tensor) if !self.is_whole() => {
                 let shape = self.shard_shape(&tensor.shape);
-                table.intern_type(Type::Tensor(Shaped { shape, ..*tensor }))
+                table.with_shape(ty, &shape)
             }
             _ => ty,
         }

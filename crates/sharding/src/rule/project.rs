@@ -128,15 +128,15 @@ impl Rule {
     }
 
     /// The outer `None` means that two different combiners meet.
-    #[inline]
+    #[inline(always)]
     fn partial(&self, option: &ShardingOption, index: usize) -> Option<Option<Partial>> {
         let port = &self.ports[index];
         let is_result = index >= self.operand_count;
         let passing =
             option.passing.as_ref().filter(|passing| is_result || passing.way.includes(index));
         let passing = passing.map(|passing| &passing.partial);
-        let mut reduced = self.reduced_axes(option).peekable();
-        if reduced.peek().is_none() || !is_result && port.role != Role::Accumulator {
+        let reduced = self.reduced_axes(option);
+        if !is_result && port.role != Role::Accumulator || reduced.clone().next().is_none() {
             return Some(passing.cloned());
         }
         match (port.combiner, passing) {

@@ -4,8 +4,7 @@
 //! has a fixed length, or comes after its length.
 
 use shardwright_ir::{
-    AttrId, BlockId, Body, DYNAMIC, Definition, Family, OpId, Table, Type, TypeId, ValueId,
-    index_of,
+    AttrId, BlockId, Body, DYNAMIC, Definition, Family, OpId, TypeId, ValueId, index_of,
 };
 
 use super::dictionaries::Dictionaries;
@@ -166,14 +165,13 @@ impl<'a> Sketch<'a> {
     /// The element type in the high half, and the classes of the sizes in the low one.
     #[inline]
     fn ty(&mut self, ty: TypeId) -> Option<u64> {
-        let table = self.body.table();
-        let Some(tensor) = table.tensor(ty) else { return scalar(table, ty) };
+        let Some(tensor) = self.body.table().tensor(ty) else { return common(ty) };
         (tensor.shape.len() <= HIGHEST_RANK).then_some(())?;
         let mut dims = 1;
         for &size in &tensor.shape[..] {
             dims = dims << CLASS_BITS | self.class(size)? as u64;
         }
-        Some(scalar(table, tensor.element)? | dims)
+        Some(common(tensor.element)? | dims)
     }
 
     #[inline(always)]
@@ -194,17 +192,8 @@ impl<'a> Sketch<'a> {
     }
 }
 
+/// The high half of a word for `ty`, if that has the same id in every table.
 #[inline(always)]
-fn scalar(table: &Table, ty: TypeId) -> Option<u64> {
-    let Type::Scalar(scalar) = table[ty] else { return None };
-    use shardwright_ir::Scalar::*;
-    let code = match scalar {
-        Int(_) => 0,
-        Signed(_) => 1,
-        Unsigned(_) => 2,
-        Index => 3,
-        Bf16 => 4,
-        _ => 5,
-    };
-    Some(u64::from(code << 8 | scalar.width()) << 32)
+fn common(ty: TypeId) -> Option<u64> {
+    ty.is_common().then(|| (ty.index() as u64) << 32)
 }
