@@ -21,7 +21,7 @@ impl AttrId {
     }
 }
 
-/// An attribute.
+/// An attribute. Its `Hash` must leave nothing out, because rules tell attributes apart by what that writes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Attr {
     /// `unit`.

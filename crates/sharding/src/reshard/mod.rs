@@ -1,7 +1,7 @@
 //! The cheapest chain of collectives from one layout to another.
 //!
-//! A split is a digit of an index. [`digits`] moves digits between dimensions and grid axes, and
-//! [`retile`] moves the borders between neighbouring shards.
+//! A split is a digit of an index. `digits` moves digits between dimensions and grid axes, and
+//! `retile` moves the borders between neighbouring shards.
 
 mod digits;
 mod permute;

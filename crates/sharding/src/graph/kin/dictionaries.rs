@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{Attr, AttrId, Table};
+use shardwright_ir::{AffineExpr, AffineMap, Attr, AttrId, Table, limits};
 
 /// A number for each dictionary of attributes, which is the same in every table.
 #[derive(Default)]
@@ -31,7 +31,7 @@ impl Dictionaries {
     }
 }
 
-/// An attribute as words. As a hasher it keeps all that it is fed.
+/// An attribute as words. As a hasher it keeps all that it is fed, and a derived `Hash` feeds it all.
 struct Spelling(Vec<u64>);
 
 impl Spelling {
@@ -52,6 +52,7 @@ impl Spelling {
                     self.attr(table, value)?;
                 }
             }
+            Attr::Map(map) if !is_simple(map) => return None,
             plain @ (Attr::Unit
             | Attr::Number { .. }
             | Attr::String(_)
@@ -65,6 +66,12 @@ impl Spelling {
     }
 }
 
+/// No other map takes a bounded time to spell, and no blind rule has one.
+fn is_simple(map: &AffineMap) -> bool {
+    map.results.len() <= limits::RANK
+        && map.results.iter().all(|index| !matches!(index, AffineExpr::Binary(..)))
+}
+
 impl Hasher for Spelling {
     fn finish(&self) -> u64 {
         unreachable!("the words are read, not a hash of them")
@@ -73,6 +80,8 @@ impl Hasher for Spelling {
     #[inline]
     fn write(&mut self, bytes: &[u8]) {
         self.0.push(bytes.len() as u64);
+        // What is cut off belongs to an attribute that is too long anyway.
+        let bytes = &bytes[..bytes.len().min(8 * Self::LONGEST)];
         let (words, rest) = bytes.as_chunks();
         self.0.extend(words.iter().copied().map(u64::from_le_bytes));
         self.0.push(rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)));
