@@ -38,10 +38,11 @@ pub(super) fn segment_end(bytes: &Padded, start: usize, size: usize) -> (usize, 
                     if matches!(line[0], b'f' | b'"') && starts_function(line) {
                         return (first, Stop::Unclosed, needs_whole);
                     }
-                } else if depth == 0
-                    && let Some(name) = defined_name(bytes, first)
-                {
-                    if statements >= 4 * size || statements > size / 4 && is_chosen(name) {
+                } else if depth == 0 {
+                    if statements > size / 4
+                        && (statements >= 4 * size || is_chosen(first_word(bytes, first)))
+                        && starts_statement(bytes, first)
+                    {
                         return (first, Stop::Cut, needs_whole);
                     }
                     statements += 1;
@@ -78,19 +79,20 @@ fn blanks_end(bytes: &Padded, at: usize) -> usize {
     bytes.run_end(at, |chunk| chunk.is(b' ') | chunk.is(b'\t'))
 }
 
-/// The `%name` at `start`, if the line reads `%name = op`.
+/// The text from `start` up to a space or a `=`.
 #[inline]
-fn defined_name<'a>(bytes: &Padded<'a>, start: usize) -> Option<&'a [u8]> {
+fn first_word<'a>(bytes: &Padded<'a>, start: usize) -> &'a [u8] {
+    let goes_on = |chunk: Chunk| chunk.is_after(b'=') | chunk.is_between(b'!', b'<');
+    &bytes[start..bytes.run_end(start, goes_on)]
+}
+
+/// Whether the line at `start` reads `%name = op`.
+#[cold]
+fn starts_statement(bytes: &Padded, start: usize) -> bool {
     let end = bytes.run_end(start + 1, |chunk| chunk.is_word() | chunk.is(b':'));
-    let first = match bytes.window(end) {
-        [b' ', b'=', b' ', first @ b'!'..=u8::MAX] => *first,
-        _ => {
-            std::hint::cold_path();
-            let sign = Some(blanks_end(bytes, end)).filter(|&at| bytes.get(at) == Some(&b'='))?;
-            *bytes.get(blanks_end(bytes, sign + 1))?
-        }
-    };
-    (first.is_ascii_alphabetic() || first == b'"').then(|| &bytes[start..end])
+    let sign = blanks_end(bytes, end);
+    let is_op = |first: &u8| first.is_ascii_alphabetic() || *first == b'"';
+    bytes.get(sign) == Some(&b'=') && bytes.get(blanks_end(bytes, sign + 1)).is_some_and(is_op)
 }
 
 #[cold]
