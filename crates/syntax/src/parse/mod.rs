@@ -53,6 +53,7 @@ fn parse_ops_with(
     /// Fewer than most ops take, so that the arenas seldom grow.
     const BYTES_PER_OP: usize = 80;
     const MOST_RESERVED: usize = 1 << 15;
+    const FEWEST_TRIMMED: usize = 1 << 9;
     /// The head of a function is little else than types.
     const BYTES_PER_TYPE: usize = 24;
     const MOST_TYPES: usize = 64;
@@ -73,7 +74,9 @@ fn parse_ops_with(
     *library = parser.patterns.library.take();
     let blocks = blocks.map_err(|error| *error)?;
     let Parser { map, releases, .. } = parser;
-    Ok(Parsed { body: out.finish_with(&blocks), map, releases })
+    let parsed = Parsed { body: out.finish_with(&blocks), map, releases };
+    // A copy has no spare room, and the next text can use the room that this one frees.
+    Ok(if (FEWEST_TRIMMED..MOST_RESERVED).contains(&ops) { parsed.clone() } else { parsed })
 }
 
 /// Reads a whole file.
