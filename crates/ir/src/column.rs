@@ -143,7 +143,7 @@ impl Pooled {
 
     /// The list of the same length, `by` places further on.
     #[inline]
-    pub(crate) fn moved(self, by: u32) -> Pooled {
+    pub fn moved(self, by: u32) -> Pooled {
         Pooled { start: self.start + by, ..self }
     }
 

@@ -39,7 +39,7 @@ pub use builder::{Builder, Mark, Stretch};
 pub use column::{Column, Pooled, id_at, index_of};
 pub use copier::Copier;
 pub use elements::{Elements, ElementsError};
-pub use form::Form;
+pub use form::{Form, FormCache, TensorClass};
 pub use hashing::{DenseMap, HashIndex, Vacancy, WordHasher};
 pub use key::Key;
 pub use name::{Name, NameText, OwnedName};

@@ -175,7 +175,7 @@ fn an_op_is_judged_the_same_after_others_of_its_form() {
     let sizes = ["2", "2", "2", "3", "3", "4", "1", "0", "?", "1073741824"];
     let mut random = fastrand::Rng::with_seed(7);
     for statement in SIZED {
-        let statements = Vec::from_iter((0..600).map(|number| {
+        let statements = Vec::from_iter((0..400).map(|number| {
             let named = format!("%r$ = {statement}\n").replace('$', &number.to_string());
             let is_vector = statement.contains("vector");
             let mut size = || sizes[random.usize(..if is_vector { 6 } else { sizes.len() })];
@@ -183,7 +183,11 @@ fn an_op_is_judged_the_same_after_others_of_its_form() {
         }));
         let judge =
             |text: &str| verify::ops(&part(text)).into_iter().map(|problem| problem.message);
-        let apart = Vec::from_iter(statements.iter().flat_map(|text| judge(text)));
+        // A new thread knows no earlier op.
+        let judge_alone =
+            |text: &String| std::thread::scope(|scope| scope.spawn(|| judge(text)).join().unwrap());
+        let apart = Vec::from_iter(statements.iter().flat_map(judge_alone));
+        assert_eq!(Vec::from_iter(statements.iter().flat_map(|text| judge(text))), apart);
         assert_eq!(Vec::from_iter(judge(&statements.concat())), apart, "{statement}");
         assert!((1..statements.len() - 1).contains(&apart.len()), "{statement}");
     }

@@ -49,7 +49,7 @@ pub fn ops(body: &Body) -> Vec<Problem> {
     walk::check(body)
 }
 
-/// Checks what needs a grid or a callee. An op that [`ops`] refuses is passed over.
+/// Checks what needs a grid or a callee, in a body that has passed [`ops`].
 pub fn symbol_uses(body: &Body, symbols: &dyn Symbols, strictness: Strictness) -> Vec<Problem> {
     symbols::uses(body, body.all_ops(), symbols, strictness)
 }

@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use super::control::foreign_types;
-use super::signature::Signatures;
 use super::site::{Check, Site, ensure};
 use super::{Strictness, Symbols, shard};
 use crate::shard::Grid;
@@ -12,7 +11,7 @@ use crate::{
     BlockId, Body, Column, Family, Key, OpId, OpKind, Problem, Severity, Table, Type, TypeId,
 };
 
-/// Checks the symbols that `ops` name.
+/// Checks the symbols that `ops` name, whose signatures have passed.
 pub(super) fn uses(
     body: &Body,
     ops: impl Iterator<Item = OpId>,
@@ -20,12 +19,11 @@ pub(super) fn uses(
     strictness: Strictness,
 ) -> Vec<Problem> {
     let mut problems = Vec::new();
-    let mut signatures = Signatures::for_body(body);
     let mut grids = FxHashMap::default();
     let mut has_passed = Column::filled(body.op_count(), false);
     for op in ops.filter(|&op| names_symbol(body.kind(op))) {
         let (site, earlier) = (Site { body, op }, problems.len());
-        if has_passed[body.twin(op)] || signatures.check(site).is_err() {
+        if has_passed[body.twin(op)] {
             continue;
         }
         problems.extend(match site.kind() {

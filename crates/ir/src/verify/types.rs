@@ -6,7 +6,7 @@ use super::site::{Check, ensure, show_size};
 use crate::{DYNAMIC, Scalar, Shaped, Table, Type, TypeId, limits};
 
 /// `ty` is within the limits.
-#[inline]
+#[inline(always)]
 pub(super) fn check_limits(table: &Table, ty: TypeId) -> Check {
     // Most types are so small that a glance at them is enough.
     const SMALL: u32 = limits::ELEMENTS.ilog2() / 4;

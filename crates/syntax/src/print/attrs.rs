@@ -1,8 +1,7 @@
 //! The spelling of attributes.
 
 use shardwright_ir::shard::ReductionKind;
-use shardwright_ir::{AffineMap, Attr, AttrId, IteratorKind, Key, Scalar};
-use smallvec::SmallVec;
+use shardwright_ir::{AffineMap, Attr, AttrId, IteratorKind, Scalar};
 
 use super::affine::write_map;
 use super::buffer::Buffer;
@@ -46,9 +45,7 @@ impl Writer<'_> {
                 self.commas(items.iter().copied(), Self::list_item);
                 self.out.push(']');
             }
-            Attr::Dictionary(entries) => {
-                self.dictionary(entries.iter().copied(), Self::entry_value)
-            }
+            Attr::Dictionary(entries) => self.dictionary(entries, Self::entry_value),
             Attr::Array(ty, values) => self.array(*ty, values),
             Attr::Map(map) => self.map(map),
             Attr::Dense { ty, literal } => {
@@ -126,37 +123,5 @@ impl Writer<'_> {
         self.out.push('[');
         self.commas(lists, |writer, axes| write_ints(writer.out, axes));
         self.out.push(']');
-    }
-
-    /// `{key = value}` in the order of the names. `value` writes what follows a name.
-    pub(super) fn dictionary(
-        &mut self,
-        entries: impl Iterator<Item = (Key, AttrId)>,
-        value: impl Fn(&mut Self, Key, AttrId),
-    ) {
-        let table = self.table;
-        let mut sorted = SmallVec::<[_; 8]>::new();
-        entries.for_each(|(key, attr)| sorted.push((table.key_name(key), key, attr)));
-        // Most names differ in their first bytes, which take no call to compare.
-        let start = |name: &str| match *name.as_bytes() {
-            [first, second, ..] => u16::from_be_bytes([first, second]),
-            [first] => u16::from_be_bytes([first, 0]),
-            [] => 0,
-        };
-        sorted.sort_unstable_by_key(|entry| (start(entry.0), entry.0));
-        self.out.push('{');
-        self.commas(&sorted, |writer, &(name, key, attr)| {
-            writer.key(key, name);
-            value(writer, key, attr);
-        });
-        self.out.push('}');
-    }
-
-    /// ` = value`, or nothing for `unit`.
-    pub(super) fn entry_value(&mut self, _: Key, attr: AttrId) {
-        if attr != AttrId::UNIT {
-            self.text(" = ");
-            self.attr(attr);
-        }
     }
 }

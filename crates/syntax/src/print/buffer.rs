@@ -7,43 +7,66 @@ use shardwright_ir::Pooled;
 /// A string that is kept as bytes, so that a part of it can be copied without a look at its ends.
 ///
 /// Most of what is appended is too short to pay for a call of `memcpy`. So a fixed number of bytes is
-/// copied, and the surplus is cut off.
+/// copied, and the surplus is overwritten by what comes next.
 #[derive(Default)]
-pub(super) struct Buffer(Vec<u8>);
+pub(super) struct Buffer {
+    /// The text, and then some room.
+    bytes: Vec<u8>,
+    len: usize,
+}
 
 impl Buffer {
     pub(super) fn with_capacity(bytes: usize) -> Buffer {
-        Buffer(Vec::with_capacity(bytes))
+        Buffer { bytes: Vec::with_capacity(bytes), len: 0 }
     }
 
     #[inline(always)]
     pub(super) fn len(&self) -> usize {
-        self.0.len()
+        self.len
     }
 
     /// The text from `start` on.
     #[inline(always)]
     pub(super) fn since(&self, start: usize) -> &[u8] {
-        &self.0[start..]
+        &self.bytes[start..self.len]
     }
 
     #[inline(always)]
     pub(super) fn push(&mut self, ascii: char) {
         debug_assert!(ascii.is_ascii());
-        self.0.push(ascii as u8);
+        match self.bytes.get_mut(self.len) {
+            Some(room) => (*room, self.len) = (ascii as u8, self.len + 1),
+            None => self.push_with_growth(&[ascii as u8]),
+        }
     }
 
     #[inline(always)]
     pub(super) fn push_str(&mut self, text: &str) {
-        self.0.extend_from_slice(text.as_bytes());
+        self.push_prefix(text.as_bytes(), text.len());
     }
 
     /// Appends the first `len` of `bytes`, which are whole characters.
     #[inline(always)]
-    pub(super) fn push_prefix<const N: usize>(&mut self, bytes: &[u8; N], len: usize) {
-        let end = self.0.len() + len.min(N);
-        self.0.extend(*bytes);
-        self.0.truncate(end);
+    pub(super) fn push_prefix(&mut self, bytes: &[u8], len: usize) {
+        debug_assert!(len <= bytes.len());
+        let start = self.len;
+        match self.bytes.get_mut(start..start + bytes.len()) {
+            Some(room) => {
+                room.copy_from_slice(bytes);
+                self.len = start + len;
+            }
+            None => self.push_with_growth(&bytes[..len]),
+        }
+    }
+
+    #[cold]
+    fn push_with_growth(&mut self, bytes: &[u8]) {
+        /// Room is made little by little, so that memory that is never used is never touched.
+        const MOST_ROOM: usize = 1024;
+        self.bytes.truncate(self.len);
+        self.bytes.extend_from_slice(bytes);
+        self.len = self.bytes.len();
+        self.bytes.resize(self.bytes.capacity().min(self.len + MOST_ROOM), 0);
     }
 
     /// Appends a `part` of `other`.
@@ -51,41 +74,48 @@ impl Buffer {
     pub(super) fn push_part(&mut self, other: &Buffer, part: Pooled) {
         const WINDOW: usize = 32;
         let start = part.range().start;
-        match other.0.get(start..start + WINDOW).and_then(<[u8]>::first_chunk::<WINDOW>) {
+        match other.bytes.get(start..start + WINDOW) {
             Some(window) if part.len() <= WINDOW => self.push_prefix(window, part.len()),
-            _ => self.0.extend_from_slice(part.of(&other.0)),
+            _ => self.push_prefix(part.of(&other.bytes), part.len()),
         }
     }
 
     /// Appends the text of `other` from `start` on.
     #[inline(always)]
     pub(super) fn push_since(&mut self, other: &Buffer, start: usize) {
-        self.0.extend_from_slice(other.since(start));
+        let text = other.since(start);
+        self.push_prefix(text, text.len());
     }
 
     #[inline(always)]
     pub(super) fn extend<const N: usize>(&mut self, texts: [&str; N]) {
-        texts.into_iter().for_each(|text| self.push_str(text));
+        for text in texts {
+            self.push_str(text);
+        }
     }
 
     #[inline(always)]
     pub(super) fn truncate(&mut self, len: usize) {
-        self.0.truncate(len);
+        self.len = self.len.min(len);
     }
 
     /// Takes out the text from `start` on.
     pub(super) fn split_off(&mut self, start: usize) -> String {
-        Buffer(self.0.split_off(start)).into_string()
+        let mut end = Buffer::default();
+        end.push_since(self, start);
+        self.truncate(start);
+        end.into_string()
     }
 
-    pub(super) fn into_string(self) -> String {
-        String::from_utf8(self.0).expect("only whole characters are written")
+    pub(super) fn into_string(mut self) -> String {
+        self.bytes.truncate(self.len);
+        String::from_utf8(self.bytes).expect("only whole characters are written")
     }
 }
 
 impl From<String> for Buffer {
     fn from(text: String) -> Buffer {
-        Buffer(text.into_bytes())
+        Buffer { len: text.len(), bytes: text.into_bytes() }
     }
 }
 

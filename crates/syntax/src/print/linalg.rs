@@ -55,17 +55,15 @@ impl Printer<'_> {
         };
         let names = iterators.iter().map(name).collect::<Option<SmallVec<[_; 8]>>>()?;
         let entries = table.entries(body[op].attrs).iter().copied();
-        self.dictionary(
-            entries.filter(|it| GENERIC_KEYS[..4].contains(&it.0)),
-            |writer, key, attr| {
-                if key != Key::ITERATOR_TYPES {
-                    return writer.entry_value(key, attr);
-                }
-                writer.text(" = [");
-                writer.commas(&names, |writer, name| writer.out.extend(["\"", name, "\""]));
-                writer.text("]");
-            },
-        );
+        let entries = entries.filter(|it| GENERIC_KEYS[..4].contains(&it.0));
+        self.dictionary(&SmallVec::<[_; 4]>::from_iter(entries), |writer, key, attr| {
+            if key != Key::ITERATOR_TYPES {
+                return writer.entry_value(key, attr);
+            }
+            writer.text(" = [");
+            writer.commas(&names, |writer, name| writer.out.extend(["\"", name, "\""]));
+            writer.text("]");
+        });
         let kept = self.keep(start);
         self.traits.insert(body[op].attrs, kept);
         Some(())

@@ -7,6 +7,7 @@ mod affine;
 mod attrs;
 mod buffer;
 mod control;
+mod dictionary;
 mod formatted;
 mod function;
 mod generic;

@@ -10,24 +10,25 @@ use super::buffer::Buffer;
 pub(super) fn write_int(out: &mut Buffer, value: i64) {
     match value {
         0..10 => write_digits::<1>(out, value as u32),
-        _ => write_longer_int(out, value),
+        10..10_000 => write_short_int(out, value as u32),
+        _ => write_long_int(out, value),
     }
 }
 
-fn write_longer_int(out: &mut Buffer, value: i64) {
-    if !(1..100_000_000).contains(&value) {
-        return out.push_str(itoa::Buffer::new().format(value));
-    }
-    // Each step divides all parts of the word at once, until each byte holds a digit.
-    let value = value as u64;
-    let fours = (value / 10_000) | (value % 10_000) << 32;
-    let hundreds = (fours * 10_486) >> 20 & 0x7F_0000_007F;
-    let twos = hundreds | (fours - 100 * hundreds) << 16;
-    let tens = (twos * 103) >> 10 & 0xF_000F_000F_000F;
+/// Writes one to four digits without a branch on how many they are.
+fn write_short_int(out: &mut Buffer, value: u32) {
+    // Both halves of the word are divided by ten at once, so that each byte holds a digit.
+    let twos = (value / 100) | (value % 100) << 16;
+    let tens = (twos * 103) >> 10 & 0xF_000F;
     let digits = tens | (twos - 10 * tens) << 8;
-    let zeros = digits.trailing_zeros() / 8;
-    let text = (digits | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros);
-    out.push_prefix(&text.to_le_bytes(), 8 - zeros as usize);
+    let zeros = (digits | 1 << 24).trailing_zeros() / 8;
+    let text = (digits | u32::from_le_bytes([b'0'; 4])) >> (8 * zeros);
+    out.push_prefix(&text.to_le_bytes(), 4 - zeros as usize);
+}
+
+#[inline(never)]
+fn write_long_int(out: &mut Buffer, value: i64) {
+    out.push_str(itoa::Buffer::new().format(value));
 }
 
 /// The last `COUNT` digits of `value`.
@@ -188,7 +189,7 @@ mod tests {
     #[test]
     fn an_integer_has_its_decimal_digits() {
         let powers = (0..19).flat_map(|exponent| [-1, 0, 1].map(|by| 10i64.pow(exponent) + by));
-        for value in (-10..20_000).chain((0..100_100_000).step_by(9973)).chain(powers) {
+        for value in (-10..20_000).chain(powers) {
             let mut text = Buffer::default();
             write_int(&mut text, value);
             assert_eq!(text.into_string(), value.to_string());

@@ -1,16 +1,38 @@
 //! Ops that are like an earlier one are printed by copying its text.
 //!
 //! A [twin](shardwright_ir::Body::twin) takes all but its operands from it, regions included. An op
-//! that has only the same [`Form`] also brings its own tensor types.
+//! that has only the same [`Form`] also brings its own tensor types, and the earlier one may have been
+//! in any body that the thread has printed.
 
-use shardwright_ir::{Body, DenseMap, Form, Key, OpId, OpKind, Pooled, TypeId, ValueId, index_of};
+use std::cell::RefCell;
+
+use shardwright_ir::{
+    Body, DenseMap, Form, FormCache, Key, OpId, OpKind, Pooled, TensorClass, TypeId, ValueId,
+    index_of,
+};
 use smallvec::SmallVec;
 
+use super::buffer::Buffer;
 use super::printer::{Custom, Printer, is_named_by_place};
 use super::writer::Printed;
+use crate::{Aliases, Names, Release};
 
 /// The most operands of a twin that is copied.
 const MOST_OPERANDS: usize = 16;
+
+/// The longest text that outlives its body.
+const LONGEST_SHARED: usize = 512;
+
+thread_local! {
+    /// The patterns of earlier bodies.
+    static EARLIER: RefCell<FormCache<Shared>> = RefCell::default();
+}
+
+/// A pattern whose steps refer to a text of its own.
+struct Shared {
+    text: Buffer,
+    steps: Box<[(Pooled, Hole)]>,
+}
 
 /// A pattern is a list of `steps`.
 pub(super) struct Patterns {
@@ -103,10 +125,7 @@ impl Printer<'_> {
     ) -> Custom {
         let body = self.body;
         let count = body.operands(op).len() + results.len();
-        let class = |ty| {
-            let element = body.table().tensor(ty)?.element.index() as u32;
-            (element < Form::CLASSES).then_some(element)
-        };
+        let class = |ty| TensorClass::new(body.table().tensor(ty)?.element, 0);
         let found = Form::of(body, op, results, class);
         if let Some((form, types)) = &found
             && let Some(&steps) = self.patterns.by_form.get(form)
@@ -127,6 +146,11 @@ impl Printer<'_> {
     ) -> Custom {
         let Some((form, types)) = form else { return print(self) };
         let (body, operands) = (self.body, self.body.operands(op));
+        if let Some(steps) = self.borrow_pattern(&form) {
+            self.patterns.by_form.insert(form, steps);
+            self.replay(steps, operands, types);
+            return Some(());
+        }
         self.recording(true, |printer, start| {
             print(printer)?;
             // Whether a named op's maps go without saying depends on its shapes.
@@ -135,9 +159,46 @@ impl Printer<'_> {
                 && let Some(steps) = printer.learn(start, operands, types)
             {
                 printer.patterns.by_form.insert(form, steps);
+                printer.lend_pattern(&form, steps);
             }
             Some(())
         })
+    }
+
+    /// What the text of a form depends on. `None` if that is more than the options, as where maps are
+    /// numbered, or if printing it may find a problem.
+    fn context(&self) -> Option<u64> {
+        let is_plain = self.options.names == Names::Source && self.release != Release::Llvm19;
+        is_plain.then(|| self.aliases.map_or(0, Aliases::identity) << 8 | self.release as u64)
+    }
+
+    /// A copy of the pattern that an earlier body had for `form`.
+    fn borrow_pattern(&mut self, form: &Form) -> Option<Pooled> {
+        let context = self.context()?;
+        EARLIER.with_borrow_mut(|earlier| {
+            let Shared { text, steps } = earlier.entry(context, form, self.table)?.as_ref()?;
+            let start = self.writer.adopt(text)?;
+            let steps = steps.iter().map(|&(text, hole)| (text.moved(start), hole));
+            Some(Pooled::append(&mut self.patterns.steps, steps))
+        })
+    }
+
+    /// Leaves the pattern for `form` to later bodies.
+    fn lend_pattern(&self, form: &Form, steps: Pooled) {
+        let steps = steps.of(&self.patterns.steps);
+        let len = steps.iter().map(|step| step.0.len()).sum();
+        let Some(context) = self.context().filter(|_| len <= LONGEST_SHARED) else { return };
+        EARLIER.with_borrow_mut(|earlier| {
+            let Some(entry) = earlier.entry(context, form, self.table) else { return };
+            let mut text = Buffer::with_capacity(len);
+            let copy = |&(kept, hole): &(Pooled, Hole)| {
+                let start = text.len();
+                text.push_part(self.memory(), kept);
+                (Pooled::between(start, text.len()), hole)
+            };
+            let steps = steps.iter().map(copy).collect();
+            *entry = Some(Shared { text, steps });
+        });
     }
 
     /// Runs `work`, during which the places of values and types are recorded if `is_wanted`.

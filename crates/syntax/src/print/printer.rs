@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use shardwright_ir::{
     Attr, AttrId, BlockId, Body, Key, OpId, OpKind, Pooled, Problem, RegionId, TypeId, ValueId,
 };
+use smallvec::SmallVec;
 
 use super::buffer::Buffer;
 use super::names::{NAMELESS, Spelling};
@@ -170,7 +171,10 @@ impl<'a> Printer<'a> {
 
     #[inline(always)]
     pub(super) fn custom_form(&mut self, op: OpId) -> Custom {
-        if self.scalar_constant(op).is_some() {
+        // Constants are many and seldom alike, so they are worth no pattern.
+        if let Some(value) = self.body.plain_constant(op) {
+            self.text("arith.constant ");
+            self.attr(value);
             return Some(());
         }
         match self.table_form(op) {
@@ -191,20 +195,6 @@ impl<'a> Printer<'a> {
             || !self.body.regions(op).is_empty()
             || is_shard_op(kind) && self.has_other_shard_form(op);
         Format::of(kind).filter(|_| !is_special)
-    }
-
-    /// `arith.constant 1 : i32`. Constants are many and seldom alike, so they are worth no pattern.
-    #[inline(always)]
-    fn scalar_constant(&mut self, op: OpId) -> Custom {
-        let (body, table) = (self.body, self.table);
-        require(body.kind(op) == OpKind::ArithConstant)?;
-        let &[(Key::VALUE, value)] = table.entries(body[op].attrs) else { return None };
-        let Attr::Number { ty, .. } = table[value] else { return None };
-        require(body.operands(op).is_empty() && body.regions(op).is_empty())?;
-        require(self.types_of(body.results(op)).eq([TypeId::of_common(ty)?]))?;
-        self.text("arith.constant ");
-        self.attr(value);
-        Some(())
     }
 
     #[inline(never)]
@@ -325,12 +315,13 @@ impl<'a> Printer<'a> {
         let entries = table.entries(attrs).iter().copied().filter(|&(key, attr)| {
             !placed.contains(&key) && key != Key::SUCCESSORS && !is_default(key, &table[attr])
         });
-        if entries.clone().next().is_none() {
+        let entries = SmallVec::<[_; 8]>::from_iter(entries);
+        if entries.is_empty() {
             return;
         }
         let is_tosa = self.body.kind(op).name().starts_with("tosa.");
         self.text(prefix);
-        self.dictionary(entries, |writer, key, attr| match &table[attr] {
+        self.dictionary(&entries, |writer, key, attr| match &table[attr] {
             Attr::Enum { name, case } if is_tosa && tosa_enumeration(key) == Some(name) => {
                 writer.out.extend([" = ", case]);
             }

@@ -3,12 +3,11 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{
-    AffineMap, AttrId, Key, Pooled, Shaped, SharedText, Table, Type, TypeId, ValueId,
-};
+use shardwright_ir::{AffineMap, AttrId, Pooled, Shaped, SharedText, Table, Type, TypeId, ValueId};
 
 use super::buffer::Buffer;
-use super::number::{write_identifier, write_int, write_scalar, write_size};
+use super::dictionary::Orders;
+use super::number::{write_int, write_scalar, write_size};
 use crate::{Aliases, LEAST_SHARED, Release};
 
 /// Writes the types and attributes of one table.
@@ -32,7 +31,7 @@ pub(super) struct Writer<'a> {
     memory: Buffer,
     types: Vec<Pooled>,
     attrs: Vec<Pooled>,
-    keys: Vec<Pooled>,
+    pub(super) orders: Orders,
 }
 
 /// Something for which a pattern can have a hole.
@@ -58,7 +57,7 @@ impl<'a> Writer<'a> {
             memory: Buffer::default(),
             types: Vec::new(),
             attrs: Vec::new(),
-            keys: Vec::new(),
+            orders: Orders::default(),
         }
     }
 
@@ -67,7 +66,6 @@ impl<'a> Writer<'a> {
         const BYTES_PER_ENTRY: usize = 64;
         let (types, attrs) = (self.table.type_count(), self.table.attr_count());
         self.memory = Buffer::with_capacity(BYTES_PER_ENTRY * (types + attrs));
-        self.keys.resize(self.table.key_count(), Pooled::default());
         self.types.resize(types, Pooled::default());
         self.attrs.resize(attrs, Pooled::default());
     }
@@ -134,6 +132,19 @@ impl<'a> Writer<'a> {
         }
         self.memory.push_since(self.out, start);
         Pooled::between(first, first + len)
+    }
+
+    /// Stores all of `text`, and returns where it starts.
+    pub(super) fn adopt(&mut self, text: &Buffer) -> Option<u32> {
+        let start = self.memory.len();
+        u32::try_from(start + text.len()).ok()?;
+        self.memory.push_since(text, 0);
+        Some(start as u32)
+    }
+
+    /// All that has been stored.
+    pub(super) fn memory(&self) -> &Buffer {
+        &self.memory
     }
 
     /// Replaces the text from `start` on with its alias, if it has one that starts with `sigil`.
@@ -258,21 +269,6 @@ impl<'a> Writer<'a> {
         self.abbreviate(start, '#');
         if attr.index() < self.attrs.len() {
             self.attrs[attr.index()] = self.keep(start);
-        }
-    }
-
-    /// Writes `name`, which is that of `key`.
-    #[inline]
-    pub(super) fn key(&mut self, key: Key, name: &str) {
-        let (start, known) = (self.out.len(), self.keys.get(key.index()).copied());
-        match known {
-            Some(kept) if !kept.is_empty() => self.recall(kept),
-            _ => {
-                write_identifier(self.out, name);
-                if known.is_some() {
-                    self.keys[key.index()] = self.keep(start);
-                }
-            }
         }
     }
 }

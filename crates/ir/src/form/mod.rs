@@ -1,9 +1,30 @@
 //! What ops have in common that differ only in their operands and in the shapes of tensors.
 
+mod cache;
+
 use std::borrow::Borrow;
 use std::hash::{Hash, Hasher};
 
-use crate::{Body, OpId, Table, TypeId, ValueId};
+use crate::{AttrId, Body, OpId, Table, TypeId, ValueId};
+
+pub use cache::FormCache;
+
+/// What counts in a tensor type: its element type, and a few more bits.
+#[derive(Clone, Copy, Debug)]
+pub struct TensorClass(u32);
+
+impl TensorClass {
+    /// How many bits there are beside the element type.
+    pub const DETAIL_BITS: u32 = 14;
+
+    /// `None` if there is no room for the id of `element`.
+    #[inline(always)]
+    pub fn new(element: TypeId, detail: u32) -> Option<TensorClass> {
+        debug_assert!(detail >> TensorClass::DETAIL_BITS == 0);
+        let fits = element.0 < Form::CLASS >> TensorClass::DETAIL_BITS;
+        fits.then_some(TensorClass(element.0 << TensorClass::DETAIL_BITS | detail))
+    }
+}
 
 /// The kind and the attributes of an op, how many operands, results and regions it has, which of its
 /// types are equal, and the class of each. It can be compared within one body.
@@ -18,9 +39,6 @@ pub struct Form {
 impl Form {
     /// An op with more operands and results has no form.
     pub const MOST_TYPES: usize = 6;
-    /// Every class is below this.
-    pub const CLASSES: u32 = Form::CLASS;
-
     const SAME: u32 = 1 << 31;
     const CLASS: u32 = 1 << 30;
 
@@ -30,8 +48,8 @@ impl Form {
     pub fn of(
         body: &Body<impl Borrow<Table>>,
         op: OpId,
-        results: impl ExactSizeIterator<Item = ValueId>,
-        class: impl Fn(TypeId) -> Option<u32>,
+        mut results: impl ExactSizeIterator<Item = ValueId>,
+        class: impl Fn(TypeId) -> Option<TensorClass>,
     ) -> Option<(Form, [TypeId; Form::MOST_TYPES])> {
         let (operands, regions) = (body.operands(op), body[op].regions.len());
         let count = operands.len() + results.len();
@@ -39,17 +57,32 @@ impl Form {
         let (kind, attrs) = (body.kind(op) as u64, u64::from(body[op].attrs.0));
         let head = attrs << 32 | kind << 16 | (regions << 8 | operands.len() << 4 | count) as u64;
         let mut form = Form { head, types: [0; _] };
-        let (mut types, mut values) = ([TypeId::INDEX; _], operands.iter().copied().chain(results));
+        let mut types = [TypeId::INDEX; _];
         for position in 0..Form::MOST_TYPES {
-            let Some(value) = values.next() else { break };
+            let Some(value) = operands.get(position).copied().or_else(|| results.next()) else {
+                break;
+            };
             let ty = body.ty(value);
             form.types[position] = match types[..position].iter().position(|&it| it == ty) {
                 Some(earlier) => Form::SAME | earlier as u32,
-                None => class(ty).map_or(ty.0, |class| Form::CLASS | class),
+                None => class(ty).map_or(ty.0, |class| Form::CLASS | class.0),
             };
             types[position] = ty;
         }
         Some((form, types))
+    }
+
+    fn attrs(&self) -> AttrId {
+        AttrId((self.head >> 32) as u32)
+    }
+
+    /// Whether every type that it names has the same id in all tables.
+    fn has_common_types(&self) -> bool {
+        self.types.iter().all(|&entry| match entry {
+            Form::SAME.. => true,
+            Form::CLASS.. => TypeId((entry - Form::CLASS) >> TensorClass::DETAIL_BITS).is_common(),
+            _ => TypeId(entry).is_common(),
+        })
     }
 }
 
