@@ -6,7 +6,7 @@
 pub struct Key(pub(crate) u32);
 
 impl Key {
-    /// A small number for dense side tables; below [`Table::key_count`](crate::Table::key_count).
+    /// A small number that no other key of its table has.
     #[inline]
     pub fn index(self) -> usize {
         self.0 as usize

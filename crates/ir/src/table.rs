@@ -130,11 +130,6 @@ impl Table {
         self.keys.end() > 0
     }
 
-    /// The number of keys.
-    pub fn key_count(&self) -> usize {
-        Key::NAMES.len() + self.keys.end()
-    }
-
     /// The id of `ty`.
     pub fn intern_type(&mut self, ty: Type) -> TypeId {
         match ty {

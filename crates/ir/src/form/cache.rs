@@ -64,7 +64,7 @@ impl Spelling {
     fn attr(&mut self, table: &Table, id: AttrId) -> Option<()> {
         (self.len < LONGEST_KEY).then_some(())?;
         match &table[id] {
-            Attr::Type(_) | Attr::Dense { .. } | Attr::Resource { .. } | Attr::Opaque(_) => None,
+            attr if attr.may_hold_type() => None,
             attr @ Attr::List(items) => {
                 (std::mem::discriminant(attr), items.len()).hash(self);
                 items.iter().try_for_each(|&item| self.attr(table, item))

@@ -186,18 +186,12 @@ fn recipe(template: &Template, statement: &str, aliases: &Aliases) -> Option<Rec
     let table = out.table();
     let is_plain = |ty: TypeId| table.tensor(ty).is_some_and(|tensor| tensor.encoding.is_none());
     let mut types = table.type_ids().filter(|ty| !ty.is_common());
-    let has_no_type = |attr: &Attr| {
-        !matches!(
-            attr,
-            Attr::Type(_) | Attr::Dense { .. } | Attr::Resource { .. } | Attr::Opaque(_)
-        )
-    };
     let attrs =
         Vec::from_iter(table.attr_ids().skip(COMMON_ATTRS.len()).map(|id| table[id].clone()));
     let is_portable = types.try_fold(0, |count, ty| is_plain(ty).then_some(count + 1))
         == Some(variables)
         && table.attr_count() <= MOST_ATTRS
-        && attrs.iter().all(has_no_type)
+        && !attrs.iter().any(Attr::may_hold_type)
         && !table.has_own_keys();
     is_portable.then(|| Recipe { attrs, dictionary: out[op].attrs, releases })
 }
