@@ -33,7 +33,7 @@ pub(super) const CANDIDATES: usize = 12;
 pub(super) struct Patterns {
     /// Each with an older one that has the same outline.
     all: Vec<(Pattern, Option<u32>)>,
-    /// The newest pattern for each [outline](outline).
+    /// The newest pattern for each [`outline`].
     by_outline: DenseMap<u64, u32>,
     forecast: Forecast,
     /// That of the template that was tried last.

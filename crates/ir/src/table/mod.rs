@@ -1,5 +1,8 @@
 //! The types, attributes and names of one body.
 
+mod attrs;
+mod types;
+
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
@@ -7,8 +10,7 @@ use smallvec::SmallVec;
 
 use crate::interner::Interner;
 use crate::{
-    Attr, AttrId, Key, Name, NameText, OwnedName, Pooled, Scalar, Shaped, Type, TypeId, Vacancy,
-    WordHasher,
+    Attr, AttrId, Key, Name, NameText, OwnedName, Pooled, Scalar, Type, TypeId, Vacancy, WordHasher,
 };
 
 /// Interned types, attributes and keys, and the text of names.
@@ -130,74 +132,6 @@ impl Table {
         self.keys.end() > 0
     }
 
-    /// The id of `ty`.
-    pub fn intern_type(&mut self, ty: Type) -> TypeId {
-        match ty {
-            Type::Scalar(scalar) if let Some(id) = TypeId::of_common(scalar) => id,
-            Type::Sharding => TypeId::SHARDING,
-            Type::Tensor(Shaped { shape, element, encoding }) => {
-                self.intern_tensor(&shape, element, encoding)
-            }
-            _ => {
-                let hash = WordHasher::hash(&ty);
-                let known = self.find(|table| &table.types, hash, |other| *other == ty);
-                TypeId(known.unwrap_or_else(|at| self.types.push(at, ty)))
-            }
-        }
-    }
-
-    /// Most types are tensors, and are known, so they are looked up without being made.
-    fn intern_tensor(
-        &mut self,
-        shape: &[i64],
-        element: TypeId,
-        encoding: Option<AttrId>,
-    ) -> TypeId {
-        let head = u64::from(encoding.map_or(u32::MAX, |it| it.0)) << 32 | u64::from(element.0);
-        // A few sizes are hashed and compared quicker one by one than as the bytes of a slice.
-        let hash = WordHasher::hash_words(head, shape.iter().map(|&size| size as u64));
-        let is_wanted = |other: &Type| {
-            matches!(other, Type::Tensor(it)
-                if (it.element, it.encoding) == (element, encoding) && it.shape.iter().eq(shape))
-        };
-        TypeId(self.find(|table| &table.types, hash, is_wanted).unwrap_or_else(|at| {
-            let shape = SmallVec::from_slice(shape);
-            self.types.push(at, Type::Tensor(Shaped { shape, element, encoding }))
-        }))
-    }
-
-    /// The id of `attr`.
-    #[inline(always)]
-    pub fn intern_attr(&mut self, attr: Attr) -> AttrId {
-        // Most callers know the variant, so all but one arm of this folds away.
-        match attr {
-            Attr::Unit => AttrId::UNIT,
-            Attr::Dictionary(entries) => self.sorted_dictionary(&entries),
-            Attr::List(items) => self.list(&items),
-            Attr::Array(ty, values) => self.array(ty, &values),
-            Attr::Number { bits, ty } => self.number_of_bits(bits, ty),
-            _ => self.other_attr(attr),
-        }
-    }
-
-    fn other_attr(&mut self, attr: Attr) -> AttrId {
-        let hash = WordHasher::hash(&attr);
-        let known = self.find(|table| &table.attrs, hash, |other| *other == attr);
-        AttrId(known.unwrap_or_else(|at| self.attrs.push(at, attr)))
-    }
-
-    /// The attribute with this hash that `is_wanted`, and that is made if it is new.
-    #[inline(always)]
-    fn hashed_attr(
-        &mut self,
-        hash: u32,
-        is_wanted: impl Fn(&Attr) -> bool + Copy,
-        make: impl FnOnce() -> Attr,
-    ) -> AttrId {
-        let known = self.find(|table| &table.attrs, hash, is_wanted);
-        AttrId(known.unwrap_or_else(|at| self.attrs.push(at, make())))
-    }
-
     /// The key called `name`.
     pub fn key(&mut self, name: &str) -> Key {
         Key::known(name).unwrap_or_else(|| {
@@ -278,162 +212,6 @@ impl Table {
     /// A copy of `name` that needs no table.
     pub fn owned_name(&self, name: Name) -> OwnedName {
         name.with_base(self[name.base].into())
-    }
-
-    /// A scalar type.
-    #[inline]
-    pub fn scalar_type(&mut self, scalar: Scalar) -> TypeId {
-        TypeId::of_common(scalar).unwrap_or_else(|| self.intern_type(Type::Scalar(scalar)))
-    }
-
-    /// A ranked tensor type.
-    pub fn tensor_type(&mut self, shape: &[i64], element: TypeId) -> TypeId {
-        self.intern_tensor(shape, element, None)
-    }
-
-    /// The tensor type `ty` with another shape. Any other type stays as it is.
-    pub fn with_shape(&mut self, ty: TypeId, shape: &[i64]) -> TypeId {
-        match self.tensor(ty) {
-            Some(tensor) if !tensor.shape.iter().eq(shape) => {
-                self.intern_tensor(shape, tensor.element, tensor.encoding)
-            }
-            _ => ty,
-        }
-    }
-
-    /// `ty`, if it is a ranked tensor.
-    #[inline]
-    pub fn tensor(&self, ty: TypeId) -> Option<&Shaped> {
-        match &self[ty] {
-            Type::Tensor(tensor) => Some(tensor),
-            _ => None,
-        }
-    }
-
-    /// `ty`, if it is a ranked tensor or a vector.
-    #[inline]
-    pub fn shaped(&self, ty: TypeId) -> Option<&Shaped> {
-        match &self[ty] {
-            Type::Tensor(shaped) | Type::Vector(shaped) => Some(shaped),
-            _ => None,
-        }
-    }
-
-    /// The rank of a ranked tensor, or of a memref, which is otherwise opaque to us.
-    #[inline]
-    pub fn rank(&self, ty: TypeId) -> Option<usize> {
-        fn of_memref(text: &str) -> Option<usize> {
-            let is_size = |word: &&str| word.bytes().all(|c| c == b'?' || c.is_ascii_digit());
-            Some(text.strip_prefix("memref<")?.split('x').take_while(is_size).count())
-        }
-        match &self[ty] {
-            Type::Tensor(tensor) => Some(tensor.shape.len()),
-            Type::Opaque(text) => of_memref(text),
-            _ => None,
-        }
-    }
-
-    /// The element type of a tensor or vector; any other type is its own element type.
-    #[inline]
-    pub fn element(&self, ty: TypeId) -> TypeId {
-        match &self[ty] {
-            Type::Tensor(shaped) | Type::Vector(shaped) => shaped.element,
-            Type::UnrankedTensor(element) => *element,
-            _ => ty,
-        }
-    }
-
-    /// The [element type](Table::element) of `ty`, if we can compute with it.
-    #[inline]
-    pub fn scalar(&self, ty: TypeId) -> Option<Scalar> {
-        match self[self.element(ty)] {
-            Type::Scalar(scalar) => Some(scalar),
-            _ => None,
-        }
-    }
-
-    /// A dictionary. Of two entries with one key, the first is kept.
-    pub fn dictionary(&mut self, entries: &[(Key, AttrId)]) -> AttrId {
-        if entries.is_sorted_by(|a, b| a.0 < b.0) {
-            return self.sorted_dictionary(entries);
-        }
-        let mut entries = SmallVec::<[_; 8]>::from_slice(entries);
-        entries.sort_by_key(|entry| entry.0);
-        entries.dedup_by_key(|entry| entry.0);
-        self.sorted_dictionary(&entries)
-    }
-
-    fn sorted_dictionary(&mut self, entries: &[(Key, AttrId)]) -> AttrId {
-        if entries.is_empty() {
-            return AttrId::EMPTY;
-        }
-        let word = |&(key, attr): &(Key, AttrId)| u64::from(key.0) << 32 | u64::from(attr.0);
-        self.hashed_attr(
-            WordHasher::hash_words(0, entries.iter().map(word)),
-            |other| matches!(other, Attr::Dictionary(its) if its.iter().eq(entries)),
-            || Attr::Dictionary(SmallVec::from_slice(entries)),
-        )
-    }
-
-    /// `dictionary` with `entries` added or replaced.
-    pub fn updated(&mut self, dictionary: AttrId, entries: &[(Key, AttrId)]) -> AttrId {
-        let mut merged = SmallVec::<[_; 8]>::from_slice(entries);
-        merged.extend_from_slice(self.entries(dictionary));
-        self.dictionary(&merged)
-    }
-
-    /// The entries of a dictionary; none for any other attribute.
-    #[inline]
-    pub fn entries(&self, dictionary: AttrId) -> &[(Key, AttrId)] {
-        match &self[dictionary] {
-            Attr::Dictionary(entries) => entries,
-            _ => &[],
-        }
-    }
-
-    /// The entry of a dictionary under `key`.
-    #[inline]
-    pub fn lookup(&self, dictionary: AttrId, key: Key) -> Option<AttrId> {
-        self.entries(dictionary).iter().find(|entry| entry.0 == key).map(|entry| entry.1)
-    }
-
-    /// The attribute `value : ty`.
-    pub fn number(&mut self, value: i64, ty: Scalar) -> AttrId {
-        self.number_of_bits(ty.bits_of(value), ty)
-    }
-
-    fn number_of_bits(&mut self, bits: u64, ty: Scalar) -> AttrId {
-        self.hashed_attr(
-            WordHasher::hash_words(ty.width().into(), [bits]),
-            |other| matches!(*other, Attr::Number { bits: b, ty: t } if (b, t) == (bits, ty)),
-            || Attr::Number { bits, ty },
-        )
-    }
-
-    /// The attribute `[items]`.
-    pub fn list(&mut self, items: &[AttrId]) -> AttrId {
-        self.hashed_attr(
-            WordHasher::hash_words(0, items.iter().map(|item| item.0.into())),
-            |other| matches!(other, Attr::List(its) if its.iter().eq(items)),
-            || Attr::List(SmallVec::from_slice(items)),
-        )
-    }
-
-    /// The attribute `array<ty: values>`.
-    pub fn array(&mut self, ty: Scalar, values: &[i64]) -> AttrId {
-        self.hashed_attr(
-            WordHasher::hash_words(!u64::from(ty.width()), values.iter().map(|&it| it as u64)),
-            |other| matches!(other, Attr::Array(t, its) if *t == ty && its.iter().eq(values)),
-            || Attr::Array(ty, SmallVec::from_slice(values)),
-        )
-    }
-
-    /// The value of an integer attribute.
-    pub fn int(&self, attr: AttrId) -> Option<i64> {
-        match self[attr] {
-            Attr::Number { bits, ty } if !ty.is_float() => Some(ty.int_value(bits)),
-            _ => None,
-        }
     }
 
     #[inline(always)]
