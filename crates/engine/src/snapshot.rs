@@ -1,6 +1,7 @@
 //! Questions about one state of one file.
 
 use std::panic::AssertUnwindSafe;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::ThreadPool;
@@ -51,6 +52,7 @@ impl Snapshot {
     /// takes much less memory and time this way, because less is remembered for later questions.
     pub fn output_once(&self) -> Result<Output, Error> {
         self.ask(|revision| {
+            revision.db.module().is_asked_once(&revision.db).store(true, Ordering::Relaxed);
             driver::build_apart(revision);
             driver::module_output(revision)
         })

@@ -23,9 +23,11 @@ pub(crate) struct TensorCopy {
     pub(crate) recipe: Recipe,
     /// The number of the next copy of its wire.
     next: Option<NonZeroU32>,
+    /// The number of the first node that takes it, or a copy that is made from it.
+    first_user: u32,
 }
 
-const _: () = assert!(size_of::<TensorCopy>() == 16);
+const _: () = assert!(size_of::<TensorCopy>() == 20);
 
 /// Where a copy comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,8 +56,7 @@ pub(crate) struct Remaking {
 /// What [`Copies::taken`] has for a scalar. No copy has this number.
 const SCALAR: u32 = u32::MAX;
 
-pub(crate) struct Copies<'a> {
-    graph: &'a Graph,
+pub(crate) struct Copies {
     /// Those of the solution, and what remade ops and chains of reshards add.
     pub(crate) layouts: Layouts,
     pub(crate) table: ChoiceTable,
@@ -66,6 +67,12 @@ pub(crate) struct Copies<'a> {
     taken: Vec<u32>,
     /// For each copy that is no first one, its number among those of its wire.
     versions: Vec<u32>,
+}
+
+/// Finds the [`Copies`].
+struct Collector<'a> {
+    graph: &'a Graph,
+    out: Copies,
     /// The wires that have more than one copy.
     copied: Vec<WireId>,
     remakes: FxHashMap<(u32, LayoutId), Option<ChoiceId>>,
@@ -77,42 +84,46 @@ pub(crate) fn first_copy(wire: WireId) -> CopyId {
     id_at(index_of(wire))
 }
 
-impl<'a> Copies<'a> {
-    pub(crate) fn new(graph: &'a Graph, solution: &Solution) -> Self {
+impl TensorCopy {
+    fn new(layout: Option<LayoutId>, recipe: Recipe) -> TensorCopy {
+        TensorCopy { layout, recipe, next: None, first_user: u32::MAX }
+    }
+}
+
+impl Copies {
+    pub(crate) fn new(graph: &Graph, solution: &Solution) -> Copies {
         let mut firsts = Vec::with_capacity(graph.wires.len() + graph.wires.len() / 4);
-        firsts.resize(
-            graph.wires.len(),
-            TensorCopy { layout: None, recipe: Recipe::Given, next: None },
-        );
-        let mut copies = Copies {
-            graph,
+        firsts.resize(graph.wires.len(), TensorCopy::new(None, Recipe::Given));
+        let out = Copies {
             layouts: solution.layouts.clone(),
             table: solution.table.clone(),
             copies: firsts.into(),
             remakings: Vec::new(),
             taken: vec![SCALAR; graph.use_count()],
             versions: Vec::new(),
-            copied: Vec::new(),
-            remakes: FxHashMap::with_capacity_and_hasher(graph.rules.len() / 2, FxBuildHasher),
         };
+        let remakes = FxHashMap::with_capacity_and_hasher(graph.rules.len() / 2, FxBuildHasher);
+        let mut collector = Collector { graph, out, copied: Vec::new(), remakes };
         let mut remade = Vec::with_capacity(graph.nodes.len());
         for node in graph.nodes.ids().filter(|&node| graph.live[node]) {
             if graph.remade[node] {
                 remade.push(node);
             } else {
-                copies.add_node(node, solution);
+                collector.add_node(node, solution);
             }
         }
-        copies.remakings.reserve(remade.len());
-        remade.into_iter().rev().for_each(|node| copies.remake(node));
-        copies.choose_sources();
-        copies
+        collector.out.remakings.reserve(remade.len());
+        remade.into_iter().rev().for_each(|node| collector.remake(node));
+        collector.choose_sources();
+        collector.out
     }
 
     /// The number of `copy` among those of its wire.
     #[inline]
     pub(crate) fn version(&self, copy: CopyId) -> u32 {
-        index_of(copy).checked_sub(self.graph.wires.len()).map_or(0, |later| self.versions[later])
+        index_of(copy)
+            .checked_sub(self.copies.len() - self.versions.len())
+            .map_or(0, |later| self.versions[later])
     }
 
     /// The copies of `wire`, which has some.
@@ -128,16 +139,31 @@ impl<'a> Copies<'a> {
         (number != SCALAR).then(|| id_at(number as usize))
     }
 
+    /// The copy of the same wire after `copy`.
     #[inline]
-    fn next(&self, copy: CopyId) -> Option<CopyId> {
+    pub(crate) fn next(&self, copy: CopyId) -> Option<CopyId> {
         self.copies[copy].next.map(|next| id_at(next.get() as usize))
     }
 
+    /// The copy that the annotation `node` takes, and gives another name.
+    pub(crate) fn aliased(&self, graph: &Graph, node: NodeId) -> CopyId {
+        self.taken(graph.first_use(&graph.nodes[node]))
+            .expect("an alias has a tensor as its operand")
+    }
+
+    /// Whether a node before `node` needs `copy`.
+    #[inline]
+    pub(crate) fn is_needed_before(&self, copy: CopyId, node: NodeId) -> bool {
+        (self.copies[copy].first_user as usize) < index_of(node)
+    }
+}
+
+impl Collector<'_> {
     /// The copy of `wire` in `layout` that suits `role`, which is added if need be.
     #[inline(always)]
     fn want(&mut self, wire: WireId, role: Role, layout: LayoutId) -> CopyId {
         let first = first_copy(wire);
-        if *self.copies[first].layout.get_or_insert(layout) == layout {
+        if *self.out.copies[first].layout.get_or_insert(layout) == layout {
             return first;
         }
         self.want_later(wire, role, layout)
@@ -148,18 +174,18 @@ impl<'a> Copies<'a> {
         // A remade tensor is as cheap with its elements.
         let is_blank = role == Role::Destination && !self.graph.is_remade(wire);
         let mut last = first_copy(wire);
-        while let Some(id) = self.next(last) {
+        while let Some(id) = self.out.next(last) {
             // A blank must not stand for elements, and must not make a later reshard happen early.
-            let copy = &self.copies[id];
+            let copy = &self.out.copies[id];
             if copy.layout == Some(layout) && (copy.recipe == Recipe::Blank) == is_blank {
                 return id;
             }
             last = id;
         }
         let recipe = if is_blank { Recipe::Blank } else { Recipe::Given };
-        let id = self.copies.push(TensorCopy { layout: Some(layout), recipe, next: None });
-        self.copies[last].next = NonZeroU32::new(index_of(id) as u32);
-        self.versions.push(self.version(last) + 1);
+        let id = self.out.copies.push(TensorCopy::new(Some(layout), recipe));
+        self.out.copies[last].next = NonZeroU32::new(index_of(id) as u32);
+        self.out.versions.push(self.out.version(last) + 1);
         if last == first_copy(wire) && !self.graph.is_remade(wire) {
             self.copied.push(wire);
         }
@@ -179,12 +205,12 @@ impl<'a> Copies<'a> {
                 self.give(&graph.nodes[producer], solution.table.ports(solution.choices[producer]));
             }
         }
-        self.take(info, graph.first_use(info), |_, port| at_port(layouts, port));
+        self.take(node, graph.first_use(info), |_, port| at_port(layouts, port));
         if let NodeKind::Annotation(_) = info.kind
-            && let Some(operand) = self.taken(graph.first_use(info))
+            && let Some(operand) = self.out.taken(graph.first_use(info))
             && let Some(result) = info.results().next()
         {
-            self.copies[first_copy(result)].recipe = match self.copies[operand].recipe {
+            self.out.copies[first_copy(result)].recipe = match self.out.copies[operand].recipe {
                 alias @ Recipe::Alias(_) => alias,
                 _ => Recipe::Alias(node),
             };
@@ -197,21 +223,23 @@ impl<'a> Copies<'a> {
         for (index, wire) in node.results().enumerate() {
             if self.graph.wires[wire].size.is_some() {
                 let layout = at_port(layouts, node.operand_ports as usize + index);
-                self.copies[first_copy(wire)].layout = Some(layout);
+                self.out.copies[first_copy(wire)].layout = Some(layout);
             }
         }
     }
 
     /// Adds the copies that `node` takes, and lists them in `taken` from `start` on.
     #[inline(always)]
-    fn take(&mut self, node: &Node, start: usize, layout: impl Fn(&Self, usize) -> LayoutId) {
-        for (port, (wire, role)) in self.graph.inputs(node).enumerate() {
+    fn take(&mut self, node: NodeId, start: usize, layout: impl Fn(&Self, usize) -> LayoutId) {
+        for (port, (wire, role)) in self.graph.inputs(&self.graph.nodes[node]).enumerate() {
             let copy = match role {
                 Role::Scalar => continue,
                 Role::Shape => first_copy(wire),
                 _ => self.want(wire, role, layout(self, port)),
             };
-            self.taken[start + port] = index_of(copy) as u32;
+            self.out.taken[start + port] = index_of(copy) as u32;
+            let first_user = &mut self.out.copies[copy].first_user;
+            *first_user = (*first_user).min(index_of(node) as u32);
         }
     }
 
@@ -222,26 +250,26 @@ impl<'a> Copies<'a> {
         let (NodeKind::Op(rule), Some(wire)) = (info.kind, info.results().next()) else { return };
         let (mut next, mut own_uses) = (Some(first_copy(wire)), Some(graph.first_use(info)));
         while let Some(copy) = next {
-            let layout = *self.copies[copy].layout.get_or_insert(LayoutId::WHOLE);
-            self.copies[copy].recipe = if let Some(choice) = self.producing(rule, layout) {
+            let layout = *self.out.copies[copy].layout.get_or_insert(LayoutId::WHOLE);
+            if let Some(choice) = self.producing(rule, layout) {
                 let start = own_uses.take().unwrap_or_else(|| {
-                    let start = self.taken.len();
-                    self.taken.resize(start + info.operand_ports as usize, SCALAR);
+                    let start = self.out.taken.len();
+                    self.out.taken.resize(start + info.operand_ports as usize, SCALAR);
                     start
                 });
-                self.take(info, start, |copies, port| copies.table.port(choice, port));
-                self.remakings.push(Remaking { choice, first_operand: start as u32 });
-                Recipe::Remade(self.remakings.len() as u32 - 1)
+                self.take(node, start, |own, port| own.out.table.port(choice, port));
+                self.out.remakings.push(Remaking { choice, first_operand: start as u32 });
+                self.out.copies[copy].recipe = Recipe::Remade(self.out.remakings.len() as u32 - 1);
             } else {
-                let simpler = match self.layouts[layout].partial {
-                    Some(_) if !self.layouts[layout].has_windows() => {
-                        self.layouts.intern(&self.layouts[layout].finished())
+                let simpler = match self.out.layouts[layout].partial {
+                    Some(_) if !self.out.layouts[layout].has_windows() => {
+                        self.out.layouts.intern(&self.out.layouts[layout].finished())
                     }
                     _ => LayoutId::WHOLE,
                 };
-                Recipe::Reshard(self.want(wire, Role::Data, simpler))
-            };
-            next = self.next(copy);
+                self.reshard(wire, simpler, layout);
+            }
+            next = self.out.next(copy);
         }
     }
 
@@ -262,11 +290,11 @@ impl<'a> Copies<'a> {
     #[inline(never)]
     fn new_choice(&mut self, rule: &Rule, layout: LayoutId) -> Option<ChoiceId> {
         let mut option = ShardingOption::default();
-        rule.absorb(&mut option, rule.operands().len(), &self.layouts[layout]);
-        let ports = rule.layout_ids(&option, &mut self.layouts)?;
+        rule.absorb(&mut option, rule.operands().len(), &self.out.layouts[layout]);
+        let ports = rule.layout_ids(&option, &mut self.out.layouts)?;
         (ports.last() == Some(&layout)).then(|| {
-            let option = self.table.intern(&option);
-            self.table.add(option, &ports)
+            let option = self.out.table.intern(&option);
+            self.out.table.add(option, &ports)
         })
     }
 
@@ -274,7 +302,7 @@ impl<'a> Copies<'a> {
         let (graph, mut spread) = (self.graph, Spread::default());
         for wire in std::mem::take(&mut self.copied) {
             let mut wanted = SmallVec::<[LayoutId; 4]>::new();
-            for copy in self.of_wire(wire).map(|copy| &self.copies[copy]) {
+            for copy in self.out.of_wire(wire).map(|copy| &self.out.copies[copy]) {
                 if let Some(layout) = copy.layout.filter(|_| copy.recipe != Recipe::Blank) {
                     wanted.push(layout);
                 }
@@ -285,7 +313,7 @@ impl<'a> Copies<'a> {
                     let mut steps = SmallVec::<[_; 4]>::new();
                     let (wanted, found) =
                         (wanted.iter().copied(), |to, from| steps.push((from, to)));
-                    spread.plan(graph, &mut self.layouts, (size, given), wanted, found);
+                    spread.plan(graph, &mut self.out.layouts, (size, given), wanted, found);
                     steps.into_iter().for_each(|(from, to)| self.reshard(wire, from, to));
                 }
                 _ => {}
@@ -295,7 +323,14 @@ impl<'a> Copies<'a> {
 
     fn reshard(&mut self, wire: WireId, from: LayoutId, to: LayoutId) {
         let target = self.want(wire, Role::Data, to);
-        self.copies[target].recipe = Recipe::Reshard(self.want(wire, Role::Data, from));
+        let source = self.want(wire, Role::Data, from);
+        let copies = &mut self.out.copies;
+        copies[target].recipe = Recipe::Reshard(source);
+        let (mut copy, user) = (target, copies[target].first_user);
+        while let Recipe::Reshard(source) = copies[copy].recipe {
+            copies[source].first_user = copies[source].first_user.min(user);
+            copy = source;
+        }
     }
 }
 

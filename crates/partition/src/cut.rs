@@ -10,18 +10,6 @@ use shardwright_sharding::{
 use crate::copies::{Copies, CopyId, Recipe, Remaking, first_copy};
 use crate::decisions::{Decisions, Making, Port, Shard, ShardId, Step};
 
-/// The decisions of each segment of `graph`.
-pub fn decide(graph: &Graph, solution: &Solution) -> Vec<Decisions> {
-    let copies = Copies::new(graph, solution);
-    let mut numbers = Numbers {
-        shards: Numbering::new(copies.copies.len()),
-        layouts: Numbering::new(copies.layouts.count()),
-        options: Numbering::new(copies.table.option_count()),
-    };
-    let cut = |segment| Cutter::new(graph, solution, &copies, &mut numbers, segment).cut();
-    (0..graph.segment_count()).map(cut).collect()
-}
-
 /// The numbers that the function's ids have in the current segment.
 struct Numbering {
     /// Each segment counts on from the one before, so nothing is cleared between them.
@@ -39,11 +27,6 @@ impl Numbering {
     #[inline]
     fn get(&self, id: usize) -> Option<u32> {
         self.counts[id].checked_sub(self.first)
-    }
-
-    #[inline]
-    fn was_needed(&self, id: usize) -> bool {
-        self.counts[id] > 0
     }
 
     #[inline]
@@ -67,17 +50,39 @@ impl Numbering {
     }
 }
 
-struct Numbers {
+/// The tables with which segments are cut, one after the other.
+pub(crate) struct Numbers {
     shards: Numbering,
     layouts: Numbering,
     options: Numbering,
+}
+
+impl Numbers {
+    pub(crate) fn new(copies: &Copies) -> Numbers {
+        Numbers {
+            shards: Numbering::new(copies.copies.len()),
+            layouts: Numbering::new(copies.layouts.count()),
+            options: Numbering::new(copies.table.option_count()),
+        }
+    }
+
+    /// The decisions of one segment.
+    pub(crate) fn cut(
+        &mut self,
+        graph: &Graph,
+        solution: &Solution,
+        copies: &Copies,
+        segment: usize,
+    ) -> Decisions {
+        Cutter::new(graph, solution, copies, self, segment).cut()
+    }
 }
 
 /// Writes the decisions of one segment.
 struct Cutter<'a> {
     graph: &'a Graph,
     solution: &'a Solution,
-    copies: &'a Copies<'a>,
+    copies: &'a Copies,
     numbers: &'a mut Numbers,
     segment: usize,
     outline: &'a Outline,
@@ -196,9 +201,7 @@ impl<'a> Cutter<'a> {
     /// The shard of the operand of the annotation `node`, for which the segment's `wire` is another name.
     #[inline(never)]
     fn aliased_shard(&mut self, node: NodeId, wire: WireId) -> ShardId {
-        let (root, position) =
-            (self.graph.uses(node)[0], self.graph.first_use(&self.graph.nodes[node]));
-        let copy = self.copies.taken(position).expect("an alias has a tensor as its operand");
+        let (root, copy) = (self.graph.uses(node)[0], self.copies.aliased(self.graph, node));
         match self.numbers.shards.get(index_of(copy)) {
             Some(number) => id_at(number as usize),
             // A loop's carry can mention the result of an annotation before the annotation's own step.
@@ -209,7 +212,8 @@ impl<'a> Cutter<'a> {
     /// Adds the shard for `copy`, whose name the node `annotation` may know.
     fn new_shard(&mut self, copy: CopyId, wire: WireId, annotation: Option<NodeId>) -> ShardId {
         let info = self.copies.copies[copy];
-        let is_made = self.numbers.shards.was_needed(index_of(copy));
+        let is_made =
+            self.copies.is_needed_before(copy, id_at(self.graph.segment_nodes(self.segment).start));
         let making = match info.recipe {
             Recipe::Alias(node) => return self.aliased_shard(node, wire),
             Recipe::Reshard(source) if !is_made => Making::Reshard(self.shard(source, wire)),

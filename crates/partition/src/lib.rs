@@ -6,6 +6,7 @@
 mod blocks;
 mod copies;
 mod cut;
+mod decider;
 mod decisions;
 mod emit;
 mod header;
@@ -17,7 +18,7 @@ mod upstream;
 mod writer;
 
 pub use blocks::single_block;
-pub use cut::decide;
+pub use decider::{Decider, decide};
 pub use decisions::Decisions;
 pub use header::header;
 pub use reshards::Reshard;

@@ -1,11 +1,12 @@
 //! A choice for some of the nodes, and what it costs.
 
 use shardwright_ir::Column;
-use shardwright_sharding::{ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind};
+use shardwright_sharding::{ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind, Overlap};
 
 use crate::changes::Changes;
 use crate::costs::whole_cost;
 use crate::solver::Solver;
+use crate::sweep::{Bias, Turn};
 use crate::wires::Wires;
 use crate::wiring::Edge;
 
@@ -13,12 +14,18 @@ use crate::wiring::Edge;
 /// multiple of the op's cost on whole tensors. It outweighs whatever that could save nearby.
 const DISOBEDIENCE: f64 = 1e3;
 
+#[derive(Default)]
 pub(crate) struct Assignment {
+    pub(crate) bias: Bias,
+    /// When and how each node has chosen in the sweep.
+    pub(crate) turns: Column<Node, Turn>,
     pub(crate) choices: Column<Node, Option<ChoiceId>>,
     pub(crate) wires: Wires,
     pub(crate) changes: Changes,
     /// The [attempts](Solver::attempt) that are neither kept nor undone yet.
     attempts: Vec<Attempt>,
+    /// The attempts that are kept, if the solver [can rewind](Solver::can_rewind).
+    history: Vec<Attempt>,
 }
 
 struct Attempt {
@@ -29,14 +36,34 @@ struct Attempt {
 }
 
 impl Assignment {
-    pub(crate) fn new(graph: &Graph) -> Assignment {
-        let choices = Column::filled(graph.nodes.len(), None);
+    pub(crate) fn new(graph: &Graph, bias: Bias) -> Assignment {
         Assignment {
-            choices,
+            bias,
+            turns: Column::filled(graph.nodes.len(), Turn::NEVER),
+            choices: Column::filled(graph.nodes.len(), None),
             wires: Wires::new(graph),
             changes: Changes::new(graph),
-            attempts: Vec::new(),
+            ..Assignment::default()
         }
+    }
+
+    /// This assignment, for those nodes of `graph` that the old graph has too.
+    pub(crate) fn carried(self, graph: &Graph, overlap: &Overlap) -> Assignment {
+        Assignment {
+            bias: self.bias,
+            turns: overlap.carry_nodes(&self.turns, Turn::NEVER),
+            choices: overlap.carry_nodes(&self.choices, None),
+            wires: self.wires.carried(overlap),
+            changes: Changes::new(graph),
+            ..Assignment::default()
+        }
+    }
+
+    /// This assignment as it was before any attempt.
+    pub(crate) fn rewound(mut self) -> Assignment {
+        self.attempts = std::mem::take(&mut self.history);
+        self.undo_to(0);
+        self
     }
 
     /// Undoes all pending attempts but the first `count`.
@@ -61,10 +88,14 @@ impl Solver<'_> {
     /// Makes the first `count` pending attempts final, and undoes the others.
     pub(crate) fn keep(&mut self, count: usize) {
         self.state.undo_to(count);
-        for attempt in self.state.attempts.drain(..) {
-            self.state.changes.note(self.graph, self.wiring, attempt.node);
+        let Assignment { attempts, history, changes, wires, .. } = &mut self.state;
+        attempts.iter().for_each(|attempt| changes.note(self.graph, self.wiring, attempt.node));
+        if self.can_rewind {
+            history.append(attempts);
+        } else {
+            attempts.clear();
+            wires.keep();
         }
-        self.state.wires.keep();
     }
 
     /// Gives `node` this choice until that is undone or kept, and returns by how much the total cost has grown.
@@ -122,9 +153,7 @@ impl Solver<'_> {
     /// The cost of the wires of `node`, which is the most that another choice can save there.
     #[inline]
     pub(crate) fn cost_around(&self, node: NodeId) -> f64 {
-        let inputs = self.wiring.inputs(node).iter().map(|edge| edge.wire);
-        let wires = inputs.chain(self.graph.nodes[node].results());
-        wires.map(|wire| self.state.wires[wire].cost).sum()
+        self.wiring.wires(self.graph, node).map(|wire| self.state.wires[wire].cost).sum()
     }
 
     /// The first of the cheapest of `choices` for `node`, with by how much it would let the cost grow.

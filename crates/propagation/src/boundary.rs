@@ -4,9 +4,12 @@ use std::sync::Arc;
 
 use shardwright_ir::Column;
 use shardwright_ir::shard::Grid;
-use shardwright_sharding::{Boundary, ChoiceId, Layout, LayoutId, NodeId, NodeKind, Wire, WireId};
+use shardwright_sharding::{
+    Boundary, ChoiceId, Layout, LayoutId, Node, NodeId, NodeKind, Wire, WireId,
+};
 
 use crate::Offer;
+use crate::resweep::Earlier;
 use crate::solver::Solver;
 
 /// Who decides the function's boundary.
@@ -34,8 +37,8 @@ impl Terms<'_> {
 
 /// What is known before anything is chosen. The lists are in the order of the text.
 pub(crate) struct Start {
-    /// The nodes that have a [fixed layout](Solver::fixed_layout).
-    pub(crate) fixed: Vec<NodeId>,
+    /// The choice of each node that has a [fixed layout](Solver::fixed_layout).
+    pub(crate) given: Column<Node, Option<ChoiceId>>,
     /// The other nodes that need a choice.
     pub(crate) open: Vec<NodeId>,
     /// The carries among those.
@@ -45,20 +48,25 @@ pub(crate) struct Start {
 }
 
 impl<'a> Solver<'a> {
-    /// Gives their choices to the nodes whose layout is fixed.
-    pub(crate) fn fix(&mut self) -> Start {
+    /// Finds the choices of the nodes whose layout is fixed.
+    pub(crate) fn fix(&mut self, earlier: Option<&mut Earlier>) -> Start {
         let (graph, wiring) = (self.graph, self.wiring);
+        let (mut given, unknown) = match earlier {
+            Some(earlier) => (std::mem::take(&mut earlier.given), &earlier.suspects),
+            None => (Column::filled(graph.nodes.len(), None), &wiring.nodes),
+        };
+        for &node in unknown {
+            given[node] = self.fixed_choice(node, &given);
+        }
         let mut start = Start {
-            fixed: Vec::with_capacity(wiring.nodes.len()),
+            given,
             open: Vec::with_capacity(wiring.nodes.len()),
             carries: Vec::new(),
             whole_anyway: Column::filled(graph.wires.len(), true),
         };
         for &node in &wiring.nodes {
             let info = &graph.nodes[node];
-            let is_whole = if let Some(choice) = self.fixed_choice(node) {
-                self.set(node, choice);
-                start.fixed.push(node);
+            let is_whole = if let Some(choice) = start.given[node] {
                 self.options.table.port(choice, 0) == LayoutId::WHOLE
             } else {
                 start.open.push(node);
@@ -73,8 +81,13 @@ impl<'a> Solver<'a> {
         start
     }
 
+    /// `given` has the answers for the nodes before `node`.
     #[inline]
-    fn fixed_choice(&mut self, node: NodeId) -> Option<ChoiceId> {
+    fn fixed_choice(
+        &mut self,
+        node: NodeId,
+        given: &Column<Node, Option<ChoiceId>>,
+    ) -> Option<ChoiceId> {
         let graph = self.graph;
         if let NodeKind::Op(_) = graph.nodes[node].kind {
             return None;
@@ -86,10 +99,10 @@ impl<'a> Solver<'a> {
             && matches!(graph.nodes[graph.producers[wire]].kind, NodeKind::Argument(_))
             && !matches!(self.terms, Terms::Exact(_))
         {
-            return self.state.choices[graph.producers[wire]];
+            return given[graph.producers[wire]];
         }
         let layout = self.fixed_layout(node)?;
-        let layout = self.prices.layouts.intern(layout);
+        let layout = self.prices.list.layouts.intern(layout);
         Some(self.uniform(node, layout))
     }
 
@@ -130,14 +143,14 @@ impl<'a> Solver<'a> {
     #[inline(always)]
     fn uniform(&mut self, node: NodeId, layout: LayoutId) -> ChoiceId {
         match self.graph.wires[self.wire_of(node)].size {
-            Some(size) => self.options.uniform(&self.prices.layouts, size, layout),
+            Some(size) => self.options.uniform(self.graph, &self.prices.list.layouts, size, layout),
             None => ChoiceId::WHOLE,
         }
     }
 
     /// The choice of an open argument or result that comes closest to `layout`.
     pub(crate) fn closest(&mut self, node: NodeId, layout: LayoutId) -> ChoiceId {
-        let wanted = &self.prices.layouts[layout];
+        let wanted = &self.prices.list.layouts[layout];
         let shape = self.graph.size(self.wire_of(node)).map_or(&[][..], |size| &size.shape);
         let nearest = match (self.terms, self.grids.first()) {
             _ if wanted.is_whole() => None,
@@ -150,22 +163,18 @@ impl<'a> Solver<'a> {
             }
             _ => wanted.has_windows().then(|| wanted.standardized(shape)),
         };
-        let layout = nearest.map_or(layout, |nearest| self.prices.layouts.intern(&nearest));
+        let layout = nearest.map_or(layout, |nearest| self.prices.list.layouts.intern(&nearest));
         self.uniform(node, layout)
     }
 
     /// The layouts that the arguments and results have now.
     pub(crate) fn boundary(&self) -> Boundary {
-        let (mut arguments, mut results) = (Vec::new(), Vec::new());
-        for &node in &self.wiring.nodes {
-            let list = match self.graph.nodes[node].kind {
-                NodeKind::Argument(_) => &mut arguments,
-                NodeKind::Result(_) => &mut results,
-                _ => continue,
-            };
+        let layout = |node: NodeId| {
             let layout = self.port(self.state.choices[node], 0).unwrap_or(LayoutId::WHOLE);
-            list.push(self.prices.layouts.shared(layout).clone());
-        }
-        Boundary::new(&self.grids, arguments, results)
+            self.prices.list.layouts.shared(layout).clone()
+        };
+        let arguments = self.graph.nodes.ids().take(self.graph.arguments().len()).map(layout);
+        let results = self.wiring.results.iter().copied().map(layout);
+        Boundary::new(&self.grids, arguments.collect(), results.collect())
     }
 }

@@ -105,7 +105,7 @@ impl Solver<'_> {
         let wires: Vec<_> =
             graph.operands(node).iter().copied().chain(graph.nodes[node].results()).collect();
         let layout = |(port, (layout, &wire)): (usize, (&Option<LayoutId>, _))| {
-            let (layout, size) = (&self.prices.layouts[(*layout)?], graph.size(wire)?);
+            let (layout, size) = (&self.prices.list.layouts[(*layout)?], graph.size(wire)?);
             Some(if layout.has_windows() && windowed != Some(port) {
                 layout.standardized(&size.shape)
             } else {
@@ -131,8 +131,8 @@ impl Solver<'_> {
             .filter_map(|(&wire, layout)| Some(graph.size(wire)?.shard_bytes(layout)))
             .sum();
         let ports: Vec<LayoutId> =
-            layouts.into_iter().map(|layout| self.prices.layouts.intern(layout)).collect();
-        let choice = self.options.add(&ports, f64::from_bits(estimate.cost_bits), held);
+            layouts.into_iter().map(|layout| self.prices.list.layouts.intern(layout)).collect();
+        let choice = self.options.of_call(ports, f64::from_bits(estimate.cost_bits), held);
         self.calls.insert(key, choice);
         choice
     }
@@ -144,7 +144,7 @@ impl Solver<'_> {
                 NodeKind::Argument(_) => self.state.wires[self.wire_of(node)].only_demand(),
                 NodeKind::Result(_) => {
                     let produced = self.state.wires[self.wire_of(node)].produced;
-                    produced.filter(|&layout| !self.prices.layouts[layout].has_windows())
+                    produced.filter(|&layout| !self.prices.list.layouts[layout].has_windows())
                 }
                 _ => None,
             };
@@ -172,7 +172,11 @@ impl Solver<'_> {
             let layouts = |ports: std::ops::Range<usize>| {
                 ports
                     .map(|port| {
-                        self.prices.layouts.shared(self.options.table.port(choice, port)).clone()
+                        self.prices
+                            .list
+                            .layouts
+                            .shared(self.options.table.port(choice, port))
+                            .clone()
                     })
                     .collect()
             };

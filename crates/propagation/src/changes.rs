@@ -1,48 +1,53 @@
 //! Where the assignment has changed of late, so that later rounds need not look anywhere else.
 
 use shardwright_ir::Column;
-use shardwright_sharding::{Graph, Node, NodeId, WireId};
+use shardwright_sharding::{Graph, Node, NodeId};
 
 use crate::wiring::Wiring;
 
 /// The most users of one wire that count as neighbours, which keeps the time linear.
 pub(crate) const MOST_USERS: usize = 16;
 
+#[derive(Default)]
 pub(crate) struct Changes {
     /// For each node, the last round in which it or a node that shares a wire with it has changed,
     /// or 0. The sweep is round 1.
     rounds: Column<Node, u8>,
     round: u8,
+    /// The nodes that have been near a change in the round before, and then those of this round.
+    near: Vec<NodeId>,
+    /// Where this round starts in `near`.
+    round_start: usize,
 }
 
 impl Changes {
     pub(crate) fn new(graph: &Graph) -> Changes {
-        Changes { rounds: Column::filled(graph.nodes.len(), 0), round: 1 }
+        Changes { rounds: Column::filled(graph.nodes.len(), 0), round: 1, ..Changes::default() }
     }
 
     pub(crate) fn next_round(&mut self) {
         self.round += 1;
+        self.near.drain(..self.round_start);
+        self.round_start = self.near.len();
     }
 
     /// Notes that `node` has another choice now.
     pub(crate) fn note(&mut self, graph: &Graph, wiring: &Wiring, node: NodeId) {
-        let inputs = wiring.inputs(node).iter().map(|edge| edge.wire);
-        for wire in inputs.chain(graph.nodes[node].results()) {
-            ends(graph, wiring, wire).for_each(|near| self.rounds[near] = self.round);
+        let mut mark = |node: NodeId| {
+            if std::mem::replace(&mut self.rounds[node], self.round) != self.round {
+                self.near.push(node);
+            }
+        };
+        for wire in wiring.wires(graph, node) {
+            wiring.ends(graph, wire).take(1 + MOST_USERS).for_each(&mut mark);
         }
-        self.rounds[node] = self.round;
+        mark(node);
     }
 
-    /// Whether `node` or a neighbour has changed in this round or the one before.
+    /// The nodes that have changed in this round or the one before, and their neighbours. Some are
+    /// listed twice. During a round the list only grows.
     #[inline]
-    pub(crate) fn are_near(&self, node: NodeId) -> bool {
-        self.rounds[node] + 1 >= self.round
+    pub(crate) fn near(&self) -> &[NodeId] {
+        &self.near
     }
-}
-
-/// The producer of `wire`, and then its users.
-#[inline]
-pub(crate) fn ends(graph: &Graph, wiring: &Wiring, wire: WireId) -> impl Iterator<Item = NodeId> {
-    let users = wiring.users(wire).take(MOST_USERS).map(|edge| edge.user);
-    std::iter::once(graph.producers[wire]).chain(users)
 }

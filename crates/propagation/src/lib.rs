@@ -9,9 +9,11 @@ mod calls;
 mod candidates;
 mod changes;
 mod costs;
+mod memory;
 mod options;
 mod prices;
 mod relocation;
+mod resweep;
 mod search;
 mod solver;
 mod sweep;
@@ -23,6 +25,7 @@ mod wiring;
 use shardwright_sharding::{Boundary, Graph, Solution};
 
 pub use calls::{Callees, Estimate, Offer};
+pub use memory::Propagator;
 
 use boundary::Terms;
 use solver::Solver;
@@ -43,18 +46,21 @@ impl Request {
     pub fn is_entry(&self) -> bool {
         matches!(self, Request::Entry(_))
     }
+
+    fn terms(&self) -> Terms<'_> {
+        match self {
+            Request::Entry(plan) => Terms::Entry(plan),
+            Request::Exact(boundary) => Terms::Exact(boundary),
+        }
+    }
 }
 
 /// Chooses an option for every node of `graph`.
 pub fn propagate(graph: &Graph, request: &Request, callees: &dyn Callees) -> Solution {
-    let terms = match request {
-        Request::Entry(plan) => Terms::Entry(plan),
-        Request::Exact(boundary) => Terms::Exact(boundary),
-    };
     let wiring = Wiring::new(graph);
-    let mut solver = Solver::new(graph, &wiring, terms, callees);
-    solver.solve();
-    solver.into_solution()
+    let mut solver = Solver::new(graph, &wiring, request.terms(), callees);
+    solver.solve(None);
+    solver.take_solution()
 }
 
 /// The boundary that suits the function of `graph` best under `offer`.
@@ -64,6 +70,6 @@ pub fn estimate(graph: &Graph, offer: &Offer, callees: &dyn Callees) -> Estimate
     }
     let wiring = Wiring::new(graph);
     let mut solver = Solver::new(graph, &wiring, Terms::Offered(offer), callees);
-    solver.solve();
+    solver.solve(None);
     solver.into_estimate()
 }

@@ -29,14 +29,15 @@ pub(crate) fn copied(choices: &[ChoiceId]) -> Choices {
     }
 }
 
-pub(crate) struct Options<'a> {
-    graph: &'a Graph,
+pub(crate) struct Options {
     pub(crate) table: ChoiceTable,
     /// Indexed by choice.
     costs: Vec<ChoiceCost>,
     /// The choice for a rule and an option, if the rule allows that.
     choices: FxHashMap<(u32, OptionId), Option<ChoiceId>>,
     uniform: FxHashMap<(u32, LayoutId), ChoiceId>,
+    /// The choices of calls, by their layouts and the bits of their costs.
+    of_calls: FxHashMap<(Vec<LayoutId>, [u64; 2]), ChoiceId>,
     around: HashTable<Answer>,
     adapted: FxHashMap<Adaptation, Pooled>,
     /// The pool of the questions in `around`.
@@ -57,17 +58,17 @@ struct Answer {
     choices: Pooled,
 }
 
-impl<'a> Options<'a> {
-    pub(crate) fn new(graph: &'a Graph) -> Self {
+impl Options {
+    pub(crate) fn new(graph: &Graph) -> Self {
         let rules = graph.rules.len();
         let mut costs = Vec::with_capacity(3 * rules);
         costs.push(ChoiceCost::default());
         Options {
-            graph,
             table: ChoiceTable::with_capacity(rules),
             costs,
             choices: FxHashMap::with_capacity_and_hasher(2 * rules, FxBuildHasher),
             uniform: FxHashMap::with_capacity_and_hasher(graph.sizes.len(), FxBuildHasher),
+            of_calls: FxHashMap::default(),
             around: HashTable::with_capacity(rules),
             adapted: FxHashMap::with_capacity_and_hasher(rules, FxBuildHasher),
             surroundings: Vec::with_capacity(4 * rules),
@@ -81,19 +82,40 @@ impl<'a> Options<'a> {
         self.costs[choice.index()]
     }
 
-    /// A choice without a rule, such as a call's.
-    pub(crate) fn add(&mut self, ports: &[LayoutId], heavy: f64, bytes_held: f64) -> ChoiceId {
+    /// The choice of a call.
+    pub(crate) fn of_call(
+        &mut self,
+        ports: Vec<LayoutId>,
+        heavy: f64,
+        bytes_held: f64,
+    ) -> ChoiceId {
+        let key = (ports, [heavy, bytes_held].map(f64::to_bits));
+        self.of_calls.get(&key).copied().unwrap_or_else(|| {
+            let choice = self.add(&key.0, heavy, bytes_held);
+            self.of_calls.insert(key, choice);
+            choice
+        })
+    }
+
+    /// A new choice without a rule.
+    fn add(&mut self, ports: &[LayoutId], heavy: f64, bytes_held: f64) -> ChoiceId {
         self.costs.push(ChoiceCost::without_rule(heavy, bytes_held));
         self.table.add(OptionId::WHOLE, ports)
     }
 
     /// The choice of an annotation, argument or result whose tensor has size number `size`.
     #[inline]
-    pub(crate) fn uniform(&mut self, layouts: &Layouts, size: u32, layout: LayoutId) -> ChoiceId {
+    pub(crate) fn uniform(
+        &mut self,
+        graph: &Graph,
+        layouts: &Layouts,
+        size: u32,
+        layout: LayoutId,
+    ) -> ChoiceId {
         if let Some(&choice) = self.uniform.get(&(size, layout)) {
             return choice;
         }
-        let held = self.graph.sizes[size as usize].shard_bytes(&layouts[layout]);
+        let held = graph.sizes[size as usize].shard_bytes(&layouts[layout]);
         let choice = self.add(&[layout; 2], 0.0, held);
         self.uniform.insert((size, layout), choice);
         choice
@@ -103,6 +125,7 @@ impl<'a> Options<'a> {
     #[inline(always)]
     pub(crate) fn around(
         &mut self,
+        graph: &Graph,
         layouts: &mut Layouts,
         rule: u32,
         surroundings: &[Option<LayoutId>],
@@ -119,7 +142,7 @@ impl<'a> Options<'a> {
         };
         let choices = match self.around.find(question_hash(rule, surroundings), is_asked) {
             Some(known) => known.choices,
-            None => self.find_around(layouts, rule, surroundings),
+            None => self.find_around(graph, layouts, rule, surroundings),
         };
         choices.of(&self.lists)
     }
@@ -128,6 +151,7 @@ impl<'a> Options<'a> {
     #[inline]
     pub(crate) fn adapted(
         &mut self,
+        graph: &Graph,
         layouts: &mut Layouts,
         (rule, current): (u32, ChoiceId),
         (port, layout): (usize, LayoutId),
@@ -136,24 +160,24 @@ impl<'a> Options<'a> {
         let key = (current, port as u32, layout, how);
         let choices = match self.adapted.get(&key) {
             Some(&known) => known,
-            None => self.find_adapted(layouts, rule, key),
+            None => self.find_adapted(graph, layouts, rule, key),
         };
         choices.of(&self.lists)
     }
 
     #[inline(never)]
-    fn find_adapted(&mut self, layouts: &mut Layouts, rule: u32, key: Adaptation) -> Pooled {
+    fn find_adapted(
+        &mut self,
+        graph: &Graph,
+        layouts: &mut Layouts,
+        rule: u32,
+        key: Adaptation,
+    ) -> Pooled {
         let (current, port, wanted, how) = (key.0, key.1 as usize, &layouts[key.2], key.3);
         let old =
             (&self.table[self.table.option(current)], &layouts[self.table.port(current, port)]);
-        adaptations(
-            &self.graph.rules[rule as usize],
-            old,
-            (port, wanted),
-            how,
-            &mut self.candidates,
-        );
-        let choices = self.list_candidates(layouts, rule, Some(current));
+        adaptations(&graph.rules[rule as usize], old, (port, wanted), how, &mut self.candidates);
+        let choices = self.list_candidates(graph, layouts, rule, Some(current));
         self.adapted.insert(key, choices);
         choices
     }
@@ -161,6 +185,7 @@ impl<'a> Options<'a> {
     #[inline(never)]
     fn find_around(
         &mut self,
+        graph: &Graph,
         layouts: &mut Layouts,
         rule: u32,
         surroundings: &[Option<LayoutId>],
@@ -171,12 +196,12 @@ impl<'a> Options<'a> {
                 known.push((port, &layouts[layout]));
             }
         }
-        combinations(&self.graph.rules[rule as usize], &known, &mut self.candidates);
+        combinations(&graph.rules[rule as usize], &known, &mut self.candidates);
         drop(known);
-        let mut choices = self.list_candidates(layouts, rule, None);
+        let mut choices = self.list_candidates(graph, layouts, rule, None);
         if choices.range().is_empty() {
             self.candidates.push(ShardingOption::default());
-            choices = self.list_candidates(layouts, rule, None);
+            choices = self.list_candidates(graph, layouts, rule, None);
         }
         let hash = question_hash(rule, surroundings);
         let surroundings = Pooled::append(&mut self.surroundings, surroundings.iter().copied());
@@ -188,11 +213,12 @@ impl<'a> Options<'a> {
     /// Turns the candidates that `rule` allows into a list of distinct choices, without `except`.
     fn list_candidates(
         &mut self,
+        graph: &Graph,
         layouts: &mut Layouts,
         rule: u32,
         except: Option<ChoiceId>,
     ) -> Pooled {
-        let (start, number, rule) = (self.lists.len(), rule, &*self.graph.rules[rule as usize]);
+        let (start, number, rule) = (self.lists.len(), rule, &*graph.rules[rule as usize]);
         for option in &self.candidates {
             let id = self.table.intern(option);
             let choice = match self.choices.entry((number, id)) {

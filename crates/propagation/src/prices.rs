@@ -9,6 +9,11 @@ use crate::wiring::Wiring;
 pub(crate) struct Prices<'a> {
     graph: &'a Graph,
     wiring: &'a Wiring,
+    pub(crate) list: PriceList,
+}
+
+/// The part of [`Prices`] that stays true after an edit.
+pub(crate) struct PriceList {
     pub(crate) layouts: Layouts,
     spread: Spread,
     finished: FxHashMap<LayoutId, LayoutId>,
@@ -17,25 +22,35 @@ pub(crate) struct Prices<'a> {
 impl<'a> Prices<'a> {
     pub(crate) fn new(graph: &'a Graph, wiring: &'a Wiring) -> Self {
         let layouts = Layouts::with_capacity(graph.rules.len());
-        Prices { graph, wiring, layouts, spread: Spread::default(), finished: FxHashMap::default() }
+        let list = PriceList { layouts, spread: Spread::default(), finished: FxHashMap::default() };
+        Prices { graph, wiring, list }
     }
 
     /// The smallest layout of `wire` that covers the windows among `wanted`.
     pub(crate) fn hull(&mut self, wire: WireId, wanted: &[LayoutId]) -> Option<LayoutId> {
-        self.spread.hull(self.graph, &mut self.layouts, self.graph.wires[wire].size?, wanted)
+        self.list.spread.hull(
+            self.graph,
+            &mut self.list.layouts,
+            self.graph.wires[wire].size?,
+            wanted,
+        )
     }
 
     /// The cost of one reshard of `wire`.
     #[inline]
     pub(crate) fn reshard(&mut self, wire: WireId, from: LayoutId, to: LayoutId) -> f64 {
         let Wire { size: Some(size), repeats } = self.graph.wires[wire] else { return 0.0 };
-        self.spread.cost(self.graph, &self.layouts, size, from, to) * f64::from(repeats)
+        self.list.spread.cost(self.graph, &self.list.layouts, size, from, to) * f64::from(repeats)
     }
 
     /// The users of `wire` have yet to choose, but if it is partial, someone will have to finish it.
     #[inline]
     pub(crate) fn unwanted(&mut self, wire: WireId, produced: LayoutId) -> f64 {
-        if self.layouts[produced].partial.is_none() { 0.0 } else { self.finishing(wire, produced) }
+        if self.list.layouts[produced].partial.is_none() {
+            0.0
+        } else {
+            self.finishing(wire, produced)
+        }
     }
 
     #[inline(never)]
@@ -43,8 +58,8 @@ impl<'a> Prices<'a> {
         if self.wiring.users(wire).next().is_none() {
             return 0.0;
         }
-        let finish = || self.layouts.intern(&self.layouts[partial].finished());
-        let finished = *self.finished.entry(partial).or_insert_with(finish);
+        let finish = || self.list.layouts.intern(&self.list.layouts[partial].finished());
+        let finished = *self.list.finished.entry(partial).or_insert_with(finish);
         self.reshard(wire, partial, finished)
     }
 
@@ -52,9 +67,9 @@ impl<'a> Prices<'a> {
     #[inline(never)]
     pub(crate) fn spread(&mut self, wire: WireId, from: LayoutId, wanted: &[LayoutId]) -> f64 {
         let Wire { size: Some(size), repeats } = self.graph.wires[wire] else { return 0.0 };
-        self.spread.plan(
+        self.list.spread.plan(
             self.graph,
-            &mut self.layouts,
+            &mut self.list.layouts,
             (size, from),
             wanted.iter().copied(),
             |_, _| {},

@@ -22,7 +22,7 @@ impl Solver<'_> {
             return Relocations::new();
         };
         let (axes, inputs) = (
-            Axes::from_slice(self.prices.layouts[produced].partial_axes()),
+            Axes::from_slice(self.prices.list.layouts[produced].partial_axes()),
             self.wiring.inputs(node),
         );
         let suits = |dim: usize| {
@@ -47,7 +47,7 @@ impl Solver<'_> {
             access.factor().map_or(FactorKind::Fixed, |factor| rule.factors[factor.index()].kind)
         };
         let kind = |dim: usize| kind(rule.ports()[port].dims[dim]);
-        let stuck = self.prices.layouts[produced]
+        let stuck = self.prices.list.layouts[produced]
             .splits
             .iter()
             .filter(|split| kind(split.place.index()) == FactorKind::Fixed);
@@ -67,7 +67,7 @@ impl Solver<'_> {
         let Some(size) = self.graph.size(wire).filter(|_| !axes.is_empty()) else { return found };
         let devices = shardwright_sharding::Axis::group_size(axes.iter().copied());
         for (dim, &len) in size.shape.iter().enumerate() {
-            let (old, is_even) = (&self.prices.layouts[layout], len > 0 && len % devices == 0);
+            let (old, is_even) = (&self.prices.list.layouts[layout], len > 0 && len % devices == 0);
             if is_even
                 && old.tilings.is_empty()
                 && old.splits.of(Dim::new(dim)).is_empty()
@@ -76,7 +76,7 @@ impl Solver<'_> {
                 let mut moved = old.finished();
                 moved.splits.retain(|split| !axes.contains(&split.axis));
                 moved.splits.insert_standard(Dim::new(dim), len, axes.iter().copied());
-                found.push(self.prices.layouts.intern(&moved));
+                found.push(self.prices.list.layouts.intern(&moved));
             }
         }
         found

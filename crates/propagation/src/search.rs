@@ -4,16 +4,17 @@
 //! from one side of a costly wire through a bounded region, always across the costliest wire next,
 //! and then keeps the steps up to the point where the total cost was lowest.
 
+use std::collections::BinaryHeap;
 use std::hash::Hasher;
 
 use rustc_hash::{FxHashMap, FxHasher};
-use shardwright_ir::{Column, id_at};
-use shardwright_sharding::{ChoiceId, Effort, LayoutId, Node, NodeId, Wire, WireId};
+use shardwright_ir::Column;
+use shardwright_sharding::{ChoiceId, Effort, LayoutId, Node, NodeId, WireId};
 use smallvec::SmallVec;
 
 use crate::boundary::Start;
 use crate::candidates::{Adapt, most_devices};
-use crate::changes::{MOST_USERS, ends};
+use crate::changes::MOST_USERS;
 use crate::costs::least_contraction_cost;
 use crate::solver::Solver;
 
@@ -49,8 +50,8 @@ struct Search {
     move_number: u32,
     /// How often in a row nothing was gained at a wire with each [look](Solver::look).
     failures: FxHashMap<u64, u8>,
-    /// Whether moves had stopped at the look that each wire had when it was last visited.
-    given_up: Column<Wire, bool>,
+    /// The wires that the next round is to visit, besides those near a change.
+    hopeful: Vec<WireId>,
     steps_left: usize,
     frontier: Vec<Push>,
     /// How many nodes this round's moves have changed for good.
@@ -65,7 +66,7 @@ impl Solver<'_> {
             tried: Column::filled(self.graph.nodes.len(), 0),
             move_number: 1,
             failures: FxHashMap::default(),
-            given_up: Column::filled(self.graph.wires.len(), false),
+            hopeful: self.state.wires.costly().collect(),
             steps_left: BUDGET.0 * self.wiring.nodes.len() + BUDGET.1,
             frontier: Vec::new(),
             changes: 0,
@@ -77,11 +78,7 @@ impl Solver<'_> {
             if std::mem::take(&mut search.changes) == 0 {
                 break;
             }
-            for &node in start.open.iter().rev() {
-                if self.state.changes.are_near(node) {
-                    self.tighten(node);
-                }
-            }
+            self.tighten_near_changes(start);
             if let Some(rival) = rival {
                 let cost = self.total_cost();
                 let gain = std::mem::replace(&mut last_cost, cost) - cost;
@@ -92,15 +89,30 @@ impl Solver<'_> {
         }
     }
 
-    fn visit_costly_wires(&mut self, start: &Start, search: &mut Search) {
-        let costs = self.state.wires.costs().enumerate();
-        let mut costly: Vec<(usize, f64)> = costs.filter(|&(_, cost)| cost > 0.0).collect();
-        costly.sort_by(|a, b| b.1.total_cmp(&a.1));
-        for wire in costly.into_iter().map(|(index, _)| id_at(index)) {
-            let is_near = |node| self.state.changes.are_near(node);
-            if search.given_up[wire] && !ends(self.graph, self.wiring, wire).any(is_near) {
-                continue;
+    /// Goes backward, so that a chain of nodes is tightened in one go.
+    fn tighten_near_changes(&mut self, start: &Start) {
+        let mut queue = BinaryHeap::from(self.state.changes.near().to_vec());
+        while let Some(node) = queue.pop() {
+            if queue.peek() != Some(&node) && start.given[node].is_none() {
+                let known = self.state.changes.near().len();
+                self.tighten(node);
+                queue
+                    .extend(self.state.changes.near()[known..].iter().filter(|&&near| near < node));
             }
+        }
+    }
+
+    /// The costliest come first, and among equal ones the earliest.
+    fn visit_costly_wires(&mut self, start: &Start, search: &mut Search) {
+        let mut wires = std::mem::take(&mut search.hopeful);
+        let near = self.state.changes.near().iter();
+        wires.extend(near.flat_map(|&node| self.wiring.wires(self.graph, node)));
+        wires.sort();
+        wires.dedup();
+        let costs = wires.into_iter().map(|wire| (wire, self.state.wires[wire].cost));
+        let mut costly: Vec<(WireId, f64)> = costs.filter(|&(_, cost)| cost > 0.0).collect();
+        costly.sort_by(|a, b| b.1.total_cmp(&a.1));
+        for (wire, _) in costly {
             let (look, changes) = (self.look(wire), search.changes);
             let mut failures = search.failures.get(&look).copied().unwrap_or(0);
             if failures < MOST_FAILURES {
@@ -109,7 +121,7 @@ impl Solver<'_> {
                 failures = if search.changes > changes { 0 } else { failures + 1 };
                 search.failures.insert(look, failures);
             }
-            search.given_up[wire] = failures >= MOST_FAILURES;
+            search.hopeful.extend((failures < MOST_FAILURES).then_some(wire));
         }
     }
 
@@ -137,7 +149,6 @@ impl Solver<'_> {
     fn moves_at(&mut self, wire: WireId, start: &Start, search: &mut Search) {
         let mut wanted = self.state.wires.wanted(wire);
         wanted.truncate(MOST_USERS);
-        wanted.sort_unstable();
         if let Some(produced) = self.state.wires[wire].produced {
             self.push_to_users(wire, produced, search);
         }
@@ -203,7 +214,7 @@ impl Solver<'_> {
     #[inline]
     fn least_own_growth(&self, push: Push) -> Option<f64> {
         let rule = self.graph.rule(push.node).filter(|rule| rule.effort == Effort::Contraction)?;
-        let (table, layouts) = (&self.options.table, &self.prices.layouts);
+        let (table, layouts) = (&self.options.table, &self.prices.list.layouts);
         let choice = self.state.choices[push.node]?;
         let current = (&table[table.option(choice)], &layouts[table.port(choice, push.port)]);
         let least = least_contraction_cost(rule, most_devices(current, &layouts[push.layout]));

@@ -7,10 +7,11 @@ use shardwright_sharding::{ChoiceId, Graph, Solution};
 
 use crate::Callees;
 use crate::assignment::Assignment;
-use crate::boundary::Terms;
+use crate::boundary::{Start, Terms};
 use crate::calls::CallMemo;
 use crate::options::Options;
 use crate::prices::Prices;
+use crate::resweep::Earlier;
 use crate::sweep::Bias;
 use crate::wiring::Wiring;
 
@@ -21,10 +22,14 @@ pub(crate) struct Solver<'a> {
     /// The plan's grid and the function's own, or else its caller's or a callee's.
     pub(crate) grids: Vec<Arc<Grid>>,
     pub(crate) wiring: &'a Wiring,
-    pub(crate) options: Options<'a>,
+    pub(crate) options: Options,
     pub(crate) calls: CallMemo,
     pub(crate) prices: Prices<'a>,
     pub(crate) state: Assignment,
+    /// The assignment of the other bias, if both were tried.
+    pub(crate) loser: Option<Assignment>,
+    /// Whether assignments remember enough to be [rewound](Assignment::rewound).
+    pub(crate) can_rewind: bool,
 }
 
 impl<'a> Solver<'a> {
@@ -44,34 +49,38 @@ impl<'a> Solver<'a> {
             options: Options::new(graph),
             calls: CallMemo::default(),
             prices: Prices::new(graph, wiring),
-            state: Assignment::new(graph),
+            state: Assignment::default(),
+            loser: None,
+            can_rewind: false,
         }
     }
 
-    /// Chooses for every node. If the two biases disagree anywhere, it tries both.
-    pub(crate) fn solve(&mut self) {
+    /// Chooses for every node, unless the graph has problems. If the two biases disagree anywhere, it
+    /// tries both.
+    pub(crate) fn solve(&mut self, mut earlier: Option<Earlier>) -> Option<Start> {
         if !self.graph.problems.is_empty() {
-            return;
+            self.state = Assignment::new(self.graph, Bias::Cheapest);
+            return None;
         }
-        let start = self.fix();
-        let disagree = self.sweep(&start, Bias::Cheapest);
+        let start = self.fix(earlier.as_mut());
+        self.sweep(&start, Bias::Cheapest, earlier.as_mut());
         self.search(&start, None);
-        if disagree {
+        if self.biases_disagree() {
             let cost = self.total_cost();
-            let cheapest = std::mem::replace(&mut self.state, Assignment::new(self.graph));
-            for &node in &start.fixed {
-                self.set(node, cheapest.choices[node].unwrap_or(ChoiceId::WHOLE));
-            }
-            self.sweep(&start, Bias::Activations);
+            let mut other = std::mem::take(&mut self.state);
+            self.sweep(&start, Bias::Activations, earlier.as_mut());
             self.search(&start, Some(cost));
             if cost < self.total_cost() {
-                self.state = cheapest;
+                std::mem::swap(&mut self.state, &mut other);
             }
+            self.loser = Some(other);
         }
         self.fuse_windows();
+        Some(start)
     }
 
-    pub(crate) fn into_solution(self) -> Solution {
+    /// It takes the layouts and the table of choices with it.
+    pub(crate) fn take_solution(&mut self) -> Solution {
         let choices = self.state.choices.as_slice().iter();
         Solution {
             grid: self.grids.first().cloned(),
@@ -79,8 +88,8 @@ impl<'a> Solver<'a> {
             calls: self.call_boundaries(),
             problems: self.graph.problems.clone(),
             choices: choices.map(|choice| choice.unwrap_or(ChoiceId::WHOLE)).collect(),
-            layouts: self.prices.layouts,
-            table: self.options.table,
+            layouts: std::mem::take(&mut self.prices.list.layouts),
+            table: std::mem::take(&mut self.options.table),
         }
     }
 }

@@ -3,35 +3,74 @@
 use shardwright_ir::index_of;
 use shardwright_sharding::{ChoiceId, LayoutId, NodeId, NodeKind, WireId};
 
+use crate::assignment::Assignment;
 use crate::boundary::Start;
 use crate::candidates::Adapt;
 use crate::options::{Choices, Surroundings, copied};
+use crate::resweep::Earlier;
 use crate::solver::Solver;
 use crate::wiring::Edge;
 
-/// How often the two directions alternate before the nodes that nothing has reached run whole.
-const ROUNDS: usize = 4;
 const POLL_INTERVAL: usize = 1024;
 
 /// How a sweep settles a conflict between operands.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Bias {
     /// It takes what is cheapest at that op.
+    #[default]
     Cheapest,
     /// The operand with the longest computation behind it stays as it is, and weights move. This
     /// can cost more at one op and save it at the next ones.
     Activations,
 }
 
+/// One way through the nodes that have yet to choose. The directions alternate.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Pass(u8);
+
+impl Pass {
+    /// Before the first pass.
+    pub(crate) const GIVEN: Pass = Pass(0);
+    /// The nodes that nothing has reached by then run whole.
+    pub(crate) const LAST: Pass = Pass(9);
+
+    pub(crate) fn all() -> impl Iterator<Item = Pass> {
+        (1..=Pass::LAST.0).map(Pass)
+    }
+
+    pub(crate) fn is_backward(self) -> bool {
+        self != Pass::GIVEN && self.0.is_multiple_of(2)
+    }
+}
+
+/// When and how a node has chosen.
+#[derive(Clone, Copy)]
+pub(crate) struct Turn {
+    pub(crate) pass: Pass,
+    pub(crate) conflict: Conflict,
+}
+
+impl Turn {
+    pub(crate) const GIVEN: Turn = Turn { pass: Pass::GIVEN, conflict: Conflict::None };
+    pub(crate) const NEVER: Turn = Turn { pass: Pass(u8::MAX), conflict: Conflict::None };
+}
+
+/// How far the operands of a node were from agreeing.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Conflict {
+    /// There was only one choice.
+    None,
+    /// Both biases would take the cheapest one.
+    Contested,
+    /// The biases would choose differently.
+    Disputed,
+}
+
 impl Solver<'_> {
-    /// Chooses for every open node. Returns whether the other bias would have chosen differently anywhere.
-    pub(crate) fn sweep(&mut self, start: &Start, bias: Bias) -> bool {
-        let mut sweep = Sweep { bias, disagree: false };
-        let mut waiting = start.open.clone();
-        for pass in 0..=2 * ROUNDS {
-            let is_last = pass == 2 * ROUNDS;
-            waiting.retain(|&node| !self.choose(node, &mut sweep, is_last));
-            waiting.reverse();
+    /// Starts a new assignment, and chooses for every node.
+    pub(crate) fn sweep(&mut self, start: &Start, bias: Bias, earlier: Option<&mut Earlier>) {
+        if earlier.and_then(|earlier| self.resweep(start, bias, earlier)).is_none() {
+            self.run_passes(start, bias);
         }
         start.open.iter().rev().for_each(|&node| self.tighten(node));
         // A loop's carry has chosen before the value that it is yielded.
@@ -39,7 +78,27 @@ impl Solver<'_> {
             let choices = self.choices_in(node, &self.surroundings(node));
             self.improve(node, &choices);
         }
-        sweep.disagree
+    }
+
+    fn run_passes(&mut self, start: &Start, bias: Bias) {
+        self.state = Assignment::new(self.graph, bias);
+        for &node in &self.wiring.nodes {
+            if let Some(choice) = start.given[node] {
+                self.set(node, choice);
+                self.state.turns[node] = Turn::GIVEN;
+            }
+        }
+        let mut waiting = start.open.clone();
+        for pass in Pass::all() {
+            waiting.retain(|&node| !self.choose(node, pass));
+            waiting.reverse();
+        }
+    }
+
+    /// Whether the other bias would have chosen differently anywhere.
+    pub(crate) fn biases_disagree(&self) -> bool {
+        let conflicts = self.state.turns.as_slice().iter().map(|turn| turn.conflict as u8);
+        conflicts.max() == Some(Conflict::Disputed as u8)
     }
 
     /// For each port, the layout that its tensor has, or the one that most of its users want.
@@ -83,7 +142,7 @@ impl Solver<'_> {
     fn tighten_result(&mut self, node: NodeId, wire: WireId) {
         let (produced, wanted) = (self.state.wires[wire].produced, self.state.wires.wanted(wire));
         let differs = |&&layout: &&LayoutId| layout != LayoutId::WHOLE && Some(layout) != produced;
-        let Some(&wanted) = wanted.iter().filter(differs).min() else { return };
+        let Some(&wanted) = wanted.iter().find(differs) else { return };
         let choices = self.adapted(node, self.graph.result_port(wire), wanted, Adapt::Add);
         if !choices.is_empty() {
             self.improve(node, &choices);
@@ -103,7 +162,13 @@ impl Solver<'_> {
         let (NodeKind::Op(rule) | NodeKind::Carry(rule)) = self.graph.nodes[node].kind else {
             return self.adapted_without_rule(node, current, port, layout);
         };
-        copied(self.options.adapted(&mut self.prices.layouts, (rule, current), (port, layout), how))
+        copied(self.options.adapted(
+            self.graph,
+            &mut self.prices.list.layouts,
+            (rule, current),
+            (port, layout),
+            how,
+        ))
     }
 
     #[inline(never)]
@@ -136,7 +201,7 @@ impl Solver<'_> {
         let (NodeKind::Op(rule) | NodeKind::Carry(rule)) = self.graph.nodes[node].kind else {
             return self.choices_without_rule(node, surroundings);
         };
-        copied(self.options.around(&mut self.prices.layouts, rule, surroundings))
+        copied(self.options.around(self.graph, &mut self.prices.list.layouts, rule, surroundings))
     }
 
     #[inline(never)]
@@ -151,12 +216,12 @@ impl Solver<'_> {
     }
 
     /// Chooses for `node`, unless nothing around it is known yet and it can wait.
-    fn choose(&mut self, node: NodeId, sweep: &mut Sweep, is_last: bool) -> bool {
+    pub(crate) fn choose(&mut self, node: NodeId, pass: Pass) -> bool {
         if index_of(node).is_multiple_of(POLL_INTERVAL) {
             self.callees.poll();
         }
         let surroundings = self.surroundings(node);
-        let is_isolated = !is_last && surroundings.iter().all(Option::is_none);
+        let is_isolated = pass != Pass::LAST && surroundings.iter().all(Option::is_none);
         let is_call = matches!(self.graph.nodes[node].kind, NodeKind::Call(_));
         if is_isolated && !is_call {
             return false;
@@ -168,25 +233,26 @@ impl Solver<'_> {
         {
             return false;
         }
-        let choice = match choices[..] {
-            [only] => only,
-            _ => self.settle(node, &choices, sweep),
+        let (choice, conflict) = match choices[..] {
+            [only] => (only, Conflict::None),
+            _ => self.settle(node, &choices),
         };
+        self.state.turns[node] = Turn { pass, conflict };
         self.set(node, choice);
         true
     }
 
     #[inline(never)]
-    fn settle(&mut self, node: NodeId, choices: &[ChoiceId], sweep: &mut Sweep) -> ChoiceId {
+    fn settle(&mut self, node: NodeId, choices: &[ChoiceId]) -> (ChoiceId, Conflict) {
         let cheapest = self.cheapest(node, choices).map_or(choices[0], |best| best.1);
         let has_layout = |edge: &&Edge| self.state.wires[edge.wire].produced.is_some();
         let inputs = self.wiring.inputs(node).iter().filter(has_layout);
         let Some(&leader) =
             inputs.rev().max_by_key(|edge| self.wiring.depths[self.graph.producers[edge.wire]])
         else {
-            return cheapest;
+            return (cheapest, Conflict::Contested);
         };
-        let layouts = &self.prices.layouts;
+        let layouts = &self.prices.list.layouts;
         let held =
             &layouts[self.state.wires[leader.wire].produced.unwrap_or(LayoutId::WHOLE)].splits;
         let kept = |choice: ChoiceId| {
@@ -194,23 +260,18 @@ impl Solver<'_> {
             held.iter().filter(|split| taken.contains(split)).count()
         };
         if kept(cheapest) == held.len() {
-            return cheapest;
+            return (cheapest, Conflict::Contested);
         }
         let most = choices.iter().map(|&choice| kept(choice)).max().unwrap_or(0);
         if kept(cheapest) == most {
-            return cheapest;
+            return (cheapest, Conflict::Contested);
         }
-        sweep.disagree = true;
         let loyal: Choices =
             choices.iter().copied().filter(|&choice| kept(choice) == most).collect();
-        match sweep.bias {
+        let choice = match self.state.bias {
             Bias::Cheapest => cheapest,
             Bias::Activations => self.cheapest(node, &loyal).map_or(cheapest, |best| best.1),
-        }
+        };
+        (choice, Conflict::Disputed)
     }
-}
-
-struct Sweep {
-    bias: Bias,
-    disagree: bool,
 }

@@ -11,7 +11,7 @@ const LONGEST_CHAIN: usize = 4;
 impl Solver<'_> {
     /// Lets each pad or insertion, and each call that may end in one, compute what its users read.
     pub(crate) fn fuse_windows(&mut self) {
-        if !self.prices.layouts.has_windows() {
+        if !self.prices.list.layouts.has_windows() {
             return;
         }
         for &last in self.wiring.nodes.iter().rev() {
@@ -50,7 +50,7 @@ impl Solver<'_> {
             _ => return None,
         };
         Some(choice).filter(|&choice| {
-            self.prices.layouts[self.options.table.port(choice, port)].has_windows()
+            self.prices.list.layouts[self.options.table.port(choice, port)].has_windows()
         })
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Index;
 
 use rustc_hash::FxHashMap;
 use shardwright_ir::Column;
-use shardwright_sharding::{Graph, LayoutId, Wire, WireId};
+use shardwright_sharding::{Graph, LayoutId, Overlap, Wire, WireId};
 use smallvec::SmallVec;
 
 use crate::prices::Prices;
@@ -50,6 +50,7 @@ impl WireState {
 }
 
 /// The state of every wire.
+#[derive(Default)]
 pub(crate) struct Wires {
     states: Column<Wire, WireState>,
     /// The demands on the wires that have many. An entry may outlast them.
@@ -73,15 +74,41 @@ impl Wires {
     pub(crate) fn new(graph: &Graph) -> Wires {
         Wires {
             states: Column::filled(graph.wires.len(), WireState::default()),
-            crowds: FxHashMap::default(),
-            saved: Vec::new(),
-            saved_crowds: Vec::new(),
+            ..Wires::default()
         }
+    }
+
+    /// These states, for those wires of a new graph that the old one has too.
+    pub(crate) fn carried(self, overlap: &Overlap) -> Wires {
+        let moved = |(wire, crowd)| Some((overlap.new_wire(wire)?, crowd));
+        Wires {
+            states: overlap.carry_wires(&self.states, WireState::default()),
+            crowds: self.crowds.into_iter().filter_map(moved).collect(),
+            ..Wires::default()
+        }
+    }
+
+    /// Gives `wire` a new state, in which one user wants each of `wanted`.
+    pub(crate) fn reset(
+        &mut self,
+        wire: WireId,
+        produced: Option<LayoutId>,
+        wanted: impl Iterator<Item = LayoutId>,
+        prices: &mut Prices,
+    ) {
+        self.states[wire] = WireState::default();
+        wanted.for_each(|layout| _ = self.redirect(wire, None, layout, prices));
+        produced.inspect(|&layout| _ = self.produce(wire, layout, prices));
     }
 
     /// The cost of each wire, in order.
     pub(crate) fn costs(&self) -> impl Iterator<Item = f64> {
         self.states.as_slice().iter().map(|state| state.cost)
+    }
+
+    /// The wires that cost something, in order.
+    pub(crate) fn costly(&self) -> impl Iterator<Item = WireId> {
+        self.states.ids().zip(self.costs()).filter(|entry| entry.1 > 0.0).map(|entry| entry.0)
     }
 
     /// The layouts that the users of `wire` have chosen, the oldest first.
@@ -95,7 +122,7 @@ impl Wires {
         }
     }
 
-    /// The layout that most users of `wire` have chosen. It is whole only if they all are.
+    /// The layout that most users of `wire` have chosen, or the newest of several. It is whole only if they all are.
     #[inline]
     pub(crate) fn most_wanted(&self, wire: WireId) -> Option<LayoutId> {
         match self.states[wire].demands {
@@ -188,7 +215,7 @@ fn restore_crowd(wire: WireId, crowds: &mut Crowds, saved: &mut Vec<Vec<Demand>>
 }
 
 fn favourite(demands: &[Demand]) -> Option<LayoutId> {
-    let rank = |it: &&Demand| (it.layout != LayoutId::WHOLE, it.users, it.layout);
+    let rank = |it: &&Demand| (it.layout != LayoutId::WHOLE, it.users);
     demands.iter().max_by_key(rank).map(|demand| demand.layout)
 }
 

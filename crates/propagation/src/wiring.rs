@@ -20,6 +20,8 @@ pub(crate) struct Edge {
 pub(crate) struct Wiring {
     /// In the order of the text.
     pub(crate) nodes: Vec<NodeId>,
+    /// Those of them that are results of the function.
+    pub(crate) results: Vec<NodeId>,
     /// For each node, how many times values have met on the longest way to it.
     pub(crate) depths: Column<Node, u32>,
     /// Whether each node is an op with an operand that is annotated for its users.
@@ -38,13 +40,14 @@ impl Wiring {
         let mut edges = Vec::with_capacity(graph.use_count());
         let mut first_inputs = vec![0; graph.nodes.len() + 1];
         let mut depths = Column::filled(graph.nodes.len(), 0);
-        let is_placed = graph.live.as_slice().iter().zip(graph.remade.as_slice());
-        for ((user, (&live, &remade)), end) in
-            graph.nodes.ids().zip(is_placed).zip(&mut first_inputs[1..])
-        {
-            let node = &graph.nodes[user];
-            if live && !remade && !matches!(node.kind, NodeKind::Plain | NodeKind::Frame) {
+        let mut results = Vec::new();
+        for (user, end) in graph.nodes.ids().zip(&mut first_inputs[1..]) {
+            if graph.needs_choice(user) {
+                let node = &graph.nodes[user];
                 nodes.push(user);
+                if let NodeKind::Result(_) = node.kind {
+                    results.push(user);
+                }
                 let (start, mut deepest) = (edges.len(), 0);
                 for (port, (wire, role)) in graph.inputs(node).enumerate() {
                     if matches!(role, Role::Data | Role::Accumulator) && !graph.is_remade(wire) {
@@ -60,8 +63,15 @@ impl Wiring {
         for (position, edge) in edges.iter_mut().enumerate().rev() {
             edge.next = std::mem::replace(&mut first_users[edge.wire], position as u32);
         }
-        let mut wiring =
-            Wiring { nodes, depths, is_bound: Column::default(), edges, first_inputs, first_users };
+        let mut wiring = Wiring {
+            nodes,
+            results,
+            depths,
+            is_bound: Column::default(),
+            edges,
+            first_inputs,
+            first_users,
+        };
         let mut is_bound = Column::filled(graph.nodes.len(), false);
         for edge in graph.for_users.iter().flat_map(|&wire| wiring.users(wire)) {
             is_bound[edge.user] = graph.rule(edge.user).is_some();
@@ -75,6 +85,26 @@ impl Wiring {
     pub(crate) fn inputs(&self, node: NodeId) -> &[Edge] {
         let end = self.first_inputs[index_of(node) + 1];
         &self.edges[self.first_inputs[index_of(node)] as usize..end as usize]
+    }
+
+    /// The wires of the edges into `node`, and then its results.
+    #[inline]
+    pub(crate) fn wires(
+        &self,
+        graph: &Graph,
+        node: NodeId,
+    ) -> impl Iterator<Item = WireId> + use<'_> {
+        self.inputs(node).iter().map(|edge| edge.wire).chain(graph.nodes[node].results())
+    }
+
+    /// The producer of `wire`, and then its users.
+    #[inline]
+    pub(crate) fn ends(
+        &self,
+        graph: &Graph,
+        wire: WireId,
+    ) -> impl Iterator<Item = NodeId> + use<'_> {
+        std::iter::once(graph.producers[wire]).chain(self.users(wire).map(|edge| edge.user))
     }
 
     /// The edges of `wire`, in the order of the text.

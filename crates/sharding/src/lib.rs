@@ -18,8 +18,8 @@ mod spread;
 pub use boundary::Boundary;
 pub use facts::{Fact, Facts, facts};
 pub use graph::{
-    Annotation, CallSite, Graph, GraphProblem, Node, NodeId, NodeKind, Outline, OutlineMap,
-    Signature, Source, Wire, WireId, outline,
+    Annotation, CallSite, Difference, Graph, GraphProblem, Node, NodeId, NodeKind, Outline,
+    OutlineMap, Overlap, Signature, Source, Wire, WireId, outline,
 };
 pub use layout::{
     AnnotationError, Axes, Axis, Combiner, Dim, EVEN, Layout, Partial, Split, Splits, TensorSize,

@@ -65,7 +65,7 @@ impl Spread {
         size: u32,
         wanted: &[LayoutId],
     ) -> Option<LayoutId> {
-        let first = wanted.iter().copied().filter(|&layout| layouts[layout].has_windows()).min()?;
+        let first = wanted.iter().copied().find(|&layout| layouts[layout].has_windows())?;
         let join = |hull: LayoutId, &other: &LayoutId| {
             let joined = self.hulls.entry((size, hull, other)).or_insert_with(|| {
                 let joined =
@@ -100,7 +100,12 @@ impl Spread {
             let elements = |layout: LayoutId| {
                 layouts[layout].shard_elements(&graph.sizes[size as usize].shape)
             };
-            wanted.sort_by(|&a, &b| elements(b).total_cmp(&elements(a)).then(a.cmp(&b)));
+            // Propagation and partitioning list them in different orders, and should agree all the same.
+            let axes =
+                |id: LayoutId| layouts[id].splits.iter().map(|split| (split.place, split.axis));
+            wanted.sort_by(|&a, &b| {
+                elements(b).total_cmp(&elements(a)).then_with(|| axes(a).cmp(axes(b)))
+            });
         }
         let mut total = 0.0;
         for (made, &target) in wanted.iter().enumerate() {

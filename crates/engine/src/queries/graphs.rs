@@ -11,7 +11,7 @@ use shardwright_sharding::{
 use super::errors::is_sound;
 use super::links::{Origin, origins};
 use super::parsing::{parse_header, verified};
-use super::{Function, Module, Piece, module};
+use super::{Function, Module, Piece, memory, module};
 
 #[salsa::tracked]
 fn imported_facts(db: &dyn salsa::Database, segment: Piece) -> Option<Vec<Option<Arc<Fact>>>> {
@@ -54,9 +54,15 @@ fn outline(db: &dyn salsa::Database, segment: Piece) -> Option<(Arc<Outline>, Wi
     Some((outline.clone(), map.wires.clone()))
 }
 
+#[salsa::tracked]
+fn signature(db: &dyn salsa::Database, function: Function) -> Option<Signature> {
+    let header = parse_header(db, function).as_ref()?;
+    Some(Signature::new(header.body.table(), header.function().inputs.iter().copied()))
+}
+
 /// The graph of a function that is sound and has a body.
 #[salsa::tracked(no_eq)]
-pub(crate) fn graph(db: &dyn salsa::Database, function: Function) -> Option<Graph> {
+pub(crate) fn graph(db: &dyn salsa::Database, function: Function) -> Option<Arc<Graph>> {
     let segments = Some(function.segments(db))
         .filter(|segments| !segments.is_empty() && is_sound(db, function))?;
     let outlines: Vec<_> =
@@ -74,10 +80,14 @@ pub(crate) fn graph(db: &dyn salsa::Database, function: Function) -> Option<Grap
         .iter()
         .map(|&segment| origins(db, segment).as_ref()?.iter().map(source).collect())
         .collect::<Option<_>>()?;
-    let header = parse_header(db, function).as_ref()?;
-    let signature = Signature::new(header.body.table(), header.function().inputs.iter().copied());
-    Some(Graph::link(
-        &signature,
-        outlines.iter().zip(&sources).map(|(outline, sources)| (&outline.0, &sources[..])),
-    ))
+    let signature = signature(db, function).as_ref()?;
+    let segments =
+        outlines.iter().zip(&sources).map(|(outline, sources)| (&outline.0, &sources[..]));
+    if !memory::is_worthwhile(db, function) {
+        return Some(Arc::new(Graph::link(signature, segments)));
+    }
+    memory::last_graph(db, function).update(|graph| {
+        *graph = Arc::new(graph.relink(signature, segments));
+        Some(graph.clone())
+    })
 }

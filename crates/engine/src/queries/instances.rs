@@ -9,6 +9,7 @@ use shardwright_propagation::{self as propagation, Callees, Estimate, Offer, Req
 use shardwright_sharding::Solution;
 
 use super::graphs::graph;
+use super::memory::{self, solvers};
 use super::parsing::parsed_ops;
 use super::{Db, Function, Module, Piece, module};
 
@@ -54,13 +55,13 @@ pub(crate) fn parts<'db>(db: &'db dyn salsa::Database, instance: Instance<'db>) 
 pub(crate) fn propagate<'db>(
     db: &'db dyn salsa::Database,
     instance: Instance<'db>,
-) -> Option<Solution> {
-    let function = instance.function(db);
-    Some(propagation::propagate(
-        graph(db, function).as_ref()?,
-        instance.request(db),
-        &Oracle::of(db, function),
-    ))
+) -> Option<Arc<Solution>> {
+    let (function, request) = (instance.function(db), instance.request(db));
+    let (graph, callees) = (graph(db, function).as_ref()?, &Oracle::of(db, function));
+    Some(Arc::new(match memory::is_worthwhile(db, function) {
+        true => solvers(db, instance).0.update(|last| last.propagate(graph, request, callees)),
+        false => propagation::propagate(graph, request, callees),
+    }))
 }
 
 #[salsa::tracked(no_eq)]
@@ -72,8 +73,14 @@ fn decisions<'db>(
     let (Some(graph), Some(solution)) = (graph(db, function), propagate(db, instance)) else {
         return FxHashMap::default();
     };
-    let decided = if solution.problems.is_empty() { decide(graph, solution) } else { Vec::new() };
-    function.segments(db).iter().copied().zip(decided.into_iter().map(Arc::new)).collect()
+    let decided = if !solution.problems.is_empty() {
+        Vec::new()
+    } else if memory::is_worthwhile(db, function) {
+        solvers(db, instance).1.update(|last| last.decide(graph, solution))
+    } else {
+        decide(graph, solution).into_iter().map(Arc::new).collect()
+    };
+    function.segments(db).iter().copied().zip(decided).collect()
 }
 
 /// One segment's decisions. Where they stay equal, the segment is not written again.

@@ -8,12 +8,13 @@ pub(crate) mod graphs;
 pub(crate) mod instances;
 pub(crate) mod interface;
 pub(crate) mod links;
+mod memory;
 pub(crate) mod module;
 pub(crate) mod note;
 pub(crate) mod parsing;
 pub(crate) mod printing;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use salsa::{Database as _, EventKind, IngredientIndex};
@@ -70,6 +71,9 @@ pub(crate) struct Module {
     pub(crate) target: Option<Release>,
     #[default]
     pub(crate) plan: Option<Plan>,
+    /// Whether no edit is expected. It changes no answer, so it is set behind salsa's back.
+    #[default]
+    pub(crate) is_asked_once: AtomicBool,
 }
 
 /// What a query is given.

@@ -30,7 +30,7 @@ pub struct Graph {
     pub nodes: Column<Node, Node>,
     /// The wires.
     pub wires: Column<Wire, Wire>,
-    /// The distinct rules.
+    /// The distinct rules. After [`Graph::relink`], some may have no node.
     pub rules: Vec<Arc<Rule>>,
     /// The distinct sizes.
     pub sizes: Vec<TensorSize>,
@@ -51,6 +51,8 @@ pub struct Graph {
     pub grids: Vec<Arc<Grid>>,
     /// The annotations that contradict others.
     pub problems: Vec<GraphProblem>,
+    /// With more rules and sizes than this, most are about ops that are gone.
+    pub(super) most_numbers: usize,
     pub(super) uses: Vec<WireId>,
     /// The role of each of `uses`.
     pub(super) roles: Vec<Role>,
@@ -69,6 +71,14 @@ pub(super) struct Segment {
     pub(super) first_wire: usize,
     pub(super) first_call: usize,
     pub(super) imports: Vec<WireId>,
+    pub(super) numbers: Arc<Numbers>,
+}
+
+/// The graph's number of each rule and size of an outline.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Numbers {
+    pub(super) rules: Vec<u32>,
+    pub(super) sizes: Vec<u32>,
 }
 
 impl Segment {
@@ -112,6 +122,14 @@ impl Graph {
     #[inline]
     pub fn is_remade(&self, wire: WireId) -> bool {
         self.remade[self.producers[wire]]
+    }
+
+    /// Whether propagation chooses for `node`.
+    #[inline]
+    pub fn needs_choice(&self, node: NodeId) -> bool {
+        self.live[node]
+            && !self.remade[node]
+            && !matches!(self.nodes[node].kind, NodeKind::Plain | NodeKind::Frame)
     }
 
     /// The wires at the operand ports of `node`.
@@ -179,6 +197,22 @@ impl Graph {
     pub fn segment_nodes(&self, segment: usize) -> Range<usize> {
         let segment = &self.segments[segment];
         segment.first_node..segment.first_node + segment.outline.nodes.len()
+    }
+
+    /// The numbers of the wires that a segment defines.
+    pub fn segment_wires(&self, segment: usize) -> Range<usize> {
+        let Segment { first_wire, outline, .. } = &self.segments[segment];
+        *first_wire..first_wire + outline.wires.len() - outline.imports
+    }
+
+    /// The wires that a segment imports.
+    pub fn imports(&self, segment: usize) -> &[WireId] {
+        &self.segments[segment].imports
+    }
+
+    /// The wires of the arguments.
+    pub fn arguments(&self) -> &[Wire] {
+        &self.wires.as_slice()[..self.segments.first().map_or(0, |first| first.first_wire)]
     }
 
     /// The numbers of the call sites of a segment.

@@ -9,12 +9,15 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use shardwright_ir::{Column, Pooled, Table, TypeId, id_at, index_of};
 
-use super::function::Segment;
+use super::function::{Numbers, Segment};
+use super::overlap::same_outlines;
 use super::{Annotation, CallSite, Graph, Node, NodeId, NodeKind, Outline, Wire, WireId};
 use crate::{Axis, Role, Rule, TensorSize};
 
 /// How far back a grid is looked for before it is listed again, which keeps the time linear.
 const RECENT_GRIDS: usize = 16;
+/// Keeps a small function from being numbered afresh every few edits.
+const SPARE_NUMBERS: usize = 64;
 
 /// The sizes of a function's arguments.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -54,10 +57,30 @@ impl Graph {
         signature: &Signature,
         segments: impl IntoIterator<Item = (&'a Arc<Outline>, &'a [Source])>,
     ) -> Graph {
+        Graph::default().relink(signature, segments)
+    }
+
+    /// The same for the function of this graph after an edit. Rules and sizes keep their numbers, unless
+    /// too many of them are no longer needed.
+    pub fn relink<'a>(
+        &self,
+        signature: &Signature,
+        segments: impl IntoIterator<Item = (&'a Arc<Outline>, &'a [Source])>,
+    ) -> Graph {
         let segments = Vec::from_iter(segments);
-        let mut linker = Linker::new(signature, &segments);
-        segments.into_iter().for_each(|(outline, sources)| linker.append(outline, sources));
+        let old = Some(self).filter(|old| old.rules.len() + old.sizes.len() < old.most_numbers);
+        let mut linker = Linker::new(signature, &segments, old);
+        let partners = old.map(|old| same_outlines(old, segments.iter().map(|it| it.0)));
+        for (number, (outline, sources)) in segments.into_iter().enumerate() {
+            let numbers = match partners.as_ref().and_then(|partners| partners[number]) {
+                Some(partner) => self.segments[partner].numbers.clone(),
+                None => Arc::new(linker.number(outline)),
+            };
+            linker.append(outline, sources, numbers);
+        }
         let Linker { mut graph, nodes, wires, rules, sizes, .. } = linker;
+        let afresh = 2 * (rules.len() + sizes.len()) + SPARE_NUMBERS;
+        graph.most_numbers = old.map_or(afresh, |old| old.most_numbers);
         (graph.nodes, graph.wires) = (nodes.into(), wires.into());
         graph.rules = rules.into_iter().cloned().collect();
         graph.sizes = sizes.into_iter().cloned().collect();
@@ -137,8 +160,12 @@ struct Linker<'a> {
 }
 
 impl<'a> Linker<'a> {
-    /// Starts with the arguments, and with room for all of `segments`.
-    fn new(signature: &'a Signature, segments: &[(&Arc<Outline>, &[Source])]) -> Self {
+    /// Starts with the rules and sizes of `old` and the arguments, and with room for all of `segments`.
+    fn new(
+        signature: &'a Signature,
+        segments: &[(&Arc<Outline>, &[Source])],
+        old: Option<&'a Graph>,
+    ) -> Self {
         let sum = |count: fn(&Outline) -> usize| -> usize {
             segments.iter().map(|segment| count(segment.0)).sum()
         };
@@ -169,6 +196,10 @@ impl<'a> Linker<'a> {
             summaries: Vec::with_capacity(rules),
             roles: Vec::with_capacity(3 * rules),
         };
+        if let Some(old) = old {
+            linker.number_rules(&old.rules);
+            linker.number_sizes(&old.sizes);
+        }
         linker.add_arguments(signature);
         linker
     }
@@ -193,8 +224,15 @@ impl<'a> Linker<'a> {
         (0..self.nodes.len()).for_each(|index| self.graph.producers[id_at(index)] = id_at(index));
     }
 
-    fn append(&mut self, outline: &'a Arc<Outline>, sources: &[Source]) {
-        let sizes = self.number_sizes(&outline.sizes);
+    fn number(&mut self, outline: &'a Outline) -> Numbers {
+        Numbers {
+            sizes: self.number_sizes(&outline.sizes),
+            rules: self.number_rules(&outline.rules),
+        }
+    }
+
+    fn append(&mut self, outline: &Arc<Outline>, sources: &[Source], numbers: Arc<Numbers>) {
+        let Numbers { rules, sizes } = &*numbers;
         let graph = &mut self.graph;
         let resolve = |source: &Source| match *source {
             Source::Argument(index) => id_at(index as usize),
@@ -206,6 +244,7 @@ impl<'a> Linker<'a> {
             first_wire: self.wires.len(),
             first_call: graph.calls.len(),
             imports: sources.iter().map(resolve).collect(),
+            numbers: numbers.clone(),
         };
         let first = Firsts {
             wire: segment.first_wire,
@@ -229,8 +268,8 @@ impl<'a> Linker<'a> {
         };
         graph.calls.extend(outline.calls.iter().map(moved));
         graph.segments.push(segment);
-        let (first_node, rules) = (self.nodes.len(), self.number_rules(outline));
-        self.nodes.extend(outline.nodes.as_slice().iter().map(|node| first.moved(node, &rules)));
+        let first_node = self.nodes.len();
+        self.nodes.extend(outline.nodes.as_slice().iter().map(|node| first.moved(node, rules)));
         self.connect(first_node);
         for (index, node) in outline.nodes.as_slice().iter().enumerate() {
             if let NodeKind::Annotation(local) = node.kind {
@@ -249,7 +288,7 @@ impl<'a> Linker<'a> {
         }
     }
 
-    fn number_rules(&mut self, outline: &'a Outline) -> Vec<u32> {
+    fn number_rules(&mut self, rules: &'a [Arc<Rule>]) -> Vec<u32> {
         let number = |rule: &'a Arc<Rule>| {
             let (number, is_new) = self.rules.insert_full(rule);
             if is_new {
@@ -259,7 +298,7 @@ impl<'a> Linker<'a> {
             }
             number as u32
         };
-        outline.rules.iter().map(number).collect()
+        rules.iter().map(number).collect()
     }
 
     /// Finds the roles of the nodes from `first` on, what they produce, and whether they are remade.

@@ -8,6 +8,7 @@ mod function;
 mod kin;
 mod link;
 mod outline;
+mod overlap;
 
 use std::sync::Arc;
 
@@ -18,6 +19,7 @@ use shardwright_ir::{OwnedName, Pooled};
 pub use function::{Graph, GraphProblem};
 pub use link::{Signature, Source};
 pub use outline::{Outline, OutlineMap, outline};
+pub use overlap::{Difference, Overlap};
 
 use crate::Layout;
 

@@ -100,6 +100,18 @@ impl ChoiceTable {
         self.options.values().len()
     }
 
+    /// The number of choices.
+    pub fn choice_count(&self) -> usize {
+        self.choices.len()
+    }
+
+    /// Whether this table has all ids of `other`, with the same meaning.
+    pub fn extends(&self, other: &ChoiceTable) -> bool {
+        self.options.values().starts_with(other.options.values())
+            && self.choices.starts_with(&other.choices)
+            && self.ports.starts_with(&other.ports)
+    }
+
     /// The layout of each port under `choice`. [`ChoiceId::WHOLE`] lists only two, as for an annotation.
     #[inline]
     pub fn ports(&self, choice: ChoiceId) -> &[LayoutId] {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::interner::{Interner, Number};
 use crate::Layout;
 
-/// A layout in a [`Layouts`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+/// A layout in a [`Layouts`]. Its number depends on earlier edits, so ids have no order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LayoutId(Number);
 
 impl LayoutId {
@@ -51,6 +51,11 @@ impl Layouts {
     /// The number of layouts.
     pub fn count(&self) -> usize {
         self.0.values().len()
+    }
+
+    /// How many ids, from the first on, mean the same in `other`.
+    pub fn common_count(&self, other: &Layouts) -> usize {
+        self.0.values().iter().zip(other.0.values()).take_while(|(a, b)| a == b).count()
     }
 
     /// Whether any layout has windows.
