@@ -63,6 +63,11 @@ impl<E, T> Column<E, T> {
     pub fn as_slice(&self) -> &[T] {
         &self.cells
     }
+
+    /// The same, to be changed.
+    pub fn as_mut_slice(&mut self) -> &mut [T] {
+        &mut self.cells
+    }
 }
 
 impl<E, T> From<Vec<T>> for Column<E, T> {

@@ -34,8 +34,8 @@ const _: () = assert!(size_of::<TensorCopy>() == 20);
 pub(crate) enum Recipe {
     /// An op or the caller gives it.
     Given,
-    /// A remade op is written once more for it: the [`Remaking`] with this number.
-    Remade(u32),
+    /// A remade op is written once more for it, with this choice.
+    Remade(ChoiceId),
     /// It is resharded from this copy.
     Reshard(CopyId),
     /// It has only the global sizes of the first copy, because its elements are not read.
@@ -45,26 +45,11 @@ pub(crate) enum Recipe {
     Alias(NodeId),
 }
 
-/// One writing of a remade op.
-#[derive(Clone, Copy)]
-pub(crate) struct Remaking {
-    pub(crate) choice: ChoiceId,
-    /// Where its operands start in [`Copies::taken`].
-    pub(crate) first_operand: u32,
-}
-
-/// What [`Copies::taken`] has for a scalar. No copy has this number.
-const SCALAR: u32 = u32::MAX;
-
 pub(crate) struct Copies {
     /// Those of the solution, and what remade ops and chains of reshards add.
     pub(crate) layouts: Layouts,
     pub(crate) table: ChoiceTable,
     pub(crate) copies: Column<TensorCopy, TensorCopy>,
-    pub(crate) remakings: Vec<Remaking>,
-    /// The number of the copy that each use in the graph takes, and after those the operands of
-    /// remade ops that are written more than once.
-    taken: Vec<u32>,
     /// For each copy that is no first one, its number among those of its wire.
     versions: Vec<u32>,
 }
@@ -98,21 +83,22 @@ impl Copies {
             layouts: solution.layouts.clone(),
             table: solution.table.clone(),
             copies: firsts.into(),
-            remakings: Vec::new(),
-            taken: vec![SCALAR; graph.use_count()],
             versions: Vec::new(),
         };
         let remakes = FxHashMap::with_capacity_and_hasher(graph.rules.len() / 2, FxBuildHasher);
         let mut collector = Collector { graph, out, copied: Vec::new(), remakes };
         let mut remade = Vec::with_capacity(graph.nodes.len());
-        for node in graph.nodes.ids().filter(|&node| graph.live[node]) {
-            if graph.remade[node] {
-                remade.push(node);
-            } else {
-                collector.add_node(node, solution);
+        let flags = graph.live.as_slice().iter().zip(graph.remade.as_slice());
+        let nodes = graph.nodes.as_slice().iter().zip(solution.choices.as_slice());
+        for (id, (flags, (node, &choice))) in graph.nodes.ids().zip(flags.zip(nodes)) {
+            match flags {
+                (false, _) => {}
+                (true, true) => remade.push(id),
+                (true, false) => {
+                    collector.add_node(id, node, solution.table.ports(choice), solution)
+                }
             }
         }
-        collector.out.remakings.reserve(remade.len());
         remade.into_iter().rev().for_each(|node| collector.remake(node));
         collector.choose_sources();
         collector.out
@@ -132,23 +118,49 @@ impl Copies {
         std::iter::successors(Some(first_copy(wire)), |&copy| self.next(copy))
     }
 
-    /// The copy that the use at this position takes, unless it is a scalar.
-    #[inline]
-    pub(crate) fn taken(&self, position: usize) -> Option<CopyId> {
-        let number = self.taken[position];
-        (number != SCALAR).then(|| id_at(number as usize))
-    }
-
     /// The copy of the same wire after `copy`.
     #[inline]
     pub(crate) fn next(&self, copy: CopyId) -> Option<CopyId> {
         self.copies[copy].next.map(|next| id_at(next.get() as usize))
     }
 
-    /// The copy that the annotation `node` takes, and gives another name.
-    pub(crate) fn aliased(&self, graph: &Graph, node: NodeId) -> CopyId {
-        self.taken(graph.first_use(&graph.nodes[node]))
-            .expect("an alias has a tensor as its operand")
+    /// The copy of `wire` that a port with this role and layout takes, unless it is a scalar.
+    #[inline(always)]
+    pub(crate) fn taken(
+        &self,
+        graph: &Graph,
+        wire: WireId,
+        role: Role,
+        layout: LayoutId,
+    ) -> Option<CopyId> {
+        match role {
+            Role::Scalar => None,
+            _ if role == Role::Shape || self.copies[first_copy(wire)].layout == Some(layout) => {
+                Some(first_copy(wire))
+            }
+            _ => self.find_later(wire, is_blank(graph, wire, role), layout).ok(),
+        }
+    }
+
+    /// The later copy of `wire` in `layout`, or else its last copy.
+    #[inline]
+    fn find_later(&self, wire: WireId, is_blank: bool, layout: LayoutId) -> Result<CopyId, CopyId> {
+        let mut last = first_copy(wire);
+        while let Some(id) = self.next(last) {
+            // A blank must not stand for elements, and must not make a later reshard happen early.
+            let copy = &self.copies[id];
+            if copy.layout == Some(layout) && (copy.recipe == Recipe::Blank) == is_blank {
+                return Ok(id);
+            }
+            last = id;
+        }
+        Err(last)
+    }
+
+    /// The copy for which `alias` is another name, by way of the annotation `node`.
+    pub(crate) fn aliased(&self, graph: &Graph, node: NodeId, alias: CopyId) -> CopyId {
+        let taken = |layout| self.taken(graph, graph.uses(node)[0], Role::Data, layout);
+        self.copies[alias].layout.and_then(taken).expect("an alias has a tensor as its operand")
     }
 
     /// Whether a node before `node` needs `copy`.
@@ -171,17 +183,11 @@ impl Collector<'_> {
 
     #[inline(never)]
     fn want_later(&mut self, wire: WireId, role: Role, layout: LayoutId) -> CopyId {
-        // A remade tensor is as cheap with its elements.
-        let is_blank = role == Role::Destination && !self.graph.is_remade(wire);
-        let mut last = first_copy(wire);
-        while let Some(id) = self.out.next(last) {
-            // A blank must not stand for elements, and must not make a later reshard happen early.
-            let copy = &self.out.copies[id];
-            if copy.layout == Some(layout) && (copy.recipe == Recipe::Blank) == is_blank {
-                return id;
-            }
-            last = id;
-        }
+        let is_blank = is_blank(self.graph, wire, role);
+        let last = match self.out.find_later(wire, is_blank, layout) {
+            Ok(found) => return found,
+            Err(last) => last,
+        };
         let recipe = if is_blank { Recipe::Blank } else { Recipe::Given };
         let id = self.out.copies.push(TensorCopy::new(Some(layout), recipe));
         self.out.copies[last].next = NonZeroU32::new(index_of(id) as u32);
@@ -192,27 +198,25 @@ impl Collector<'_> {
         id
     }
 
-    /// Adds the copies that a node gives and takes which is not remade.
-    #[inline]
-    fn add_node(&mut self, node: NodeId, solution: &Solution) {
+    /// Adds the copies that a node gives and takes which is not remade, and whose ports have `layouts`.
+    #[inline(always)]
+    fn add_node(&mut self, id: NodeId, node: &Node, layouts: &[LayoutId], solution: &Solution) {
         let graph = self.graph;
-        let (info, layouts) = (&graph.nodes[node], solution.table.ports(solution.choices[node]));
-        self.give(info, layouts);
-        if let NodeKind::Carry(_) = info.kind {
+        self.give(node, layouts);
+        if let NodeKind::Carry(_) = node.kind {
             // It may take what a later node gives, which must be the first copy all the same.
-            let producers = graph.operands(node).iter().map(|&wire| graph.producers[wire]);
+            let producers = graph.operands(id).iter().map(|&wire| graph.producers[wire]);
             for producer in producers.filter(|&producer| !graph.remade[producer]) {
                 self.give(&graph.nodes[producer], solution.table.ports(solution.choices[producer]));
             }
         }
-        self.take(node, graph.first_use(info), |_, port| at_port(layouts, port));
-        if let NodeKind::Annotation(_) = info.kind
-            && let Some(operand) = self.out.taken(graph.first_use(info))
-            && let Some(result) = info.results().next()
+        let operand = self.take(id, node, |_, port| at_port(layouts, port));
+        if let NodeKind::Annotation(_) = node.kind
+            && let Some((operand, result)) = operand.zip(node.results().next())
         {
             self.out.copies[first_copy(result)].recipe = match self.out.copies[operand].recipe {
                 alias @ Recipe::Alias(_) => alias,
-                _ => Recipe::Alias(node),
+                _ => Recipe::Alias(id),
             };
         }
     }
@@ -228,19 +232,25 @@ impl Collector<'_> {
         }
     }
 
-    /// Adds the copies that `node` takes, and lists them in `taken` from `start` on.
+    /// Adds the copies that `node` takes, and returns the last one.
     #[inline(always)]
-    fn take(&mut self, node: NodeId, start: usize, layout: impl Fn(&Self, usize) -> LayoutId) {
-        for (port, (wire, role)) in self.graph.inputs(&self.graph.nodes[node]).enumerate() {
+    fn take(
+        &mut self,
+        id: NodeId,
+        node: &Node,
+        layout: impl Fn(&Self, usize) -> LayoutId,
+    ) -> Option<CopyId> {
+        let mut last = None;
+        for (port, (wire, role)) in self.graph.inputs(node).enumerate() {
             let copy = match role {
                 Role::Scalar => continue,
                 Role::Shape => first_copy(wire),
                 _ => self.want(wire, role, layout(self, port)),
             };
-            self.out.taken[start + port] = index_of(copy) as u32;
             let first_user = &mut self.out.copies[copy].first_user;
-            *first_user = (*first_user).min(index_of(node) as u32);
+            (*first_user, last) = ((*first_user).min(index_of(id) as u32), Some(copy));
         }
+        last
     }
 
     /// Makes each wanted copy by the op itself if it can, and otherwise from the whole tensor.
@@ -248,18 +258,12 @@ impl Collector<'_> {
         let graph = self.graph;
         let info = &graph.nodes[node];
         let (NodeKind::Op(rule), Some(wire)) = (info.kind, info.results().next()) else { return };
-        let (mut next, mut own_uses) = (Some(first_copy(wire)), Some(graph.first_use(info)));
+        let mut next = Some(first_copy(wire));
         while let Some(copy) = next {
             let layout = *self.out.copies[copy].layout.get_or_insert(LayoutId::WHOLE);
             if let Some(choice) = self.producing(rule, layout) {
-                let start = own_uses.take().unwrap_or_else(|| {
-                    let start = self.out.taken.len();
-                    self.out.taken.resize(start + info.operand_ports as usize, SCALAR);
-                    start
-                });
-                self.take(node, start, |own, port| own.out.table.port(choice, port));
-                self.out.remakings.push(Remaking { choice, first_operand: start as u32 });
-                self.out.copies[copy].recipe = Recipe::Remade(self.out.remakings.len() as u32 - 1);
+                self.take(node, info, |own, port| own.out.table.port(choice, port));
+                self.out.copies[copy].recipe = Recipe::Remade(choice);
             } else {
                 let simpler = match self.out.layouts[layout].partial {
                     Some(_) if !self.out.layouts[layout].has_windows() => {
@@ -336,6 +340,12 @@ impl Collector<'_> {
 
 /// The layout of `port` among the [ports of a choice](ChoiceTable::ports).
 #[inline]
-fn at_port(layouts: &[LayoutId], port: usize) -> LayoutId {
+pub(crate) fn at_port(layouts: &[LayoutId], port: usize) -> LayoutId {
     layouts.get(port).copied().unwrap_or(LayoutId::WHOLE)
+}
+
+/// Whether a port with `role` can do without the elements of `wire`. A remade tensor is as cheap with them.
+#[inline]
+fn is_blank(graph: &Graph, wire: WireId, role: Role) -> bool {
+    role == Role::Destination && !graph.is_remade(wire)
 }

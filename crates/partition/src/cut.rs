@@ -7,7 +7,7 @@ use shardwright_sharding::{
     ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind, Outline, Solution, WireId,
 };
 
-use crate::copies::{Copies, CopyId, Recipe, Remaking, first_copy};
+use crate::copies::{Copies, CopyId, Recipe, at_port, first_copy};
 use crate::decisions::{Decisions, Making, Port, Shard, ShardId, Step};
 
 /// The numbers that the function's ids have in the current segment.
@@ -124,12 +124,11 @@ impl<'a> Cutter<'a> {
             }
             let info = &graph.nodes[node];
             if !graph.remade[node] {
-                self.step(local, info, self.solution.choices[node], graph.first_use(info), None);
+                self.step(local, info, self.solution.choices[node], None);
             } else if let Some(wire) = info.results().next() {
                 for copy in copies.of_wire(wire) {
-                    if let Recipe::Remade(number) = copies.copies[copy].recipe {
-                        let Remaking { choice, first_operand } = copies.remakings[number as usize];
-                        self.step(local, info, choice, first_operand as usize, Some(copy));
+                    if let Recipe::Remade(choice) = copies.copies[copy].recipe {
+                        self.step(local, info, choice, Some(copy));
                     }
                 }
             }
@@ -140,24 +139,16 @@ impl<'a> Cutter<'a> {
         self.out
     }
 
-    /// Adds a writing of the outline's node `local`, which is `node` in the graph, and whose operands
-    /// are [taken](Copies::taken) from `first_operand` on. It gives the first copies of its results,
-    /// unless it is there for the copy `remade`.
+    /// Adds a writing of the outline's node `local`, which is `node` in the graph. It gives the first
+    /// copies of its results, unless it is there for the copy `remade`.
     #[inline(always)]
-    fn step(
-        &mut self,
-        local: NodeId,
-        node: &Node,
-        choice: ChoiceId,
-        first_operand: usize,
-        remade: Option<CopyId>,
-    ) {
+    fn step(&mut self, local: NodeId, node: &Node, choice: ChoiceId, remade: Option<CopyId>) {
         let (copies, start) = (self.copies, self.out.ports.len());
         let mut shard = None;
-        for (port, &wire) in
-            self.outline.uses(local)[..node.operand_ports as usize].iter().enumerate()
-        {
-            shard = copies.taken(first_operand + port).map(|copy| self.shard(copy, wire));
+        let (layouts, inputs) = (copies.table.ports(choice), self.graph.inputs(node));
+        for (port, ((wire, role), &own)) in inputs.zip(self.outline.uses(local)).enumerate() {
+            let copy = copies.taken(self.graph, wire, role, at_port(layouts, port));
+            shard = copy.map(|copy| self.shard(copy, own));
             self.out.ports.push(Port { shard, used: true });
         }
         for wire in node.results() {
@@ -198,10 +189,11 @@ impl<'a> Cutter<'a> {
         }
     }
 
-    /// The shard of the operand of the annotation `node`, for which the segment's `wire` is another name.
+    /// The shard of the operand of the annotation `node`. `alias`, a copy of the segment's `wire`, is another
+    /// name for it.
     #[inline(never)]
-    fn aliased_shard(&mut self, node: NodeId, wire: WireId) -> ShardId {
-        let (root, copy) = (self.graph.uses(node)[0], self.copies.aliased(self.graph, node));
+    fn aliased_shard(&mut self, node: NodeId, alias: CopyId, wire: WireId) -> ShardId {
+        let (root, copy) = (self.graph.uses(node)[0], self.copies.aliased(self.graph, node, alias));
         match self.numbers.shards.get(index_of(copy)) {
             Some(number) => id_at(number as usize),
             // A loop's carry can mention the result of an annotation before the annotation's own step.
@@ -215,7 +207,7 @@ impl<'a> Cutter<'a> {
         let is_made =
             self.copies.is_needed_before(copy, id_at(self.graph.segment_nodes(self.segment).start));
         let making = match info.recipe {
-            Recipe::Alias(node) => return self.aliased_shard(node, wire),
+            Recipe::Alias(node) => return self.aliased_shard(node, copy, wire),
             Recipe::Reshard(source) if !is_made => Making::Reshard(self.shard(source, wire)),
             Recipe::Blank if !is_made => {
                 Making::Blank(self.shard(first_copy(self.graph.wire(self.segment, wire)), wire))

@@ -69,33 +69,27 @@ impl<'a> Versions<'a> {
         Some(Versions { old, new, overlap, common_layouts })
     }
 
-    /// The old number of a segment, if it has the same nodes and choices, and all its wires have the
-    /// same copies.
+    /// The old number of a segment, if it has the same nodes and choices, and the wires that it shares
+    /// with other segments have the same copies. The copies of its other wires follow from that.
     fn same_segment(&self, segment: usize) -> Option<usize> {
         let partner = self.overlap.unchanged_segment(segment)?;
         let (old, new) = (&*self.old.graph, &*self.new.graph);
         let (old_nodes, new_nodes) = (old.segment_nodes(partner), new.segment_nodes(segment));
         let (old_wires, new_wires) = (old.segment_wires(partner), new.segment_wires(segment));
         let starts = (id_at(old_nodes.start), id_at(new_nodes.start));
-        let mut imports = old.imports(partner).iter().zip(new.imports(segment));
+        let exported = &new.exported.as_slice()[new_wires.clone()];
         let is_same = self.old.solution.choices.as_slice()[old_nodes]
             == self.new.solution.choices.as_slice()[new_nodes]
-            && old.used.as_slice()[old_wires.clone()] == new.used.as_slice()[new_wires.clone()]
-            && old_wires
-                .zip(new_wires)
-                .all(|(was, is)| self.same_own((id_at(was), id_at(is)), starts))
-            && imports.all(|(&was, &is)| self.same_copies((was, is), starts));
-        is_same.then_some(partner)
-    }
-
-    /// How the only copy of a segment's own wire is made follows from its layout and from the other wires.
-    #[inline]
-    fn same_own(&self, wires: (WireId, WireId), starts: (NodeId, NodeId)) -> bool {
-        let (was, is) = (first_copy(wires.0), first_copy(wires.1));
-        match (self.old.copies.next(was), self.new.copies.next(is)) {
-            (None, None) => self.same_layout(was, is),
-            _ => self.same_copies(wires, starts),
-        }
+            && old.exported.as_slice()[old_wires.clone()] == *exported;
+        let same_export = |(offset, &is_exported): (usize, &bool)| {
+            let wires = (id_at(old_wires.start + offset), id_at(new_wires.start + offset));
+            !is_exported || self.same_copies(wires, starts)
+        };
+        let mut imports = old.imports(partner).iter().zip(new.imports(segment));
+        (is_same
+            && exported.iter().enumerate().all(same_export)
+            && imports.all(|(&was, &is)| self.same_copies((was, is), starts)))
+        .then_some(partner)
     }
 
     /// `starts` are the first nodes of the segment that asks.
@@ -106,7 +100,7 @@ impl<'a> Versions<'a> {
             let is_same = self.same_layout(was, is)
                 && match (old.copies[was].recipe, new.copies[is].recipe) {
                     (Recipe::Given, Recipe::Given) | (Recipe::Remade(_), Recipe::Remade(_)) => true,
-                    (Recipe::Alias(was), Recipe::Alias(is)) => self.same_alias(was, is),
+                    (Recipe::Alias(a), Recipe::Alias(b)) => self.same_alias((a, b), (was, is)),
                     (Recipe::Reshard(a), Recipe::Reshard(b))
                         if old.version(a) != new.version(b) =>
                     {
@@ -125,17 +119,20 @@ impl<'a> Versions<'a> {
         next == (None, None)
     }
 
-    /// Whether two annotations are the same, and take the same copy.
-    fn same_alias(&self, was: NodeId, is: NodeId) -> bool {
+    /// Whether two annotations are the same, and give `aliases` to the same copy.
+    fn same_alias(&self, (was, is): (NodeId, NodeId), aliases: (CopyId, CopyId)) -> bool {
         let (old, new) = (self.old, self.new);
-        let copies = (old.copies.aliased(&old.graph, was), new.copies.aliased(&new.graph, is));
+        let copies = (
+            old.copies.aliased(&old.graph, was, aliases.0),
+            new.copies.aliased(&new.graph, is, aliases.1),
+        );
         self.overlap.new_node(was) == Some(is)
             && self.overlap.new_wire(old.graph.uses(was)[0]) == Some(new.graph.uses(is)[0])
             && old.copies.version(copies.0) == new.copies.version(copies.1)
             && self.same_layout(copies.0, copies.1)
     }
 
-    #[inline]
+    #[inline(always)]
     fn same_layout(&self, was: CopyId, is: CopyId) -> bool {
         let (old, new) = (&self.old.copies, &self.new.copies);
         match (old.copies[was].layout, new.copies[is].layout) {

@@ -24,7 +24,7 @@ pub(crate) struct Assignment {
     pub(crate) changes: Changes,
     /// The [attempts](Solver::attempt) that are neither kept nor undone yet.
     attempts: Vec<Attempt>,
-    /// The attempts that are kept, if the solver [can rewind](Solver::can_rewind).
+    /// The attempts that are kept, if the run [is kept](Solver::is_kept) too.
     history: Vec<Attempt>,
 }
 
@@ -90,7 +90,7 @@ impl Solver<'_> {
         self.state.undo_to(count);
         let Assignment { attempts, history, changes, wires, .. } = &mut self.state;
         attempts.iter().for_each(|attempt| changes.note(self.graph, self.wiring, attempt.node));
-        if self.can_rewind {
+        if self.is_kept {
             history.append(attempts);
         } else {
             attempts.clear();
@@ -174,9 +174,9 @@ impl Solver<'_> {
     }
 
     pub(crate) fn total_cost(&self) -> f64 {
-        let nodes =
-            self.wiring.nodes.iter().map(|&node| self.node_cost(node, self.state.choices[node]));
-        nodes.sum::<f64>() + self.reshard_cost()
+        let choices = self.graph.nodes.ids().zip(self.state.choices.as_slice());
+        choices.map(|(node, &choice)| self.node_cost(node, choice)).sum::<f64>()
+            + self.reshard_cost()
     }
 
     pub(crate) fn reshard_cost(&self) -> f64 {

@@ -9,6 +9,7 @@ mod calls;
 mod candidates;
 mod changes;
 mod costs;
+mod dead_ends;
 mod memory;
 mod options;
 mod prices;

@@ -6,6 +6,7 @@ use shardwright_ir::Column;
 use shardwright_sharding::{ChoiceId, Graph, Node, Overlap, Solution};
 
 use crate::assignment::Assignment;
+use crate::dead_ends::DeadEnds;
 use crate::options::Options;
 use crate::prices::{PriceList, Prices};
 use crate::resweep::Earlier;
@@ -28,6 +29,7 @@ struct LastRun {
     prices: PriceList,
     /// With more choices than this, most are about ops that are gone.
     most_choices: usize,
+    dead_ends: DeadEnds,
     depths: Column<Node, u32>,
     given: Column<Node, Option<ChoiceId>>,
     /// As each sweep has left it.
@@ -44,7 +46,7 @@ impl Propagator {
     ) -> Solution {
         let wiring = Wiring::new(graph);
         let mut solver = Solver::new(graph, &wiring, request.terms(), callees);
-        solver.can_rewind = true;
+        solver.is_kept = true;
         // Without a grid of its own, the function takes that of the first callee that it asks.
         let last = self.last.take().filter(|last| {
             last.options.table.choice_count() <= last.most_choices
@@ -56,18 +58,28 @@ impl Propagator {
         let most_choices = last.as_ref().filter(|_| overlap.is_some()).map(|it| it.most_choices);
         let earlier = last.zip(overlap).map(|(last, overlap)| {
             (solver.options, solver.prices.list) = (last.options, last.prices);
-            Earlier::new(&solver, overlap, (&last.depths, &last.given), last.assignments)
+            let earlier =
+                Earlier::new(&solver, overlap, (&last.depths, &last.given), last.assignments);
+            solver.dead_ends = last.dead_ends.carried(&earlier);
+            earlier
         });
         let start = solver.solve(earlier);
         let solution = solver.take_solution();
-        let Solver { mut options, prices: Prices { list: mut prices, .. }, state, loser, .. } =
-            solver;
+        let Solver {
+            mut options,
+            prices: Prices { list: mut prices, .. },
+            state,
+            loser,
+            dead_ends,
+            ..
+        } = solver;
         (options.table, prices.layouts) = (solution.table.clone(), solution.layouts.clone());
         self.last = start.map(|start| LastRun {
             graph: graph.clone(),
             most_choices: most_choices.unwrap_or(2 * options.table.choice_count() + SPARE_CHOICES),
             options,
             prices,
+            dead_ends,
             depths: wiring.depths,
             given: start.given,
             assignments: [state].into_iter().chain(loser).map(Assignment::rewound).collect(),

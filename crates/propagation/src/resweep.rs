@@ -23,7 +23,7 @@ const BUDGET: (f64, usize) = (0.5, 1000);
 
 /// What is known from the run before an edit.
 pub(crate) struct Earlier<'a> {
-    overlap: Overlap<'a>,
+    pub(crate) overlap: Overlap<'a>,
     /// The wires whose ends are not what they were.
     wires: Vec<WireId>,
     /// The nodes that must be looked at again in any case, in order.
@@ -56,6 +56,11 @@ impl<'a> Earlier<'a> {
         suspects.dedup();
         let (depths, given) = (overlap.carry_nodes(depths, 0), overlap.carry_nodes(given, None));
         Earlier { overlap, wires: difference.wires, suspects, given, depths, assignments }
+    }
+
+    /// What an old node has become, unless it is a suspect.
+    pub(crate) fn unchanged_node(&self, old: NodeId) -> Option<NodeId> {
+        self.overlap.new_node(old).filter(|node| self.suspects.binary_search(node).is_err())
     }
 }
 

@@ -16,6 +16,7 @@ use crate::boundary::Start;
 use crate::candidates::{Adapt, most_devices};
 use crate::changes::MOST_USERS;
 use crate::costs::least_contraction_cost;
+use crate::dead_ends::Visit;
 use crate::solver::Solver;
 
 const ROUNDS: usize = 6;
@@ -54,13 +55,16 @@ struct Search {
     hopeful: Vec<WireId>,
     steps_left: usize,
     frontier: Vec<Push>,
+    /// The node of each step at the current wire, if the run is kept.
+    steps: Vec<NodeId>,
     /// How many nodes this round's moves have changed for good.
     changes: usize,
 }
 
 impl Solver<'_> {
-    /// Improves the assignment. It gives up once it gains too slowly to get below the cost of a `rival`.
-    pub(crate) fn search(&mut self, start: &Start, rival: Option<f64>) {
+    /// Improves the assignment. It gives up once it gains too slowly to get below the cost of a `rival`,
+    /// and returns whether the rival is cheaper in the end.
+    pub(crate) fn search(&mut self, start: &Start, rival: Option<f64>) -> bool {
         self.fuse_windows();
         let mut search = Search {
             tried: Column::filled(self.graph.nodes.len(), 0),
@@ -69,6 +73,7 @@ impl Solver<'_> {
             hopeful: self.state.wires.costly().collect(),
             steps_left: BUDGET.0 * self.wiring.nodes.len() + BUDGET.1,
             frontier: Vec::new(),
+            steps: Vec::new(),
             changes: 0,
         };
         let mut last_cost = f64::INFINITY;
@@ -83,10 +88,13 @@ impl Solver<'_> {
                 let cost = self.total_cost();
                 let gain = std::mem::replace(&mut last_cost, cost) - cost;
                 if cost - OPTIMISM * gain * rounds_left as f64 > rival {
-                    break;
+                    return true;
                 }
             }
         }
+        // Nothing has changed since the last cost was worked out.
+        let cost = || if last_cost.is_finite() { last_cost } else { self.total_cost() };
+        rival.is_some_and(|rival| rival < cost())
     }
 
     /// Goes backward, so that a chain of nodes is tightened in one go.
@@ -113,36 +121,56 @@ impl Solver<'_> {
         let mut costly: Vec<(WireId, f64)> = costs.filter(|&(_, cost)| cost > 0.0).collect();
         costly.sort_by(|a, b| b.1.total_cmp(&a.1));
         for (wire, _) in costly {
-            let (look, changes) = (self.look(wire), search.changes);
+            let look = self.look(wire);
             let mut failures = search.failures.get(&look).copied().unwrap_or(0);
             if failures < MOST_FAILURES {
                 self.callees.poll();
-                self.moves_at(wire, start, search);
-                failures = if search.changes > changes { 0 } else { failures + 1 };
+                failures =
+                    if self.gains_at(Visit { bias: self.state.bias, wire, look }, start, search) {
+                        0
+                    } else {
+                        failures + 1
+                    };
                 search.failures.insert(look, failures);
             }
             search.hopeful.extend((failures < MOST_FAILURES).then_some(wire));
         }
     }
 
+    /// Makes the moves of `visit`, and returns whether any is kept.
+    fn gains_at(&mut self, visit: Visit, start: &Start, search: &mut Search) -> bool {
+        if let Some(steps) = self.known_dead_end(visit, start, search.steps_left) {
+            search.steps_left -= steps;
+            return false;
+        }
+        let changes = search.changes;
+        self.moves_at(visit.wire, start, search);
+        let steps = std::mem::take(&mut search.steps);
+        if self.is_kept && search.changes == changes && search.steps_left > 0 {
+            self.note_dead_end(visit, start, steps);
+        }
+        search.changes > changes
+    }
+
     /// A hash of the choices within two steps of `wire`.
     fn look(&self, wire: WireId) -> u64 {
-        let mut hasher = FxHasher::default();
+        let (graph, wiring, mut hasher) = (self.graph, self.wiring, FxHasher::default());
         let mut note =
             |node| hasher.write_usize(self.state.choices[node].map_or(0, ChoiceId::index));
-        let users = |wire| self.wiring.users(wire).take(MOST_USERS).map(|edge| edge.user);
-        let mut note_around = |node| {
+        let (mut node, mut users) = (graph.producers[wire], wiring.users(wire).take(MOST_USERS));
+        loop {
             note(node);
-            for edge in self.wiring.inputs(node).iter().take(MOST_USERS) {
-                note(self.graph.producers[edge.wire]);
+            for edge in wiring.inputs(node).iter().take(MOST_USERS) {
+                note(graph.producers[edge.wire]);
             }
-            for result in self.graph.nodes[node].results().take(MOST_USERS) {
-                users(result).for_each(&mut note);
+            for result in graph.nodes[node].results().take(MOST_USERS) {
+                for edge in wiring.users(result).take(MOST_USERS) {
+                    note(edge.user);
+                }
             }
-        };
-        note_around(self.graph.producers[wire]);
-        users(wire).for_each(note_around);
-        hasher.finish()
+            let Some(next) = users.next() else { return hasher.finish() };
+            node = next.user;
+        }
     }
 
     /// Tries the producer's layout on the users of `wire`, each user's on the producer, and new ones.
@@ -172,6 +200,9 @@ impl Solver<'_> {
             let Some(push) = self.costliest(search) else { break };
             search.steps_left -= 1;
             search.tried[push.node] = search.move_number;
+            if self.is_kept {
+                search.steps.push(push.node);
+            }
             let is_too_costly = |step: f64| growth + step > PATIENCE * stake;
             // Wires can save no more than they cost, which takes no planning of reshards to know.
             let is_hopeless = |solver: &Self, own: f64| {

@@ -9,6 +9,7 @@ use crate::Callees;
 use crate::assignment::Assignment;
 use crate::boundary::{Start, Terms};
 use crate::calls::CallMemo;
+use crate::dead_ends::DeadEnds;
 use crate::options::Options;
 use crate::prices::Prices;
 use crate::resweep::Earlier;
@@ -28,8 +29,9 @@ pub(crate) struct Solver<'a> {
     pub(crate) state: Assignment,
     /// The assignment of the other bias, if both were tried.
     pub(crate) loser: Option<Assignment>,
-    /// Whether assignments remember enough to be [rewound](Assignment::rewound).
-    pub(crate) can_rewind: bool,
+    /// Whether the run is kept for the next one, which needs its dead ends and [rewinds](Assignment::rewound) it.
+    pub(crate) is_kept: bool,
+    pub(crate) dead_ends: DeadEnds,
 }
 
 impl<'a> Solver<'a> {
@@ -51,7 +53,8 @@ impl<'a> Solver<'a> {
             prices: Prices::new(graph, wiring),
             state: Assignment::default(),
             loser: None,
-            can_rewind: false,
+            is_kept: false,
+            dead_ends: DeadEnds::default(),
         }
     }
 
@@ -69,8 +72,7 @@ impl<'a> Solver<'a> {
             let cost = self.total_cost();
             let mut other = std::mem::take(&mut self.state);
             self.sweep(&start, Bias::Activations, earlier.as_mut());
-            self.search(&start, Some(cost));
-            if cost < self.total_cost() {
+            if self.search(&start, Some(cost)) {
                 std::mem::swap(&mut self.state, &mut other);
             }
             self.loser = Some(other);

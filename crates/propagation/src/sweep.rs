@@ -14,7 +14,7 @@ use crate::wiring::Edge;
 const POLL_INTERVAL: usize = 1024;
 
 /// How a sweep settles a conflict between operands.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Bias {
     /// It takes what is cheapest at that op.
     #[default]

@@ -1,5 +1,6 @@
 //! The layouts at both ends of each wire, and a record of changes that can be undone.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Index;
 
 use rustc_hash::FxHashMap;
@@ -10,7 +11,7 @@ use smallvec::SmallVec;
 use crate::prices::Prices;
 
 /// A layout that some users of a wire have chosen.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 struct Demand {
     layout: LayoutId,
     /// How many have.
@@ -18,7 +19,7 @@ struct Demand {
 }
 
 /// The demands on a wire, the oldest first.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Hash)]
 enum Demands {
     #[default]
     None,
@@ -104,6 +105,16 @@ impl Wires {
     /// The cost of each wire, in order.
     pub(crate) fn costs(&self) -> impl Iterator<Item = f64> {
         self.states.as_slice().iter().map(|state| state.cost)
+    }
+
+    /// Feeds the whole state of `wire` to `hasher`.
+    #[inline]
+    pub(crate) fn hash(&self, wire: WireId, hasher: &mut impl Hasher) {
+        let WireState { produced, demands, cost: _ } = &self.states[wire];
+        (produced, demands).hash(hasher);
+        if let Demands::Many = demands {
+            self.crowds[&wire].hash(hasher);
+        }
     }
 
     /// The wires that cost something, in order.

@@ -59,8 +59,8 @@ pub(crate) fn prepare(db: &Database, functions: &[Function]) {
         })
     });
     // The segments are started in order, so the facts that one imports are ready or nearly so.
-    par_map(db, &segments, |db, &(function, segment)| {
-        guarded(Anchor::File, || is_sound(db, function) && rules(db, segment).is_some())
+    par_map(db, &segments, |db, &(_, segment)| {
+        guarded(Anchor::File, || symbols_fit(db, segment) && rules(db, segment).is_some())
     });
 }
 
@@ -181,7 +181,11 @@ fn run(db: &Database, tasks: &[Task]) {
 
 /// Small functions are built one per task, so that each stays in the processor's cache.
 fn build(db: &Database, instances: &[Instance]) -> Vec<Built> {
-    let is_large = |instance: &Instance| instance.function(db).segments(db).len() > 1;
+    let is_large = |instance: &Instance| {
+        let function = instance.function(db);
+        function.segments(db).len() > 1
+            && guarded(Anchor::File, || is_sound(db, function)) == Ok(true)
+    };
     let large: Vec<Instance> = instances.iter().copied().filter(is_large).collect();
     // A header needs only the boundary, so it is written while the segments are decided.
     let tasks = large.iter().flat_map(|&it| [Task::Decisions(it), Task::Header(it)]);

@@ -4,7 +4,7 @@ use shardwright_ir::verify::{self, Strictness};
 use shardwright_ir::{Body, Family, OpKind, Problem, Severity};
 use shardwright_syntax::name_text;
 
-use super::links::links;
+use super::links::origins;
 use super::module::ScopeSymbols;
 use super::note::{Anchor, Note};
 use super::parsing::{Parsed, parse_header, parse_text, parsed_ops, verified};
@@ -45,8 +45,9 @@ pub(crate) fn is_sound(db: &dyn salsa::Database, function: Function) -> bool {
         None => !header.function().is_public,
     };
     has_its_body
-        && links(db, function).is_some()
-        && segments.iter().all(|&segment| symbols_fit(db, segment))
+        && segments
+            .iter()
+            .all(|&segment| origins(db, segment).is_some() && symbols_fit(db, segment))
 }
 
 /// The errors of a function that is not sound. It is read in one piece, so that they are the same

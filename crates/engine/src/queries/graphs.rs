@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{Column, Value, ValueId};
+use shardwright_ir::{Column, Pooled, Value, ValueId};
 use shardwright_sharding::{
     self as sharding, Fact, Facts, Graph, Outline, OutlineMap, Signature, Source, WireId,
 };
@@ -76,13 +76,18 @@ pub(crate) fn graph(db: &dyn salsa::Database, function: Function) -> Option<Arc<
         Origin::Argument(number) => Some(Source::Argument(number)),
         Origin::Segment(segment, value) => wire(segment, value),
     };
-    let sources: Vec<Vec<Source>> = segments
-        .iter()
-        .map(|&segment| origins(db, segment).as_ref()?.iter().map(source).collect())
-        .collect::<Option<_>>()?;
+    let (mut sources, mut lists) = (Vec::new(), Vec::with_capacity(segments.len()));
+    for &segment in segments {
+        let origins = origins(db, segment).as_ref()?;
+        lists.push(Pooled::between(sources.len(), sources.len() + origins.len()));
+        sources.reserve(origins.len());
+        for origin in origins {
+            sources.push(source(origin)?);
+        }
+    }
     let signature = signature(db, function).as_ref()?;
     let segments =
-        outlines.iter().zip(&sources).map(|(outline, sources)| (&outline.0, &sources[..]));
+        outlines.iter().zip(lists).map(|(outline, list)| (&outline.0, list.of(&sources)));
     if !memory::is_worthwhile(db, function) {
         return Some(Arc::new(Graph::link(signature, segments)));
     }

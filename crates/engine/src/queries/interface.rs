@@ -1,7 +1,8 @@
-//! The names that a segment takes and gives, in a form that needs no body.
+//! The names that the head and the segments of a function take and give, in a form that needs no body.
 
 use std::hash::BuildHasher;
 
+use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use shardwright_ir::{Body, Family, OpId, Pooled, Scalar, Shape, Table, Type, TypeId, ValueId};
 use shardwright_syntax::type_text;
@@ -9,24 +10,32 @@ use shardwright_syntax::type_text;
 use super::parsing::{parse_header, verified};
 use super::{Function, Piece};
 
+/// A name, and the number of a value among those that share it.
+type Name<'a> = (&'a [u8], u32);
+
 /// Most edits leave it equal.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct Interface {
     text: String,
     /// The types that other segments may have to agree with, by their ids.
     types: Vec<Option<SharedType>>,
-    pub(super) imports: Vec<Named>,
-    pub(super) exports: Vec<Named>,
+    pub(super) imports: Names,
+    pub(super) exports: Names,
     /// The distinct names inside regions, which must not hide an earlier one.
-    pub(super) nested: Vec<Named>,
+    pub(super) nested: Names,
     pub(super) is_terminated: bool,
 }
 
-/// A value of an [`Interface`].
+/// Values of an [`Interface`].
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct Names {
+    pub(super) values: Vec<Named>,
+    /// The hash of each name. Segments work them out in parallel, and linking reads little else.
+    pub(super) hashes: Vec<u32>,
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Named {
-    /// Of its name. Segments work it out in parallel, which leaves little to do for the whole function.
-    pub(super) hash: u64,
     base: Pooled,
     member: u32,
     ty: TypeId,
@@ -41,21 +50,31 @@ pub(super) enum SharedType {
 }
 
 impl SharedType {
+    #[inline]
+    fn plain_tensor(table: &Table, ty: TypeId) -> Option<(&[i64], Scalar)> {
+        let Type::Tensor(tensor) = &table[ty] else { return None };
+        let Type::Scalar(scalar) = table[tensor.element] else { return None };
+        tensor.encoding.is_none().then_some((&tensor.shape, scalar))
+    }
+
     fn of(table: &Table, ty: TypeId) -> SharedType {
-        match &table[ty] {
-            Type::Tensor(tensor)
-                if let (None, &Type::Scalar(scalar)) =
-                    (tensor.encoding, &table[tensor.element]) =>
-            {
-                SharedType::Tensor(Shape::from_slice(&tensor.shape), scalar)
-            }
-            _ => SharedType::Other(type_text(table, ty)),
+        match SharedType::plain_tensor(table, ty) {
+            Some((shape, scalar)) => SharedType::Tensor(Shape::from_slice(shape), scalar),
+            None => SharedType::Other(type_text(table, ty)),
+        }
+    }
+
+    fn is(&self, table: &Table, ty: TypeId) -> bool {
+        match (self, SharedType::plain_tensor(table, ty)) {
+            (SharedType::Tensor(shape, scalar), Some(other)) => (&shape[..], *scalar) == other,
+            _ => *self == SharedType::of(table, ty),
         }
     }
 }
 
 impl Interface {
-    pub(super) fn name(&self, named: &Named) -> (&[u8], u32) {
+    #[inline]
+    pub(super) fn name(&self, named: &Named) -> Name<'_> {
         (&self.text.as_bytes()[named.base.range()], named.member)
     }
 
@@ -67,88 +86,136 @@ impl Interface {
         Interface { types: vec![None; body.table().type_count()], ..Interface::default() }
     }
 
-    #[inline]
-    fn named(&mut self, body: &Body, value: ValueId) -> Named {
-        let (name, start) = (body.name(value), self.text.len());
-        let text = &body.table()[name.base];
-        self.text.push_str(text);
-        Named {
-            hash: FxBuildHasher.hash_one((text, name.member)),
-            base: Pooled::between(start, self.text.len()),
-            member: name.member,
-            ty: body.ty(value),
-            value,
-        }
-    }
-
-    #[inline]
-    fn typed(&mut self, body: &Body, value: ValueId) -> Named {
-        let ty = body.ty(value);
-        self.types[ty.index()].get_or_insert_with(|| SharedType::of(body.table(), ty));
-        self.named(body, value)
-    }
-
-    fn add_nested<'a>(&mut self, body: &'a Body, op: OpId, seen: &mut FxHashSet<&'a str>) {
-        for &block in body.regions(op).iter().flat_map(|&region| body.blocks(region)) {
-            let results = body.ops(block).iter().flat_map(|&inner| body.results(inner));
-            for value in body.arguments(block).iter().copied().chain(results) {
-                if is_written(body, value) && seen.insert(&body.table()[body.name(value).base]) {
-                    let named = self.named(body, value);
-                    self.nested.push(named);
-                }
-            }
-            body.ops(block).iter().for_each(|&inner| self.add_nested(body, inner, seen));
+    fn names(&mut self, body: &Body, values: &[ValueId]) -> Names {
+        /// More than most names take, so that the text seldom grows.
+        const BYTES_PER_NAME: usize = 8;
+        self.text.reserve(BYTES_PER_NAME * values.len());
+        let named = |&value: &ValueId| {
+            let (name, ty, start) = (body.name(value), body.ty(value), self.text.len());
+            self.text.push_str(&body.table()[name.base]);
+            self.types[ty.index()].get_or_insert_with(|| SharedType::of(body.table(), ty));
+            Named { base: Pooled::between(start, self.text.len()), member: name.member, ty, value }
+        };
+        Names {
+            values: values.iter().map(named).collect(),
+            hashes: values.iter().map(|&value| name_hash(name_of(body, value))).collect(),
         }
     }
 }
 
-/// Whether the text has given `value` its name.
 #[inline]
-fn is_written(body: &Body, value: ValueId) -> bool {
+fn name_of(body: &Body, value: ValueId) -> Name<'_> {
     let name = body.name(value);
-    name.step == 0 && name.version == 0 && !body.table()[name.base].is_empty()
+    (body.table()[name.base].as_bytes(), name.member)
 }
 
+#[inline]
+pub(super) fn name_hash(name: Name) -> u32 {
+    FxBuildHasher.hash_one(name) as u32
+}
+
+/// A hash with all the bits that a table looks at.
+#[inline]
+pub(super) fn spread(hash: u32) -> u64 {
+    FxBuildHasher.hash_one(hash)
+}
+
+pub(super) fn is_terminated(body: &Body) -> bool {
+    body.ops(body.entry()).last().is_some_and(|&op| body.kind(op).family() == Family::Terminator)
+}
+
+/// Visits each value that the text of `ops` names, with whether it is inside a region.
+fn definitions(body: &Body, ops: &[OpId], is_nested: bool, visit: &mut impl FnMut(ValueId, bool)) {
+    let is_written = |&value: &ValueId| {
+        let name = body.name(value);
+        name.step == 0 && name.version == 0 && !body.table()[name.base].is_empty()
+    };
+    for &op in ops {
+        body.results(op).filter(is_written).for_each(|value| visit(value, is_nested));
+        if !is_nested && body.twin(op) != op {
+            continue;
+        }
+        for &block in body.regions(op).iter().flat_map(|&region| body.blocks(region)) {
+            body.arguments(block).iter().copied().filter(is_written).for_each(|it| visit(it, true));
+            definitions(body, body.ops(block), true, visit);
+        }
+    }
+}
+
+/// Only a function of several segments needs theirs.
 #[salsa::tracked]
 pub(super) fn interface(db: &dyn salsa::Database, segment: Piece) -> Option<Interface> {
-    /// More than most names take, so that the text seldom grows.
-    const BYTES_PER_NAME: usize = 8;
     let body = verified(db, segment).as_deref()?;
-    let (mut interface, top) = (Interface::for_body(body), body.ops(body.entry()));
-    let imports = body.arguments(body.entry());
-    interface.text.reserve(BYTES_PER_NAME * (imports.len() + top.len()));
-    interface.exports.reserve(top.len());
-    interface.imports = imports.iter().map(|&value| interface.typed(body, value)).collect();
-    interface.is_terminated =
-        top.last().is_some_and(|&op| body.kind(op).family() == Family::Terminator);
-    let mut seen = FxHashSet::default();
-    for &op in top {
-        for value in body.results(op).filter(|&value| is_written(body, value)) {
-            // Nothing imports what the last segment gives.
-            let named = match interface.is_terminated {
-                true => interface.named(body, value),
-                false => interface.typed(body, value),
-            };
-            interface.exports.push(named);
-        }
-        if body.twin(op) == op && !body.regions(op).is_empty() {
-            interface.add_nested(body, op, &mut seen);
-        }
-    }
+    let ops = body.ops(body.entry());
+    let (mut exports, mut nested, mut seen) =
+        (Vec::with_capacity(ops.len()), Vec::new(), FxHashSet::default());
+    definitions(body, ops, false, &mut |value, is_nested| match is_nested {
+        false => exports.push(value),
+        true => nested.extend(seen.insert(name_of(body, value).0).then_some(value)),
+    });
+    let mut interface = Interface::for_body(body);
+    interface.imports = interface.names(body, body.arguments(body.entry()));
+    interface.exports = interface.names(body, &exports);
+    interface.nested = interface.names(body, &nested);
+    interface.is_terminated = is_terminated(body);
     Some(interface)
 }
 
-/// An interface that gives the arguments of a function.
+/// The arguments of a function, by their names.
+#[derive(Debug)]
+pub(super) struct Arguments {
+    /// They are its exports.
+    interface: Interface,
+    numbers: HashTable<u32>,
+}
+
+impl PartialEq for Arguments {
+    fn eq(&self, other: &Arguments) -> bool {
+        self.interface == other.interface
+    }
+}
+
+impl Arguments {
+    /// The number of the argument with the name and the type of `import`.
+    pub(super) fn find(&self, body: &Body, import: ValueId) -> Option<u32> {
+        let (number, named) = self.called(name_of(body, import))?;
+        self.interface.ty(named).as_ref()?.is(body.table(), body.ty(import)).then_some(number)
+    }
+
+    /// Whether `body` defines a value with the name of an argument.
+    pub(super) fn clash_with(&self, body: &Body) -> bool {
+        let mut clash = false;
+        definitions(body, body.ops(body.entry()), false, &mut |value, _| {
+            clash |= self.called(name_of(body, value)).is_some();
+        });
+        clash
+    }
+
+    #[inline]
+    fn called(&self, name: Name) -> Option<(u32, &Named)> {
+        let named = |number: u32| &self.interface.exports.values[number as usize];
+        let is_same = |&number: &u32| self.interface.name(named(number)) == name;
+        self.numbers.find(spread(name_hash(name)), is_same).map(|&number| (number, named(number)))
+    }
+}
+
 #[salsa::tracked]
-pub(super) fn arguments(db: &dyn salsa::Database, function: Function) -> Option<Interface> {
+pub(super) fn arguments(db: &dyn salsa::Database, function: Function) -> Option<Arguments> {
     let header = parse_header(db, function).as_ref()?;
     let entry = header.function().entry.map_or(&[][..], |entry| header.body.arguments(entry));
     let mut interface = Interface::for_body(&header.body);
-    interface.exports = entry.iter().map(|&value| interface.typed(&header.body, value)).collect();
-    Some(interface)
+    interface.exports = interface.names(&header.body, entry);
+    let hash = |&number: &u32| spread(interface.exports.hashes[number as usize]);
+    let mut numbers = HashTable::with_capacity(entry.len());
+    (0..entry.len() as u32)
+        .for_each(|number| _ = numbers.insert_unique(hash(&number), number, hash));
+    Some(Arguments { interface, numbers })
 }
 
 /// Works out the interface of a segment, or else of the head, so that pieces can do that in parallel.
 pub(crate) fn prepare(db: &dyn salsa::Database, function: Function, segment: Option<Piece>) {
-    segment.map_or_else(|| arguments(db, function), |segment| interface(db, segment));
+    match segment {
+        Some(segment) => _ = interface(db, segment),
+        None => _ = arguments(db, function),
+    }
 }

@@ -1,13 +1,14 @@
 //! Which value each segment means by a name that it does not define.
 
-use std::sync::Arc;
-
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use rustc_hash::FxHashMap;
 use shardwright_ir::ValueId;
 
-use super::interface::{Interface, Named, arguments, interface};
+use super::interface::{
+    Interface, Named, Names, arguments, interface, is_terminated, name_hash, spread,
+};
+use super::parsing::verified;
 use super::{Function, Piece};
 
 /// Where an import comes from.
@@ -17,81 +18,150 @@ pub(crate) enum Origin {
     Segment(Piece, ValueId),
 }
 
-/// The values that the head and the segments so far define.
+/// The imports of a segment that earlier segments define, each with its number.
+type Crossings = Vec<(usize, Origin)>;
+
+/// The origin of each import of a segment. `None` if it does not fit into its function.
+#[salsa::tracked]
+pub(crate) fn origins(db: &dyn salsa::Database, segment: Piece) -> Option<Vec<Origin>> {
+    let (function, body) = (segment.function(db)?, verified(db, segment).as_deref()?);
+    let crossings = match function.segments(db).len() {
+        1 => is_terminated(body).then_some(&[][..])?,
+        _ => crossings(db, segment).as_deref()?,
+    };
+    let mut crossings = crossings.iter().peekable();
+    let arguments = arguments(db, function).as_ref().filter(|it| !it.clash_with(body))?;
+    let imports = body.arguments(body.entry());
+    let mut origins = Vec::with_capacity(imports.len());
+    for (number, &import) in imports.iter().enumerate() {
+        origins.push(match crossings.next_if(|crossing| crossing.0 == number) {
+            Some(crossing) => crossing.1,
+            None => Origin::Argument(arguments.find(body, import)?),
+        });
+    }
+    Some(origins)
+}
+
+/// One segment's part of the [`links`].
+#[salsa::tracked]
+fn crossings(db: &dyn salsa::Database, segment: Piece) -> Option<Crossings> {
+    links(db, segment.function(db)?).as_ref()?.get(&segment).cloned()
+}
+
+/// The values that cross from segment to segment. `None` if the segments do not fit together.
+#[salsa::tracked]
+fn links(db: &dyn salsa::Database, function: Function) -> Option<FxHashMap<Piece, Crossings>> {
+    let segments = function.segments(db);
+    let interfaces = segments.iter().map(|&segment| interface(db, segment).as_ref());
+    let interfaces: Vec<&Interface> = interfaces.collect::<Option<_>>()?;
+    let mut known = Definitions::new(&interfaces);
+    let mut links = FxHashMap::default();
+    for (number, (&segment, &own)) in segments.iter().zip(&interfaces).enumerate() {
+        let mut crossings = Crossings::new();
+        for (index, import, (source, found)) in known.matches(own, &own.imports) {
+            (interfaces[source].ty(found) == own.ty(import)).then_some(())?;
+            crossings.push((index, Origin::Segment(segments[source], found.value)));
+        }
+        links.insert(segment, crossings);
+        let hides_a_name = known.matches(own, &own.nested).next().is_some();
+        (own.is_terminated == (number + 1 == segments.len()) && !hides_a_name).then_some(())?;
+        known.add(number)?;
+    }
+    Some(links)
+}
+
+/// The values that the segments so far define.
+///
+/// Most names occur in one segment only. Their hashes show that, so they never enter the table.
 struct Definitions<'a> {
-    /// That of the head, and then that of each segment.
-    interfaces: Vec<&'a Interface>,
-    /// The number of an interface and of one of its exports.
-    table: HashTable<(u32, u32)>,
+    interfaces: &'a [&'a Interface],
+    /// The hashes of the exports that may have the name of another export, an import or a nested value.
+    shared: HashFilter,
+    /// The number of an interface, and one of its exports.
+    table: HashTable<(usize, &'a Named)>,
 }
 
 impl<'a> Definitions<'a> {
-    #[inline]
-    fn find(&self, own: &Interface, named: &Named) -> Option<(u32, u32)> {
-        self.table.find(named.hash, |&at| is_same(&self.interfaces, at, own, named)).copied()
+    fn new(interfaces: &'a [&'a Interface]) -> Self {
+        let count = interfaces.iter().map(|it| it.exports.hashes.len()).sum();
+        let (mut defined, mut shared) = (HashFilter::new(count), HashFilter::new(count));
+        for own in interfaces {
+            for names in [&own.imports, &own.nested] {
+                names
+                    .hashes
+                    .iter()
+                    .filter(|&&it| defined.may_have(it))
+                    .for_each(|&it| shared.add(it));
+            }
+            for &hash in &own.exports.hashes {
+                if defined.may_have(hash) {
+                    shared.add(hash);
+                }
+                defined.add(hash);
+            }
+        }
+        Definitions { interfaces, shared, table: HashTable::new() }
+    }
+
+    /// Each of `names` that is defined, with its number and its definition.
+    fn matches(
+        &self,
+        own: &'a Interface,
+        names: &'a Names,
+    ) -> impl Iterator<Item = (usize, &'a Named, (usize, &'a Named))> {
+        self.shared.select(&names.hashes).filter_map(move |(index, hash)| {
+            let named = &names.values[index];
+            let is_same = |&(number, found): &(usize, &Named)| {
+                self.interfaces[number].name(found) == own.name(named)
+            };
+            Some((index, named, *self.table.find(spread(hash), is_same)?))
+        })
     }
 
     /// `None` if one of the exports of interface number `number` is defined already.
     fn add(&mut self, number: usize) -> Option<()> {
-        let (interfaces, own) = (&self.interfaces, self.interfaces[number]);
-        for (named, index) in own.exports.iter().zip(0..) {
-            let is_same = |&at: &_| is_same(interfaces, at, own, named);
-            let hash = |&at: &_| export(interfaces, at).1.hash;
-            let Entry::Vacant(slot) = self.table.entry(named.hash, is_same, hash) else {
-                return None;
-            };
-            slot.insert((number as u32, index));
+        let (interfaces, own) = (self.interfaces, self.interfaces[number]);
+        let name = |&(number, named): &(usize, &Named)| interfaces[number].name(named);
+        for (index, hash) in self.shared.select(&own.exports.hashes) {
+            let entry = (number, &own.exports.values[index]);
+            let rehash = |it: &_| spread(name_hash(name(it)));
+            match self.table.entry(spread(hash), |it| name(it) == name(&entry), rehash) {
+                Entry::Vacant(slot) => drop(slot.insert(entry)),
+                Entry::Occupied(_) => return None,
+            }
         }
         Some(())
     }
 }
 
-#[inline]
-fn export<'a>(interfaces: &[&'a Interface], at: (u32, u32)) -> (&'a Interface, &'a Named) {
-    let interface = interfaces[at.0 as usize];
-    (interface, &interface.exports[at.1 as usize])
-}
+/// A set of hashes that may seem to have a few more.
+struct HashFilter(Vec<u64>);
 
-#[inline]
-fn is_same(interfaces: &[&Interface], at: (u32, u32), own: &Interface, named: &Named) -> bool {
-    let (theirs, found) = export(interfaces, at);
-    found.hash == named.hash && theirs.name(found) == own.name(named)
-}
-
-/// The origin of each import of each segment. `None` if the segments do not fit together.
-#[salsa::tracked]
-pub(crate) fn links(
-    db: &dyn salsa::Database,
-    function: Function,
-) -> Option<FxHashMap<Piece, Arc<[Origin]>>> {
-    let segments = function.segments(db);
-    let of_segments = segments.iter().map(|&segment| interface(db, segment));
-    let interfaces = [arguments(db, function)].into_iter().chain(of_segments);
-    let interfaces: Vec<&Interface> = interfaces.map(Option::as_ref).collect::<Option<_>>()?;
-    let count = interfaces[..segments.len()].iter().map(|it| it.exports.len()).sum();
-    let mut known = Definitions { interfaces, table: HashTable::with_capacity(count) };
-    let mut links = FxHashMap::default();
-    known.add(0)?;
-    for (&segment, number) in segments.iter().zip(1..) {
-        let (own, is_last) = (known.interfaces[number], number == segments.len());
-        let origin = |import: &Named| {
-            let at = known.find(own, import)?;
-            let (theirs, found) = export(&known.interfaces, at);
-            (theirs.ty(found) == own.ty(import)).then(|| match at {
-                (0, argument) => Origin::Argument(argument),
-                (number, _) => Origin::Segment(segments[number as usize - 1], found.value),
-            })
-        };
-        links.insert(segment, own.imports.iter().map(origin).collect::<Option<_>>()?);
-        let are_new = |names: &[Named]| names.iter().all(|named| known.find(own, named).is_none());
-        (own.is_terminated == is_last && are_new(&own.nested)).then_some(())?;
-        if is_last { are_new(&own.exports).then_some(()) } else { known.add(number) }?;
+impl HashFilter {
+    /// About one in fifty other hashes will seem to be among `count`.
+    fn new(count: usize) -> HashFilter {
+        HashFilter(vec![0; (count / 2).next_power_of_two()])
     }
-    Some(links)
-}
 
-/// One segment's part of the [`links`].
-#[salsa::tracked]
-pub(crate) fn origins(db: &dyn salsa::Database, segment: Piece) -> Option<Arc<[Origin]>> {
-    links(db, segment.function(db)?).as_ref()?.get(&segment).cloned()
+    #[inline]
+    fn place(&self, hash: u32) -> (usize, u64) {
+        ((hash as usize / 64) & (self.0.len() - 1), 1 << (hash % 64))
+    }
+
+    #[inline]
+    fn add(&mut self, hash: u32) {
+        let (word, bit) = self.place(hash);
+        self.0[word] |= bit;
+    }
+
+    #[inline]
+    fn may_have(&self, hash: u32) -> bool {
+        let (word, bit) = self.place(hash);
+        self.0[word] & bit != 0
+    }
+
+    /// Those of `hashes` that it may have, with their positions.
+    fn select(&self, hashes: &[u32]) -> impl Iterator<Item = (usize, u32)> {
+        hashes.iter().copied().enumerate().filter(|entry| self.may_have(entry.1))
+    }
 }

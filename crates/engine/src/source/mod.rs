@@ -103,17 +103,22 @@ impl Source {
         touched: Range<usize>,
         new_text: impl Fn(&Index, Range<usize>) -> SharedText,
     ) {
-        // Where a piece ends depends on the first tokens after it, which may be those of two pieces.
-        const LOOKAHEAD: usize = 2;
         let entries = &self.index.entries;
-        let first = touched.start.saturating_sub(LOOKAHEAD);
+        // Where a piece ends depends on the first tokens after it, which may be those of two pieces.
+        // A cut between segments depends only on the line that follows it.
+        let is_segment =
+            |number: usize| entries.get(number).is_some_and(|it| it.kind == scan::Kind::Segment);
+        let follows_cut =
+            |number: usize| number > 0 && is_segment(number - 1) && is_segment(number);
+        let before = touched.start.saturating_sub(1);
+        let first = if follows_cut(before) { before } else { before.saturating_sub(1) };
         let (start, state) = entries
             .get(first)
             .map_or((0, scan::State::default()), |entry| (entry.start, entry.state));
         let mut margin = 0;
         let (replaced, text, pieces) = loop {
             let meeting = touched.end + margin;
-            let beyond = entries.get(meeting + LOOKAHEAD + 1);
+            let beyond = entries.get(meeting + if follows_cut(meeting) { 1 } else { 3 });
             let end = beyond.map_or(self.index.len(), |entry| entry.start);
             let text = new_text(&self.index, start..end);
             let mut pieces: Vec<scan::Piece> =

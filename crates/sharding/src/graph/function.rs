@@ -45,6 +45,8 @@ pub struct Graph {
     pub remade: Column<Node, bool>,
     /// Whether a live node uses each wire.
     pub used: Column<Wire, bool>,
+    /// Whether a live node of a later segment uses each wire. The arguments come before all segments.
+    pub exported: Column<Wire, bool>,
     /// The results of the annotations that speak for their users.
     pub for_users: Vec<WireId>,
     /// The grids of its annotations, in the order of their first use.
@@ -69,16 +71,31 @@ pub(super) struct Segment {
     pub(super) outline: Arc<Outline>,
     pub(super) first_node: usize,
     pub(super) first_wire: usize,
+    pub(super) first_use: usize,
     pub(super) first_call: usize,
     pub(super) imports: Vec<WireId>,
-    pub(super) numbers: Arc<Numbers>,
+    /// Whether a live node uses each import.
+    pub(super) used_imports: Vec<bool>,
+    pub(super) digest: Arc<Digest>,
 }
 
-/// The graph's number of each rule and size of an outline.
+/// What linking has worked out about an outline, which holds after an edit elsewhere.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Numbers {
+pub(super) struct Digest {
+    /// The graph's number of each rule.
     pub(super) rules: Vec<u32>,
-    pub(super) sizes: Vec<u32>,
+    /// One for each annotation.
+    pub(super) marks: Vec<Mark>,
+}
+
+/// What linking needs of an annotation, which is much larger.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Mark {
+    /// Its node in the outline.
+    pub(super) node: NodeId,
+    pub(super) for_users: bool,
+    /// Whether it has the grid of the annotation before it in the outline.
+    pub(super) repeats_grid: bool,
 }
 
 impl Segment {
@@ -105,12 +122,6 @@ impl Graph {
         let start = node.uses.range().start;
         let ports = start..start + node.operand_ports as usize;
         self.uses[ports.clone()].iter().copied().zip(self.roles[ports].iter().copied())
-    }
-
-    /// Where the uses of `node` start among those of all nodes, for side tables.
-    #[inline]
-    pub fn first_use(&self, node: &Node) -> usize {
-        node.uses.range().start
     }
 
     /// The number of uses of all nodes.

@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use shardwright_ir::shard::Grid;
 use shardwright_ir::{Column, Pooled, Table, TypeId, id_at, index_of};
 
-use super::function::{Numbers, Segment};
+use super::function::{Digest, Mark, Segment};
 use super::overlap::same_outlines;
 use super::{Annotation, CallSite, Graph, Node, NodeId, NodeKind, Outline, Wire, WireId};
 use crate::{Axis, Role, Rule, TensorSize};
@@ -71,12 +72,9 @@ impl Graph {
         let old = Some(self).filter(|old| old.rules.len() + old.sizes.len() < old.most_numbers);
         let mut linker = Linker::new(signature, &segments, old);
         let partners = old.map(|old| same_outlines(old, segments.iter().map(|it| it.0)));
+        let partner = |number: usize| partners.as_ref()?[number];
         for (number, (outline, sources)) in segments.into_iter().enumerate() {
-            let numbers = match partners.as_ref().and_then(|partners| partners[number]) {
-                Some(partner) => self.segments[partner].numbers.clone(),
-                None => Arc::new(linker.number(outline)),
-            };
-            linker.append(outline, sources, numbers);
+            linker.append(outline, sources, partner(number).map(|partner| (self, partner)));
         }
         let Linker { mut graph, nodes, wires, rules, sizes, .. } = linker;
         let afresh = 2 * (rules.len() + sizes.len()) + SPARE_NUMBERS;
@@ -84,65 +82,39 @@ impl Graph {
         (graph.nodes, graph.wires) = (nodes.into(), wires.into());
         graph.rules = rules.into_iter().cloned().collect();
         graph.sizes = sizes.into_iter().cloned().collect();
-        graph.find_live();
+        graph.find_live(self, partner);
         graph
     }
 
-    /// Finds `live` and `used`.
-    fn find_live(&mut self) {
-        let Graph { nodes, uses, producers, live, used, .. } = self;
-        // Only loops and branches use what a later node gives, which this pass has left behind.
-        let mut behind = Vec::new();
-        for cursor in nodes.ids().rev() {
-            live[cursor] |= nodes[cursor].has_effect;
-            let mut next = live[cursor].then_some(cursor);
-            while let Some(node) = next {
-                for &wire in nodes[node].uses.of(uses) {
-                    used[wire] = true;
-                    let producer = producers[wire];
-                    if !std::mem::replace(&mut live[producer], true) && producer > cursor {
-                        behind.push(producer);
-                    }
-                }
-                next = behind.pop();
-            }
+    /// Lists `grid`, and returns whether it is a view of the function's devices.
+    fn add_grid(&mut self, grid: &Arc<Grid>) -> bool {
+        if !self.grids.iter().rev().take(RECENT_GRIDS).any(|known| known == grid) {
+            self.grids.push(grid.clone());
         }
+        Arc::ptr_eq(&self.grids[0], grid) || Axis::same_devices(&self.grids[0], grid)
     }
 
-    /// Takes in the annotation with this number, which `node` puts on `wire`.
+    #[cold]
+    fn refuse_grid(&mut self, node: NodeId, grid: &Grid) {
+        let first = &self.grids[0].name;
+        let message =
+            format!("grids @{first} and @{} are not views of the same devices", grid.name);
+        let help = "the grids of one function need static shapes with the same number of devices";
+        self.problems.push(self.problem(node, message, help));
+    }
+
+    /// Takes in the annotation with this number, by which `node` says how `wire` is produced.
     #[inline]
-    fn pin(&mut self, node: NodeId, wire: WireId, number: u32, annotation: &Annotation) {
-        let own = &annotation.grid;
-        if !self.grids.iter().rev().take(RECENT_GRIDS).any(|grid| grid == own) {
-            self.grids.push(own.clone());
-        }
-        let first = &self.grids[0];
-        let (message, help) = if !Arc::ptr_eq(first, own) && !Axis::same_devices(first, own) {
-            (
-                format!(
-                    "grids @{} and @{} are not views of the same devices",
-                    first.name, own.name
-                ),
-                "the grids of one function need static shapes with the same number of devices",
-            )
-        } else if annotation.for_users {
-            return;
-        } else if self
-            .pinned(wire)
-            .is_some_and(|it| self.annotation(it).layout != annotation.layout)
-        {
-            (
-                format!(
-                    "%{} is already annotated with another layout",
-                    annotation.operand_name.base
-                ),
-                "a value is produced in one layout; add `annotate_for_users` to reshard it",
-            )
+    fn pin(&mut self, node: NodeId, wire: WireId, number: u32) {
+        let differs = |other| self.annotation(other).layout != self.annotation(number).layout;
+        if self.pinned(wire).is_some_and(differs) {
+            let name = &self.annotation(number).operand_name.base;
+            let message = format!("%{name} is already annotated with another layout");
+            let help = "a value is produced in one layout; add `annotate_for_users` to reshard it";
+            self.problems.push(self.problem(node, message, help));
         } else {
             self.pins[wire] = NonZeroU32::new(number + 1);
-            return;
-        };
-        self.problems.push(self.problem(node, message, help));
+        }
     }
 }
 
@@ -178,6 +150,7 @@ impl<'a> Linker<'a> {
             live: Column::filled(nodes, false),
             remade: Column::filled(nodes, false),
             used: Column::filled(wires, false),
+            exported: Column::filled(wires, false),
             uses: Vec::with_capacity(uses),
             roles: vec![Role::Scalar; uses],
             segments: Vec::with_capacity(segments.len()),
@@ -224,15 +197,30 @@ impl<'a> Linker<'a> {
         (0..self.nodes.len()).for_each(|index| self.graph.producers[id_at(index)] = id_at(index));
     }
 
-    fn number(&mut self, outline: &'a Outline) -> Numbers {
-        Numbers {
-            sizes: self.number_sizes(&outline.sizes),
-            rules: self.number_rules(&outline.rules),
+    fn digest(&mut self, outline: &'a Outline) -> Digest {
+        let mut marks = Vec::with_capacity(outline.annotations.len());
+        let mut last_grid = None;
+        for (node, info) in outline.nodes.ids().zip(outline.nodes.as_slice()) {
+            if let NodeKind::Annotation(number) = info.kind {
+                let Annotation { grid, for_users, .. } = &outline.annotations[number as usize];
+                let repeats_grid = last_grid.replace(grid) == Some(grid);
+                marks.push(Mark { node, for_users: *for_users, repeats_grid });
+            }
         }
+        Digest { rules: self.number_rules(&outline.rules), marks }
     }
 
-    fn append(&mut self, outline: &Arc<Outline>, sources: &[Source], numbers: Arc<Numbers>) {
-        let Numbers { rules, sizes } = &*numbers;
+    /// `partner` is an old graph, and the number of its segment with the same outline.
+    fn append(
+        &mut self,
+        outline: &'a Arc<Outline>,
+        sources: &[Source],
+        partner: Option<(&Graph, usize)>,
+    ) {
+        let digest = match partner {
+            Some((old, partner)) => old.segments[partner].digest.clone(),
+            None => Arc::new(self.digest(outline)),
+        };
         let graph = &mut self.graph;
         let resolve = |source: &Source| match *source {
             Source::Argument(index) => id_at(index as usize),
@@ -242,49 +230,86 @@ impl<'a> Linker<'a> {
             outline: outline.clone(),
             first_node: self.nodes.len(),
             first_wire: self.wires.len(),
+            first_use: graph.uses.len(),
             first_call: graph.calls.len(),
             imports: sources.iter().map(resolve).collect(),
-            numbers: numbers.clone(),
+            used_imports: Vec::new(),
+            digest: digest.clone(),
         };
         let first = Firsts {
+            node: segment.first_node,
             wire: segment.first_wire,
             imports: outline.imports,
             call: segment.first_call as u32,
             annotation: graph.annotations.len() as u32,
-            of_uses: graph.uses.len(),
+            of_uses: segment.first_use,
         };
         graph.uses.extend(outline.uses.iter().map(|&wire| segment.wire(wire)));
-        let own = outline.wires.as_slice()[outline.imports..].iter();
-        self.wires.extend(
-            own.map(|wire| Wire { size: wire.size.map(|size| sizes[size as usize]), ..*wire }),
-        );
         let number = graph.segments.len() as u32;
         graph
             .annotations
             .extend((0..outline.annotations.len() as u32).map(|local| (number, local)));
         let moved = |site: &CallSite| CallSite {
-            node: id_at(segment.first_node + index_of(site.node)),
+            node: id_at(first.node + index_of(site.node)),
             ..site.clone()
         };
         graph.calls.extend(outline.calls.iter().map(moved));
         graph.segments.push(segment);
-        let first_node = self.nodes.len();
-        self.nodes.extend(outline.nodes.as_slice().iter().map(|node| first.moved(node, rules)));
-        self.connect(first_node);
-        for (index, node) in outline.nodes.as_slice().iter().enumerate() {
-            if let NodeKind::Annotation(local) = node.kind {
-                let wire = self.graph.uses[first.of_uses + node.uses.range().start];
-                let annotation = &outline.annotations[local as usize];
-                if annotation.for_users {
-                    self.graph.for_users.extend(self.nodes[first_node + index].results());
-                }
-                self.graph.pin(
-                    id_at(first_node + index),
-                    wire,
-                    first.annotation + local,
-                    annotation,
-                );
+        self.nodes
+            .extend(outline.nodes.as_slice().iter().map(|node| first.moved(node, &digest.rules)));
+        match partner.filter(|&(old, partner)| self.has_imports_like(old, partner)) {
+            Some((old, partner)) => self.copy_connections(first, old, partner),
+            None => self.connect(first, outline),
+        }
+        self.add_annotations(first, outline, &digest.marks);
+    }
+
+    fn add_annotations(&mut self, first: Firsts, outline: &Outline, marks: &[Mark]) {
+        let (graph, mut grid_fits) = (&mut self.graph, true);
+        for ((mark, annotation), number) in
+            marks.iter().zip(&outline.annotations).zip(first.annotation..)
+        {
+            let id = id_at(first.node + index_of(mark.node));
+            let node = &self.nodes[index_of(id)];
+            if !mark.repeats_grid {
+                grid_fits = graph.add_grid(&annotation.grid);
             }
+            if !grid_fits {
+                graph.refuse_grid(id, &annotation.grid);
+            } else if mark.for_users {
+                graph.for_users.extend(node.results());
+            } else {
+                graph.pin(id, graph.uses[node.uses.range().start], number);
+            }
+        }
+    }
+
+    /// Whether the imports of the last segment are tensors, and remade, where those of an old one are.
+    fn has_imports_like(&self, old: &Graph, partner: usize) -> bool {
+        let is_alike = |(&was, &is): (&WireId, &WireId)| {
+            old.wires[was].size.is_some() == self.wires[index_of(is)].size.is_some()
+                && old.is_remade(was) == self.graph.is_remade(is)
+        };
+        old.imports(partner)
+            .iter()
+            .zip(self.graph.imports(self.graph.segments.len() - 1))
+            .all(is_alike)
+    }
+
+    /// Takes what [`Linker::connect`] would find from an old segment.
+    fn copy_connections(&mut self, first: Firsts, old: &Graph, partner: usize) {
+        let (nodes, wires) = (old.segment_nodes(partner), old.segment_wires(partner));
+        let Graph { roles, producers, remade, uses, .. } = &mut self.graph;
+        self.wires.extend_from_slice(&old.wires.as_slice()[wires.clone()]);
+        let old_uses = old.segments[partner].first_use;
+        roles[first.of_uses..uses.len()]
+            .copy_from_slice(&old.roles[old_uses..][..uses.len() - first.of_uses]);
+        remade.as_mut_slice()[first.node..self.nodes.len()]
+            .copy_from_slice(&old.remade.as_slice()[nodes.clone()]);
+        for (new, &old) in
+            producers.as_mut_slice()[first.wire..].iter_mut().zip(&old.producers.as_slice()[wires])
+        {
+            *new = id_at(index_of(old) - nodes.start + first.node);
         }
     }
 
@@ -301,9 +326,15 @@ impl<'a> Linker<'a> {
         rules.iter().map(number).collect()
     }
 
-    /// Finds the roles of the nodes from `first` on, what they produce, and whether they are remade.
+    /// Adds the wires of the last segment. Finds the roles of its nodes, what they produce, and whether
+    /// they are remade.
     #[inline(never)]
-    fn connect(&mut self, first: usize) {
+    fn connect(&mut self, Firsts { node: first, .. }: Firsts, outline: &'a Outline) {
+        let sizes = self.number_sizes(&outline.sizes);
+        let own = outline.wires.as_slice()[outline.imports..].iter();
+        self.wires.extend(
+            own.map(|wire| Wire { size: wire.size.map(|size| sizes[size as usize]), ..*wire }),
+        );
         let Graph { uses, roles, producers, remade, .. } = &mut self.graph;
         let is_tensor = |wire: WireId| self.wires[index_of(wire)].size.is_some();
         for (index, node) in self.nodes[first..].iter().enumerate() {
@@ -337,6 +368,7 @@ struct Summary {
 /// Where the lists of an outline start in those of the graph.
 #[derive(Clone, Copy)]
 struct Firsts {
+    node: usize,
     /// That of the first wire that is no import.
     wire: usize,
     imports: usize,

@@ -7,6 +7,7 @@ mod control;
 mod function;
 mod kin;
 mod link;
+mod live;
 mod outline;
 mod overlap;
 
