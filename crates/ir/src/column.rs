@@ -32,6 +32,14 @@ impl<E, T> Column<E, T> {
         vec![value; len].into()
     }
 
+    /// Cuts the column to `len` cells, or adds copies of `value` until it has as many.
+    pub fn resize(&mut self, len: usize, value: T)
+    where
+        T: Clone,
+    {
+        self.cells.resize(len, value);
+    }
+
     /// Makes room for `count` more cells.
     pub fn reserve(&mut self, count: usize) {
         self.cells.reserve(count);
@@ -132,6 +140,9 @@ pub struct Pooled {
 }
 
 impl Pooled {
+    /// The empty list.
+    pub const EMPTY: Pooled = Pooled { start: 0, len: 0 };
+
     /// Appends `items` to `pool` as one list.
     #[inline]
     pub fn append<T>(pool: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Pooled {

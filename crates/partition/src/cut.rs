@@ -2,13 +2,31 @@
 
 use std::sync::Arc;
 
-use shardwright_ir::{Pooled, id_at, index_of};
-use shardwright_sharding::{
-    ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind, Outline, Solution, WireId,
-};
+use shardwright_ir::shard::Grid;
+use shardwright_ir::{Column, Pooled, id_at, index_of};
+use shardwright_sharding::{ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind, Outline, WireId};
 
-use crate::copies::{Copies, CopyId, Recipe, at_port, first_copy};
+use crate::copies::{CopyId, Recipe, first_copy};
 use crate::decisions::{Decisions, Making, Port, Shard, ShardId, Step};
+use crate::inventory::{Inventory, at_port};
+
+/// The choice of each node, in the table of an [`Inventory`], and the function's grid.
+type Chosen<'a> = (&'a Column<Node, ChoiceId>, &'a Option<Arc<Grid>>);
+
+/// The decisions of each of `segments`.
+pub(crate) fn cut(
+    graph: &Graph,
+    chosen: Chosen,
+    inventory: &Inventory,
+    segments: impl Iterator<Item = usize>,
+) -> impl Iterator<Item = Decisions> {
+    let mut numbers = Numbers {
+        shards: Numbering::new(inventory.copies.count()),
+        layouts: Numbering::new(inventory.layouts.count()),
+        options: Numbering::new(inventory.table.option_count()),
+    };
+    segments.map(move |segment| Cutter::new(graph, chosen, inventory, &mut numbers, segment).cut())
+}
 
 /// The numbers that the function's ids have in the current segment.
 struct Numbering {
@@ -50,39 +68,17 @@ impl Numbering {
     }
 }
 
-/// The tables with which segments are cut, one after the other.
-pub(crate) struct Numbers {
+struct Numbers {
     shards: Numbering,
     layouts: Numbering,
     options: Numbering,
 }
 
-impl Numbers {
-    pub(crate) fn new(copies: &Copies) -> Numbers {
-        Numbers {
-            shards: Numbering::new(copies.copies.len()),
-            layouts: Numbering::new(copies.layouts.count()),
-            options: Numbering::new(copies.table.option_count()),
-        }
-    }
-
-    /// The decisions of one segment.
-    pub(crate) fn cut(
-        &mut self,
-        graph: &Graph,
-        solution: &Solution,
-        copies: &Copies,
-        segment: usize,
-    ) -> Decisions {
-        Cutter::new(graph, solution, copies, self, segment).cut()
-    }
-}
-
 /// Writes the decisions of one segment.
 struct Cutter<'a> {
     graph: &'a Graph,
-    solution: &'a Solution,
-    copies: &'a Copies,
+    choices: &'a Column<Node, ChoiceId>,
+    inventory: &'a Inventory,
     numbers: &'a mut Numbers,
     segment: usize,
     outline: &'a Outline,
@@ -94,14 +90,14 @@ struct Cutter<'a> {
 impl<'a> Cutter<'a> {
     fn new(
         graph: &'a Graph,
-        solution: &'a Solution,
-        copies: &'a Copies,
+        (choices, grid): Chosen<'a>,
+        inventory: &'a Inventory,
         numbers: &'a mut Numbers,
         segment: usize,
     ) -> Self {
         let outline = graph.outline(segment);
         let out = Decisions {
-            grid: solution.grid.clone(),
+            grid: grid.clone(),
             layouts: Vec::with_capacity(outline.rules.len()),
             options: Vec::with_capacity(outline.rules.len()),
             shards: Vec::with_capacity(outline.wires.len()).into(),
@@ -111,11 +107,11 @@ impl<'a> Cutter<'a> {
         };
         let imports = outline.import_count();
         let wire_offset = index_of(graph.wire(segment, id_at(imports))).wrapping_sub(imports);
-        Cutter { graph, solution, copies, numbers, segment, outline, wire_offset, out }
+        Cutter { graph, choices, inventory, numbers, segment, outline, wire_offset, out }
     }
 
     fn cut(mut self) -> Decisions {
-        let (graph, copies) = (self.graph, self.copies);
+        let (graph, copies) = (self.graph, &self.inventory.copies);
         for (local, node) in
             self.outline.nodes.ids().zip(graph.segment_nodes(self.segment).map(id_at))
         {
@@ -124,10 +120,10 @@ impl<'a> Cutter<'a> {
             }
             let info = &graph.nodes[node];
             if !graph.remade[node] {
-                self.step(local, info, self.solution.choices[node], None);
+                self.step(local, info, self.choices[node], None);
             } else if let Some(wire) = info.results().next() {
                 for copy in copies.of_wire(wire) {
-                    if let Recipe::Remade(choice) = copies.copies[copy].recipe {
+                    if let Recipe::Remade(choice) = copies[copy].recipe {
                         self.step(local, info, choice, Some(copy));
                     }
                 }
@@ -143,9 +139,10 @@ impl<'a> Cutter<'a> {
     /// copies of its results, unless it is there for the copy `remade`.
     #[inline(always)]
     fn step(&mut self, local: NodeId, node: &Node, choice: ChoiceId, remade: Option<CopyId>) {
-        let (copies, start) = (self.copies, self.out.ports.len());
+        let (inventory, copies, start) =
+            (self.inventory, &self.inventory.copies, self.out.ports.len());
         let mut shard = None;
-        let (layouts, inputs) = (copies.table.ports(choice), self.graph.inputs(node));
+        let (layouts, inputs) = (inventory.table.ports(choice), self.graph.inputs(node));
         for (port, ((wire, role), &own)) in inputs.zip(self.outline.uses(local)).enumerate() {
             let copy = copies.taken(self.graph, wire, role, at_port(layouts, port));
             shard = copy.map(|copy| self.shard(copy, own));
@@ -160,7 +157,7 @@ impl<'a> Cutter<'a> {
                 }
             } else {
                 let local = id_at(index_of(wire).wrapping_sub(self.wire_offset));
-                let shard = copies.copies[copy].layout.map(|layout| {
+                let shard = copies[copy].layout.map(|layout| {
                     // A loop's carry may have mentioned it.
                     let known = self.numbers.shards.get(index_of(copy));
                     known.map_or_else(
@@ -171,11 +168,11 @@ impl<'a> Cutter<'a> {
                 self.out.ports.push(Port { shard, used: self.graph.used[wire] });
             }
         }
-        let id = copies.table.option(choice);
+        let id = inventory.table.option(choice);
         let option = self
             .numbers
             .options
-            .number(id.index(), &mut self.out.options, || copies.table.shared(id));
+            .number(id.index(), &mut self.out.options, || inventory.table.shared(id));
         let ports = Pooled::between(start, self.out.ports.len());
         self.out.steps.push(Step { node: local, option, ports });
     }
@@ -193,7 +190,8 @@ impl<'a> Cutter<'a> {
     /// name for it.
     #[inline(never)]
     fn aliased_shard(&mut self, node: NodeId, alias: CopyId, wire: WireId) -> ShardId {
-        let (root, copy) = (self.graph.uses(node)[0], self.copies.aliased(self.graph, node, alias));
+        let (root, copy) =
+            (self.graph.uses(node)[0], self.inventory.copies.aliased(self.graph, node, alias));
         match self.numbers.shards.get(index_of(copy)) {
             Some(number) => id_at(number as usize),
             // A loop's carry can mention the result of an annotation before the annotation's own step.
@@ -203,9 +201,8 @@ impl<'a> Cutter<'a> {
 
     /// Adds the shard for `copy`, whose name the node `annotation` may know.
     fn new_shard(&mut self, copy: CopyId, wire: WireId, annotation: Option<NodeId>) -> ShardId {
-        let info = self.copies.copies[copy];
-        let is_made =
-            self.copies.is_needed_before(copy, id_at(self.graph.segment_nodes(self.segment).start));
+        let info = self.inventory.copies[copy];
+        let is_made = (info.first_segment as usize) < self.segment;
         let making = match info.recipe {
             Recipe::Alias(node) => return self.aliased_shard(node, copy, wire),
             Recipe::Reshard(source) if !is_made => Making::Reshard(self.shard(source, wire)),
@@ -220,11 +217,11 @@ impl<'a> Cutter<'a> {
 
     #[inline(always)]
     fn add_shard(&mut self, copy: CopyId, wire: WireId, id: LayoutId, making: Making) -> ShardId {
-        let copies = self.copies;
+        let (inventory, copies) = (self.inventory, &self.inventory.copies);
         let layout = self
             .numbers
             .layouts
-            .number(id.index(), &mut self.out.layouts, || copies.layouts.shared(id));
+            .number(id.index(), &mut self.out.layouts, || inventory.layouts.shared(id));
         self.numbers.shards.set(index_of(copy), self.out.shards.len());
         self.out.shards.push(Shard { wire, version: copies.version(copy), layout, making })
     }

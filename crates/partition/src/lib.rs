@@ -10,6 +10,7 @@ mod decider;
 mod decisions;
 mod emit;
 mod header;
+mod inventory;
 mod lower;
 mod nested;
 mod reshard;

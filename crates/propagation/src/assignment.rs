@@ -1,11 +1,12 @@
 //! A choice for some of the nodes, and what it costs.
 
 use shardwright_ir::Column;
-use shardwright_sharding::{ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind, Overlap};
+use shardwright_sharding::{ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind};
 
 use crate::changes::Changes;
 use crate::costs::whole_cost;
 use crate::solver::Solver;
+use crate::survey::Survey;
 use crate::sweep::{Bias, Turn};
 use crate::wires::Wires;
 use crate::wiring::Edge;
@@ -21,7 +22,10 @@ pub(crate) struct Assignment {
     pub(crate) turns: Column<Node, Turn>,
     pub(crate) choices: Column<Node, Option<ChoiceId>>,
     pub(crate) wires: Wires,
+    pub(crate) survey: Survey,
     pub(crate) changes: Changes,
+    /// By how much the kept attempts have let the cost grow.
+    growth: f64,
     /// The [attempts](Solver::attempt) that are neither kept nor undone yet.
     attempts: Vec<Attempt>,
     /// The attempts that are kept, if the run [is kept](Solver::is_kept) too.
@@ -31,6 +35,8 @@ pub(crate) struct Assignment {
 struct Attempt {
     node: NodeId,
     old: Option<ChoiceId>,
+    new: ChoiceId,
+    growth: f64,
     /// How many states of wires were saved before it.
     saved: usize,
 }
@@ -42,19 +48,6 @@ impl Assignment {
             turns: Column::filled(graph.nodes.len(), Turn::NEVER),
             choices: Column::filled(graph.nodes.len(), None),
             wires: Wires::new(graph),
-            changes: Changes::new(graph),
-            ..Assignment::default()
-        }
-    }
-
-    /// This assignment, for those nodes of `graph` that the old graph has too.
-    pub(crate) fn carried(self, graph: &Graph, overlap: &Overlap) -> Assignment {
-        Assignment {
-            bias: self.bias,
-            turns: overlap.carry_nodes(&self.turns, Turn::NEVER),
-            choices: overlap.carry_nodes(&self.choices, None),
-            wires: self.wires.carried(overlap),
-            changes: Changes::new(graph),
             ..Assignment::default()
         }
     }
@@ -63,7 +56,18 @@ impl Assignment {
     pub(crate) fn rewound(mut self) -> Assignment {
         self.attempts = std::mem::take(&mut self.history);
         self.undo_to(0);
-        self
+        Assignment { changes: Changes::default(), growth: 0.0, ..self }
+    }
+
+    /// How many attempts are pending.
+    #[inline]
+    pub(crate) fn pending_count(&self) -> usize {
+        self.attempts.len()
+    }
+
+    /// The node and the choice of each pending attempt.
+    pub(crate) fn pending_choices(&self) -> Vec<(NodeId, ChoiceId)> {
+        self.attempts.iter().map(|attempt| (attempt.node, attempt.new)).collect()
     }
 
     /// Undoes all pending attempts but the first `count`.
@@ -88,8 +92,11 @@ impl Solver<'_> {
     /// Makes the first `count` pending attempts final, and undoes the others.
     pub(crate) fn keep(&mut self, count: usize) {
         self.state.undo_to(count);
-        let Assignment { attempts, history, changes, wires, .. } = &mut self.state;
-        attempts.iter().for_each(|attempt| changes.note(self.graph, self.wiring, attempt.node));
+        let Assignment { attempts, history, changes, wires, growth, .. } = &mut self.state;
+        for attempt in attempts.iter() {
+            changes.note(self.graph, self.wiring, attempt.node);
+            *growth += attempt.growth;
+        }
         if self.is_kept {
             history.append(attempts);
         } else {
@@ -107,8 +114,9 @@ impl Solver<'_> {
     /// The same, for one who knows the [growth of the node's own cost](Solver::own_growth).
     pub(crate) fn attempt_at_cost(&mut self, node: NodeId, choice: ChoiceId, own: f64) -> f64 {
         let (old, saved) = (self.state.choices[node], self.state.wires.saved_count());
-        self.state.attempts.push(Attempt { node, old, saved });
-        self.rewire::<true>(node, choice, own)
+        let growth = self.rewire::<true>(node, choice, own);
+        self.state.attempts.push(Attempt { node, old, new: choice, growth, saved });
+        growth
     }
 
     /// Changes the choice of `node`, and returns `growth` plus that of the cost of its wires.
@@ -173,10 +181,14 @@ impl Solver<'_> {
         best
     }
 
-    pub(crate) fn total_cost(&self) -> f64 {
-        let choices = self.graph.nodes.ids().zip(self.state.choices.as_slice());
-        choices.map(|(node, &choice)| self.node_cost(node, choice)).sum::<f64>()
-            + self.reshard_cost()
+    /// The cost of the whole assignment, given that which its survey has found.
+    pub(crate) fn total_cost(&self, surveyed: f64) -> f64 {
+        // A reshard that is impossible costs infinitely much, which cannot be taken away again.
+        Some(surveyed + self.state.growth).filter(|cost| cost.is_finite()).unwrap_or_else(|| {
+            let nodes =
+                self.wiring.nodes().map(|node| self.node_cost(node, self.state.choices[node]));
+            nodes.sum::<f64>() + self.reshard_cost()
+        })
     }
 
     pub(crate) fn reshard_cost(&self) -> f64 {

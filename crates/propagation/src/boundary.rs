@@ -4,12 +4,9 @@ use std::sync::Arc;
 
 use shardwright_ir::Column;
 use shardwright_ir::shard::Grid;
-use shardwright_sharding::{
-    Boundary, ChoiceId, Layout, LayoutId, Node, NodeId, NodeKind, Wire, WireId,
-};
+use shardwright_sharding::{Boundary, ChoiceId, Layout, LayoutId, Node, NodeId, NodeKind, WireId};
 
 use crate::Offer;
-use crate::resweep::Earlier;
 use crate::solver::Solver;
 
 /// Who decides the function's boundary.
@@ -35,55 +32,10 @@ impl Terms<'_> {
     }
 }
 
-/// What is known before anything is chosen. The lists are in the order of the text.
-pub(crate) struct Start {
-    /// The choice of each node that has a [fixed layout](Solver::fixed_layout).
-    pub(crate) given: Column<Node, Option<ChoiceId>>,
-    /// The other nodes that need a choice.
-    pub(crate) open: Vec<NodeId>,
-    /// The carries among those.
-    pub(crate) carries: Vec<NodeId>,
-    /// For each wire, whether it is computed only from tensors that must be whole.
-    pub(crate) whole_anyway: Column<Wire, bool>,
-}
-
 impl<'a> Solver<'a> {
-    /// Finds the choices of the nodes whose layout is fixed.
-    pub(crate) fn fix(&mut self, earlier: Option<&mut Earlier>) -> Start {
-        let (graph, wiring) = (self.graph, self.wiring);
-        let (mut given, unknown) = match earlier {
-            Some(earlier) => (std::mem::take(&mut earlier.given), &earlier.suspects),
-            None => (Column::filled(graph.nodes.len(), None), &wiring.nodes),
-        };
-        for &node in unknown {
-            given[node] = self.fixed_choice(node, &given);
-        }
-        let mut start = Start {
-            given,
-            open: Vec::with_capacity(wiring.nodes.len()),
-            carries: Vec::new(),
-            whole_anyway: Column::filled(graph.wires.len(), true),
-        };
-        for &node in &wiring.nodes {
-            let info = &graph.nodes[node];
-            let is_whole = if let Some(choice) = start.given[node] {
-                self.options.table.port(choice, 0) == LayoutId::WHOLE
-            } else {
-                start.open.push(node);
-                if let NodeKind::Carry(_) = info.kind {
-                    start.carries.push(node);
-                }
-                !matches!(info.kind, NodeKind::Argument(_))
-                    && wiring.inputs(node).iter().all(|edge| start.whole_anyway[edge.wire])
-            };
-            info.results().for_each(|wire| start.whole_anyway[wire] = is_whole);
-        }
-        start
-    }
-
-    /// `given` has the answers for the nodes before `node`.
+    /// The choice of `node`, if its layout is fixed. `given` has the answers for the nodes before it.
     #[inline]
-    fn fixed_choice(
+    pub(crate) fn fixed_choice(
         &mut self,
         node: NodeId,
         given: &Column<Node, Option<ChoiceId>>,
@@ -173,7 +125,7 @@ impl<'a> Solver<'a> {
             let layout = self.port(self.state.choices[node], 0).unwrap_or(LayoutId::WHOLE);
             self.prices.list.layouts.shared(layout).clone()
         };
-        let arguments = self.graph.nodes.ids().take(self.graph.arguments().len()).map(layout);
+        let arguments = self.graph.nodes.ids().take(self.graph.argument_count()).map(layout);
         let results = self.wiring.results.iter().copied().map(layout);
         Boundary::new(&self.grids, arguments.collect(), results.collect())
     }

@@ -139,7 +139,7 @@ impl Solver<'_> {
 
     /// Leaves the reshards at the boundary to the caller, which can share them or take them out of a loop.
     pub(crate) fn into_estimate(mut self) -> Estimate {
-        for &node in &self.wiring.nodes {
+        for node in self.wiring.nodes() {
             let preferred = match self.graph.nodes[node].kind {
                 NodeKind::Argument(_) => self.state.wires[self.wire_of(node)].only_demand(),
                 NodeKind::Result(_) => {
@@ -153,13 +153,13 @@ impl Solver<'_> {
                 self.set(node, choice);
             }
         }
-        let heavy = |&node: &NodeId| {
+        let heavy = |node: NodeId| {
             Some(
                 self.options.cost(self.state.choices[node]?).heavy
                     * f64::from(self.graph.nodes[node].repeats),
             )
         };
-        let cost = self.reshard_cost() + self.wiring.nodes.iter().filter_map(heavy).sum::<f64>();
+        let cost = self.reshard_cost() + self.wiring.nodes().filter_map(heavy).sum::<f64>();
         Estimate { boundary: self.boundary(), cost_bits: cost.min(f64::from(f32::MAX)).to_bits() }
     }
 

@@ -1,7 +1,7 @@
 //! Where the assignment has changed of late, so that later rounds need not look anywhere else.
 
 use shardwright_ir::Column;
-use shardwright_sharding::{Graph, Node, NodeId};
+use shardwright_sharding::{Graph, Node, NodeId, Wire, WireId};
 
 use crate::wiring::Wiring;
 
@@ -14,6 +14,8 @@ pub(crate) struct Changes {
     /// or 0. The sweep is round 1.
     rounds: Column<Node, u8>,
     round: u8,
+    /// Whether each wire has an end whose round is not 0.
+    is_touched: Column<Wire, bool>,
     /// The nodes that have been near a change in the round before, and then those of this round.
     near: Vec<NodeId>,
     /// Where this round starts in `near`.
@@ -22,7 +24,12 @@ pub(crate) struct Changes {
 
 impl Changes {
     pub(crate) fn new(graph: &Graph) -> Changes {
-        Changes { rounds: Column::filled(graph.nodes.len(), 0), round: 1, ..Changes::default() }
+        Changes {
+            rounds: Column::filled(graph.nodes.len(), 0),
+            is_touched: Column::filled(graph.wires.len(), false),
+            round: 1,
+            ..Changes::default()
+        }
     }
 
     pub(crate) fn next_round(&mut self) {
@@ -36,12 +43,19 @@ impl Changes {
         let mut mark = |node: NodeId| {
             if std::mem::replace(&mut self.rounds[node], self.round) != self.round {
                 self.near.push(node);
+                wiring.wires(graph, node).for_each(|wire| self.is_touched[wire] = true);
             }
         };
         for wire in wiring.wires(graph, node) {
             wiring.ends(graph, wire).take(1 + MOST_USERS).for_each(&mut mark);
         }
         mark(node);
+    }
+
+    /// Whether `wire` has an end that has changed since the passes, or a neighbour of one.
+    #[inline]
+    pub(crate) fn are_near(&self, wire: WireId) -> bool {
+        self.is_touched[wire]
     }
 
     /// The nodes that have changed in this round or the one before, and their neighbours. Some are

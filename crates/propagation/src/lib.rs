@@ -9,14 +9,16 @@ mod calls;
 mod candidates;
 mod changes;
 mod costs;
-mod dead_ends;
 mod memory;
 mod options;
+mod outcomes;
 mod prices;
 mod relocation;
 mod resweep;
 mod search;
 mod solver;
+mod start;
+mod survey;
 mod sweep;
 pub mod upstream;
 mod windows;
@@ -60,7 +62,7 @@ impl Request {
 pub fn propagate(graph: &Graph, request: &Request, callees: &dyn Callees) -> Solution {
     let wiring = Wiring::new(graph);
     let mut solver = Solver::new(graph, &wiring, request.terms(), callees);
-    solver.solve(None);
+    solver.solve();
     solver.take_solution()
 }
 
@@ -71,6 +73,6 @@ pub fn estimate(graph: &Graph, offer: &Offer, callees: &dyn Callees) -> Estimate
     }
     let wiring = Wiring::new(graph);
     let mut solver = Solver::new(graph, &wiring, Terms::Offered(offer), callees);
-    solver.solve(None);
+    solver.solve();
     solver.into_estimate()
 }

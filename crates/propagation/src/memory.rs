@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use shardwright_ir::Column;
-use shardwright_sharding::{ChoiceId, Graph, Node, Overlap, Solution};
+use shardwright_ir::shard::Grid;
+use shardwright_sharding::{Difference, Graph, Solution, Version};
 
 use crate::assignment::Assignment;
-use crate::dead_ends::DeadEnds;
 use crate::options::Options;
-use crate::prices::{PriceList, Prices};
-use crate::resweep::Earlier;
+use crate::outcomes::Outcomes;
+use crate::prices::PriceList;
+use crate::resweep::Edit;
 use crate::solver::Solver;
+use crate::start::Start;
 use crate::wiring::Wiring;
 use crate::{Callees, Request};
 
@@ -20,70 +21,84 @@ const SPARE_CHOICES: usize = 256;
 /// Propagates again after each edit to one function under one request, and redoes little of the work.
 #[derive(Default)]
 pub struct Propagator {
-    last: Option<LastRun>,
+    last: Option<(Wiring, Run)>,
 }
 
-struct LastRun {
-    graph: Arc<Graph>,
+struct Run {
+    version: Version,
+    grids: Vec<Arc<Grid>>,
     options: Options,
     prices: PriceList,
     /// With more choices than this, most are about ops that are gone.
     most_choices: usize,
-    dead_ends: DeadEnds,
-    depths: Column<Node, u32>,
-    given: Column<Node, Option<ChoiceId>>,
-    /// As each sweep has left it.
+    start: Start,
+    /// As the passes of each sweep have left it.
     assignments: Vec<Assignment>,
+    outcomes: Outcomes,
 }
 
 impl Propagator {
     /// What [`propagate`](crate::propagate) gives, though its ids may have other numbers.
     pub fn propagate(
         &mut self,
-        graph: &Arc<Graph>,
+        graph: &Graph,
         request: &Request,
         callees: &dyn Callees,
     ) -> Solution {
-        let wiring = Wiring::new(graph);
+        // A function without a grid takes that of the first callee that it asks, so the order matters.
+        if !graph.problems.is_empty() || request.terms().grids(&graph.grids).is_empty() {
+            return crate::propagate(graph, request, callees);
+        }
+        let (wiring, last) =
+            match self.last.take().and_then(|last| Some((last.1.difference(graph)?, last))) {
+                Some((difference, (mut wiring, run))) => {
+                    wiring.update(graph, &difference);
+                    (wiring, Some((difference, run)))
+                }
+                None => (Wiring::new(graph), None),
+            };
         let mut solver = Solver::new(graph, &wiring, request.terms(), callees);
         solver.is_kept = true;
-        // Without a grid of its own, the function takes that of the first callee that it asks.
-        let last = self.last.take().filter(|last| {
-            last.options.table.choice_count() <= last.most_choices
-                && last.graph.grids == graph.grids
-                && !solver.grids.is_empty()
-        });
-        let old = last.as_ref().map(|last| last.graph.clone());
-        let overlap = old.as_deref().and_then(|old| Overlap::between(old, graph));
-        let most_choices = last.as_ref().filter(|_| overlap.is_some()).map(|it| it.most_choices);
-        let earlier = last.zip(overlap).map(|(last, overlap)| {
-            (solver.options, solver.prices.list) = (last.options, last.prices);
-            let earlier =
-                Earlier::new(&solver, overlap, (&last.depths, &last.given), last.assignments);
-            solver.dead_ends = last.dead_ends.carried(&earlier);
-            earlier
-        });
-        let start = solver.solve(earlier);
+        let most_choices = last.as_ref().map(|last| last.1.most_choices);
+        let start = match last {
+            Some((difference, run)) => run.resume(&mut solver, difference),
+            None => solver.solve(),
+        };
         let solution = solver.take_solution();
-        let Solver {
-            mut options,
-            prices: Prices { list: mut prices, .. },
-            state,
-            loser,
-            dead_ends,
-            ..
-        } = solver;
+        let (mut options, mut prices) = (solver.options, solver.prices.list);
         (options.table, prices.layouts) = (solution.table.clone(), solution.layouts.clone());
-        self.last = start.map(|start| LastRun {
-            graph: graph.clone(),
+        let assignments = [solver.state].into_iter().chain(solver.loser);
+        let run = Run {
+            version: graph.version(),
+            grids: graph.grids.clone(),
             most_choices: most_choices.unwrap_or(2 * options.table.choice_count() + SPARE_CHOICES),
             options,
             prices,
-            dead_ends,
-            depths: wiring.depths,
-            given: start.given,
-            assignments: [state].into_iter().chain(loser).map(Assignment::rewound).collect(),
-        });
+            start,
+            assignments: assignments.map(Assignment::rewound).collect(),
+            outcomes: solver.outcomes,
+        };
+        self.last = Some((wiring, run));
         solution
+    }
+}
+
+impl Run {
+    /// How `graph` differs from that of this run, if the run is of any use for it.
+    fn difference(&self, graph: &Graph) -> Option<Difference> {
+        let serves =
+            self.options.table.choice_count() <= self.most_choices && self.grids == graph.grids;
+        graph.difference(&self.version).filter(|_| serves)
+    }
+
+    /// Lets a new `solver` choose for every node.
+    fn resume(mut self, solver: &mut Solver, difference: Difference) -> Start {
+        let mut edit = Edit::new(solver, difference, self.assignments);
+        self.outcomes.prune(&edit.is_suspect);
+        (solver.options, solver.prices.list, solver.outcomes) =
+            (self.options, self.prices, self.outcomes);
+        edit.deepened = solver.restart(&mut self.start, &edit);
+        solver.choose_all(&self.start, Some(&mut edit));
+        self.start
     }
 }

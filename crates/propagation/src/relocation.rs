@@ -1,21 +1,17 @@
 //! Layouts that no neighbour suggests: an axis that is in the way moves to another dimension.
 
-use shardwright_ir::Column;
-use shardwright_sharding::{Access, Axes, Dim, Effort, FactorKind, LayoutId, Wire, WireId};
+use shardwright_sharding::{Access, Axes, Dim, Effort, FactorKind, LayoutId, WireId};
 use smallvec::SmallVec;
 
 use crate::solver::Solver;
+use crate::start::Start;
 
 pub(crate) type Relocations = SmallVec<[LayoutId; 2]>;
 
 impl Solver<'_> {
     /// The layouts in which the contraction that gives `wire` would split its result and not its sum,
     /// without gathering an operand.
-    pub(crate) fn instead_of_sum(
-        &mut self,
-        wire: WireId,
-        whole: &Column<Wire, bool>,
-    ) -> Relocations {
+    pub(crate) fn instead_of_sum(&mut self, wire: WireId, start: &Start) -> Relocations {
         let (node, port) = (self.graph.producers[wire], self.graph.result_port(wire));
         let rule = self.graph.rule(node).filter(|rule| rule.effort == Effort::Contraction);
         let Some((rule, produced)) = rule.zip(self.state.wires[wire].produced) else {
@@ -28,7 +24,8 @@ impl Solver<'_> {
         let suits = |dim: usize| {
             let access = rule.ports()[port].dims[dim];
             let follows = |edge: &crate::wiring::Edge| {
-                whole[edge.wire] || rule.ports()[edge.port as usize].dims.contains(&access)
+                start.descents[edge.wire].is_whole_anyway
+                    || rule.ports()[edge.port as usize].dims.contains(&access)
             };
             inputs.iter().all(follows)
         };

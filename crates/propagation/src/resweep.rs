@@ -7,60 +7,48 @@
 use std::collections::BTreeSet;
 use std::ops::Bound::{Excluded, Unbounded};
 
-use shardwright_ir::{Column, index_of};
-use shardwright_sharding::{ChoiceId, Node, NodeId, Overlap, WireId};
+use shardwright_ir::{Column, id_at, index_of};
+use shardwright_sharding::{Difference, Node, NodeId, WireId};
 use smallvec::SmallVec;
 
 use crate::assignment::Assignment;
-use crate::boundary::Start;
 use crate::solver::Solver;
+use crate::start::Start;
 use crate::sweep::{Bias, Conflict, Pass, Turn};
-use crate::wiring::Edge;
+use crate::wiring::distinct;
 
-/// How many ends of wires may be visited for each node, and how many more, before a whole sweep is
-/// the quicker way.
-const BUDGET: (f64, usize) = (0.5, 1000);
+/// For every so many nodes one end of a wire may be visited, and a fixed number more. Beyond that, a
+/// whole sweep is the quicker way.
+const BUDGET: (usize, usize) = (2, 1000);
 
-/// What is known from the run before an edit.
-pub(crate) struct Earlier<'a> {
-    pub(crate) overlap: Overlap<'a>,
-    /// The wires whose ends are not what they were.
-    wires: Vec<WireId>,
-    /// The nodes that must be looked at again in any case, in order.
-    pub(crate) suspects: Vec<NodeId>,
-    /// [`Start::given`], as it was.
-    pub(crate) given: Column<Node, Option<ChoiceId>>,
-    /// [`Wiring::depths`](crate::wiring::Wiring::depths), as they were.
-    depths: Column<Node, u32>,
-    /// These are about the old graph.
+/// Where a function has changed since the last run, and what that run has left.
+pub(crate) struct Edit {
+    difference: Difference,
+    /// The nodes that must be looked at again in any case, in order. Not all need a choice.
+    pub(crate) nodes: Vec<NodeId>,
+    /// Whether each node is among those.
+    pub(crate) is_suspect: Column<Node, bool>,
+    /// The wires whose descents have changed.
+    pub(crate) deepened: Vec<WireId>,
     assignments: Vec<Assignment>,
 }
 
-impl<'a> Earlier<'a> {
+impl Edit {
     pub(crate) fn new(
         solver: &Solver,
-        overlap: Overlap<'a>,
-        (depths, given): (&Column<Node, u32>, &Column<Node, Option<ChoiceId>>),
+        difference: Difference,
         assignments: Vec<Assignment>,
-    ) -> Self {
+    ) -> Edit {
         let (graph, wiring) = (solver.graph, solver.wiring);
-        let mut difference = overlap.difference();
-        difference.wires.sort_unstable();
-        difference.wires.dedup();
-        let mut suspects = difference.nodes;
-        suspects.extend(difference.wires.iter().flat_map(|&wire| wiring.ends(graph, wire)));
+        let own =
+            difference.segments.iter().flat_map(|&it| graph.slot(it).nodes.clone().map(id_at));
+        let near = difference.wires.iter().flat_map(|&wire| wiring.ends(graph, wire));
         // A callee may have changed, and a result follows the annotations of a wire that may have no edge.
-        suspects.extend(graph.calls.iter().map(|site| site.node).chain(wiring.results.clone()));
-        suspects.retain(|&node| graph.needs_choice(node));
-        suspects.sort_unstable();
-        suspects.dedup();
-        let (depths, given) = (overlap.carry_nodes(depths, 0), overlap.carry_nodes(given, None));
-        Earlier { overlap, wires: difference.wires, suspects, given, depths, assignments }
-    }
-
-    /// What an old node has become, unless it is a suspect.
-    pub(crate) fn unchanged_node(&self, old: NodeId) -> Option<NodeId> {
-        self.overlap.new_node(old).filter(|node| self.suspects.binary_search(node).is_err())
+        let calls = graph.calls.iter().map(|site| site.node);
+        let mut is_suspect = Column::filled(graph.nodes.len(), false);
+        let nodes = own.chain(near).chain(calls).chain(wiring.results.iter().copied());
+        let nodes = distinct(nodes.filter(|&node| !std::mem::replace(&mut is_suspect[node], true)));
+        Edit { difference, nodes, is_suspect, deepened: Vec::new(), assignments }
     }
 }
 
@@ -78,18 +66,15 @@ impl Moment {
 }
 
 impl Solver<'_> {
-    /// Makes the state that of a whole sweep's passes. `None` if it has not, because too much has changed.
-    pub(crate) fn resweep(
-        &mut self,
-        start: &Start,
-        bias: Bias,
-        earlier: &mut Earlier,
-    ) -> Option<()> {
+    /// Makes the state that of a whole sweep's passes, with its survey. `None` if it has not, because too
+    /// much has changed.
+    pub(crate) fn resweep(&mut self, start: &Start, bias: Bias, edit: &mut Edit) -> Option<()> {
         let (graph, wiring) = (self.graph, self.wiring);
-        let position = earlier.assignments.iter().position(|it| it.bias == bias)?;
-        self.state = earlier.assignments.swap_remove(position).carried(graph, &earlier.overlap);
-        let (mut pending, mut stale) = (self.first_pending(start, earlier), earlier.wires.clone());
-        let mut budget = (BUDGET.0 * wiring.nodes.len() as f64) as usize + BUDGET.1;
+        let position = edit.assignments.iter().position(|it| it.bias == bias)?;
+        self.state = edit.assignments.swap_remove(position);
+        let (mut pending, mut stale) =
+            (self.first_pending(start, edit), edit.difference.wires.clone());
+        let mut budget = graph.nodes.len() / BUDGET.0 + BUDGET.1;
         for pass in Pass::all() {
             let mut cursor = Unbounded;
             while let Some(&node) = match pass.is_backward() {
@@ -104,7 +89,7 @@ impl Solver<'_> {
                     budget = budget.checked_sub(self.rebuild(wire, now))?;
                     stale.push(wire);
                 }
-                if self.choose(node, pass) {
+                if self.choose(node, pass, start) {
                     pending.remove(&node);
                 } else if turn.pass > pass {
                     (self.state.turns[node], self.state.choices[node]) = (turn, choice);
@@ -112,39 +97,38 @@ impl Solver<'_> {
                 if (self.state.turns[node].pass, self.state.choices[node]) != (turn.pass, choice) {
                     let near = wiring.wires(graph, node).flat_map(|wire| wiring.ends(graph, wire));
                     pending.extend(
-                        near.filter(|&near| self.moment(near) > now && graph.needs_choice(near)),
+                        near.filter(|&near| self.moment(near) > now && wiring.is_placed[near]),
                     );
                 }
             }
         }
-        stale.sort_unstable();
-        stale.dedup();
-        stale.into_iter().for_each(|wire| _ = self.rebuild(wire, Moment::END));
+        let stale = distinct(stale);
+        stale.iter().for_each(|&wire| _ = self.rebuild(wire, Moment::END));
+        self.resurvey(start, &edit.nodes, &stale);
         Some(())
     }
 
-    /// Takes in the fixed choices of the suspects, and returns the nodes that must choose again.
-    fn first_pending(&mut self, start: &Start, earlier: &Earlier) -> BTreeSet<NodeId> {
+    /// Takes in the fixed choices of the edit's nodes, and returns the nodes that must choose again.
+    fn first_pending(&mut self, start: &Start, edit: &Edit) -> BTreeSet<NodeId> {
         let (graph, wiring, state) = (self.graph, self.wiring, &mut self.state);
-        let mut pending = BTreeSet::new();
-        for &node in &earlier.suspects {
+        for &node in &edit.nodes {
             let given = start.given[node];
-            if given.is_some() || state.turns[node].pass == Pass::GIVEN {
+            if given.is_some()
+                || state.turns[node].pass == Pass::GIVEN
+                || edit.difference.has_node(graph, node)
+            {
                 state.choices[node] = given;
                 state.turns[node] = if given.is_some() { Turn::GIVEN } else { Turn::NEVER };
             }
-            pending.extend(given.is_none().then_some(node));
         }
+        let open = edit
+            .nodes
+            .iter()
+            .copied()
+            .filter(|&node| wiring.is_placed[node] && start.given[node].is_none());
         // Depths decide a conflict, and an edit can change them all the way to the results.
-        let is_deeper = |edge: &Edge| {
-            let producer = graph.producers[edge.wire];
-            wiring.depths[producer] != earlier.depths[producer]
-        };
-        let turns = graph.nodes.ids().zip(state.turns.as_slice());
-        let conflicts =
-            turns.filter(|(_, turn)| turn.conflict >= Conflict::Contested).map(|it| it.0);
-        pending.extend(conflicts.filter(|&node| wiring.inputs(node).iter().any(is_deeper)));
-        pending
+        let users = edit.deepened.iter().flat_map(|&wire| wiring.users(wire)).map(|edge| edge.user);
+        open.chain(users.filter(|&node| state.turns[node].conflict != Conflict::None)).collect()
     }
 
     fn moment(&self, node: NodeId) -> Moment {
@@ -156,7 +140,9 @@ impl Solver<'_> {
         let layout = |node: NodeId, port: usize| {
             self.port(self.state.choices[node].filter(|_| self.moment(node) < now), port)
         };
-        let produced = layout(self.graph.producers[wire], self.graph.result_port(wire));
+        // A spare wire is no port of its producer.
+        let producer = Some(self.graph.producers[wire]).filter(|&it| self.wiring.is_placed[it]);
+        let produced = producer.and_then(|producer| layout(producer, self.graph.result_port(wire)));
         let (mut ends, mut demands) = (1, SmallVec::<[_; 4]>::new());
         for edge in self.wiring.users(wire) {
             ends += 1;

@@ -4,20 +4,18 @@
 //! from one side of a costly wire through a bounded region, always across the costliest wire next,
 //! and then keeps the steps up to the point where the total cost was lowest.
 
-use std::collections::BinaryHeap;
-use std::hash::Hasher;
-
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::FxHashMap;
 use shardwright_ir::Column;
 use shardwright_sharding::{ChoiceId, Effort, LayoutId, Node, NodeId, WireId};
 use smallvec::SmallVec;
 
-use crate::boundary::Start;
 use crate::candidates::{Adapt, most_devices};
 use crate::changes::MOST_USERS;
 use crate::costs::least_contraction_cost;
-use crate::dead_ends::Visit;
+use crate::outcomes::Visit;
 use crate::solver::Solver;
+use crate::start::Start;
+use crate::survey::Costly;
 
 const ROUNDS: usize = 6;
 /// Later rounds are expected to gain at most this many times as much as the last one.
@@ -52,7 +50,7 @@ struct Search {
     /// How often in a row nothing was gained at a wire with each [look](Solver::look).
     failures: FxHashMap<u64, u8>,
     /// The wires that the next round is to visit, besides those near a change.
-    hopeful: Vec<WireId>,
+    hopeful: Vec<Costly>,
     steps_left: usize,
     frontier: Vec<Push>,
     /// The node of each step at the current wire, if the run is kept.
@@ -70,12 +68,13 @@ impl Solver<'_> {
             tried: Column::filled(self.graph.nodes.len(), 0),
             move_number: 1,
             failures: FxHashMap::default(),
-            hopeful: self.state.wires.costly().collect(),
-            steps_left: BUDGET.0 * self.wiring.nodes.len() + BUDGET.1,
+            hopeful: self.state.survey.costly.clone(),
+            steps_left: BUDGET.0 * self.wiring.node_count() + BUDGET.1,
             frontier: Vec::new(),
             steps: Vec::new(),
             changes: 0,
         };
+        let rival = rival.map(|rival| (rival, self.state.survey.cost()));
         let mut last_cost = f64::INFINITY;
         for rounds_left in (0..ROUNDS).rev() {
             self.state.changes.next_round();
@@ -83,94 +82,55 @@ impl Solver<'_> {
             if std::mem::take(&mut search.changes) == 0 {
                 break;
             }
-            self.tighten_near_changes(start);
-            if let Some(rival) = rival {
-                let cost = self.total_cost();
+            self.tighten_from(self.state.changes.near().to_vec(), start);
+            if let Some((rival, surveyed)) = rival {
+                let cost = self.total_cost(surveyed);
                 let gain = std::mem::replace(&mut last_cost, cost) - cost;
                 if cost - OPTIMISM * gain * rounds_left as f64 > rival {
-                    return true;
+                    break;
                 }
             }
         }
-        // Nothing has changed since the last cost was worked out.
-        let cost = || if last_cost.is_finite() { last_cost } else { self.total_cost() };
-        rival.is_some_and(|rival| rival < cost())
+        rival.is_some_and(|(rival, surveyed)| rival < self.total_cost(surveyed))
     }
 
-    /// Goes backward, so that a chain of nodes is tightened in one go.
-    fn tighten_near_changes(&mut self, start: &Start) {
-        let mut queue = BinaryHeap::from(self.state.changes.near().to_vec());
-        while let Some(node) = queue.pop() {
-            if queue.peek() != Some(&node) && start.given[node].is_none() {
-                let known = self.state.changes.near().len();
-                self.tighten(node);
-                queue
-                    .extend(self.state.changes.near()[known..].iter().filter(|&&near| near < node));
-            }
-        }
-    }
-
-    /// The costliest come first, and among equal ones the earliest.
     fn visit_costly_wires(&mut self, start: &Start, search: &mut Search) {
-        let mut wires = std::mem::take(&mut search.hopeful);
-        let near = self.state.changes.near().iter();
-        wires.extend(near.flat_map(|&node| self.wiring.wires(self.graph, node)));
-        wires.sort();
-        wires.dedup();
-        let costs = wires.into_iter().map(|wire| (wire, self.state.wires[wire].cost));
-        let mut costly: Vec<(WireId, f64)> = costs.filter(|&(_, cost)| cost > 0.0).collect();
-        costly.sort_by(|a, b| b.1.total_cmp(&a.1));
-        for (wire, _) in costly {
-            let look = self.look(wire);
+        let (mut wires, near) = (std::mem::take(&mut search.hopeful), self.state.changes.near());
+        if !near.is_empty() {
+            self.relist_costly(
+                &mut wires,
+                near.iter().flat_map(|&node| self.wiring.wires(self.graph, node)),
+            );
+        }
+        wires.retain(|&Costly { wire, look, .. }| {
+            let look = if self.state.changes.are_near(wire) { self.look(wire) } else { look };
             let mut failures = search.failures.get(&look).copied().unwrap_or(0);
             if failures < MOST_FAILURES {
                 self.callees.poll();
-                failures =
-                    if self.gains_at(Visit { bias: self.state.bias, wire, look }, start, search) {
-                        0
-                    } else {
-                        failures + 1
-                    };
+                let visit = Visit { bias: self.state.bias, wire, look };
+                failures = if self.gains_at(visit, start, search) { 0 } else { failures + 1 };
                 search.failures.insert(look, failures);
             }
-            search.hopeful.extend((failures < MOST_FAILURES).then_some(wire));
-        }
+            failures < MOST_FAILURES
+        });
+        search.hopeful = wires;
     }
 
     /// Makes the moves of `visit`, and returns whether any is kept.
     fn gains_at(&mut self, visit: Visit, start: &Start, search: &mut Search) -> bool {
-        if let Some(steps) = self.known_dead_end(visit, start, search.steps_left) {
+        if let Some(steps) = self.recall(visit, start, search.steps_left) {
             search.steps_left -= steps;
-            return false;
-        }
-        let changes = search.changes;
-        self.moves_at(visit.wire, start, search);
-        let steps = std::mem::take(&mut search.steps);
-        if self.is_kept && search.changes == changes && search.steps_left > 0 {
-            self.note_dead_end(visit, start, steps);
-        }
-        search.changes > changes
-    }
-
-    /// A hash of the choices within two steps of `wire`.
-    fn look(&self, wire: WireId) -> u64 {
-        let (graph, wiring, mut hasher) = (self.graph, self.wiring, FxHasher::default());
-        let mut note =
-            |node| hasher.write_usize(self.state.choices[node].map_or(0, ChoiceId::index));
-        let (mut node, mut users) = (graph.producers[wire], wiring.users(wire).take(MOST_USERS));
-        loop {
-            note(node);
-            for edge in wiring.inputs(node).iter().take(MOST_USERS) {
-                note(graph.producers[edge.wire]);
+        } else {
+            search.steps.clear();
+            self.moves_at(visit.wire, start, search);
+            if self.is_kept && search.steps_left > 0 {
+                self.remember(visit, start, &search.steps);
             }
-            for result in graph.nodes[node].results().take(MOST_USERS) {
-                for edge in wiring.users(result).take(MOST_USERS) {
-                    note(edge.user);
-                }
-            }
-            let Some(next) = users.next() else { return hasher.finish() };
-            node = next.user;
         }
+        let changes = self.state.pending_count();
+        self.keep(changes);
+        search.changes += changes;
+        changes > 0
     }
 
     /// Tries the producer's layout on the users of `wire`, each user's on the producer, and new ones.
@@ -181,7 +141,7 @@ impl Solver<'_> {
             self.push_to_users(wire, produced, search);
         }
         self.try_move(wire, search);
-        for layout in wanted.into_iter().chain(self.instead_of_sum(wire, &start.whole_anyway)) {
+        for layout in wanted.into_iter().chain(self.instead_of_sum(wire, start)) {
             self.push_to_producer(wire, layout, search);
             self.try_move(wire, search);
         }
@@ -191,8 +151,9 @@ impl Solver<'_> {
         }
     }
 
+    /// Leaves the steps that are worth keeping as pending attempts.
     fn try_move(&mut self, origin: WireId, search: &mut Search) {
-        let stake = self.state.wires[origin].cost;
+        let (stake, earlier) = (self.state.wires[origin].cost, self.state.pending_count());
         let (mut growth, mut best) = (0.0, (-LEAST_GAIN * stake, 0));
         let (mut steps, mut setbacks) = (0, 0);
         while stake > 0.0 && setbacks < MOST_SETBACKS && steps < MOVE_STEPS && search.steps_left > 0
@@ -219,7 +180,7 @@ impl Solver<'_> {
             }
             let step = self.attempt_at_cost(push.node, choice, own);
             if is_too_costly(step) {
-                self.state.undo_to(steps);
+                self.state.undo_to(earlier + steps);
                 continue;
             }
             steps += 1;
@@ -234,8 +195,7 @@ impl Solver<'_> {
             }
             self.extend_frontier(push.node, old, choice, search);
         }
-        self.keep(best.1);
-        search.changes += best.1;
+        self.state.undo_to(earlier + best.1);
         search.frontier.clear();
         search.move_number += 1;
     }

@@ -7,14 +7,18 @@ use shardwright_sharding::{ChoiceId, Graph, Solution};
 
 use crate::Callees;
 use crate::assignment::Assignment;
-use crate::boundary::{Start, Terms};
+use crate::boundary::Terms;
 use crate::calls::CallMemo;
-use crate::dead_ends::DeadEnds;
 use crate::options::Options;
+use crate::outcomes::Outcomes;
 use crate::prices::Prices;
-use crate::resweep::Earlier;
+use crate::resweep::Edit;
+use crate::start::Start;
 use crate::sweep::Bias;
 use crate::wiring::Wiring;
+
+/// Two costs that differ by a smaller share are the same.
+const ROUNDING: f64 = 1e-12;
 
 pub(crate) struct Solver<'a> {
     pub(crate) graph: &'a Graph,
@@ -29,9 +33,9 @@ pub(crate) struct Solver<'a> {
     pub(crate) state: Assignment,
     /// The assignment of the other bias, if both were tried.
     pub(crate) loser: Option<Assignment>,
-    /// Whether the run is kept for the next one, which needs its dead ends and [rewinds](Assignment::rewound) it.
+    /// Whether the run is kept for the next one, which needs its outcomes and [rewinds](Assignment::rewound) it.
     pub(crate) is_kept: bool,
-    pub(crate) dead_ends: DeadEnds,
+    pub(crate) outcomes: Outcomes,
 }
 
 impl<'a> Solver<'a> {
@@ -54,31 +58,35 @@ impl<'a> Solver<'a> {
             state: Assignment::default(),
             loser: None,
             is_kept: false,
-            dead_ends: DeadEnds::default(),
+            outcomes: Outcomes::default(),
         }
     }
 
-    /// Chooses for every node, unless the graph has problems. If the two biases disagree anywhere, it
-    /// tries both.
-    pub(crate) fn solve(&mut self, mut earlier: Option<Earlier>) -> Option<Start> {
-        if !self.graph.problems.is_empty() {
+    /// Chooses for every node, unless the graph has problems.
+    pub(crate) fn solve(&mut self) -> Start {
+        let start = self.start();
+        if self.graph.problems.is_empty() {
+            self.choose_all(&start, None);
+        } else {
             self.state = Assignment::new(self.graph, Bias::Cheapest);
-            return None;
         }
-        let start = self.fix(earlier.as_mut());
-        self.sweep(&start, Bias::Cheapest, earlier.as_mut());
-        self.search(&start, None);
+        start
+    }
+
+    /// If the two biases disagree anywhere, it tries both.
+    pub(crate) fn choose_all(&mut self, start: &Start, mut edit: Option<&mut Edit>) {
+        self.sweep(start, Bias::Cheapest, edit.as_deref_mut());
+        self.search(start, None);
         if self.biases_disagree() {
-            let cost = self.total_cost();
+            let cost = self.total_cost(self.state.survey.cost());
             let mut other = std::mem::take(&mut self.state);
-            self.sweep(&start, Bias::Activations, earlier.as_mut());
-            if self.search(&start, Some(cost)) {
+            self.sweep(start, Bias::Activations, edit);
+            if self.search(start, Some(cost * (1.0 + ROUNDING))) {
                 std::mem::swap(&mut self.state, &mut other);
             }
             self.loser = Some(other);
         }
         self.fuse_windows();
-        Some(start)
     }
 
     /// It takes the layouts and the table of choices with it.

@@ -1,14 +1,17 @@
 //! The first assignment: layouts spread forward and backward from whatever is fixed.
 
+use std::collections::BinaryHeap;
+
 use shardwright_ir::index_of;
 use shardwright_sharding::{ChoiceId, LayoutId, NodeId, NodeKind, WireId};
 
 use crate::assignment::Assignment;
-use crate::boundary::Start;
 use crate::candidates::Adapt;
+use crate::changes::Changes;
 use crate::options::{Choices, Surroundings, copied};
-use crate::resweep::Earlier;
+use crate::resweep::Edit;
 use crate::solver::Solver;
+use crate::start::Start;
 use crate::wiring::Edge;
 
 const POLL_INTERVAL: usize = 1024;
@@ -56,7 +59,7 @@ impl Turn {
 }
 
 /// How far the operands of a node were from agreeing.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Conflict {
     /// There was only one choice.
     None,
@@ -68,13 +71,15 @@ pub(crate) enum Conflict {
 
 impl Solver<'_> {
     /// Starts a new assignment, and chooses for every node.
-    pub(crate) fn sweep(&mut self, start: &Start, bias: Bias, earlier: Option<&mut Earlier>) {
-        if earlier.and_then(|earlier| self.resweep(start, bias, earlier)).is_none() {
+    pub(crate) fn sweep(&mut self, start: &Start, bias: Bias, edit: Option<&mut Edit>) {
+        if edit.and_then(|edit| self.resweep(start, bias, edit)).is_none() {
             self.run_passes(start, bias);
+            self.survey(start);
         }
-        start.open.iter().rev().for_each(|&node| self.tighten(node));
+        self.state.changes = Changes::new(self.graph);
+        self.tighten_from(self.state.survey.loose.clone(), start);
         // A loop's carry has chosen before the value that it is yielded.
-        for &node in &start.carries {
+        for &node in &self.wiring.carries {
             let choices = self.choices_in(node, &self.surroundings(node));
             self.improve(node, &choices);
         }
@@ -82,15 +87,17 @@ impl Solver<'_> {
 
     fn run_passes(&mut self, start: &Start, bias: Bias) {
         self.state = Assignment::new(self.graph, bias);
-        for &node in &self.wiring.nodes {
+        let mut waiting = Vec::with_capacity(self.graph.nodes.len());
+        for node in self.wiring.nodes() {
             if let Some(choice) = start.given[node] {
                 self.set(node, choice);
                 self.state.turns[node] = Turn::GIVEN;
+            } else {
+                waiting.push(node);
             }
         }
-        let mut waiting = start.open.clone();
         for pass in Pass::all() {
-            waiting.retain(|&node| !self.choose(node, pass));
+            waiting.retain(|&node| !self.choose(node, pass, start));
             waiting.reverse();
         }
     }
@@ -128,24 +135,38 @@ impl Solver<'_> {
         }
     }
 
-    /// Lets `node` compute only the part that its users slice off, where that costs nothing.
-    #[inline]
-    pub(crate) fn tighten(&mut self, node: NodeId) {
-        for wire in self.graph.nodes[node].results() {
-            if self.state.wires[wire].only_demand() != self.state.wires[wire].produced {
-                self.tighten_result(node, wire);
+    /// [Tightens](Solver::tighten) `nodes` backward, and with them the earlier ones that this may affect.
+    pub(crate) fn tighten_from(&mut self, nodes: Vec<NodeId>, start: &Start) {
+        let mut queue = BinaryHeap::from(nodes);
+        while let Some(node) = queue.pop() {
+            if queue.peek() != Some(&node) && start.given[node].is_none() {
+                let known = self.state.changes.near().len();
+                self.tighten(node);
+                queue
+                    .extend(self.state.changes.near()[known..].iter().filter(|&&near| near < node));
             }
         }
     }
 
-    #[inline(never)]
-    fn tighten_result(&mut self, node: NodeId, wire: WireId) {
-        let (produced, wanted) = (self.state.wires[wire].produced, self.state.wires.wanted(wire));
-        let differs = |&&layout: &&LayoutId| layout != LayoutId::WHOLE && Some(layout) != produced;
-        let Some(&wanted) = wanted.iter().find(differs) else { return };
-        let choices = self.adapted(node, self.graph.result_port(wire), wanted, Adapt::Add);
-        if !choices.is_empty() {
+    /// Lets `node` compute only the part that its users slice off, where that costs nothing.
+    pub(crate) fn tighten(&mut self, node: NodeId) {
+        for wire in self.graph.nodes[node].results() {
+            let choices = self.tighter_choices(node, wire);
             self.improve(node, &choices);
+        }
+    }
+
+    /// The choices with which `node` would add to `wire` the splits that a user wants.
+    #[inline]
+    pub(crate) fn tighter_choices(&mut self, node: NodeId, wire: WireId) -> Choices {
+        let produced = self.state.wires[wire].produced;
+        if self.state.wires[wire].only_demand() == produced {
+            return Choices::new();
+        }
+        let differs = |&layout: &LayoutId| layout != LayoutId::WHOLE && Some(layout) != produced;
+        match self.state.wires.wanted(wire).into_iter().find(differs) {
+            Some(wanted) => self.adapted(node, self.graph.result_port(wire), wanted, Adapt::Add),
+            None => Choices::new(),
         }
     }
 
@@ -216,7 +237,7 @@ impl Solver<'_> {
     }
 
     /// Chooses for `node`, unless nothing around it is known yet and it can wait.
-    pub(crate) fn choose(&mut self, node: NodeId, pass: Pass) -> bool {
+    pub(crate) fn choose(&mut self, node: NodeId, pass: Pass, start: &Start) -> bool {
         if index_of(node).is_multiple_of(POLL_INTERVAL) {
             self.callees.poll();
         }
@@ -235,7 +256,7 @@ impl Solver<'_> {
         }
         let (choice, conflict) = match choices[..] {
             [only] => (only, Conflict::None),
-            _ => self.settle(node, &choices),
+            _ => self.settle(node, &choices, start),
         };
         self.state.turns[node] = Turn { pass, conflict };
         self.set(node, choice);
@@ -243,13 +264,16 @@ impl Solver<'_> {
     }
 
     #[inline(never)]
-    fn settle(&mut self, node: NodeId, choices: &[ChoiceId]) -> (ChoiceId, Conflict) {
+    fn settle(
+        &mut self,
+        node: NodeId,
+        choices: &[ChoiceId],
+        start: &Start,
+    ) -> (ChoiceId, Conflict) {
         let cheapest = self.cheapest(node, choices).map_or(choices[0], |best| best.1);
         let has_layout = |edge: &&Edge| self.state.wires[edge.wire].produced.is_some();
         let inputs = self.wiring.inputs(node).iter().filter(has_layout);
-        let Some(&leader) =
-            inputs.rev().max_by_key(|edge| self.wiring.depths[self.graph.producers[edge.wire]])
-        else {
+        let Some(&leader) = inputs.rev().max_by_key(|edge| start.descents[edge.wire].depth) else {
             return (cheapest, Conflict::Contested);
         };
         let layouts = &self.prices.list.layouts;

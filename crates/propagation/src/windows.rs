@@ -14,7 +14,7 @@ impl Solver<'_> {
         if !self.prices.list.layouts.has_windows() {
             return;
         }
-        for &last in self.wiring.nodes.iter().rev() {
+        for last in self.wiring.nodes().rev() {
             let (mut next, mut growth, mut best) = (Some(last), 0.0, (0.0, 0));
             for steps in 1..=LONGEST_CHAIN {
                 let Some(node) = next.filter(|_| growth < f64::INFINITY) else { break };

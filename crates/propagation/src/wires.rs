@@ -1,17 +1,16 @@
 //! The layouts at both ends of each wire, and a record of changes that can be undone.
 
-use std::hash::{Hash, Hasher};
 use std::ops::Index;
 
 use rustc_hash::FxHashMap;
 use shardwright_ir::Column;
-use shardwright_sharding::{Graph, LayoutId, Overlap, Wire, WireId};
+use shardwright_sharding::{Graph, LayoutId, Wire, WireId};
 use smallvec::SmallVec;
 
 use crate::prices::Prices;
 
 /// A layout that some users of a wire have chosen.
-#[derive(Clone, Copy, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Demand {
     layout: LayoutId,
     /// How many have.
@@ -19,7 +18,7 @@ struct Demand {
 }
 
 /// The demands on a wire, the oldest first.
-#[derive(Clone, Copy, Default, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Demands {
     #[default]
     None,
@@ -43,6 +42,14 @@ pub(crate) struct WireState {
 const _: () = assert!(size_of::<WireState>() == 32);
 
 impl WireState {
+    /// Whether it is the same as `other`. That is not known where there are many demands.
+    #[inline]
+    pub(crate) fn is_surely(&self, other: &WireState) -> bool {
+        self.produced == other.produced
+            && self.demands == other.demands
+            && self.demands != Demands::Many
+    }
+
     /// The layout that its users have chosen, if they agree.
     #[inline]
     pub(crate) fn only_demand(&self) -> Option<LayoutId> {
@@ -79,16 +86,6 @@ impl Wires {
         }
     }
 
-    /// These states, for those wires of a new graph that the old one has too.
-    pub(crate) fn carried(self, overlap: &Overlap) -> Wires {
-        let moved = |(wire, crowd)| Some((overlap.new_wire(wire)?, crowd));
-        Wires {
-            states: overlap.carry_wires(&self.states, WireState::default()),
-            crowds: self.crowds.into_iter().filter_map(moved).collect(),
-            ..Wires::default()
-        }
-    }
-
     /// Gives `wire` a new state, in which one user wants each of `wanted`.
     pub(crate) fn reset(
         &mut self,
@@ -105,21 +102,6 @@ impl Wires {
     /// The cost of each wire, in order.
     pub(crate) fn costs(&self) -> impl Iterator<Item = f64> {
         self.states.as_slice().iter().map(|state| state.cost)
-    }
-
-    /// Feeds the whole state of `wire` to `hasher`.
-    #[inline]
-    pub(crate) fn hash(&self, wire: WireId, hasher: &mut impl Hasher) {
-        let WireState { produced, demands, cost: _ } = &self.states[wire];
-        (produced, demands).hash(hasher);
-        if let Demands::Many = demands {
-            self.crowds[&wire].hash(hasher);
-        }
-    }
-
-    /// The wires that cost something, in order.
-    pub(crate) fn costly(&self) -> impl Iterator<Item = WireId> {
-        self.states.ids().zip(self.costs()).filter(|entry| entry.1 > 0.0).map(|entry| entry.0)
     }
 
     /// The layouts that the users of `wire` have chosen, the oldest first.

@@ -1,7 +1,9 @@
 //! The edges along which layouts matter.
 
-use shardwright_ir::{Column, index_of};
-use shardwright_sharding::{Graph, Node, NodeId, NodeKind, Role, Wire, WireId};
+use std::ops::Range;
+
+use shardwright_ir::{Column, Pooled, id_at};
+use shardwright_sharding::{Difference, Graph, Node, NodeId, NodeKind, Role, Slot, Wire, WireId};
 
 /// The end of a chain of edges. No edge has this position.
 const END: u32 = u32::MAX;
@@ -18,73 +20,122 @@ pub(crate) struct Edge {
 
 /// The nodes that need a choice, and the edges between them in both directions.
 pub(crate) struct Wiring {
-    /// In the order of the text.
-    pub(crate) nodes: Vec<NodeId>,
-    /// Those of them that are results of the function.
+    /// Whether each node needs a choice.
+    pub(crate) is_placed: Column<Node, bool>,
+    /// The results of the function, in order.
     pub(crate) results: Vec<NodeId>,
-    /// For each node, how many times values have met on the longest way to it.
-    pub(crate) depths: Column<Node, u32>,
+    /// The carries that need a choice, in order.
+    pub(crate) carries: Vec<NodeId>,
     /// Whether each node is an op with an operand that is annotated for its users.
     pub(crate) is_bound: Column<Node, bool>,
-    /// Sorted by user and port.
+    /// Those of each segment are at the start of its slot of uses, sorted by user and port.
     edges: Vec<Edge>,
-    /// The position of the first input of each node, and then the number of edges.
-    first_inputs: Vec<u32>,
+    inputs: Column<Node, Pooled>,
     /// The position of the first edge of each wire.
     first_users: Column<Wire, u32>,
 }
 
 impl Wiring {
     pub(crate) fn new(graph: &Graph) -> Wiring {
-        let mut nodes = Vec::with_capacity(graph.nodes.len());
-        let mut edges = Vec::with_capacity(graph.use_count());
-        let mut first_inputs = vec![0; graph.nodes.len() + 1];
-        let mut depths = Column::filled(graph.nodes.len(), 0);
-        let mut results = Vec::new();
-        for (user, end) in graph.nodes.ids().zip(&mut first_inputs[1..]) {
-            if graph.needs_choice(user) {
-                let node = &graph.nodes[user];
-                nodes.push(user);
-                if let NodeKind::Result(_) = node.kind {
-                    results.push(user);
+        let spare = Edge { wire: id_at(0), user: id_at(0), port: 0, next: END };
+        let mut wiring = Wiring {
+            is_placed: Column::filled(graph.nodes.len(), false),
+            results: Vec::new(),
+            carries: Vec::new(),
+            is_bound: Column::default(),
+            edges: vec![spare; graph.use_count()],
+            inputs: Column::filled(graph.nodes.len(), Pooled::default()),
+            first_users: Column::filled(graph.wires.len(), END),
+        };
+        wiring.is_placed.as_mut_slice()[..graph.argument_count()].fill(true);
+        for segment in (0..graph.segment_count()).rev() {
+            let positions = wiring.add_edges(graph, graph.slot(segment));
+            wiring.chain(positions);
+        }
+        wiring.finish(graph);
+        wiring
+    }
+
+    /// Makes this wiring that of `graph`, which differs from its own as `difference` says.
+    pub(crate) fn update(&mut self, graph: &Graph, difference: &Difference) {
+        let is_kept = |node: &NodeId| !difference.has_node(graph, *node);
+        let mut positions = Vec::new();
+        for &wire in &difference.wires {
+            let mut position = std::mem::replace(&mut self.first_users[wire], END) as usize;
+            while let Some(edge) = self.edges.get(position) {
+                positions.extend(is_kept(&edge.user).then_some(position));
+                position = edge.next as usize;
+            }
+        }
+        self.results.retain(is_kept);
+        self.carries.retain(is_kept);
+        for &segment in &difference.segments {
+            positions.extend(self.add_edges(graph, graph.slot(segment)));
+        }
+        positions.sort();
+        self.chain(positions.into_iter());
+        self.finish(graph);
+    }
+
+    /// Writes the edges into the nodes of `slot`, and returns their positions.
+    fn add_edges(&mut self, graph: &Graph, slot: &Slot) -> Range<usize> {
+        let mut end = slot.uses.start;
+        for user in slot.nodes.clone().map(id_at) {
+            let (node, start) = (&graph.nodes[user], end);
+            let is_placed = graph.live[user]
+                && !graph.remade[user]
+                && !matches!(node.kind, NodeKind::Plain | NodeKind::Frame);
+            if is_placed {
+                match node.kind {
+                    NodeKind::Result(_) => self.results.push(user),
+                    NodeKind::Carry(_) => self.carries.push(user),
+                    _ => {}
                 }
-                let (start, mut deepest) = (edges.len(), 0);
                 for (port, (wire, role)) in graph.inputs(node).enumerate() {
                     if matches!(role, Role::Data | Role::Accumulator) && !graph.is_remade(wire) {
-                        edges.push(Edge { wire, user, port: port as u32, next: END });
-                        deepest = deepest.max(depths[graph.producers[wire]]);
+                        self.edges[end] = Edge { wire, user, port: port as u32, next: END };
+                        end += 1;
                     }
                 }
-                depths[user] = if edges.len() > start + 1 { deepest + 1 } else { deepest };
             }
-            *end = edges.len() as u32;
+            (self.is_placed[user], self.inputs[user]) = (is_placed, Pooled::between(start, end));
         }
-        let mut first_users = Column::filled(graph.wires.len(), END);
-        for (position, edge) in edges.iter_mut().enumerate().rev() {
-            edge.next = std::mem::replace(&mut first_users[edge.wire], position as u32);
+        slot.uses.start..end
+    }
+
+    /// Puts the edges at the ascending `positions` before the others of their wires.
+    fn chain(&mut self, positions: impl DoubleEndedIterator<Item = usize>) {
+        for position in positions.rev() {
+            let edge = &mut self.edges[position];
+            edge.next = std::mem::replace(&mut self.first_users[edge.wire], position as u32);
         }
-        let mut wiring = Wiring {
-            nodes,
-            results,
-            depths,
-            is_bound: Column::default(),
-            edges,
-            first_inputs,
-            first_users,
-        };
+    }
+
+    fn finish(&mut self, graph: &Graph) {
+        self.results.sort();
+        self.carries.sort();
         let mut is_bound = Column::filled(graph.nodes.len(), false);
-        for edge in graph.for_users.iter().flat_map(|&wire| wiring.users(wire)) {
+        for edge in graph.for_users.iter().flat_map(|&wire| self.users(wire)) {
             is_bound[edge.user] = graph.rule(edge.user).is_some();
         }
-        wiring.is_bound = is_bound;
-        wiring
+        self.is_bound = is_bound;
+    }
+
+    /// The nodes that need a choice, in the order of the text.
+    #[inline]
+    pub(crate) fn nodes(&self) -> impl DoubleEndedIterator<Item = NodeId> {
+        self.is_placed.ids().zip(self.is_placed.as_slice()).filter(|it| *it.1).map(|it| it.0)
+    }
+
+    /// How many nodes need a choice.
+    pub(crate) fn node_count(&self) -> usize {
+        self.is_placed.as_slice().iter().map(|&it| u32::from(it)).sum::<u32>() as usize
     }
 
     /// The edges into `node`, in the order of its ports.
     #[inline]
     pub(crate) fn inputs(&self, node: NodeId) -> &[Edge] {
-        let end = self.first_inputs[index_of(node) + 1];
-        &self.edges[self.first_inputs[index_of(node)] as usize..end as usize]
+        self.inputs[node].of(&self.edges)
     }
 
     /// The wires of the edges into `node`, and then its results.
@@ -115,4 +166,12 @@ impl Wiring {
             self.edges.get(position as usize).inspect(|edge| position = edge.next)
         })
     }
+}
+
+/// `ids` in order, and each once.
+pub(crate) fn distinct<T: Ord>(ids: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut ids = Vec::from_iter(ids);
+    ids.sort();
+    ids.dedup();
+    ids
 }

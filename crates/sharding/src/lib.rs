@@ -19,7 +19,7 @@ pub use boundary::Boundary;
 pub use facts::{Fact, Facts, facts};
 pub use graph::{
     Annotation, CallSite, Difference, Graph, GraphProblem, Node, NodeId, NodeKind, Outline,
-    OutlineMap, Overlap, Signature, Source, Wire, WireId, outline,
+    OutlineMap, Signature, Slot, Source, Version, Wire, WireId, outline,
 };
 pub use layout::{
     AnnotationError, Axes, Axis, Combiner, Dim, EVEN, Layout, Partial, Split, Splits, TensorSize,

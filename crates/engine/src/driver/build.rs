@@ -187,11 +187,10 @@ fn build(db: &Database, instances: &[Instance]) -> Vec<Built> {
             && guarded(Anchor::File, || is_sound(db, function)) == Ok(true)
     };
     let large: Vec<Instance> = instances.iter().copied().filter(is_large).collect();
-    // A header needs only the boundary, so it is written while the segments are decided.
-    let tasks = large.iter().flat_map(|&it| [Task::Decisions(it), Task::Header(it)]);
-    run(db, &Vec::from_iter(tasks));
-    let tasks = large.iter().flat_map(|&it| parts(db, it)).map(|&part| Task::Segment(part));
-    run(db, &Vec::from_iter(tasks));
+    // A header needs only the boundary, so it is written while the segments are decided and written.
+    let wholes = large.iter().flat_map(|&it| [Task::Decisions(it), Task::Header(it)]);
+    let segments = large.iter().flat_map(|&it| parts(db, it)).map(|&part| Task::Segment(part));
+    run(db, &Vec::from_iter(wholes.chain(segments)));
     par_map(db, instances, |db, &instance| {
         let failed = |note| Built { notes: vec![note], ..Built::default() };
         guarded(Anchor::Function(instance.function(db)), || build_one(db, instance))

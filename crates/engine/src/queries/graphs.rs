@@ -92,7 +92,7 @@ pub(crate) fn graph(db: &dyn salsa::Database, function: Function) -> Option<Arc<
         return Some(Arc::new(Graph::link(signature, segments)));
     }
     memory::last_graph(db, function).update(|graph| {
-        *graph = Arc::new(graph.relink(signature, segments));
+        Arc::make_mut(graph).relink(signature, segments);
         Some(graph.clone())
     })
 }

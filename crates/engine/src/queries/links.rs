@@ -138,9 +138,9 @@ impl<'a> Definitions<'a> {
 struct HashFilter(Vec<u64>);
 
 impl HashFilter {
-    /// About one in fifty other hashes will seem to be among `count`.
+    /// About one in twenty other hashes will seem to be among `count`.
     fn new(count: usize) -> HashFilter {
-        HashFilter(vec![0; (count / 2).next_power_of_two()])
+        HashFilter(vec![0; (count / 4).next_power_of_two()])
     }
 
     #[inline]

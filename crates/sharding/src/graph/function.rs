@@ -4,10 +4,13 @@ use std::num::NonZeroU32;
 use std::ops::Range;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{Column, id_at, index_of};
 
-use super::{Annotation, CallSite, Node, NodeId, NodeKind, Outline, Wire, WireId};
+use super::segment::{Segment, Slot};
+use super::{Annotation, CallSite, Node, NodeId, NodeKind, Outline, Signature, Wire, WireId};
 use crate::{Role, Rule, TensorSize};
 
 /// An error at a node of a segment's outline.
@@ -24,16 +27,16 @@ pub struct GraphProblem {
 }
 
 /// The nodes and wires of a function. The first nodes and wires are its arguments.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 pub struct Graph {
     /// The nodes.
     pub nodes: Column<Node, Node>,
     /// The wires.
     pub wires: Column<Wire, Wire>,
     /// The distinct rules. After [`Graph::relink`], some may have no node.
-    pub rules: Vec<Arc<Rule>>,
+    pub rules: IndexSet<Arc<Rule>, FxBuildHasher>,
     /// The distinct sizes.
-    pub sizes: Vec<TensorSize>,
+    pub sizes: IndexSet<TensorSize, FxBuildHasher>,
     /// The call sites of each segment in turn.
     pub calls: Vec<CallSite>,
     /// The node that defines each wire.
@@ -45,68 +48,26 @@ pub struct Graph {
     pub remade: Column<Node, bool>,
     /// Whether a live node uses each wire.
     pub used: Column<Wire, bool>,
-    /// Whether a live node of a later segment uses each wire. The arguments come before all segments.
-    pub exported: Column<Wire, bool>,
     /// The results of the annotations that speak for their users.
     pub for_users: Vec<WireId>,
     /// The grids of its annotations, in the order of their first use.
     pub grids: Vec<Arc<Grid>>,
     /// The annotations that contradict others.
     pub problems: Vec<GraphProblem>,
+    /// Whether a live node of a later segment uses each wire. The arguments come before all segments.
+    pub(super) exported: Column<Wire, bool>,
+    /// Graphs that are relinked from each other share it for as long as their numbers mean the same.
+    pub(super) signature: Arc<Signature>,
     /// With more rules and sizes than this, most are about ops that are gone.
     pub(super) most_numbers: usize,
     pub(super) uses: Vec<WireId>,
     /// The role of each of `uses`.
     pub(super) roles: Vec<Role>,
-    pub(super) segments: Vec<Segment>,
+    pub(super) segments: Vec<Arc<Segment>>,
     /// The segment of each annotation, and its number there.
     pub(super) annotations: Vec<(u32, u32)>,
     /// One more than the number of the annotation that each wire is [pinned](Graph::pinned) by.
     pub(super) pins: Column<Wire, Option<NonZeroU32>>,
-}
-
-/// An outline, and where it lies in the graph.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Segment {
-    pub(super) outline: Arc<Outline>,
-    pub(super) first_node: usize,
-    pub(super) first_wire: usize,
-    pub(super) first_use: usize,
-    pub(super) first_call: usize,
-    pub(super) imports: Vec<WireId>,
-    /// Whether a live node uses each import.
-    pub(super) used_imports: Vec<bool>,
-    pub(super) digest: Arc<Digest>,
-}
-
-/// What linking has worked out about an outline, which holds after an edit elsewhere.
-#[derive(Debug, PartialEq, Eq)]
-pub(super) struct Digest {
-    /// The graph's number of each rule.
-    pub(super) rules: Vec<u32>,
-    /// One for each annotation.
-    pub(super) marks: Vec<Mark>,
-}
-
-/// What linking needs of an annotation, which is much larger.
-#[derive(Debug, PartialEq, Eq)]
-pub(super) struct Mark {
-    /// Its node in the outline.
-    pub(super) node: NodeId,
-    pub(super) for_users: bool,
-    /// Whether it has the grid of the annotation before it in the outline.
-    pub(super) repeats_grid: bool,
-}
-
-impl Segment {
-    #[inline]
-    pub(super) fn wire(&self, local: WireId) -> WireId {
-        let local = index_of(local);
-        self.imports
-            .get(local)
-            .copied()
-            .unwrap_or_else(|| id_at(self.first_wire + local - self.imports.len()))
-    }
 }
 
 impl Graph {
@@ -124,7 +85,7 @@ impl Graph {
         self.uses[ports.clone()].iter().copied().zip(self.roles[ports].iter().copied())
     }
 
-    /// The number of uses of all nodes.
+    /// The number of positions for uses in all slots.
     pub fn use_count(&self) -> usize {
         self.uses.len()
     }
@@ -133,14 +94,6 @@ impl Graph {
     #[inline]
     pub fn is_remade(&self, wire: WireId) -> bool {
         self.remade[self.producers[wire]]
-    }
-
-    /// Whether propagation chooses for `node`.
-    #[inline]
-    pub fn needs_choice(&self, node: NodeId) -> bool {
-        self.live[node]
-            && !self.remade[node]
-            && !matches!(self.nodes[node].kind, NodeKind::Plain | NodeKind::Frame)
     }
 
     /// The wires at the operand ports of `node`.
@@ -207,23 +160,29 @@ impl Graph {
     /// The numbers of the nodes of a segment, which are those of its outline in order.
     pub fn segment_nodes(&self, segment: usize) -> Range<usize> {
         let segment = &self.segments[segment];
-        segment.first_node..segment.first_node + segment.outline.nodes.len()
+        segment.slot.nodes.start..segment.slot.nodes.start + segment.outline.nodes.len()
     }
 
-    /// The numbers of the wires that a segment defines.
-    pub fn segment_wires(&self, segment: usize) -> Range<usize> {
-        let Segment { first_wire, outline, .. } = &self.segments[segment];
-        *first_wire..first_wire + outline.wires.len() - outline.imports
+    /// The slot of a segment.
+    #[inline]
+    pub fn slot(&self, segment: usize) -> &Slot {
+        &self.segments[segment].slot
     }
 
     /// The wires that a segment imports.
-    pub fn imports(&self, segment: usize) -> &[WireId] {
-        &self.segments[segment].imports
+    #[inline]
+    pub fn imports(&self, segment: usize) -> impl Iterator<Item = WireId> {
+        self.segments[segment].imports.iter().map(|import| import.wire)
     }
 
-    /// The wires of the arguments.
-    pub fn arguments(&self) -> &[Wire] {
-        &self.wires.as_slice()[..self.segments.first().map_or(0, |first| first.first_wire)]
+    /// The number of arguments.
+    pub fn argument_count(&self) -> usize {
+        self.segments.first().map_or(self.nodes.len(), |first| first.slot.nodes.start)
+    }
+
+    /// The operand and the result of each annotation, in the order of the text.
+    pub fn annotated_wires(&self) -> impl Iterator<Item = (WireId, WireId)> {
+        self.segments.iter().flat_map(|it| &it.marks).map(|mark| (mark.operand, mark.result))
     }
 
     /// The numbers of the call sites of a segment.
@@ -242,9 +201,9 @@ impl Graph {
     pub fn locate(&self, node: NodeId) -> Option<(usize, NodeId)> {
         let segment = self
             .segments
-            .partition_point(|segment| segment.first_node <= index_of(node))
+            .partition_point(|segment| segment.slot.nodes.start <= index_of(node))
             .checked_sub(1)?;
-        Some((segment, id_at(index_of(node) - self.segments[segment].first_node)))
+        Some((segment, id_at(index_of(node) - self.segments[segment].slot.nodes.start)))
     }
 
     /// An error at `node`, which is no argument.

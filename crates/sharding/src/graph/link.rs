@@ -1,22 +1,16 @@
 //! A whole function's graph, from the outlines of its segments.
-//!
-//! This runs again after most edits, so all that can be is done for one segment while it is in the cache.
 
-use std::num::NonZeroU32;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use shardwright_ir::shard::Grid;
-use shardwright_ir::{Column, Pooled, Table, TypeId, id_at, index_of};
+use shardwright_ir::{Pooled, Table, TypeId, id_at, index_of};
 
-use super::function::{Digest, Mark, Segment};
-use super::overlap::same_outlines;
-use super::{Annotation, CallSite, Graph, Node, NodeId, NodeKind, Outline, Wire, WireId};
-use crate::{Axis, Role, Rule, TensorSize};
+use super::segment::{Import, Segment, Slot};
+use super::{CallSite, Graph, Node, NodeId, NodeKind, Outline, Wire, WireId};
+use crate::{Role, TensorSize};
 
-/// How far back a grid is looked for before it is listed again, which keeps the time linear.
-const RECENT_GRIDS: usize = 16;
 /// Keeps a small function from being numbered afresh every few edits.
 const SPARE_NUMBERS: usize = 64;
 
@@ -58,295 +52,174 @@ impl Graph {
         signature: &Signature,
         segments: impl IntoIterator<Item = (&'a Arc<Outline>, &'a [Source])>,
     ) -> Graph {
-        Graph::default().relink(signature, segments)
+        let mut graph = Graph::default();
+        graph.update(Some(signature), segments, |last, outline, _| last.next_exact(outline));
+        graph
     }
 
-    /// The same for the function of this graph after an edit. Rules and sizes keep their numbers, unless
-    /// too many of them are no longer needed.
+    /// Makes this graph that of its function after an edit, and writes only the segments that differ.
     pub fn relink<'a>(
-        &self,
+        &mut self,
         signature: &Signature,
         segments: impl IntoIterator<Item = (&'a Arc<Outline>, &'a [Source])>,
-    ) -> Graph {
-        let segments = Vec::from_iter(segments);
-        let old = Some(self).filter(|old| old.rules.len() + old.sizes.len() < old.most_numbers);
-        let mut linker = Linker::new(signature, &segments, old);
-        let partners = old.map(|old| same_outlines(old, segments.iter().map(|it| it.0)));
-        let partner = |number: usize| partners.as_ref()?[number];
-        for (number, (outline, sources)) in segments.into_iter().enumerate() {
-            linker.append(outline, sources, partner(number).map(|partner| (self, partner)));
+    ) {
+        let numbers = |graph: &Graph| graph.rules.len() + graph.sizes.len();
+        let is_afresh = numbers(self) >= self.most_numbers || *self.signature != *signature;
+        if is_afresh {
+            *self = Graph { signature: Arc::new(signature.clone()), ..Graph::default() };
         }
-        let Linker { mut graph, nodes, wires, rules, sizes, .. } = linker;
-        let afresh = 2 * (rules.len() + sizes.len()) + SPARE_NUMBERS;
-        graph.most_numbers = old.map_or(afresh, |old| old.most_numbers);
-        (graph.nodes, graph.wires) = (nodes.into(), wires.into());
-        graph.rules = rules.into_iter().cloned().collect();
-        graph.sizes = sizes.into_iter().cloned().collect();
-        graph.find_live(self, partner);
-        graph
-    }
-
-    /// Lists `grid`, and returns whether it is a view of the function's devices.
-    fn add_grid(&mut self, grid: &Arc<Grid>) -> bool {
-        if !self.grids.iter().rev().take(RECENT_GRIDS).any(|known| known == grid) {
-            self.grids.push(grid.clone());
-        }
-        Arc::ptr_eq(&self.grids[0], grid) || Axis::same_devices(&self.grids[0], grid)
-    }
-
-    #[cold]
-    fn refuse_grid(&mut self, node: NodeId, grid: &Grid) {
-        let first = &self.grids[0].name;
-        let message =
-            format!("grids @{first} and @{} are not views of the same devices", grid.name);
-        let help = "the grids of one function need static shapes with the same number of devices";
-        self.problems.push(self.problem(node, message, help));
-    }
-
-    /// Takes in the annotation with this number, by which `node` says how `wire` is produced.
-    #[inline]
-    fn pin(&mut self, node: NodeId, wire: WireId, number: u32) {
-        let differs = |other| self.annotation(other).layout != self.annotation(number).layout;
-        if self.pinned(wire).is_some_and(differs) {
-            let name = &self.annotation(number).operand_name.base;
-            let message = format!("%{name} is already annotated with another layout");
-            let help = "a value is produced in one layout; add `annotate_for_users` to reshard it";
-            self.problems.push(self.problem(node, message, help));
-        } else {
-            self.pins[wire] = NonZeroU32::new(number + 1);
+        self.update(is_afresh.then_some(signature), segments, Slot::next_roomy);
+        if is_afresh {
+            self.most_numbers = 2 * numbers(self) + SPARE_NUMBERS;
         }
     }
-}
 
-/// A graph that has its arguments and some of its segments.
-struct Linker<'a> {
-    /// It gets its nodes, wires, rules and sizes at the end.
-    graph: Graph,
-    nodes: Vec<Node>,
-    wires: Vec<Wire>,
-    rules: IndexSet<&'a Arc<Rule>, FxBuildHasher>,
-    sizes: IndexSet<&'a TensorSize, FxBuildHasher>,
-    /// Indexed as `rules` is.
-    summaries: Vec<Summary>,
-    roles: Vec<Role>,
-}
-
-impl<'a> Linker<'a> {
-    /// Starts with the rules and sizes of `old` and the arguments, and with room for all of `segments`.
-    fn new(
-        signature: &'a Signature,
-        segments: &[(&Arc<Outline>, &[Source])],
-        old: Option<&'a Graph>,
-    ) -> Self {
-        let sum = |count: fn(&Outline) -> usize| -> usize {
-            segments.iter().map(|segment| count(segment.0)).sum()
+    /// An empty graph needs a `signature`. `next` gives the slot after the last one for an outline, which
+    /// may have had a slot before.
+    fn update<'a>(
+        &mut self,
+        signature: Option<&Signature>,
+        segments: impl IntoIterator<Item = (&'a Arc<Outline>, &'a [Source])>,
+        next: impl Fn(&Slot, &Outline, Option<&Slot>) -> Slot,
+    ) {
+        let arguments = signature.map_or(self.argument_count(), |it| it.arguments.len());
+        let (old, mut last) = (std::mem::take(&mut self.segments), Slot::of_arguments(arguments));
+        let place = |(number, (outline, sources)): (usize, (&'a Arc<Outline>, _))| {
+            last = next(&last, outline, old.get(number).map(|old| &old.slot));
+            (outline, sources, last.clone())
         };
-        let nodes = signature.arguments.len() + sum(|outline| outline.nodes.len());
-        let wires =
-            signature.arguments.len() + sum(|outline| outline.wires.len() - outline.imports);
-        let uses = sum(|outline| outline.uses.len());
-        let graph = Graph {
-            producers: Column::filled(wires, id_at(0)),
-            live: Column::filled(nodes, false),
-            remade: Column::filled(nodes, false),
-            used: Column::filled(wires, false),
-            exported: Column::filled(wires, false),
-            uses: Vec::with_capacity(uses),
-            roles: vec![Role::Scalar; uses],
-            segments: Vec::with_capacity(segments.len()),
-            annotations: Vec::with_capacity(sum(|outline| outline.annotations.len())),
-            pins: Column::filled(wires, None),
-            ..Graph::default()
-        };
-        let (rules, sizes) =
-            segments.first().map_or((0, 0), |first| (first.0.rules.len(), first.0.sizes.len()));
-        let mut linker = Linker {
-            graph,
-            nodes: Vec::with_capacity(nodes),
-            wires: Vec::with_capacity(wires),
-            rules: IndexSet::with_capacity_and_hasher(rules, FxBuildHasher),
-            sizes: IndexSet::with_capacity_and_hasher(sizes, FxBuildHasher),
-            summaries: Vec::with_capacity(rules),
-            roles: Vec::with_capacity(3 * rules),
-        };
-        if let Some(old) = old {
-            linker.number_rules(&old.rules);
-            linker.number_sizes(&old.sizes);
+        let segments = Vec::from_iter(segments.into_iter().enumerate().map(place));
+        self.resize(&last);
+        if let Some(signature) = signature {
+            let first = segments.first().map_or((0, 0), |it| (it.0.rules.len(), it.0.sizes.len()));
+            self.rules.reserve(first.0);
+            self.sizes.reserve(first.1);
+            self.add_arguments(signature);
         }
-        linker.add_arguments(signature);
-        linker
+        self.calls.clear();
+        let append = |(number, (outline, sources, slot))| {
+            self.append(outline, sources, slot, old.get(number))
+        };
+        let is_new = Vec::from_iter(segments.into_iter().enumerate().map(append));
+        self.read_annotations();
+        self.find_live(&is_new);
     }
 
-    fn number_sizes(&mut self, sizes: &'a [TensorSize]) -> Vec<u32> {
-        sizes.iter().map(|size| self.sizes.insert_full(size).0 as u32).collect()
+    /// Lets all lists end with the slot `last`.
+    fn resize(&mut self, last: &Slot) {
+        self.nodes.resize(last.nodes.end, Node::SPARE);
+        self.live.resize(last.nodes.end, false);
+        self.remade.resize(last.nodes.end, false);
+        self.wires.resize(last.wires.end, Wire::SPARE);
+        self.producers.resize(last.wires.end, id_at(0));
+        self.used.resize(last.wires.end, false);
+        self.uses.resize(last.uses.end, id_at(0));
+        self.roles.resize(last.uses.end, Role::Scalar);
+        self.annotations.resize(last.annotations.end, (0, 0));
     }
 
-    fn add_arguments(&mut self, signature: &'a Signature) {
-        let sizes = self.number_sizes(&signature.sizes);
-        let wire =
-            |size: &Option<u32>| Wire { size: size.map(|it| sizes[it as usize]), repeats: 1 };
-        self.wires.extend(signature.arguments.iter().map(wire));
-        self.nodes.extend((0..signature.arguments.len()).map(|index| Node {
-            kind: NodeKind::Argument(index as u32),
-            operand_ports: 0,
-            has_effect: true,
-            repeats: 1,
-            uses: Pooled::default(),
-            results: Pooled::between(index, index + 1),
-        }));
-        (0..self.nodes.len()).for_each(|index| self.graph.producers[id_at(index)] = id_at(index));
-    }
-
-    fn digest(&mut self, outline: &'a Outline) -> Digest {
-        let mut marks = Vec::with_capacity(outline.annotations.len());
-        let mut last_grid = None;
-        for (node, info) in outline.nodes.ids().zip(outline.nodes.as_slice()) {
-            if let NodeKind::Annotation(number) = info.kind {
-                let Annotation { grid, for_users, .. } = &outline.annotations[number as usize];
-                let repeats_grid = last_grid.replace(grid) == Some(grid);
-                marks.push(Mark { node, for_users: *for_users, repeats_grid });
-            }
+    fn add_arguments(&mut self, signature: &Signature) {
+        let sizes = numbers(&mut self.sizes, &signature.sizes);
+        for (index, size) in signature.arguments.iter().enumerate() {
+            self.wires[id_at(index)] = Wire { size: size.map(|it| sizes[it as usize]), repeats: 1 };
+            self.producers[id_at(index)] = id_at(index);
+            self.nodes[id_at(index)] = Node {
+                kind: NodeKind::Argument(index as u32),
+                has_effect: true,
+                results: Pooled::between(index, index + 1),
+                ..Node::SPARE
+            };
         }
-        Digest { rules: self.number_rules(&outline.rules), marks }
     }
 
-    /// `partner` is an old graph, and the number of its segment with the same outline.
+    /// Adds the next segment, and returns whether it had to be written because it differs from `old`.
     fn append(
         &mut self,
-        outline: &'a Arc<Outline>,
+        outline: &Arc<Outline>,
         sources: &[Source],
-        partner: Option<(&Graph, usize)>,
-    ) {
-        let digest = match partner {
-            Some((old, partner)) => old.segments[partner].digest.clone(),
-            None => Arc::new(self.digest(outline)),
-        };
-        let graph = &mut self.graph;
-        let resolve = |source: &Source| match *source {
-            Source::Argument(index) => id_at(index as usize),
-            Source::Segment(segment, wire) => graph.segments[segment as usize].wire(wire),
-        };
-        let segment = Segment {
-            outline: outline.clone(),
-            first_node: self.nodes.len(),
-            first_wire: self.wires.len(),
-            first_use: graph.uses.len(),
-            first_call: graph.calls.len(),
-            imports: sources.iter().map(resolve).collect(),
-            used_imports: Vec::new(),
-            digest: digest.clone(),
-        };
-        let first = Firsts {
-            node: segment.first_node,
-            wire: segment.first_wire,
-            imports: outline.imports,
-            call: segment.first_call as u32,
-            annotation: graph.annotations.len() as u32,
-            of_uses: segment.first_use,
-        };
-        graph.uses.extend(outline.uses.iter().map(|&wire| segment.wire(wire)));
-        let number = graph.segments.len() as u32;
-        graph
-            .annotations
-            .extend((0..outline.annotations.len() as u32).map(|local| (number, local)));
+        slot: Slot,
+        old: Option<&Arc<Segment>>,
+    ) -> bool {
+        let (first_call, first_node) = (self.calls.len(), slot.nodes.start);
         let moved = |site: &CallSite| CallSite {
-            node: id_at(first.node + index_of(site.node)),
+            node: id_at(first_node + index_of(site.node)),
             ..site.clone()
         };
-        graph.calls.extend(outline.calls.iter().map(moved));
-        graph.segments.push(segment);
-        self.nodes
-            .extend(outline.nodes.as_slice().iter().map(|node| first.moved(node, &digest.rules)));
-        match partner.filter(|&(old, partner)| self.has_imports_like(old, partner)) {
-            Some((old, partner)) => self.copy_connections(first, old, partner),
-            None => self.connect(first, outline),
-        }
-        self.add_annotations(first, outline, &digest.marks);
-    }
-
-    fn add_annotations(&mut self, first: Firsts, outline: &Outline, marks: &[Mark]) {
-        let (graph, mut grid_fits) = (&mut self.graph, true);
-        for ((mark, annotation), number) in
-            marks.iter().zip(&outline.annotations).zip(first.annotation..)
-        {
-            let id = id_at(first.node + index_of(mark.node));
-            let node = &self.nodes[index_of(id)];
-            if !mark.repeats_grid {
-                grid_fits = graph.add_grid(&annotation.grid);
-            }
-            if !grid_fits {
-                graph.refuse_grid(id, &annotation.grid);
-            } else if mark.for_users {
-                graph.for_users.extend(node.results());
-            } else {
-                graph.pin(id, graph.uses[node.uses.range().start], number);
-            }
-        }
-    }
-
-    /// Whether the imports of the last segment are tensors, and remade, where those of an old one are.
-    fn has_imports_like(&self, old: &Graph, partner: usize) -> bool {
-        let is_alike = |(&was, &is): (&WireId, &WireId)| {
-            old.wires[was].size.is_some() == self.wires[index_of(is)].size.is_some()
-                && old.is_remade(was) == self.graph.is_remade(is)
+        self.calls.extend(outline.calls.iter().map(moved));
+        let imports = sources.iter().map(|source| self.import(source));
+        let is_same = |old: &&Arc<Segment>| {
+            Arc::ptr_eq(&old.outline, outline)
+                && (&old.slot, old.first_call) == (&slot, first_call)
+                && imports
+                    .clone()
+                    .zip(&old.imports)
+                    .all(|(a, b)| (a.wire, a.is_free) == (b.wire, b.is_free))
         };
-        old.imports(partner)
-            .iter()
-            .zip(self.graph.imports(self.graph.segments.len() - 1))
-            .all(is_alike)
+        if let Some(old) = old.filter(is_same) {
+            self.segments.push(old.clone());
+            return false;
+        }
+        let (outline, imports) = (outline.clone(), imports.collect());
+        let mut segment = Segment { outline, slot, first_call, imports, marks: Vec::new() };
+        segment.marks = segment.find_marks();
+        self.write_lists(&segment);
+        self.write_nodes(&segment);
+        self.segments.push(Arc::new(segment));
+        true
     }
 
-    /// Takes what [`Linker::connect`] would find from an old segment.
-    fn copy_connections(&mut self, first: Firsts, old: &Graph, partner: usize) {
-        let (nodes, wires) = (old.segment_nodes(partner), old.segment_wires(partner));
-        let Graph { roles, producers, remade, uses, .. } = &mut self.graph;
-        self.wires.extend_from_slice(&old.wires.as_slice()[wires.clone()]);
-        let old_uses = old.segments[partner].first_use;
-        roles[first.of_uses..uses.len()]
-            .copy_from_slice(&old.roles[old_uses..][..uses.len() - first.of_uses]);
-        remade.as_mut_slice()[first.node..self.nodes.len()]
-            .copy_from_slice(&old.remade.as_slice()[nodes.clone()]);
-        for (new, &old) in
-            producers.as_mut_slice()[first.wire..].iter_mut().zip(&old.producers.as_slice()[wires])
-        {
-            *new = id_at(index_of(old) - nodes.start + first.node);
+    #[inline]
+    fn import(&self, source: &Source) -> Import {
+        let (wire, is_remade) = match *source {
+            Source::Argument(index) => (id_at(index as usize), false),
+            Source::Segment(segment, wire) => {
+                let wire = self.wire(segment as usize, wire);
+                (wire, self.is_remade(wire))
+            }
+        };
+        Import { wire, is_free: is_remade || self.wires[wire].size.is_none(), is_used: false }
+    }
+
+    /// Writes the wires, the uses and the annotations of the next segment.
+    fn write_lists(&mut self, segment: &Segment) {
+        let Segment { outline, slot, .. } = segment;
+        let sizes = numbers(&mut self.sizes, &outline.sizes);
+        let own = &outline.wires.as_slice()[outline.imports..];
+        let (wires, spare) = self.wires.as_mut_slice()[slot.wires.clone()].split_at_mut(own.len());
+        for (new, wire) in wires.iter_mut().zip(own) {
+            *new = Wire { size: wire.size.map(|size| sizes[size as usize]), ..*wire };
+        }
+        spare.fill(Wire::SPARE);
+        // A slot with spare wires ends in a spare node.
+        let spare = slot.wires.start + own.len()..slot.wires.end;
+        self.producers.as_mut_slice()[spare].fill(id_at(slot.nodes.end.saturating_sub(1)));
+        for (new, &wire) in self.uses[slot.uses.clone()].iter_mut().zip(&outline.uses) {
+            *new = segment.wire(wire);
+        }
+        for (new, local) in self.annotations[slot.annotations.clone()].iter_mut().zip(0..) {
+            *new = (self.segments.len() as u32, local);
         }
     }
 
-    fn number_rules(&mut self, rules: &'a [Arc<Rule>]) -> Vec<u32> {
-        let number = |rule: &'a Arc<Rule>| {
-            let (number, is_new) = self.rules.insert_full(rule);
-            if is_new {
-                let roles =
-                    Pooled::append(&mut self.roles, rule.operands().iter().map(|port| port.role));
-                self.summaries.push(Summary { roles, can_be_remade: rule.can_be_remade() });
-            }
-            number as u32
-        };
-        rules.iter().map(number).collect()
-    }
-
-    /// Adds the wires of the last segment. Finds the roles of its nodes, what they produce, and whether
-    /// they are remade.
-    #[inline(never)]
-    fn connect(&mut self, Firsts { node: first, .. }: Firsts, outline: &'a Outline) {
-        let sizes = self.number_sizes(&outline.sizes);
-        let own = outline.wires.as_slice()[outline.imports..].iter();
-        self.wires.extend(
-            own.map(|wire| Wire { size: wire.size.map(|size| sizes[size as usize]), ..*wire }),
-        );
-        let Graph { uses, roles, producers, remade, .. } = &mut self.graph;
-        let is_tensor = |wire: WireId| self.wires[index_of(wire)].size.is_some();
-        for (index, node) in self.nodes[first..].iter().enumerate() {
-            let (id, start) = (id_at(first + index), node.uses.range().start);
+    /// Writes the nodes of a segment, with their roles, what they produce, and whether they are remade.
+    fn write_nodes(&mut self, segment: &Segment) {
+        let Segment { outline, slot, .. } = segment;
+        let rules = numbers(&mut self.rules, &outline.rules);
+        let Graph { nodes, wires, uses, roles, producers, remade, .. } = self;
+        let is_tensor = |wire: WireId| wires[wire].size.is_some();
+        remade.as_mut_slice()[slot.nodes.clone()].fill(false);
+        for (id, local) in slot.nodes.clone().map(id_at).zip(outline.nodes.as_slice()) {
+            let (id, node): (NodeId, _) = (id, moved(local, segment, &rules));
+            nodes[id] = node;
             node.results().for_each(|wire| producers[wire] = id);
-            let ports = start..start + node.operand_ports as usize;
+            let ports =
+                node.uses.range().start..node.uses.range().start + node.operand_ports as usize;
             let (operands, roles) = (&uses[ports.clone()], &mut roles[ports]);
-            if let NodeKind::Op(rule) = node.kind {
-                let summary = &self.summaries[rule as usize];
-                roles.copy_from_slice(summary.roles.of(&self.roles));
-                let is_free = |&wire: &WireId| remade[producers[wire]] || !is_tensor(wire);
-                if summary.can_be_remade && !node.has_effect && operands.iter().all(is_free) {
+            if let NodeKind::Op(rule) = local.kind {
+                let rule = &*outline.rules[rule as usize];
+                roles.iter_mut().zip(rule.operands()).for_each(|(role, port)| *role = port.role);
+                let is_free = |&wire: &WireId| !is_tensor(wire) || remade[producers[wire]];
+                if !node.has_effect && operands.iter().all(is_free) && rule.can_be_remade() {
                     remade[id] = true;
                 }
             } else {
@@ -355,46 +228,33 @@ impl<'a> Linker<'a> {
                 }
             }
         }
+        nodes.as_mut_slice()[slot.nodes.start + outline.nodes.len()..slot.nodes.end]
+            .fill(Node::SPARE);
     }
 }
 
-/// What linking needs of a rule, which is much larger.
-struct Summary {
-    /// Those of the operands, in [`Linker::roles`].
-    roles: Pooled,
-    can_be_remade: bool,
+/// The number of each of `items` among the `known` ones, to which it is added if need be.
+fn numbers<T: Clone + Eq + Hash>(known: &mut IndexSet<T, FxBuildHasher>, items: &[T]) -> Vec<u32> {
+    items.iter().map(|item| known.insert_full(item.clone()).0 as u32).collect()
 }
 
-/// Where the lists of an outline start in those of the graph.
-#[derive(Clone, Copy)]
-struct Firsts {
-    node: usize,
-    /// That of the first wire that is no import.
-    wire: usize,
-    imports: usize,
-    call: u32,
-    annotation: u32,
-    of_uses: usize,
-}
-
-impl Firsts {
-    /// A node of the outline as one of the graph, in which the outline's rules have the numbers `rules`.
-    #[inline]
-    fn moved(self, node: &Node, rules: &[u32]) -> Node {
-        let kind = match node.kind {
-            NodeKind::Op(rule) => NodeKind::Op(rules[rule as usize]),
-            NodeKind::Carry(rule) => NodeKind::Carry(rules[rule as usize]),
-            NodeKind::Call(site) => NodeKind::Call(self.call + site),
-            NodeKind::Annotation(local) => NodeKind::Annotation(self.annotation + local),
-            other => other,
-        };
-        let (uses, results) = (node.uses.range(), node.results.range());
-        let first_result = self.wire + results.start - self.imports;
-        Node {
-            kind,
-            uses: Pooled::between(self.of_uses + uses.start, self.of_uses + uses.end),
-            results: Pooled::between(first_result, first_result + node.results().len()),
-            ..*node
-        }
+/// A node of the outline of `segment` as one of the graph, in which its rules have the numbers `rules`.
+#[inline]
+fn moved(node: &Node, segment: &Segment, rules: &[u32]) -> Node {
+    let slot = &segment.slot;
+    let kind = match node.kind {
+        NodeKind::Op(rule) => NodeKind::Op(rules[rule as usize]),
+        NodeKind::Carry(rule) => NodeKind::Carry(rules[rule as usize]),
+        NodeKind::Call(site) => NodeKind::Call(segment.first_call as u32 + site),
+        NodeKind::Annotation(local) => NodeKind::Annotation(slot.annotations.start as u32 + local),
+        other => other,
+    };
+    let (uses, results) = (node.uses.range(), node.results.range());
+    let first_result = slot.wires.start + results.start - segment.imports.len();
+    Node {
+        kind,
+        uses: Pooled::between(slot.uses.start + uses.start, slot.uses.start + uses.end),
+        results: Pooled::between(first_result, first_result + results.len()),
+        ..*node
     }
 }

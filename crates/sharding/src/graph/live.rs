@@ -1,49 +1,39 @@
 //! Which nodes of a graph are needed.
 
-use shardwright_ir::{id_at, index_of};
+use std::sync::Arc;
+
+use shardwright_ir::{Column, id_at, index_of};
 
 use super::Graph;
 
 impl Graph {
-    /// Finds `live`, `used` and `exported`. `partner` gives the segment of `old` that has the same outline.
-    pub(super) fn find_live(&mut self, old: &Graph, partner: impl Fn(usize) -> Option<usize>) {
-        for number in (0..self.segments.len()).rev() {
-            let wires = self.segment_wires(number);
-            let is_same = |&partner: &usize| {
-                old.exported.as_slice()[old.segment_wires(partner)]
-                    == self.exported.as_slice()[wires.clone()]
-            };
-            self.segments[number].used_imports = match partner(number).filter(is_same) {
-                Some(partner) => {
-                    let nodes = self.segment_nodes(number);
-                    self.live.as_mut_slice()[nodes]
-                        .copy_from_slice(&old.live.as_slice()[old.segment_nodes(partner)]);
-                    self.used.as_mut_slice()[wires]
-                        .copy_from_slice(&old.used.as_slice()[old.segment_wires(partner)]);
-                    old.segments[partner].used_imports.clone()
-                }
-                None => self.find_live_in(number),
-            };
-            let segment = &self.segments[number];
-            for (&wire, &is_used) in segment.imports.iter().zip(&segment.used_imports) {
-                self.exported[wire] |= is_used;
+    /// Brings `live` and `used` up to date. `is_new` says which segments have just been written.
+    pub(super) fn find_live(&mut self, is_new: &[bool]) {
+        let old = std::mem::replace(&mut self.exported, Column::filled(self.wires.len(), false));
+        for (number, &is_new) in is_new.iter().enumerate().rev() {
+            let wires = self.segments[number].slot.wires.clone();
+            if is_new || old.as_slice()[wires.clone()] != self.exported.as_slice()[wires] {
+                self.find_live_in(number);
+            }
+            for import in &self.segments[number].imports {
+                self.exported[import.wire] |= import.is_used;
             }
         }
-        let arguments = self.arguments().len();
-        self.live.as_mut_slice()[..arguments].fill(true);
-        self.used.as_mut_slice()[..arguments]
-            .copy_from_slice(&self.exported.as_slice()[..arguments]);
+        let arguments = ..self.argument_count();
+        self.live.as_mut_slice()[arguments].fill(true);
+        self.used.as_mut_slice()[arguments].copy_from_slice(&self.exported.as_slice()[arguments]);
     }
 
-    /// Does so for one segment, after all later ones, and returns whether it uses each of its imports.
-    fn find_live_in(&mut self, number: usize) -> Vec<bool> {
-        let (nodes, wires) = (self.segment_nodes(number), self.segment_wires(number));
-        let outline = &*self.segments[number].outline;
-        // These are numbered as in the outline.
+    /// Does so for one segment, after all later ones.
+    fn find_live_in(&mut self, number: usize) {
+        let segment = Arc::make_mut(&mut self.segments[number]);
+        let (outline, nodes, wires) = (&*segment.outline, &segment.slot.nodes, &segment.slot.wires);
+        // These two are numbered as in the outline.
         let (live, mut used) =
             (&mut self.live.as_mut_slice()[nodes.clone()], vec![false; outline.imports]);
         used.extend_from_slice(&self.exported.as_slice()[wires.clone()]);
         let producers = &self.producers.as_slice()[wires.clone()];
+        live.fill(false);
         for (&producer, _) in producers.iter().zip(&used[outline.imports..]).filter(|it| *it.1) {
             live[index_of(producer) - nodes.start] = true;
         }
@@ -64,8 +54,7 @@ impl Graph {
                 next = behind.pop();
             }
         }
-        self.used.as_mut_slice()[wires].copy_from_slice(&used[outline.imports..]);
-        used.truncate(outline.imports);
-        used
+        self.used.as_mut_slice()[wires.clone()].copy_from_slice(&used[outline.imports..]);
+        segment.imports.iter_mut().zip(used).for_each(|(import, is_used)| import.is_used = is_used);
     }
 }

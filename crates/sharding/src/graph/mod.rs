@@ -3,13 +3,15 @@
 //! Each segment gives an [`Outline`], and linking them gives the [`Graph`]. Neither has an id of any
 //! body, so an edit that changes no rule leaves them equal.
 
+mod annotations;
 mod control;
 mod function;
 mod kin;
 mod link;
 mod live;
 mod outline;
-mod overlap;
+mod segment;
+mod version;
 
 use std::sync::Arc;
 
@@ -20,7 +22,8 @@ use shardwright_ir::{OwnedName, Pooled};
 pub use function::{Graph, GraphProblem};
 pub use link::{Signature, Source};
 pub use outline::{Outline, OutlineMap, outline};
-pub use overlap::{Difference, Overlap};
+pub use segment::Slot;
+pub use version::{Difference, Version};
 
 use crate::Layout;
 
@@ -47,6 +50,16 @@ pub struct Node {
 }
 
 impl Node {
+    /// What fills the room that a segment has to grow. It is dead.
+    const SPARE: Node = Node {
+        kind: NodeKind::Plain,
+        operand_ports: 0,
+        has_effect: false,
+        repeats: 1,
+        uses: Pooled::EMPTY,
+        results: Pooled::EMPTY,
+    };
+
     /// The wires that it defines.
     #[inline]
     pub fn results(&self) -> impl ExactSizeIterator<Item = WireId> + Clone + use<> {
@@ -83,6 +96,11 @@ pub struct Wire {
     pub size: Option<u32>,
     /// About how often it is computed in one call of the function.
     pub repeats: u32,
+}
+
+impl Wire {
+    /// What fills the room that a segment has to grow. Nothing uses it.
+    const SPARE: Wire = Wire { size: None, repeats: 1 };
 }
 
 /// A `shard.shard` op.

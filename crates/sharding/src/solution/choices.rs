@@ -105,8 +105,12 @@ impl ChoiceTable {
         self.choices.len()
     }
 
-    /// Whether this table has all ids of `other`, with the same meaning.
-    pub fn extends(&self, other: &ChoiceTable) -> bool {
+    /// Every choice, in order.
+    pub fn ids(&self) -> impl Iterator<Item = ChoiceId> + use<> {
+        (0..self.choices.len()).map(|index| ChoiceId(Number::at(index)))
+    }
+
+    pub(super) fn extends(&self, other: &ChoiceTable) -> bool {
         self.options.values().starts_with(other.options.values())
             && self.choices.starts_with(&other.choices)
             && self.ports.starts_with(&other.ports)

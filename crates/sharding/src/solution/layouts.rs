@@ -53,9 +53,8 @@ impl Layouts {
         self.0.values().len()
     }
 
-    /// How many ids, from the first on, mean the same in `other`.
-    pub fn common_count(&self, other: &Layouts) -> usize {
-        self.0.values().iter().zip(other.0.values()).take_while(|(a, b)| a == b).count()
+    pub(super) fn extends(&self, other: &Layouts) -> bool {
+        self.0.values().starts_with(other.0.values())
     }
 
     /// Whether any layout has windows.

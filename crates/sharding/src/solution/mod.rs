@@ -34,6 +34,13 @@ pub struct Solution {
 }
 
 impl Solution {
+    /// Whether it has the grid and all ids of `other`, with the same meaning.
+    pub fn extends(&self, other: &Solution) -> bool {
+        self.grid == other.grid
+            && self.table.extends(&other.table)
+            && self.layouts.extends(&other.layouts)
+    }
+
     /// The layout that `node` takes or gives at `port`.
     #[inline]
     pub fn port(&self, node: NodeId, port: usize) -> LayoutId {
