@@ -1,5 +1,6 @@
 //! What an edit recomputes, and that the answers are always those of a cold run.
 
+mod dataflow_edits;
 mod granularity;
 mod lifecycle;
 mod random_edits;
@@ -78,4 +79,11 @@ func.func @main(%x: {ty}{weights}) -> {ty} {{
         .unwrap();
     }
     text + &format!("  return %h{layers} : {ty}\n}}\n")
+}
+
+/// `SHARDWRIGHT_SEEDS=100..5000` lets the property tests try other seeds than the usual few.
+fn seeds() -> std::ops::Range<u64> {
+    let seeds = std::env::var("SHARDWRIGHT_SEEDS").unwrap_or_else(|_| "0..12".to_owned());
+    let (first, end) = seeds.split_once("..").expect("a range such as 0..100");
+    first.parse().unwrap()..end.parse().unwrap()
 }

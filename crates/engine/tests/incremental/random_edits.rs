@@ -1,13 +1,11 @@
 //! After any edits, with any segment size and thread count, the answers are those of a cold run.
-//!
-//! `SHARDWRIGHT_SEEDS=100..5000` tries other seeds than the usual few.
 
 use std::ops::Range;
 
 use fastrand::Rng;
 use shardwright_engine::{Llvm, Plan};
 
-use crate::{CALLS, Session, chain, outcome};
+use crate::{CALLS, Session, chain, outcome, seeds};
 
 const EDITS_PER_SEED: usize = 30;
 
@@ -68,9 +66,7 @@ const FRAGMENTS: &[&str] = &[
 
 #[test]
 fn answers_equal_those_of_a_cold_run() {
-    let seeds = std::env::var("SHARDWRIGHT_SEEDS").unwrap_or_else(|_| "0..12".to_owned());
-    let (first, end) = seeds.split_once("..").expect("a range such as 0..100");
-    (first.parse().unwrap()..end.parse().unwrap()).for_each(edit_at_random);
+    seeds().for_each(edit_at_random);
 }
 
 fn edit_at_random(seed: u64) {
