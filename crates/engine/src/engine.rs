@@ -52,7 +52,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        Options { threads: 0, segment_size: 512 }
+        Options { threads: 0, segment_size: 256 }
     }
 }
 

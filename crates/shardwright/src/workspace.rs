@@ -12,8 +12,8 @@ const MOST_BYTES: usize = 256 << 20;
 /// A run that will see no edit cuts a function in about this many segments for each core.
 const SEGMENTS_PER_CORE: usize = 6;
 const BYTES_PER_STATEMENT: usize = 128;
-/// A larger segment does not stay in the processor's cache.
-const LARGEST_SEGMENT: usize = 2048;
+/// A smaller segment repeats too few layers, and a larger one does not stay in the processor's cache.
+const SEGMENT_SIZES: (usize, usize) = (512, 2048);
 
 /// A handle on the open files. Each request to a worker has its own, which can be cancelled.
 #[derive(Default)]
@@ -58,8 +58,7 @@ impl Workspace {
     pub(crate) fn expect_one_run(&self, bytes: usize) {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let share = bytes / (BYTES_PER_STATEMENT * SEGMENTS_PER_CORE * cores);
-        let options = &mut self.lock().options;
-        options.segment_size = share.clamp(options.segment_size, LARGEST_SEGMENT);
+        self.lock().options.segment_size = share.clamp(SEGMENT_SIZES.0, SEGMENT_SIZES.1);
     }
 
     /// Stops the questions about each model that this handle has loaded, or will load.

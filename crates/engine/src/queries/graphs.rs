@@ -91,8 +91,12 @@ pub(crate) fn graph(db: &dyn salsa::Database, function: Function) -> Option<Arc<
     if !memory::is_worthwhile(db, function) {
         return Some(Arc::new(Graph::link(signature, segments)));
     }
-    memory::last_graph(db, function).update(|graph| {
-        Arc::make_mut(graph).relink(signature, segments);
-        Some(graph.clone())
+    memory::last_graphs(db, function).update(|[last, spare]| {
+        // Salsa still holds the last graph, but it has let go of the one before.
+        let graph = Arc::make_mut(spare);
+        graph.catch_up(last);
+        graph.relink(signature, segments);
+        std::mem::swap(last, spare);
+        Some(last.clone())
     })
 }

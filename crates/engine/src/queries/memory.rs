@@ -31,8 +31,9 @@ pub(super) fn is_worthwhile(db: Db, function: Function) -> bool {
     function.segments(db).len() > 1 && !Module::get(db).is_asked_once(db).load(Ordering::Relaxed)
 }
 
+/// The last graph, and the one before it.
 #[salsa::tracked(no_eq)]
-pub(super) fn last_graph(_db: &dyn salsa::Database, _function: Function) -> Kept<Arc<Graph>> {
+pub(super) fn last_graphs(_db: &dyn salsa::Database, _function: Function) -> Kept<[Arc<Graph>; 2]> {
     Kept::default()
 }
 

@@ -25,7 +25,8 @@ fn edit_dataflow(seed: u64) {
     for step in 0..=EDITS_PER_SEED {
         let text = program.text();
         warm.engine.replace(warm.file, &text).unwrap();
-        let (actual, expected) = (outcome(&warm.snapshot()), outcome(&Session::with(&text, 1 << 20, 1).snapshot()));
+        let (actual, expected) =
+            (outcome(&warm.snapshot()), outcome(&Session::with(&text, 1 << 20, 1).snapshot()));
         let difference = actual.lines().zip(expected.lines()).find(|lines| lines.0 != lines.1);
         assert!(
             actual == expected && actual.contains("func.func @main"),
@@ -47,7 +48,12 @@ struct Program {
 
 impl Program {
     fn new(seed: u64) -> Program {
-        let mut program = Program { rng: Rng::with_seed(seed), values: Vec::new(), callee: "math.exp %p", names: 0 };
+        let mut program = Program {
+            rng: Rng::with_seed(seed),
+            values: Vec::new(),
+            callee: "math.exp %p",
+            names: 0,
+        };
         (0..STATEMENTS).for_each(|position| program.insert(position));
         program
     }
@@ -78,7 +84,10 @@ impl Program {
             7 => Some(self.rng.usize(..4)).filter(|&early| early < position),
             _ => None,
         };
-        earlier.map_or_else(|| format!("%a{}", self.rng.usize(..ARGUMENTS)), |it| self.values[it].0.clone())
+        earlier.map_or_else(
+            || format!("%a{}", self.rng.usize(..ARGUMENTS)),
+            |it| self.values[it].0.clone(),
+        )
     }
 
     fn rewrite(&mut self, position: usize) {
@@ -116,7 +125,8 @@ impl Program {
 
     /// The first two arguments are annotated.
     fn text(&self) -> String {
-        let parameters = Vec::from_iter((0..ARGUMENTS).map(|n| format!("%a{n}: {TYPE}"))).join(", ");
+        let parameters =
+            Vec::from_iter((0..ARGUMENTS).map(|n| format!("%a{n}: {TYPE}"))).join(", ");
         let sharding = |(number, split)| {
             format!("  %s{number} = shard.sharding @grid split_axes = {split} : !shard.sharding\n")
         };

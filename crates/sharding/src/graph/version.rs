@@ -1,5 +1,6 @@
 //! What an edit has changed in a graph, so that those who work on it can redo only that.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use shardwright_ir::{id_at, index_of};
@@ -37,6 +38,56 @@ impl Graph {
     /// This graph, as later ones are compared with it.
     pub fn version(&self) -> Version {
         Version { signature: self.signature.clone(), segments: self.segments.clone() }
+    }
+
+    /// Makes this graph equal to `newer`. If that is [relinked](Graph::relink) from it, little is copied.
+    pub fn catch_up(&mut self, newer: &Graph) {
+        fn copy<T: Copy>(to: &mut [T], from: &[T], range: &Range<usize>) {
+            to[range.clone()].copy_from_slice(&from[range.clone()]);
+        }
+        let Some(difference) = newer.difference(&self.version()) else {
+            return self.clone_from(newer);
+        };
+        // The pattern names every field, so that a new one cannot be left out.
+        let Graph {
+            nodes,
+            wires,
+            rules,
+            sizes,
+            calls,
+            producers,
+            live,
+            remade,
+            used,
+            for_users,
+            grids,
+            problems,
+            exported,
+            signature: _,
+            most_numbers: _,
+            uses,
+            roles,
+            segments,
+            annotations,
+            pins,
+        } = self;
+        for slot in difference.segments.iter().map(|&segment| newer.slot(segment)) {
+            copy(nodes.as_mut_slice(), newer.nodes.as_slice(), &slot.nodes);
+            copy(remade.as_mut_slice(), newer.remade.as_slice(), &slot.nodes);
+            copy(wires.as_mut_slice(), newer.wires.as_slice(), &slot.wires);
+            copy(producers.as_mut_slice(), newer.producers.as_slice(), &slot.wires);
+            copy(uses, &newer.uses, &slot.uses);
+            copy(roles, &newer.roles, &slot.uses);
+            copy(annotations, &newer.annotations, &slot.annotations);
+        }
+        difference.wires.iter().for_each(|&wire| pins[wire] = newer.pins[wire]);
+        rules.extend(newer.rules.iter().skip(rules.len()).cloned());
+        sizes.extend(newer.sizes.iter().skip(sizes.len()).cloned());
+        (*live, *used, *exported) =
+            (newer.live.clone(), newer.used.clone(), newer.exported.clone());
+        (*calls, *for_users) = (newer.calls.clone(), newer.for_users.clone());
+        (*grids, *problems) = (newer.grids.clone(), newer.problems.clone());
+        segments.clone_from(&newer.segments);
     }
 
     /// `None` unless this graph is [relinked](Graph::relink) from that of `old`, and no segment has moved.
