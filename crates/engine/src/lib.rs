@@ -37,6 +37,7 @@ mod engine;
 mod inspect;
 mod plan;
 mod queries;
+mod runnable;
 mod snapshot;
 mod source;
 

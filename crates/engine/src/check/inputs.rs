@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 use shardwright_interpreter::{Hint, HintError, Input, Parameter, Program, Tensor, shape_text};
 use shardwright_ir::Severity;
 
-use super::module::Module;
 use super::{Options, TensorFile, Values};
+use crate::runnable::Module;
 use crate::{Diagnostic, Error};
 
 /// The arguments of the entry function.

@@ -24,8 +24,6 @@
 //! ```
 
 mod inputs;
-mod module;
-pub(crate) mod names;
 mod options;
 mod report;
 mod setup;
@@ -36,8 +34,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use shardwright_interpreter::{Fault, Input, RunError, Spread, Tolerance};
 use shardwright_ir::Problem;
 
+use crate::runnable::Module;
 use crate::{Diagnostic, Error, Snapshot, mpi};
-pub(crate) use module::Module;
 pub use options::{Options, TensorFile, Values};
 pub use report::{Device, Report, Verdict};
 use setup::Setup;
@@ -115,7 +113,7 @@ impl Check {
     /// The partitioned program for MPI. It reads [`Trial::inputs`], and writes what
     /// [`Trial::compare`] takes.
     pub fn mpi_program(&self) -> Result<mpi::Program, Error> {
-        mpi::Program::new(&self.partitioned, Some(&self.setup.entry), |_, _| Ok(Vec::new()))
+        mpi::Program::new(&self.partitioned, Some(&self.setup.entry))
     }
 
     /// Which share of the work is done, from 0 to 1. Another thread can ask while it goes on.

@@ -3,8 +3,9 @@
 use shardwright_interpreter::{Contract, Input, Program, available_memory};
 use shardwright_ir::Problem;
 
+use super::Options;
 use super::inputs::Arguments;
-use super::{Module, Options, names};
+use crate::runnable::Module;
 use crate::{Diagnostic, Error};
 
 /// The least size of a dynamic dimension that nothing else gives one.
@@ -24,12 +25,9 @@ impl Setup {
         options: &Options,
     ) -> Result<Setup, Error> {
         options.validate()?;
-        let planned_entry = whole.plan.as_ref().map(|plan| &*plan.function);
-        whole.with_program(options.entry.as_deref().or(planned_entry), options, |ours| {
-            let entry = ours.entry_name();
-            let planned = whole.plan_of(ours).map(|plan| plan.argument_names.clone());
-            let names = names::of_arguments(whole, ours.arguments(), planned.unwrap_or_default());
-            partitioned.with_program(Some(entry), options, |theirs| {
+        whole.with_program(options.entry.as_deref(), &options.grids, |ours| {
+            let (entry, names) = (ours.entry_name(), whole.argument_names(ours));
+            partitioned.with_program(Some(entry), &options.grids, |theirs| {
                 let mut grids = options.grids.iter().map(|(name, _)| name);
                 if let Some(name) =
                     grids.find(|name| !ours.has_grid(name) && !theirs.has_grid(name))

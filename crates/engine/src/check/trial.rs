@@ -18,7 +18,7 @@ pub struct Trial<'a> {
 impl<'a> Trial<'a> {
     pub(super) fn new(check: &'a Check, number: usize, spread: Spread) -> Result<Trial<'a>, Error> {
         let Check { whole, options, .. } = check;
-        whole.with_program(Some(&check.setup.entry), options, |program| {
+        whole.with_program(Some(&check.setup.entry), &options.grids, |program| {
             let seed = options.seed.wrapping_mul(2).wrapping_add(number as u64);
             let inputs = draw_inputs(program, &check.setup.inputs, seed, spread).map_err(|error| whole.error(error))?;
             let expected = program.run(inputs.clone(), &|share| check.advance(2 * number, share));
@@ -109,9 +109,10 @@ impl<'a> Trial<'a> {
         job: impl FnOnce(&Program<'_>, &Program<'_>) -> Result<R, Error>,
     ) -> Result<R, Error> {
         let Check { whole, partitioned, setup, options, .. } = self.check;
-        whole.with_program(Some(&setup.entry), options, |whole| {
-            partitioned
-                .with_program(Some(&setup.entry), options, |partitioned| job(whole, partitioned))
+        whole.with_program(Some(&setup.entry), &options.grids, |whole| {
+            partitioned.with_program(Some(&setup.entry), &options.grids, |partitioned| {
+                job(whole, partitioned)
+            })
         })
     }
 

@@ -28,10 +28,8 @@ mod program;
 use shardwright_ir::{Body, Problem};
 use shardwright_syntax::{Names, PrintOptions, Release, print_file};
 
-use crate::check::{Module, names};
-use crate::queries::module;
-use crate::snapshot::Revision;
-use crate::{Error, Snapshot, plan};
+use crate::runnable::Module;
+use crate::{Error, Snapshot};
 pub use program::Program;
 
 /// What a reader of a lowered module needs to know first.
@@ -63,18 +61,13 @@ impl Snapshot {
 
     /// The sources of a program that runs the partitioned module from a file to a file.
     pub fn mpi_program(&self, options: &Options) -> Result<Program, Error> {
-        let planned_names = |entry: &str, count| names::planned(self, entry, count);
-        let planned = self.ask(|Revision { db, .. }| {
-            Ok(plan::target(db).and_then(|function| module::name(db, function).clone()))
-        })?;
-        let entry = options.entry.as_deref().or(planned.as_deref());
-        Program::new(&self.device_module(options)?, entry, planned_names)
+        Program::new(&self.device_module(options)?, options.entry.as_deref())
     }
 
     fn device_module(&self, options: &Options) -> Result<Module, Error> {
         match options.is_partitioned {
             true => Module::of(self),
-            false => Module::of_output(self, &self.output()?),
+            false => Module::of_output(self, &self.output()?)?.with_plan_of(self),
         }
     }
 }

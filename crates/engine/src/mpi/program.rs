@@ -5,7 +5,7 @@ use shardwright_mpi::{
 };
 
 use crate::Error;
-use crate::check::{self, Module, names};
+use crate::runnable::Module;
 
 /// The sources of a native program.
 ///
@@ -46,17 +46,10 @@ impl Program {
         self.ranks
     }
 
-    /// `planned_names` gives what a plan calls the arguments of a function, and is told their number.
-    pub(crate) fn new(
-        module: &Module,
-        entry: Option<&str>,
-        planned_names: impl FnOnce(&str, usize) -> Result<Vec<Option<String>>, Error>,
-    ) -> Result<Program, Error> {
+    pub(crate) fn new(module: &Module, entry: Option<&str>) -> Result<Program, Error> {
         let entry = entry.map(|name| name.trim_start_matches('@'));
-        module.with_program(entry, &check::Options::default(), |function| {
-            let (entry, arguments) = (function.entry_name(), function.arguments());
-            let arguments =
-                names::of_arguments(module, arguments, planned_names(entry, arguments.len())?);
+        module.with_program(entry, &[], |function| {
+            let (entry, arguments) = (function.entry_name(), module.argument_names(function));
             let names = PortNames {
                 argument: &|index| arguments[index].clone(),
                 result: &|index| format!("result{index}"),

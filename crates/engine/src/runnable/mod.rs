@@ -1,4 +1,6 @@
-//! A whole file that is parsed and verified, and places in it.
+//! A file as `check` and `mpi` take it: parsed in one piece and verified, with its plan.
+
+mod names;
 
 use std::ops::Range;
 
@@ -7,23 +9,26 @@ use shardwright_ir::verify::{self, Strictness};
 use shardwright_ir::{Body, Key, OpId, OpKind, Problem, Severity, SharedText, ValueId};
 use shardwright_syntax::{File, parse_file};
 
-use super::Options;
 use crate::plan::PlannedBoundary;
+use crate::snapshot::Revision;
 use crate::{Diagnostic, Error, Output, Place, Snapshot};
 
 pub(crate) struct Module {
-    pub(super) name: String,
-    pub(super) text: SharedText,
+    pub(crate) name: String,
+    pub(crate) text: SharedText,
     pub(crate) file: File,
-    pub(super) plan: Option<PlannedBoundary>,
+    plan: Option<PlannedBoundary>,
 }
 
 impl Module {
     pub(crate) fn of(snapshot: &Snapshot) -> Result<Module, Error> {
-        snapshot.ask(|revision| {
-            let module = Module::read(revision.index.name.to_string(), revision.text())?;
-            Ok(Module { plan: PlannedBoundary::of(revision)?, ..module })
-        })
+        let read =
+            |revision: &Revision| Module::read(revision.index.name.to_string(), revision.text());
+        snapshot.ask(read)?.with_plan_of(snapshot)
+    }
+
+    pub(crate) fn with_plan_of(self, model: &Snapshot) -> Result<Module, Error> {
+        Ok(Module { plan: model.ask(PlannedBoundary::of)?, ..self })
     }
 
     /// What partitioning has made of `model`.
@@ -32,7 +37,7 @@ impl Module {
         Module::read(name, output.to_string())
     }
 
-    pub(super) fn read(name: String, text: String) -> Result<Module, Error> {
+    pub(crate) fn read(name: String, text: String) -> Result<Module, Error> {
         let text = SharedText::from(text);
         let file = parse_file(&text).map_err(|error| {
             let place = Some(Place::new(&text, 1, error.span));
@@ -53,12 +58,12 @@ impl Module {
     }
 
     /// The plan, if it is for the function that `program` runs.
-    pub(super) fn plan_of(&self, program: &Program<'_>) -> Option<&PlannedBoundary> {
+    fn plan_of(&self, program: &Program<'_>) -> Option<&PlannedBoundary> {
         self.plan.as_ref().filter(|plan| plan.function == program.entry_name())
     }
 
     /// What `partitioned` owes to `whole`, a program of this module.
-    pub(super) fn contract<'a>(
+    pub(crate) fn contract<'a>(
         &self,
         whole: &'a Program<'a>,
         partitioned: &'a Program<'a>,
@@ -70,15 +75,16 @@ impl Module {
         }
     }
 
-    /// Calls `job` with the module ready to run from `entry`.
+    /// Calls `job` with the module ready to run from `entry`, which by default is the plan's function.
+    /// `grids` has the shapes of dynamic grids.
     pub(crate) fn with_program<R>(
         &self,
         entry: Option<&str>,
-        options: &Options,
+        grids: &[(String, Vec<usize>)],
         job: impl FnOnce(&Program<'_>) -> Result<R, Error>,
     ) -> Result<R, Error> {
-        let grids =
-            options.grids.iter().map(|(name, shape)| (name.clone(), Dims::from_slice(shape)));
+        let entry = entry.or(self.plan.as_ref().map(|plan| &*plan.function));
+        let grids = grids.iter().map(|(name, shape)| (name.clone(), Dims::from_slice(shape)));
         let (grids, resources) = (Vec::from_iter(grids), |name: &str| self.file.resource(name));
         let program = Program::new(
             self.body(),
@@ -93,14 +99,14 @@ impl Module {
     }
 
     /// The name in the `loc("..")` of an argument.
-    pub(crate) fn location_name(&self, argument: ValueId) -> Option<String> {
+    fn location_name(&self, argument: ValueId) -> Option<String> {
         self.file.location_name(self.body().argument_location(argument)?)
     }
 
     /// The op of this module that `op` of its `partitioned` form was made for.
     ///
     /// Partitioning keeps the names of functions and values, and makes new ones by adding to them.
-    pub(super) fn namesake(&self, partitioned: &Module, op: OpId) -> Option<OpId> {
+    pub(crate) fn namesake(&self, partitioned: &Module, op: OpId) -> Option<OpId> {
         let (ours, theirs) = (self.body(), partitioned.body());
         let caller = functions(theirs).find(|&(function, _)| contains(theirs, function, op))?.1;
         let function = longest_stem(functions(ours), caller)?;
@@ -112,7 +118,7 @@ impl Module {
         longest_stem(values.into_iter(), partitioned.value_name(result)).or(Some(function))
     }
 
-    pub(super) fn diagnostic(&self, problem: Problem) -> Diagnostic {
+    pub(crate) fn diagnostic(&self, problem: Problem) -> Diagnostic {
         let place = Place::new(&self.text, 1, self.file.parsed.map.op(problem.op));
         Diagnostic::new(problem.severity, problem.message, problem.help, &self.name, Some(place))
     }
