@@ -68,6 +68,7 @@ keys! {
     DIMENSION = "dimension",
     DIMENSIONS = "dimensions",
     DIMS = "dims",
+    DISJOINT = "disjoint",
     DOC = "doc",
     DOUBLE_ROUND = "double_round",
     FASTMATH = "fastmath",

@@ -1,18 +1,19 @@
 //! Ops without regions that compute their results from their operands alone.
 
+mod affine;
 mod constant;
 mod linalg;
 mod tensor;
 mod tosa;
 
-use shardwright_ir::{Attr, Family, Key, OpKind};
+use shardwright_ir::{Family, Key, OpKind};
 use smallvec::{SmallVec, smallvec};
 
 use crate::calculator::{Calculator, check_same_shape};
-use crate::error::{Fault, Result, bad_shape, malformed, unsupported};
+use crate::error::{Fault, Result, unsupported};
 use crate::scalar::{Operation, three};
-use crate::tensor::{Ints, POISON, Tensor};
-use crate::value::{Invocation, Value, Values, affine_result, scalar_of};
+use crate::tensor::Tensor;
+use crate::value::{Invocation, Value, Values, scalar_of};
 
 pub(crate) use constant::{constant, initial_value};
 pub(crate) use tensor::{dynamic_shape, insert_slice};
@@ -23,8 +24,9 @@ pub(crate) fn execute(op: Invocation<'_>, calculator: &mut Calculator) -> Result
     match (kind, kind.family()) {
         (CfAssert, _) if op.operand(0)?.condition()? => Ok(SmallVec::new()),
         (CfAssert, _) => Err(Fault::Assertion(op.text(Key::MSG).into()).into()),
-        (AffineApply | AffineMin | AffineMax, _) => affine(&op),
-        (AffineDelinearizeIndex, _) => delinearize(&op),
+        (AffineApply | AffineMin | AffineMax, _) => affine::apply(&op),
+        (AffineDelinearizeIndex, _) => affine::delinearize(&op),
+        (AffineLinearizeIndex, _) => affine::linearize(&op),
         (IndexSizeof, _) => Ok(smallvec![Value::index(64)]),
         (BuiltinUnrealizedConversionCast, _) => same_values(op),
         (LinalgSoftmax, _) => linalg::softmax(&op, calculator).map(Tensor::into),
@@ -70,33 +72,6 @@ fn arithmetic(op: &Invocation<'_>, calculator: &mut Calculator) -> Result<Values
         calculator.apply(operation, &operands).map(Value::Tensor)
     };
     op.body.results(op.op).enumerate().map(result).collect()
-}
-
-fn affine(op: &Invocation<'_>) -> Result<Values> {
-    let Some(Attr::Map(map)) = op.attr(Key::MAP) else { return Err(malformed("map")) };
-    let operands: Ints =
-        op.operands.iter().map(|value| Ok(value.word()? as i64)).collect::<Result<_>>()?;
-    Ok(smallvec![Value::index(affine_result(op.kind(), map, &operands)? as i64)])
-}
-
-/// The digits of an index. The first has no bound, whether or not the basis states one.
-fn delinearize(op: &Invocation<'_>) -> Result<Values> {
-    let ([basis], count) = (op.mixed([Key::STATIC_BASIS], 1)?, op.body.results(op.op).len());
-    if let Some(size) = basis.iter().find(|&&size| size <= 0) {
-        return Err(bad_shape(format!("the basis has the size {size}")));
-    }
-    let index = op.operand(0)?.word()?;
-    if index == POISON {
-        return Ok(smallvec![op.operand(0)?.clone(); count]);
-    }
-    let (mut rest, mut digits) = (index as i64, Values::new());
-    for &size in basis.iter().rev().take(count.saturating_sub(1)) {
-        digits.push(Value::index(rest.rem_euclid(size)));
-        rest = rest.div_euclid(size);
-    }
-    digits.push(Value::index(rest));
-    digits.reverse();
-    Ok(digits)
 }
 
 /// A cast that changes only what a type says about the sizes or the sign.

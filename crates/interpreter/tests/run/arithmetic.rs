@@ -107,6 +107,20 @@ fn an_index_is_split_into_digits() {
 }
 
 #[test]
+fn digits_are_joined_into_an_index() {
+    crate::check(
+        "%two = arith.constant 2 : index
+         %three = arith.constant 3 : index
+         %four = arith.constant 4 : index
+         %a = affine.linearize_index disjoint [%four, %two, %three] by (5, 3, %four) : index
+         %b = affine.linearize_index [%four, %three] by (7) : index
+         %c = affine.linearize_index [%two] by () : index
+         return %a, %b, %c : index, index, index",
+        "59 | 31 | 2",
+    );
+}
+
+#[test]
 fn a_power_costs_what_squaring_and_multiplying_does() {
     let module = crate::module(
         "",

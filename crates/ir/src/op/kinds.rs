@@ -51,6 +51,7 @@ ops! {
     FuncReturn = "func.return", Terminator;
     AffineApply = "affine.apply", Other;
     AffineDelinearizeIndex = "affine.delinearize_index", Other;
+    AffineLinearizeIndex = "affine.linearize_index", Other;
     AffineMin = "affine.min", Other;
     AffineMax = "affine.max", Other;
 

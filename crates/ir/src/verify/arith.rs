@@ -15,13 +15,10 @@ pub(super) fn signature(site: Site) -> Check {
     match site.kind() {
         ArithConstant => constant(site, site.body.attr_id(site.op, Key::VALUE)),
         AffineApply | AffineMin | AffineMax => affine(site),
-        AffineDelinearizeIndex => {
-            let basis = site.array(Key::STATIC_BASIS);
-            let is_valid = |&size: &i64| size > 0 || size == DYNAMIC;
-            ensure!(basis.iter().all(is_valid), "needs a basis of positive sizes");
-            let extra = site.result_count().checked_sub(basis.len());
-            ensure!(matches!(extra, Some(0 | 1)), "needs one result for each size of its basis");
-            site.dynamic_entries(Key::STATIC_BASIS, &site.operands()[1..])
+        AffineDelinearizeIndex => basis(site, "result", site.result_count(), &site.operands()[1..]),
+        AffineLinearizeIndex => {
+            let [digits, sizes] = site.groups()?;
+            basis(site, "index", digits.len(), sizes)
         }
         kind if kind.family() == Family::Cast => cast(site),
         kind if kind.is_arithmetic() => elementwise(site),
@@ -69,6 +66,16 @@ fn affine(site: Site) -> Check {
     let fits = map.results.len() == 1 || site.kind() != OpKind::AffineApply;
     ensure!(fits && !map.results.is_empty(), "has a map with {} results", map.results.len());
     Ok(())
+}
+
+/// The basis has a size for each of `digits`, or for all but the first. `sizes` are its dynamic ones.
+fn basis(site: Site, noun: &str, digits: usize, sizes: &[ValueId]) -> Check {
+    let basis = site.array(Key::STATIC_BASIS);
+    let is_valid = |&size: &i64| size > 0 || size == DYNAMIC;
+    ensure!(basis.iter().all(is_valid), "needs a basis of positive sizes");
+    let fits = matches!(digits.checked_sub(basis.len()), Some(0 | 1));
+    ensure!(fits, "needs one {noun} for each size of its basis");
+    site.dynamic_entries(Key::STATIC_BASIS, sizes)
 }
 
 fn elementwise(site: Site) -> Check {

@@ -71,6 +71,7 @@ pub(super) fn form(kind: OpKind) -> Option<Form> {
         FuncConstant     => ("", "_", 0, &[Must(Key::VALUE, Symbol)]),
         AffineApply | AffineMin | AffineMax => ("i*", "i", 0, &[Must(Key::MAP, Map)]),
         AffineDelinearizeIndex => ("ii*", "ii*", 0, &[Must(Key::STATIC_BASIS, Integers)]),
+        AffineLinearizeIndex   => ("ii*", "i", 0, &[Must(Key::STATIC_BASIS, Integers)]),
 
         ArithConstant         => ("", "_", 0, &[Must(Key::VALUE, Any)]),
         ArithCmpf | ArithCmpi => ("__", "_", 0, &[PREDICATE]),

@@ -37,6 +37,7 @@ pub(crate) fn is_default(key: Key, attr: &Attr) -> bool {
     match (key, attr) {
         (Key::FASTMATH | Key::OVERFLOW_FLAGS, Attr::Enum { case, .. }) => &**case == "none",
         (Key::NAN_MODE, Attr::Enum { case, .. }) => &**case == "PROPAGATE",
+        (Key::DISJOINT, Attr::Number { bits, .. }) => *bits == 0,
         _ => false,
     }
 }

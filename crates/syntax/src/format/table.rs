@@ -29,6 +29,10 @@ fn structure(kind: OpKind) -> Option<Row> {
         AffineDelinearizeIndex => {
             (" {0} into {basis 1 static_basis}{attrs} : {results}", "index index* -> _*")
         }
+        AffineLinearizeIndex => (
+            "< disjoint{disjoint:unit}> [{0}] by {basis 1 static_basis}{attrs} : {T}",
+            "index* index* -> T",
+        ),
         ScfCondition => ("({0}){attrs}< {1} : {types 1}>", "i1 _* ->"),
         ScfExecuteRegion => ("{arrow}< no_inline{no_inline:unit}> {region}{attrs}", "-> _*"),
         ScfForallInParallel => (" {region}{attrs}", "->"),

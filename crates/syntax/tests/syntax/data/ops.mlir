@@ -27,6 +27,8 @@ module @ops attributes {ext.note = "a \22quoted\22 caf\C3\A9", ext.other = #ext.
     %below = index.cmp slt(%i, %seven)
     %next = index.add %i, %seven
     %place = affine.apply affine_map<(d0)[s0] -> (d0 + (d0 floordiv 2) * 3 - s0 * 2 - d0 mod 4 - 3)>(%i)[%next]
+    %flat = affine.linearize_index disjoint [%i, %next] by (2, %seven) : index
+    %unbounded = affine.linearize_index [%i, %next] by (3) : index
     %f = constant @declared : (i32) -> i32
     %called = call_indirect %f(%n) : (i32) -> i32
     %cast = builtin.unrealized_conversion_cast %n : i32 to f32
