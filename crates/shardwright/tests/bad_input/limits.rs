@@ -1,11 +1,12 @@
 //! Each limit of `docs/limits.md`, from both sides.
 
 use std::fmt::Write;
+use std::process::Command;
 
 use expect_test::expect;
 use shardwright_ir::limits;
 
-use crate::{accepted, module, partition, refusal, with_ops};
+use crate::{PROGRAM, accepted, module, partition, refusal, with_ops};
 
 const TENSOR: &str = "tensor<8xf32>";
 
@@ -69,6 +70,14 @@ fn grids() {
         error: `shard.grid` has more than the 16777216 devices that are supported
     "#]]
     .assert_eq(&shapes.map(refused).concat());
+}
+
+#[test]
+fn simulated_devices() {
+    let folder = crate::folder(module("4097", TENSOR, ""));
+    let mut check = Command::new(PROGRAM);
+    let output = check.args(["check", "model.mlir"]).current_dir(folder.path()).output().unwrap();
+    assert_eq!(refusal(&output), "error: cannot run 4097 devices: at most 4096 are simulated");
 }
 
 #[test]
