@@ -4,12 +4,12 @@ use rustc_hash::FxHashMap;
 use shardwright_ir::shard::{ReductionKind, Sharding};
 use shardwright_ir::{Attr, AttrId, Body, Key, OpId, OpKind, Table, ValueId};
 
+use crate::attributes::named_entry;
 use crate::compare::{Mismatch, Tolerance, compare_shards};
 use crate::devices::{Layout, Place};
 use crate::error::{Fault, Result, RunError};
 use crate::program::Program;
 use crate::tensor::{Dims, Tensor};
-use crate::value::named_entry;
 
 /// The devices, and the layout of each argument and result on them.
 ///

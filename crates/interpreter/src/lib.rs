@@ -9,6 +9,7 @@
 //! is dropped by the unselected side of a select. It is a [`Fault`] where it could stop a real
 //! device (as an address, a branch condition or an integer divisor), and a [`Mismatch`] in a result.
 
+mod attributes;
 mod calculator;
 mod compare;
 mod contract;
@@ -21,6 +22,7 @@ mod machine;
 mod memory;
 mod ops;
 mod program;
+mod run;
 mod scalar;
 mod schedule;
 mod tensor;
@@ -31,7 +33,8 @@ pub use contract::{Contract, DynamicSplit};
 pub use devices::Traffic;
 pub use error::{Fault, RunError};
 pub use inputs::{Hint, HintError, Input, Spread, ValueRange, draw_inputs};
+pub use machine::{Outcome, Progress};
 pub use memory::available_memory;
-pub use program::{EntryError, Outcome, Parameter, Program, Progress, Resources, Settings};
+pub use program::{EntryError, Parameter, Program, Resources, Settings};
 pub use scalar::ScalarFunction;
 pub use tensor::{Dims, Element, Tensor, shape_text};

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use shardwright_ir::shard::Sharding;
 use shardwright_ir::{
-    AffineMap, Attr, AttrId, Body, DYNAMIC, Elements, Key, OpId, OpKind, Scalar, Table, Type,
-    TypeId,
+    AffineMap, Attr, Body, DYNAMIC, Elements, Key, OpId, OpKind, Scalar, Type, TypeId,
 };
 use smallvec::{SmallVec, smallvec};
 
+use crate::attributes::named_entry;
 use crate::error::{Result, bad_shape, malformed, unsupported};
 use crate::scalar::Int;
 use crate::tensor::{Ints, POISON, Tensor, defined, shape_fits, shape_text};
@@ -192,11 +192,6 @@ impl<'a> Invocation<'a> {
         let tensor = self.body.table().tensor(self.result_type()?);
         tensor.map(|tensor| &tensor.shape[..]).ok_or_else(|| malformed("ranked result"))
     }
-}
-
-/// The entry called `name` of a dictionary.
-pub(crate) fn named_entry(table: &Table, dictionary: AttrId, name: &str) -> Option<(Key, AttrId)> {
-    table.entries(dictionary).iter().copied().find(|entry| table.key_name(entry.0) == name)
 }
 
 /// The element type of `ty`.

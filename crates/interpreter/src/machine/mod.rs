@@ -8,13 +8,27 @@ use shardwright_ir::{BlockId, Body, Family, Key, OpId, OpKind, ValueId, index_of
 use smallvec::{SmallVec, smallvec};
 
 use crate::calculator::Calculator;
-use crate::devices::{self, Device};
+use crate::devices::{self, Device, Traffic};
 use crate::error::{Fault, Result, malformed, unsupported};
 use crate::ops;
-use crate::program::{Outcome, Program, Progress, Routine};
+use crate::program::{Program, Routine};
 use crate::schedule::{Schedule, Step};
 use crate::tensor::{Dims, Tensor};
 use crate::value::{Invocation, Value, Values};
+
+/// Is told which share of the entry function has run, from 0 to 1.
+pub type Progress<'a> = &'a (dyn Fn(f64) + Sync);
+
+/// What one device, or the whole program, did.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// The results of the entry function. A scalar has rank 0.
+    pub results: Vec<Tensor>,
+    /// Floating-point additions, subtractions, multiplications and divisions.
+    pub work: u64,
+    /// What it sent.
+    pub traffic: Traffic,
+}
 
 /// Calls and regions inside one another.
 const DEPTH: usize = 512;

@@ -3,10 +3,11 @@
 use shardwright_ir::{Attr, AttrId, Elements, Key, OpId, OpKind};
 use smallvec::smallvec;
 
+use crate::attributes::named_entry;
 use crate::error::{Fault, Result, malformed, unsupported};
 use crate::program::Program;
 use crate::tensor::{POISON, Tensor, checked_sizes};
-use crate::value::{Invocation, Value, Values, named_entry, scalar_of};
+use crate::value::{Invocation, Value, Values, scalar_of};
 
 pub(crate) fn constant(program: &Program<'_>, op: &Invocation<'_>) -> Result<Values> {
     let cached = &program.constants[op.op];

@@ -3,7 +3,7 @@
 use shardwright_ir::{Body, IntPredicate, OpId, OpKind, Scalar};
 
 use super::Formula;
-use crate::value::named_entry;
+use crate::attributes::named_entry;
 
 /// A bit pattern, which each op reads as signed or as unsigned.
 #[derive(Clone, Copy, Debug)]
