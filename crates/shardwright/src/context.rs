@@ -8,8 +8,16 @@ use shardwright_engine::Diagnostic;
 
 use crate::{Workspace, files, render};
 
-/// The name of the standard streams on a command line.
-const STANDARD: &str = "-";
+/// Whether a path of the command line stands for a standard stream.
+pub(crate) fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// Whether the environment lets text on a terminal have colour.
+pub(crate) fn is_colour_wanted() -> bool {
+    std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
+}
 
 pub(crate) struct Context<'a> {
     pub(crate) workspace: &'a Workspace,
@@ -31,8 +39,7 @@ impl<'a> Context<'a> {
         out: &'a mut dyn Write,
         err: &'a mut dyn Write,
     ) -> Self {
-        let has_colour = io::stderr().is_terminal()
-            && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let has_colour = io::stderr().is_terminal() && is_colour_wanted();
         Context {
             workspace,
             out,
@@ -51,12 +58,12 @@ impl<'a> Context<'a> {
 
     /// What diagnostics call the input at `path`.
     pub(crate) fn name(path: &Path) -> String {
-        if path == Path::new(STANDARD) { "<stdin>".to_owned() } else { path.display().to_string() }
+        if is_standard(path) { "<stdin>".to_owned() } else { path.display().to_string() }
     }
 
     /// The text of a file, or of standard input for `-`.
     pub(crate) fn read(&self, path: &Path) -> Result<String> {
-        let text = match path == Path::new(STANDARD) {
+        let text = match is_standard(path) {
             true if self.is_request => bail!("a worker has no standard input to read; name a file"),
             true => files::read_text(io::stdin().lock(), 0),
             false => files::read_file(&self.resolve(path)),
@@ -70,7 +77,7 @@ impl<'a> Context<'a> {
         path: Option<&Path>,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        match path.filter(|&path| path != Path::new(STANDARD)) {
+        match path.filter(|path| !is_standard(path)) {
             Some(path) => files::replace(&self.resolve(path), write)
                 .with_context(|| format!("cannot write {}", path.display())),
             None => write(self.out)

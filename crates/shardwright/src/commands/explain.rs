@@ -10,6 +10,7 @@ use shardwright_engine::explain::Settings;
 
 use super::model::ModelArguments;
 use crate::Context;
+use crate::context::{is_colour_wanted, is_standard};
 use crate::report::{self, Terminal};
 
 /// The width of text that goes to no terminal.
@@ -102,12 +103,10 @@ pub(super) fn limit_bytes(context: &mut Context, snapshot: &Snapshot, most: u64)
 }
 
 fn terminal(context: &Context, output: Option<&Path>) -> Terminal {
-    let is_standard = !context.is_request && output.is_none_or(|path| path == Path::new("-"));
-    let is_shown = is_standard && io::stdout().is_terminal();
+    let is_stdout = !context.is_request && output.is_none_or(is_standard);
+    let is_shown = is_stdout && io::stdout().is_terminal();
     let stated = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse::<u16>().ok());
     let measured = || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0);
-    let width = stated.or_else(measured).filter(|_| is_standard).map_or(FILE_WIDTH, usize::from);
-    let is_unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
-        || std::env::var_os("TERM").is_some_and(|name| name == "dumb");
-    Terminal { width: width.max(NARROWEST), has_colour: is_shown && !is_unwanted }
+    let width = stated.or_else(measured).filter(|_| is_stdout).map_or(FILE_WIDTH, usize::from);
+    Terminal { width: width.max(NARROWEST), has_colour: is_shown && is_colour_wanted() }
 }

@@ -8,6 +8,7 @@ use anyhow::{Context as _, Result, ensure};
 use notify::{EventKind, RecursiveMode, Watcher};
 
 use crate::Context;
+use crate::context::is_standard;
 use crate::workspace::Model;
 
 /// An editor saves in several steps. The build starts once they have stopped for this long.
@@ -57,7 +58,7 @@ fn follow(
     output: Option<&Path>,
 ) -> Result<()> {
     for input in inputs {
-        ensure!(input != Path::new("-"), "--watch needs files, not standard input");
+        ensure!(!is_standard(input), "--watch needs files, not standard input");
         let file = real_path(input).with_context(|| format!("cannot watch {}", input.display()))?;
         ensure!(
             output.and_then(|output| real_path(output).ok()).as_ref() != Some(&file),
