@@ -108,7 +108,7 @@ impl Engine {
     /// Opens a module. Diagnostics call it `name`. Nothing is parsed until something is asked.
     pub fn open(&mut self, name: &str, text: impl Into<String>) -> FileId {
         let mut source = Source::new(name, self.segment_size, self.rules.clone());
-        source.replace(text.into());
+        source.fill(text.into(), self.pool.current_num_threads());
         self.opened += 1;
         self.files.insert(FileId(self.opened), OpenFile { slot: publish(&source), source });
         FileId(self.opened)

@@ -198,7 +198,7 @@ fn build(db: &Database, instances: &[Instance]) -> Vec<Built> {
     })
 }
 
-pub(super) fn build_one(db: &Database, instance: Instance) -> Built {
+fn build_one(db: &Database, instance: Instance) -> Built {
     let function = instance.function(db);
     let header = parse_header(db, function).as_ref().map(|header| header.function());
     let mut built = Built {

@@ -1,11 +1,11 @@
 //! Asks the queries, in parallel, and puts their answers together. Rayon must not run inside a query.
 
+mod apart;
 mod assemble;
 mod build;
 mod naming;
 mod order;
 mod report;
-mod scratch;
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -16,11 +16,11 @@ use rustc_hash::FxHashMap;
 use shardwright_ir::shard::Grid;
 use shardwright_syntax::Release;
 
+pub(crate) use apart::build_apart;
 pub(crate) use assemble::{function_output, module_output};
 pub(crate) use build::{fits_entry, function_errors, prepare};
 pub(crate) use order::{callees_first, opaque_nodes};
 pub(crate) use report::diagnostics;
-pub(crate) use scratch::build_apart;
 
 use crate::queries::note::{Anchor, Note};
 use crate::queries::{Database, Function};

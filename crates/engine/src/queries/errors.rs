@@ -7,8 +7,8 @@ use shardwright_syntax::name_text;
 use super::links::origins;
 use super::module::ScopeSymbols;
 use super::note::{Anchor, Note};
-use super::parsing::{Parsed, parse_header, parse_text, parsed_ops, verified};
-use super::{Db, Function, Piece};
+use super::parsing::{Header, Parsed, parse_header, parse_text, parsed_ops, verified};
+use super::{Db, Function, Piece, Scope};
 
 /// Whether the symbols that a segment names exist and fit, and what it returns does.
 #[salsa::tracked(returns(copy))]
@@ -16,22 +16,29 @@ pub(crate) fn symbols_fit(db: &dyn salsa::Database, segment: Piece) -> bool {
     let (Some(body), Some(function)) = (verified(db, segment), segment.function(db)) else {
         return false;
     };
-    let symbols = ScopeSymbols { db, scope: function.scope(db).number };
+    let written =
+        || Some((parse_header(db, function).as_ref()?, &*parsed_ops(db, segment).as_ref()?.0));
+    fits_its_scope(db, function.scope(db), body, written)
+}
+
+/// The same for the verified `body` of a segment. `written` gives the header and the body as it was parsed.
+pub(crate) fn fits_its_scope<'a>(
+    db: Db,
+    scope: Scope,
+    body: &Body,
+    written: impl FnOnce() -> Option<(&'a Header, &'a Body)>,
+) -> bool {
+    let symbols = ScopeSymbols { db, scope: scope.number };
     let last = body
         .ops(body.entry())
         .last()
         .map(|&op| body.kind(op))
         .filter(|kind| kind.family() == Family::Terminator);
-    let returns = |kind| {
-        let (Some(header), Some((written, _))) =
-            (parse_header(db, function), parsed_ops(db, segment))
-        else {
-            return false;
-        };
-        kind == OpKind::FuncReturn
-            && verify::returns(written, header.body.table(), header.function().ty).is_empty()
+    let fits = |(header, written): (&Header, _)| {
+        verify::returns(written, header.body.table(), header.function().ty).is_empty()
     };
-    verify::symbol_uses(body, &symbols, Strictness::Strict).is_empty() && last.is_none_or(returns)
+    verify::symbol_uses(body, &symbols, Strictness::Strict).is_empty()
+        && last.is_none_or(|kind| kind == OpKind::FuncReturn && written().is_some_and(fits))
 }
 
 /// Whether a function is valid MLIR. If it is not, [`explain_errors`] says why.

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{Column, Pooled, Value, ValueId};
+use shardwright_ir::{Body, Column, Pooled, Value, ValueId};
 use shardwright_sharding::{
     self as sharding, Fact, Facts, Graph, Outline, OutlineMap, Signature, Source, WireId,
 };
 
 use super::errors::is_sound;
 use super::links::{Origin, origins};
-use super::parsing::{parse_header, verified};
-use super::{Function, Module, Piece, memory, module};
+use super::parsing::{Header, parse_header, verified};
+use super::{Db, Function, Module, Piece, Scope, memory, module};
 
 #[salsa::tracked]
 fn imported_facts(db: &dyn salsa::Database, segment: Piece) -> Option<Vec<Option<Arc<Fact>>>> {
@@ -40,9 +40,18 @@ pub(crate) fn rules(
         verified(db, segment).as_ref()?,
         segment.function(db)?.scope(db),
     );
+    Some(outline_in_scope(db, scope, body, facts))
+}
+
+pub(crate) fn outline_in_scope(
+    db: Db,
+    scope: Scope,
+    body: &Body,
+    facts: &Facts,
+) -> (Arc<Outline>, OutlineMap) {
     let mut grid = |name: &str| module::grid(db, scope.number, name.into());
     let (outline, map) = sharding::outline(body, facts, Module::get(db).rules(db), &mut grid);
-    Some((Arc::new(outline), map))
+    (Arc::new(outline), map)
 }
 
 type Wires = Column<Value, Option<WireId>>;
@@ -56,8 +65,11 @@ fn outline(db: &dyn salsa::Database, segment: Piece) -> Option<(Arc<Outline>, Wi
 
 #[salsa::tracked]
 fn signature(db: &dyn salsa::Database, function: Function) -> Option<Signature> {
-    let header = parse_header(db, function).as_ref()?;
-    Some(Signature::new(header.body.table(), header.function().inputs.iter().copied()))
+    parse_header(db, function).as_ref().map(signature_of)
+}
+
+pub(crate) fn signature_of(header: &Header) -> Signature {
+    Signature::new(header.body.table(), header.function().inputs.iter().copied())
 }
 
 /// The graph of a function that is sound and has a body.

@@ -171,13 +171,13 @@ fn estimate(db: &dyn salsa::Database, function: Function, offer: Offer) -> Arc<E
     )
 }
 
-struct Oracle<'db> {
+pub(crate) struct Oracle<'db> {
     db: Db<'db>,
     scope: u32,
 }
 
 impl<'db> Oracle<'db> {
-    fn of(db: Db<'db>, function: Function) -> Self {
+    pub(crate) fn of(db: Db<'db>, function: Function) -> Self {
         Oracle { db, scope: function.scope(db).number }
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use shardwright_ir::{Body, Family, OpId, Pooled, Scalar, Shape, Table, Type, TypeId, ValueId};
 use shardwright_syntax::type_text;
 
-use super::parsing::{parse_header, verified};
+use super::parsing::{Header, parse_header, verified};
 use super::{Function, Piece};
 
 /// A name, and the number of a value among those that share it.
@@ -114,13 +114,19 @@ pub(super) fn name_hash(name: Name) -> u32 {
     FxBuildHasher.hash_one(name) as u32
 }
 
+/// A poor hash that takes next to no time.
+#[inline]
+fn glance((name, _): Name) -> usize {
+    (name.first().map_or(0, |&first| usize::from(first)) * 7 + name.len()) % 256
+}
+
 /// A hash with all the bits that a table looks at.
 #[inline]
 pub(super) fn spread(hash: u32) -> u64 {
     FxBuildHasher.hash_one(hash)
 }
 
-pub(super) fn is_terminated(body: &Body) -> bool {
+pub(crate) fn is_terminated(body: &Body) -> bool {
     body.ops(body.entry()).last().is_some_and(|&op| body.kind(op).family() == Family::Terminator)
 }
 
@@ -128,7 +134,7 @@ pub(super) fn is_terminated(body: &Body) -> bool {
 fn definitions(body: &Body, ops: &[OpId], is_nested: bool, visit: &mut impl FnMut(ValueId, bool)) {
     let is_written = |&value: &ValueId| {
         let name = body.name(value);
-        name.step == 0 && name.version == 0 && !body.table()[name.base].is_empty()
+        name.step == 0 && name.version == 0 && !name_of(body, value).0.is_empty()
     };
     for &op in ops {
         body.results(op).filter(is_written).for_each(|value| visit(value, is_nested));
@@ -163,10 +169,12 @@ pub(super) fn interface(db: &dyn salsa::Database, segment: Piece) -> Option<Inte
 
 /// The arguments of a function, by their names.
 #[derive(Debug)]
-pub(super) struct Arguments {
+pub(crate) struct Arguments {
     /// They are its exports.
     interface: Interface,
     numbers: HashTable<u32>,
+    /// Whether a name has each [`glance`].
+    glances: [bool; 256],
 }
 
 impl PartialEq for Arguments {
@@ -176,17 +184,33 @@ impl PartialEq for Arguments {
 }
 
 impl Arguments {
+    pub(crate) fn of(header: &Header) -> Arguments {
+        let entry = header.function().entry.map_or(&[][..], |entry| header.body.arguments(entry));
+        let mut interface = Interface::for_body(&header.body);
+        interface.exports = interface.names(&header.body, entry);
+        let hash = |&number: &u32| spread(interface.exports.hashes[number as usize]);
+        let (mut numbers, mut glances) = (HashTable::with_capacity(entry.len()), [false; 256]);
+        for (number, named) in (0..).zip(&interface.exports.values) {
+            numbers.insert_unique(hash(&number), number, hash);
+            glances[glance(interface.name(named))] = true;
+        }
+        Arguments { interface, numbers, glances }
+    }
+
     /// The number of the argument with the name and the type of `import`.
-    pub(super) fn find(&self, body: &Body, import: ValueId) -> Option<u32> {
+    pub(crate) fn find(&self, body: &Body, import: ValueId) -> Option<u32> {
         let (number, named) = self.called(name_of(body, import))?;
         self.interface.ty(named).as_ref()?.is(body.table(), body.ty(import)).then_some(number)
     }
 
     /// Whether `body` defines a value with the name of an argument.
-    pub(super) fn clash_with(&self, body: &Body) -> bool {
+    pub(crate) fn clash_with(&self, body: &Body) -> bool {
         let mut clash = false;
         definitions(body, body.ops(body.entry()), false, &mut |value, _| {
-            clash |= self.called(name_of(body, value)).is_some();
+            let name = name_of(body, value);
+            if self.glances[glance(name)] {
+                clash |= self.called(name).is_some();
+            }
         });
         clash
     }
@@ -201,15 +225,7 @@ impl Arguments {
 
 #[salsa::tracked]
 pub(super) fn arguments(db: &dyn salsa::Database, function: Function) -> Option<Arguments> {
-    let header = parse_header(db, function).as_ref()?;
-    let entry = header.function().entry.map_or(&[][..], |entry| header.body.arguments(entry));
-    let mut interface = Interface::for_body(&header.body);
-    interface.exports = interface.names(&header.body, entry);
-    let hash = |&number: &u32| spread(interface.exports.hashes[number as usize]);
-    let mut numbers = HashTable::with_capacity(entry.len());
-    (0..entry.len() as u32)
-        .for_each(|number| _ = numbers.insert_unique(hash(&number), number, hash));
-    Some(Arguments { interface, numbers })
+    parse_header(db, function).as_ref().map(Arguments::of)
 }
 
 /// Works out the interface of a segment, or else of the head, so that pieces can do that in parallel.

@@ -59,6 +59,10 @@ impl Header {
 /// The header of a function, if it is well formed.
 #[salsa::tracked]
 pub(crate) fn parse_header(db: &dyn salsa::Database, function: Function) -> Option<Header> {
+    read_header(db, function)
+}
+
+pub(crate) fn read_header(db: Db, function: Function) -> Option<Header> {
     let (head, tail) =
         (function.head(db).text(db), function.tail(db).map_or("", |tail| tail.text(db)));
     let read = |label: &str| {
@@ -79,6 +83,6 @@ pub(crate) fn parse_header(db: &dyn salsa::Database, function: Function) -> Opti
         .or_else(|| read("^bb0:"))
 }
 
-fn is_valid(body: &Body) -> bool {
+pub(crate) fn is_valid(body: &Body) -> bool {
     verify::ops(body).iter().all(|problem| problem.severity != Severity::Error)
 }

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{Body, Family, Key, Problem, SharedText};
-use shardwright_partition::{self as partition, Partitioned, Segment, Style};
-use shardwright_sharding::Boundary;
+use shardwright_partition::{self as partition, Decisions, Partitioned, Segment, Style};
+use shardwright_sharding::{Boundary, Facts};
 use shardwright_syntax::{Names, PrintOptions, print_frame, print_parts};
 
 use super::graphs::{facts, rules};
 use super::instances::{Instance, Part, decisions_of, propagate};
 use super::note::{Anchor, Note};
-use super::parsing::{parse_header, verified};
-use super::{Db, Function, Module, module};
+use super::parsing::{Header, parse_header, verified};
+use super::{Db, Function, Module, Piece, Scope, module};
 
 /// How the printer writes the start of a [placeholder].
 const PRINTED_PLACEHOLDER: &str = "@\"\\00";
@@ -94,19 +94,23 @@ pub(crate) fn per_device<'db>(db: Db<'db>, part: Part<'db>) -> Option<Partitione
     let (body, facts, (outline, map)) =
         (verified(db, piece).as_ref()?, facts(db, piece).as_ref()?, rules(db, piece).as_ref()?);
     let scope = part.instance(db).function(db).scope(db);
-    let callees: Vec<Arc<str>> = (0..outline.calls.len()).map(placeholder).collect();
-    let mut written = partition::segment(
-        Segment { body, facts, outline, map },
-        decisions,
-        &callees,
-        Style::Native,
-    );
-    if let Some(mut grids) = explicit_grids(db, scope.number, body) {
+    Some(write_segment(db, scope, Segment { body, facts, outline, map }, decisions))
+}
+
+pub(crate) fn write_segment(
+    db: Db,
+    scope: Scope,
+    segment: Segment,
+    decisions: &Decisions,
+) -> Partitioned {
+    let callees: Vec<Arc<str>> = (0..segment.outline.calls.len()).map(placeholder).collect();
+    let mut written = partition::segment(segment, decisions, &callees, Style::Native);
+    if let Some(mut grids) = explicit_grids(db, scope.number, segment.body) {
         grids.extend(written.views.iter().cloned());
         grids.extend(decisions.grid().cloned());
         written.body = shardwright_simplify::function_body(&written.body, &grids);
     }
-    Some(written)
+    written
 }
 
 /// The body is printed at once and dropped: keeping it would double the memory and save nothing.
@@ -114,7 +118,16 @@ pub(crate) fn per_device<'db>(db: Db<'db>, part: Part<'db>) -> Option<Partitione
 pub(crate) fn spmdize<'db>(db: &'db dyn salsa::Database, part: Part<'db>) -> Option<Printed> {
     let (piece, written) = (part.segment(db), per_device(db, part)?);
     let call_sites = rules(db, piece).as_ref()?.0.calls.len();
-    let scope = part.instance(db).function(db).scope(db);
+    Some(print_segment(db, piece, part.instance(db).function(db).scope(db), written, call_sites))
+}
+
+pub(crate) fn print_segment(
+    db: Db,
+    piece: Piece,
+    scope: Scope,
+    written: Partitioned,
+    call_sites: usize,
+) -> Printed {
     let mut notes: Vec<Note> =
         written.problems.iter().map(|problem| Note::in_piece(piece, problem)).collect();
     let printed = print_parts(&written.body, 2 * scope.depth + 2, &print_options(db));
@@ -123,7 +136,7 @@ pub(crate) fn spmdize<'db>(db: &'db dyn salsa::Database, part: Part<'db>) -> Opt
         notes.push(Note::in_piece(piece, &problem));
         Vec::new()
     });
-    Some(Printed { text: Template::new(text, call_sites), call_sites, views: written.views, notes })
+    Printed { text: Template::new(text, call_sites), call_sites, views: written.views, notes }
 }
 
 /// The grids of the collectives and grid queries that the user has written, if there are any. Only such a
@@ -164,7 +177,10 @@ fn differing_results(db: &dyn salsa::Database, function: Function) -> Vec<usize>
         .segments(db)
         .last()
         .and_then(|&last| verified(db, last).as_ref().zip(facts(db, last).as_ref()));
-    let Some((body, facts)) = last else { return Vec::new() };
+    last.map_or_else(Vec::new, |(body, facts)| varying_results(body, facts))
+}
+
+pub(crate) fn varying_results(body: &Body, facts: &Facts) -> Vec<usize> {
     let returned = body.yielded(body.entry());
     (0..returned.len()).filter(|&index| facts.varies(returned[index])).collect()
 }
@@ -179,28 +195,33 @@ pub(crate) fn spmdize_header<'db>(
     let header = parse_header(db, function).as_ref().ok_or_else(|| {
         Note::error(Anchor::Function(function), "the function's header is not valid")
     })?;
-    let is_entry = instance.request(db).is_entry();
+    let sides = (boundary, &differing_results(db, function)[..]);
+    print_header(
+        db,
+        function.scope(db),
+        header,
+        (sides, grid.as_deref()),
+        instance.request(db).is_entry(),
+    )
+    .map_err(|problem| Note::of_problem(&problem, Anchor::Function(function)))
+}
+
+/// The function has a boundary, results that differ from device to device, and perhaps a grid.
+pub(crate) fn print_header(
+    db: Db,
+    scope: Scope,
+    header: &Header,
+    (sides, grid): ((&Boundary, &[usize]), Option<&Grid>),
+    is_entry: bool,
+) -> Result<(Template, SharedText), Problem> {
     // A copy records no layouts, so that copies with the same code are equal.
     let (name, style) = if is_entry {
         (header.function().name.into(), Style::Native)
     } else {
         (placeholder(0), Style::Upstream)
     };
-    let body = partition::header(
-        &header.body,
-        header.op,
-        &name,
-        (boundary, differing_results(db, function)),
-        grid.as_deref(),
-        style,
-    );
-    let frame = print_frame(
-        &body,
-        body.ops(body.entry())[0],
-        2 * function.scope(db).depth,
-        &print_options(db),
-    );
+    let body = partition::header(&header.body, header.op, &name, sides, grid, style);
     let (head, tail) =
-        frame.map_err(|problem| Note::of_problem(&problem, Anchor::Function(function)))?;
+        print_frame(&body, body.ops(body.entry())[0], 2 * scope.depth, &print_options(db))?;
     Ok((Template::new(vec![head.into()], (!is_entry).into()), tail.into()))
 }

@@ -6,6 +6,7 @@
 mod index;
 mod inputs;
 mod litter;
+mod parallel;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -59,6 +60,12 @@ impl Source {
     pub(crate) fn set_module(&mut self, set: impl FnOnce(Module, &mut Database)) {
         set(self.module, &mut self.db);
         self.cache.clear();
+    }
+
+    /// Gives an empty file its text, with at most this many threads.
+    pub(crate) fn fill(&mut self, text: String, threads: usize) {
+        let text = SharedText::from(text);
+        self.splice(0..0, 0, &text, parallel::pieces(&text, self.segment_size, threads));
     }
 
     pub(crate) fn replace(&mut self, text: String) {
