@@ -65,7 +65,7 @@ fn an_edit_to_one_function_spares_the_others() {
         "[[1], [0]]",
         expect![[r#"
             boundary 1, decisions 1, decisions_of 1, differing_results 1, facts 1, graph 1
-            interface 1, outline 1, parse 1, parsed_ops 1, propagate 1, references 1
+            origins 1, outline 1, parse 1, parsed_ops 1, propagate 1, references 1
             rules 1, spmdize 1, spmdize_header 1, symbols_fit 1, verified 1"#]],
     );
 }
@@ -79,9 +79,9 @@ fn a_new_function_spares_the_others() {
         expect![[r#"
             arguments 1, boundary 1, callee 1, callee_names 1, decisions 1, decisions_of 1
             differing_results 1, entry 1, facts 1, function_table 1, graph 1, imported_facts 1
-            interface 1, is_sound 1, links 1, name 1, origins 1, outline 1
-            parse 1, parse_header 2, parsed_ops 1, parts 1, propagate 1, references 1
-            rules 1, spmdize 1, spmdize_header 1, symbols_fit 1, verified 1"#]],
+            is_sound 1, name 1, origins 1, outline 1, parse 1, parse_header 2
+            parsed_ops 1, parts 1, propagate 1, references 1, rules 1, signature 1
+            spmdize 1, spmdize_header 1, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -93,8 +93,8 @@ fn an_edit_to_a_callee_spares_its_caller() {
         "  %d = math.cos %c : tensor<8x8xf32>\n  return %d",
         expect![[r#"
             boundary 1, decisions 1, decisions_of 1, differing_results 1, estimate 1, facts 1
-            graph 1, interface 1, links 1, outline 1, parse 1, parsed_ops 1
-            propagate 1, references 1, rules 1, spmdize 1, symbols_fit 1, verified 1"#]],
+            graph 1, origins 1, outline 1, parse 1, parsed_ops 1, propagate 1
+            references 1, rules 1, spmdize 1, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -106,8 +106,8 @@ fn an_edit_to_a_caller_spares_its_callee() {
         "  %z = math.cos %y : tensor<8x8xf32>\n  return %z",
         expect![[r#"
             boundary 1, called_instances 1, decisions 1, decisions_of 1, differing_results 1, facts 1
-            graph 1, interface 1, links 1, outline 1, parse 1, parsed_ops 1
-            propagate 1, references 1, rules 1, spmdize 1, symbols_fit 1, verified 1"#]],
+            graph 1, origins 1, outline 1, parse 1, parsed_ops 1, propagate 1
+            references 1, rules 1, spmdize 1, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -119,7 +119,7 @@ fn a_new_layout_at_a_call_reaches_the_callee() {
         "[[]]",
         expect![[r#"
             boundary 2, called_instances 1, decisions 2, decisions_of 2, differing_results 1, estimate 1
-            facts 1, graph 1, interface 1, outline 1, parse 1, parsed_ops 1
+            facts 1, graph 1, origins 1, outline 1, parse 1, parsed_ops 1
             parts 1, propagate 2, references 1, rules 1, spmdize 2, spmdize_header 2
             symbols_fit 1, verified 1"#]],
     );
@@ -145,8 +145,8 @@ fn another_op_with_the_same_rule_needs_no_propagation() {
         "%t50 = math.tanh",
         "%t50 = math.cos",
         expect![[r#"
-        facts 1, interface 1, outline 1, parse 1, parsed_ops 1, rules 1
-        spmdize 1, symbols_fit 1, verified 1"#]],
+            facts 1, interface 1, origins 1, outline 1, parse 1, parsed_ops 1
+            rules 1, spmdize 1, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -158,9 +158,10 @@ fn a_new_op_rewrites_only_its_segment() {
         "%t50 = math.tanh %m50",
         new,
         expect![[r#"
-        boundary 1, decisions 1, decisions_of 49, facts 1, graph 1, imported_facts 1
-        interface 1, is_sound 1, links 1, origins 49, outline 1, parse 1
-        parsed_ops 1, propagate 1, rules 1, spmdize 1, symbols_fit 1, verified 1"#]],
+            boundary 1, crossings 49, decisions 1, decisions_of 49, facts 1, graph 1
+            imported_facts 1, interface 1, is_sound 1, links 1, origins 2, outline 1
+            parse 1, parsed_ops 1, propagate 1, rules 1, spmdize 1, symbols_fit 1
+            verified 1"#]],
     );
 }
 
@@ -171,10 +172,10 @@ fn a_new_layout_rewrites_only_the_segments_that_it_reaches() {
         "%w50 to %inner",
         "%w50 to %columns",
         expect![[r#"
-        boundary 1, decisions 1, decisions_of 49, facts 2, graph 1, imported_facts 3
-        interface 1, is_sound 1, links 1, origins 49, outline 2, parse 1
-        parsed_ops 1, propagate 1, rules 2, spmdize 2, spmdize_header 1, symbols_fit 1
-        verified 1"#]],
+            boundary 1, crossings 49, decisions 1, decisions_of 49, facts 2, graph 1
+            imported_facts 3, interface 1, is_sound 1, links 1, origins 1, outline 2
+            parse 1, parsed_ops 1, propagate 1, rules 2, spmdize 2, spmdize_header 1
+            symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -184,8 +185,8 @@ fn a_layout_needs_one_function_and_no_printing() {
     assert_eq!(session.snapshot().shard_type("squash", "y").unwrap(), "tensor<2x8xf32>");
     expect![[r#"
         aliases 1, arguments 1, entry 1, facts 1, graph 1, grid 1
-        grids 1, imported_facts 1, interface 1, is_sound 1, links 1, name 1
-        origins 1, outline 1, parse 2, parse_aliases 1, parse_header 1, parsed_ops 2
-        plan_clashes 1, propagate 1, resolve_plan 1, rules 1, symbols_fit 1, verified 2"#]]
+        grids 1, imported_facts 1, is_sound 1, name 1, origins 1, outline 1
+        parse 2, parse_aliases 1, parse_header 1, parsed_ops 2, plan_clashes 1, propagate 1
+        resolve_plan 1, rules 1, signature 1, symbols_fit 1, verified 2"#]]
     .assert_eq(&recomputed(&session));
 }
