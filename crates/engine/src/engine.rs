@@ -9,8 +9,8 @@ use salsa::Setter;
 use shardwright_sharding::rules::{CustomRules, Einsum};
 use shardwright_syntax::Release;
 
-use crate::snapshot::{Revision, Slot};
-use crate::source::Source;
+use crate::snapshot::Slot;
+use crate::source::{Revision, Source};
 use crate::{Error, Plan, Snapshot};
 
 /// Propagation nests once for each level of calls. Only the pages that are touched take memory.

@@ -12,9 +12,10 @@ use crate::driver::{diagnostics, function_errors, prepare};
 use crate::queries::graphs::{graph, rules};
 use crate::queries::instances::{Instance, entry, propagate};
 use crate::queries::parsing::{parse_header, verified};
+use crate::queries::plan;
 use crate::queries::{Database, Function, module};
-use crate::snapshot::Revision;
-use crate::{Error, FactorOption, OpOption, ValueLayout, plan};
+use crate::source::Revision;
+use crate::{Error, FactorOption, OpOption, ValueLayout};
 
 /// The first function called `name`. Only the headers that mention the name are parsed.
 pub(crate) fn find_function(revision: &Revision, name: &str) -> Result<Function, Error> {

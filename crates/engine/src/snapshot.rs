@@ -7,20 +7,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rayon::ThreadPool;
 use salsa::Database as _;
 
-use crate::driver::{self, Cache};
-use crate::queries::Database;
+use crate::driver;
 use crate::queries::note::Anchor;
-use crate::source::Index;
+use crate::source::Revision;
 use crate::{Diagnostic, Error, OpOption, Output, ValueLayout, inspect};
-
-/// One state of a file. While it is held, the file cannot change.
-#[derive(Clone)]
-pub(crate) struct Revision {
-    // These are dropped before the database, whose handle is what a change waits for.
-    pub(crate) index: Arc<Index>,
-    pub(crate) cache: Arc<Cache>,
-    pub(crate) db: Database,
-}
 
 /// Empty once the file has changed.
 pub(crate) type Slot = Arc<Mutex<Option<Revision>>>;

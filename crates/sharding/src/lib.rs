@@ -5,6 +5,7 @@
 //! operand and result a layout. A function's rules and the values between them are its [`Graph`].
 
 mod boundary;
+mod captures;
 pub mod describe;
 pub mod facts;
 mod graph;
@@ -16,6 +17,7 @@ mod solution;
 mod spread;
 
 pub use boundary::Boundary;
+pub use captures::{Capture, captures};
 pub use facts::{Fact, Facts, facts};
 pub use graph::{
     Annotation, CallSite, Difference, Graph, GraphProblem, Node, NodeId, NodeKind, Outline,

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use shardwright_ir::Body;
-use shardwright_sharding::rules::{CustomRules, captures, rule_of};
+use shardwright_sharding::captures;
+use shardwright_sharding::rules::{CustomRules, rule_of};
 use shardwright_sharding::{Facts, Form, NodeKind, Rule, facts, outline};
 use shardwright_syntax::{Aliases, parse_ops};
 

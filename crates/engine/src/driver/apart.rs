@@ -10,7 +10,6 @@ use shardwright_partition::{Segment, decide};
 use shardwright_propagation::{Offer, Request, propagate};
 use shardwright_sharding::{Graph, Source, facts};
 
-use super::build::Built;
 use super::{guarded, par_map};
 use crate::queries::errors::fits_its_scope;
 use crate::queries::graphs::{outline_in_scope, signature_of};
@@ -21,7 +20,8 @@ use crate::queries::note::Anchor;
 use crate::queries::parsing::{is_valid, parse_text, read_header};
 use crate::queries::printing::{print_header, print_segment, varying_results, write_segment};
 use crate::queries::{Database, Function};
-use crate::snapshot::Revision;
+use crate::source::Built;
+use crate::source::Revision;
 
 /// Fewer functions than this take too little memory to matter.
 const FEWEST_FUNCTIONS: usize = 16;

@@ -1,6 +1,7 @@
 //! The whole output: the functions, and everything around them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use shardwright_ir::limits::NESTING;
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{Builder, Family, Key, OpKind, Severity, SharedText};
 use shardwright_syntax::scan::Kind;
@@ -13,11 +14,12 @@ use crate::queries::errors::check;
 use crate::queries::module::{name, parse_aliases, release};
 use crate::queries::note::{Anchor, Note};
 use crate::queries::parsing::{parse, parse_text, verified};
+use crate::queries::plan;
 use crate::queries::printing::print_options;
 use crate::queries::{Database, Function};
-use crate::snapshot::Revision;
 use crate::source::Entry;
-use crate::{Error, Output, plan};
+use crate::source::Revision;
+use crate::{Error, Output};
 
 /// The partitioned module.
 pub(crate) fn module_output(revision: &Revision) -> Result<Output, Error> {
@@ -284,8 +286,11 @@ impl<'a> Assembler<'a> {
     fn module(&mut self, head: &Entry, tail: Option<&Entry>, depth: usize) -> SharedText {
         let at_head =
             Anchor::Bytes(head.piece, 0..head.text.find(char::is_whitespace).unwrap_or(1));
-        let frame = match (tail, depth < shardwright_ir::limits::NESTING) {
-            (_, false) => Err(Note::error(at_head, "modules are nested too deeply")),
+        let frame = match (tail, depth < NESTING) {
+            (_, false) if depth > NESTING => return SharedText::default(),
+            (_, false) => {
+                Err(Note::error(at_head, format!("this is nested more than {NESTING} levels deep")))
+            }
             // A brace that is missing inside has been reported there.
             (None, _) if self.notes.iter().any(Note::is_error) => return SharedText::default(),
             (None, _) => Err(Note::error(at_head, "this module has no closing `}`")),

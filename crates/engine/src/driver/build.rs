@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{SharedText, limits};
+use shardwright_ir::limits;
 use shardwright_propagation::Request;
 use shardwright_sharding::Boundary;
 
@@ -15,20 +15,9 @@ use crate::queries::instances::{
 };
 use crate::queries::note::{Anchor, Note};
 use crate::queries::parsing::parse_header;
-use crate::queries::printing::{Printed, Template, boundary, spmdize, spmdize_header};
-use crate::queries::{Database, Function, Piece, interface};
-
-/// The text of one instance, or why it has none.
-#[derive(Default)]
-pub(super) struct Built {
-    pub(super) name: Option<Box<str>>,
-    pub(super) is_public: bool,
-    pub(super) has_grid: bool,
-    pub(super) head: Template,
-    pub(super) segments: Vec<Printed>,
-    pub(super) tail: SharedText,
-    pub(super) notes: Vec<Note>,
-}
+use crate::queries::printing::{boundary, spmdize, spmdize_header};
+use crate::queries::{Database, Function, Piece, interface, plan};
+use crate::source::Built;
 
 /// An instance in the output.
 pub(super) struct Copy {
@@ -86,7 +75,7 @@ pub(crate) fn function_errors(db: &Database, function: Function) -> Vec<Note> {
         });
         Note::error(anchor, &problem.message).with_help(problem.help)
     };
-    graph.problems.iter().map(note).chain(crate::plan::errors_of(db, function)).collect()
+    graph.problems.iter().map(note).chain(plan::errors_of(db, function)).collect()
 }
 
 /// Builds the entry instance of each of `roots`, and all that they call. `known` has those of them that

@@ -4,56 +4,20 @@ mod apart;
 mod assemble;
 mod build;
 mod naming;
-mod order;
 mod report;
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-use shardwright_ir::shard::Grid;
-use shardwright_syntax::Release;
 
 pub(crate) use apart::build_apart;
 pub(crate) use assemble::{function_output, module_output};
 pub(crate) use build::{fits_entry, function_errors, prepare};
-pub(crate) use order::{callees_first, opaque_nodes};
 pub(crate) use report::diagnostics;
 
+use crate::queries::Database;
 use crate::queries::note::{Anchor, Note};
-use crate::queries::{Database, Function};
-use build::Built;
-
-/// The finished entry instances of the functions that call nothing, and that no edit has touched since.
-///
-/// Asking salsa whether a function's answers still hold costs a tenth of working them out, which is too
-/// much with a thousand functions.
-#[derive(Default)]
-pub(crate) struct Cache(Mutex<Cached>);
-
-#[derive(Default)]
-struct Cached {
-    /// What the functions were built with that an edit to another function can change: the release,
-    /// and the function and the grid of the plan.
-    basis: (Release, Option<(Function, Arc<Grid>)>),
-    functions: FxHashMap<Function, Arc<Built>>,
-}
-
-impl Cache {
-    pub(crate) fn clear(&self) {
-        self.lock().functions.clear();
-    }
-
-    pub(crate) fn forget(&self, function: Function) {
-        self.lock().functions.remove(&function);
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Cached> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
 
 /// Maps `items` in parallel, each thread with its own handle on the database. They are started in order.
 pub(crate) fn par_map<T: Sync, R: Send>(

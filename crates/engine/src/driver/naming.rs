@@ -5,7 +5,7 @@ use shardwright_ir::{Attr, SharedText, Table};
 use shardwright_syntax::attr_text;
 
 use super::build::Copy;
-use super::callees_first;
+use crate::call_order::callees_first;
 use crate::queries::Function;
 use crate::queries::printing::{Stretch, Template};
 

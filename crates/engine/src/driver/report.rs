@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Diagnostic;
 use crate::queries::note::{Anchor, Note};
-use crate::snapshot::Revision;
+use crate::source::Revision;
 
 /// After this many errors, the rest tell a reader nothing new.
 const MOST_DIAGNOSTICS: usize = 100;

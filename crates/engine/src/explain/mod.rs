@@ -47,9 +47,9 @@ pub use report::{
 pub use value::{Chain, RuleFactor, RulePort, Step, Value};
 
 use crate::inspect::find_function;
-use crate::plan::{self, Side};
+use crate::queries::plan::{self, Side};
 use crate::queries::{Database, Function, module};
-use crate::snapshot::Revision;
+use crate::source::Revision;
 use crate::{Error, Snapshot, driver};
 use layouts::Layouts;
 use origins::Spreads;

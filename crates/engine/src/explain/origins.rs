@@ -11,7 +11,7 @@ use super::program::CodeId;
 use super::spread::{Reason, reasons};
 use super::{Explainer, Location, Origin};
 use crate::inspect::Solved;
-use crate::plan::{self, Side};
+use crate::queries::plan::{self, Side};
 
 /// Through how many callers an annotation is looked for.
 const MOST_CALLERS: usize = 64;

@@ -9,7 +9,7 @@ use super::Location;
 use crate::inspect::{Solved, Tensor};
 use crate::queries::Piece;
 use crate::queries::note::Anchor;
-use crate::snapshot::Revision;
+use crate::source::Revision;
 
 /// How much of a source line a report quotes.
 const MOST_QUOTED_BYTES: usize = 200;

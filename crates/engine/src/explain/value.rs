@@ -11,7 +11,7 @@ use super::spread::uses;
 use super::{Explainer, Layout, Location, Origin, Picture};
 use crate::Error;
 use crate::inspect::{Solved, Tensor};
-use crate::plan::Side;
+use crate::queries::plan::Side;
 
 /// How one tensor lies on the devices, and why.
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -15,7 +15,7 @@ use shardwright_sharding::{
 
 use super::functions::{Function, Replacement, Scope, Written};
 use super::passes::all;
-use crate::driver::opaque_nodes;
+use crate::call_order::opaque_nodes;
 
 pub(super) fn run(scope: &Scope, rules: &CustomRules) -> Result<Replacement, Vec<Problem>> {
     let analyse = |function: &Function| {

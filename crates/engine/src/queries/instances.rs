@@ -37,7 +37,7 @@ pub(crate) struct Part<'db> {
 pub(crate) fn entry<'db>(db: &'db dyn salsa::Database, function: Function) -> Instance<'db> {
     // Reading an input is what lets the value be freed.
     function.head(db);
-    Instance::new(db, function, Request::Entry(crate::plan::offer(db, function)))
+    Instance::new(db, function, Request::Entry(crate::queries::plan::offer(db, function)))
 }
 
 #[salsa::tracked]
@@ -149,7 +149,7 @@ fn opaque_functions(db: &dyn salsa::Database, module: Module) -> FxHashSet<Funct
         callee_names(db, *function).iter().filter_map(|name| number(name)).collect()
     };
     let calls: Vec<Vec<usize>> = functions.iter().map(callees).collect();
-    let is_opaque = crate::driver::opaque_nodes(&calls);
+    let is_opaque = crate::call_order::opaque_nodes(&calls);
     functions.iter().zip(is_opaque).filter(|entry| entry.1).map(|entry| *entry.0).collect()
 }
 

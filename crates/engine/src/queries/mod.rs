@@ -12,6 +12,7 @@ mod memory;
 pub(crate) mod module;
 pub(crate) mod note;
 pub(crate) mod parsing;
+pub(crate) mod plan;
 pub(crate) mod printing;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -22,7 +23,7 @@ use shardwright_ir::SharedText;
 use shardwright_sharding::rules::CustomRules;
 use shardwright_syntax::Release;
 
-use crate::Plan;
+use plan::Plan;
 
 /// A piece of the text, as the scan cuts it.
 #[salsa::input(debug)]

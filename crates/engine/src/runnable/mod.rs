@@ -1,6 +1,7 @@
 //! A file as `check` and `mpi` take it: parsed in one piece and verified, with its plan.
 
 mod names;
+mod planned;
 
 use std::ops::Range;
 
@@ -9,9 +10,9 @@ use shardwright_ir::verify::{self, Strictness};
 use shardwright_ir::{Body, Key, OpId, OpKind, Problem, Severity, SharedText, ValueId};
 use shardwright_syntax::{File, parse_file};
 
-use crate::plan::PlannedBoundary;
-use crate::snapshot::Revision;
+use crate::source::Revision;
 use crate::{Diagnostic, Error, Output, Place, Snapshot};
+use planned::PlannedBoundary;
 
 pub(crate) struct Module {
     pub(crate) name: String,

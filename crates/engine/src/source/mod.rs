@@ -3,6 +3,7 @@
 //! Each file has a database of its own, so that closing it frees everything, and an edit cancels
 //! nothing about other files.
 
+mod cache;
 mod index;
 mod inputs;
 mod litter;
@@ -17,10 +18,19 @@ use shardwright_ir::SharedText;
 use shardwright_sharding::rules::CustomRules;
 use shardwright_syntax::scan;
 
+pub(crate) use cache::{Built, Cache};
 pub(crate) use index::{Entry, Index};
 
-use crate::driver::Cache;
 use crate::queries::{Database, Function, Module, Piece};
+
+/// One state of a file. While it is held, the file cannot change.
+#[derive(Clone)]
+pub(crate) struct Revision {
+    // These are dropped before the database, whose handle is what a change waits for.
+    pub(crate) index: Arc<Index>,
+    pub(crate) cache: Arc<Cache>,
+    pub(crate) db: Database,
+}
 
 pub(crate) struct Source {
     pub(crate) db: Database,

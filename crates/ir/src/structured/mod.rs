@@ -65,18 +65,6 @@ pub fn inputs_and_inits(body: &Body<impl Borrow<Table>>, op: OpId) -> (&[ValueId
     operands.split_at(operands.len().saturating_sub(inits))
 }
 
-/// The block argument that holds the current element of operand number `operand`.
-///
-/// `None` if the op has no region, and for the init of a `linalg.map` as LLVM 19 to 21 write it:
-/// there the block has arguments for the inputs only.
-pub fn element_argument(
-    body: &Body<impl Borrow<Table>>,
-    op: OpId,
-    operand: usize,
-) -> Option<ValueId> {
-    body.arguments(body.region_entry(op, 0)?).get(operand).copied()
-}
-
 /// Whether this is a structured op that is stored without a region.
 pub fn has_implicit_body(kind: OpKind) -> bool {
     rows::row(kind).is_some()

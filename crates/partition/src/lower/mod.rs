@@ -2,13 +2,14 @@
 
 mod linalg;
 mod movement;
+mod shard_shape;
 mod tensor;
 mod tosa;
 
 use std::ops::Range;
 
 use shardwright_ir::{AttrId, Body, Copier, Family, Mixed, OpId, OpKind, Scalar, TypeId, ValueId};
-use shardwright_sharding::rules::Capture;
+use shardwright_sharding::Capture;
 use shardwright_sharding::{
     Access, Dim, EVEN, Factor, FactorKind, Facts, Layout, Rule, ShardingOption, Split, Tilings,
 };

@@ -6,15 +6,16 @@ use shardwright_sharding::facts::constant_key;
 use shardwright_sharding::{Axes, Combiner, Dim, Layout};
 use smallvec::SmallVec;
 
-use super::{Local, Operands, movement};
+use super::{Local, Operands, movement, shard_shape};
 use crate::emit::{IndexMap, Shorthands, Sizes};
-use crate::upstream;
 
 pub(super) fn lower(local: &mut Local) -> Option<ValueId> {
     let (body, op) = (local.body, local.op);
     match body.kind(op) {
         OpKind::ArithConstant | OpKind::TosaConst => constant(local),
-        OpKind::TensorEmpty => upstream::empty(local).or_else(|| Some(with_local_sizes(local, 0))),
+        OpKind::TensorEmpty => {
+            shard_shape::empty(local).or_else(|| Some(with_local_sizes(local, 0)))
+        }
         OpKind::TensorSplat => Some(with_local_sizes(local, 1)),
         OpKind::TensorGenerate => generate(local),
         OpKind::TensorDim => size(local),

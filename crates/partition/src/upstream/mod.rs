@@ -4,4 +4,3 @@ mod pairs;
 mod sequences;
 
 pub use pairs::reshard_pairs;
-pub(crate) use sequences::empty;

@@ -2,7 +2,7 @@
 
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{Attr, Key, Name, OpId, OpKind, Problem, TypeId, ValueId};
-use shardwright_sharding::rules::captures;
+use shardwright_sharding::captures;
 use shardwright_sharding::{Effort, Rule};
 use smallvec::SmallVec;
 

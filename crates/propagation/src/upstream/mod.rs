@@ -10,7 +10,8 @@ mod ranking;
 mod write;
 
 use shardwright_ir::{Body, Family, OpId};
-use shardwright_sharding::rules::{CustomRules, captures, rule_of};
+use shardwright_sharding::captures;
+use shardwright_sharding::rules::{CustomRules, rule_of};
 use shardwright_sharding::{Effort, Facts, Rule, facts};
 
 use marks::Marks;

@@ -22,7 +22,7 @@ pub(crate) use indices::{Index, Indices};
 use likeness::Rivals;
 
 use crate::Dim;
-use crate::rules::outer_uses;
+use crate::captures::outer_uses;
 
 /// The most elements that [`Fact::ints`] holds.
 const MOST_INTS: u64 = 4096;

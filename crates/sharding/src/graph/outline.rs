@@ -13,7 +13,8 @@ use smallvec::SmallVec;
 
 use super::kin::{Kin, Model};
 use super::{Annotation, CallSite, Node, NodeId, NodeKind, Wire, WireId};
-use crate::rules::{Capture, CustomRules, captures, describe, outer_uses, rule_of};
+use crate::captures::{Capture, captures, outer_uses};
+use crate::rules::{CustomRules, describe, rule_of};
 use crate::{Facts, Layout, Rule, TensorSize};
 
 /// The part of a function's graph that one segment gives. Its first wires are the body's imports.

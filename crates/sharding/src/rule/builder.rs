@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{
     Access, Effort, Factor, FactorInfo, FactorKind, Form, Linear, Port, Role, Rule, Sizes, Tilings,
 };
-use crate::rules::Capture;
+use crate::Capture;
 use crate::{Combiner, Facts, TensorSize};
 
 /// Declares the rule of one op. Every port starts out whole, and stays so unless it is mentioned.

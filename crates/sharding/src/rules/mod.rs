@@ -1,7 +1,6 @@
 //! The rule of each op, in a module per dialect.
 
 mod arith;
-mod captures;
 mod custom;
 pub mod linalg;
 mod movement;
@@ -11,10 +10,9 @@ pub mod tosa;
 
 use shardwright_ir::{Body, Family, OpId, OpKind, Type};
 
-pub use captures::{Capture, captures, outer_uses};
 pub use custom::{CustomRules, Einsum, EinsumError};
 
-use crate::{Facts, Role, Rule, RuleBuilder};
+use crate::{Capture, Facts, Role, Rule, RuleBuilder};
 
 /// How one kind of op gets its rule.
 #[derive(Clone, Copy)]

@@ -37,7 +37,10 @@ fn nesting() {
     }
     let modules = |depth| nest("module {\n", &with_ops(""), "}\n", depth);
     accepted(modules(limits::NESTING - 8));
-    assert_eq!(refusal(&partition(modules(200))), "error: modules are nested too deeply");
+    assert_eq!(
+        refusal(&partition(modules(200))),
+        "error: this is nested more than 128 levels deep"
+    );
 }
 
 #[test]

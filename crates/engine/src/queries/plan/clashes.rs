@@ -2,9 +2,10 @@
 
 use shardwright_sharding::describe;
 
-use super::boundary::ports;
+use shardwright_sharding::{Graph, NodeKind, WireId};
+
 use super::resolve::{resolve_plan, subject};
-use super::{MOST_ERRORS, axis_names, error, name, planned};
+use super::{MOST_ERRORS, Side, axis_names, error, name, planned};
 use crate::queries::graphs::graph;
 use crate::queries::note::Note;
 use crate::queries::{Db, Function, Module};
@@ -45,4 +46,15 @@ fn plan_clashes(db: &dyn salsa::Database, _module: Module) -> Vec<Note> {
         )
     };
     ports(graph).filter_map(clash).take(MOST_ERRORS).collect()
+}
+
+/// The arguments and then the results of a function, each with its index and its wire.
+pub(crate) fn ports(graph: &Graph) -> impl Iterator<Item = (Side, usize, WireId)> {
+    graph.nodes.ids().filter_map(|node| match graph.nodes[node].kind {
+        NodeKind::Argument(index) => {
+            Some((Side::Argument, index as usize, graph.nodes[node].results().next()?))
+        }
+        NodeKind::Result(index) => Some((Side::Result, index as usize, *graph.uses(node).first()?)),
+        _ => None,
+    })
 }

@@ -1,15 +1,14 @@
 //! What a plan says of its function, for those who run the program.
 
 use shardwright_ir::shard::Sharding;
-use shardwright_sharding::{Graph, NodeKind, WireId};
 
-use super::{Side, name, notes, planned, target};
 use crate::Error;
 use crate::driver::{diagnostics, prepare};
 use crate::queries::graphs::graph;
 use crate::queries::module;
 use crate::queries::note::Note;
-use crate::snapshot::Revision;
+use crate::queries::plan::{Side, name, notes, planned, ports, target};
+use crate::source::Revision;
 
 /// The grid of a plan, and the names and layouts at the boundary of its function.
 pub(crate) struct PlannedBoundary {
@@ -50,15 +49,4 @@ impl PlannedBoundary {
             results: shardings(Side::Result),
         }))
     }
-}
-
-/// The arguments and then the results of a function, each with its index and its wire.
-pub(super) fn ports(graph: &Graph) -> impl Iterator<Item = (Side, usize, WireId)> {
-    graph.nodes.ids().filter_map(|node| match graph.nodes[node].kind {
-        NodeKind::Argument(index) => {
-            Some((Side::Argument, index as usize, graph.nodes[node].results().next()?))
-        }
-        NodeKind::Result(index) => Some((Side::Result, index as usize, *graph.uses(node).first()?)),
-        _ => None,
-    })
 }

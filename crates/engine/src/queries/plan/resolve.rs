@@ -30,8 +30,8 @@ pub(crate) struct Planned {
 
 /// The layout that the plan gives to one tensor.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Pin {
-    pub(super) layout: Layout,
+pub(crate) struct Pin {
+    pub(crate) layout: Layout,
     /// The selector that matched, or the value of `unmatched`.
     pub(super) span: Range<usize>,
     pub(super) is_from_entry: bool,
@@ -45,7 +45,7 @@ pub(super) struct Resolution {
 }
 
 impl Planned {
-    pub(super) fn pins(&self, side: Side) -> &[Option<Pin>] {
+    pub(crate) fn pins(&self, side: Side) -> &[Option<Pin>] {
         match side {
             Side::Argument => &self.arguments,
             Side::Result => &self.results,

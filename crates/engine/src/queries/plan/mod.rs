@@ -2,7 +2,6 @@
 //!
 //! [`read`] checks all that the text of a plan decides alone. [`resolve`] matches it against the module.
 
-mod boundary;
 mod clashes;
 mod names;
 mod nearest;
@@ -16,8 +15,7 @@ use std::sync::Arc;
 
 use shardwright_ir::{Severity, limits};
 
-pub(crate) use boundary::PlannedBoundary;
-pub(crate) use clashes::{errors_of, notes};
+pub(crate) use clashes::{errors_of, notes, ports};
 pub(crate) use resolve::{offer, planned, target};
 
 use crate::queries::note::{Anchor, Note};

@@ -27,7 +27,7 @@ pub fn captures(body: &Body, op: OpId) -> SmallVec<[Capture; 2]> {
 
 /// Calls `visit` with the user, the operand number and the value of each use of an outer value
 /// inside the regions of `op`.
-pub fn outer_uses(body: &Body, op: OpId, mut visit: impl FnMut(OpId, usize, ValueId)) {
+pub(crate) fn outer_uses(body: &Body, op: OpId, mut visit: impl FnMut(OpId, usize, ValueId)) {
     // Blocks and ops are numbered in the order of writing, so those inside `op` are two ranges.
     let mut first_block: Option<BlockId> = None;
     for &region in body.regions(op) {
