@@ -16,6 +16,7 @@ impl AttrId {
     pub const UNIT: AttrId = AttrId(1);
 
     /// A small number for dense side tables; below [`Table::attr_count`](crate::Table::attr_count).
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }

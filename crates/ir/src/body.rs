@@ -3,7 +3,7 @@
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
-use la_arena::{Arena, Idx};
+use la_arena::Idx;
 use smallvec::SmallVec;
 
 use crate::{
@@ -81,10 +81,10 @@ pub struct Region {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Body<T = Arc<Table>> {
     pub(crate) table: T,
-    pub(crate) ops: Arena<Op>,
-    pub(crate) values: Arena<Value>,
-    pub(crate) blocks: Arena<Block>,
-    pub(crate) regions: Arena<Region>,
+    pub(crate) ops: Column<Op, Op>,
+    pub(crate) values: Column<Value, Value>,
+    pub(crate) blocks: Column<Block, Block>,
+    pub(crate) regions: Column<Region, Region>,
     pub(crate) value_pool: Vec<ValueId>,
     pub(crate) op_pool: Vec<OpId>,
     pub(crate) block_pool: Vec<BlockId>,
@@ -149,11 +149,13 @@ impl ExactSizeIterator for Values {}
 
 impl Body {
     /// The blocks at the top. There is at least one.
+    #[inline]
     pub fn root(&self) -> &[BlockId] {
         self.root.of(&self.block_pool)
     }
 
     /// The first block at the top.
+    #[inline]
     pub fn entry(&self) -> BlockId {
         self.root()[0]
     }

@@ -24,6 +24,11 @@ pub struct Column<E, T> {
 }
 
 impl<E, T> Column<E, T> {
+    /// An empty column with room for `count` cells.
+    pub fn with_capacity(count: usize) -> Self {
+        Vec::with_capacity(count).into()
+    }
+
     /// A column of `len` copies of `value`.
     pub fn filled(len: usize, value: T) -> Self
     where
@@ -53,6 +58,7 @@ impl<E, T> Column<E, T> {
     }
 
     /// The number of cells.
+    #[inline]
     pub fn len(&self) -> usize {
         self.cells.len()
     }
@@ -87,6 +93,12 @@ impl<E, T> From<Vec<T>> for Column<E, T> {
 impl<E, T> FromIterator<T> for Column<E, T> {
     fn from_iter<I: IntoIterator<Item = T>>(cells: I) -> Self {
         Vec::from_iter(cells).into()
+    }
+}
+
+impl<E, T> Extend<T> for Column<E, T> {
+    fn extend<I: IntoIterator<Item = T>>(&mut self, cells: I) {
+        self.cells.extend(cells);
     }
 }
 

@@ -23,6 +23,7 @@ impl<T> Interner<T> {
     }
 
     /// The number that the next item gets.
+    #[inline]
     pub(crate) fn end(&self) -> usize {
         self.first + self.items.len()
     }

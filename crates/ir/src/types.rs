@@ -17,6 +17,7 @@ pub struct TypeId(pub(crate) u32);
 
 impl TypeId {
     /// A small number for dense side tables; below [`Table::type_count`](crate::Table::type_count).
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }

@@ -1,12 +1,12 @@
 //! The signature of a per-device function.
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_ir::shard::{Grid, Sharding};
 use shardwright_ir::{
-    Attr, AttrId, Body, Builder, Copier, DYNAMIC, Key, OpId, OpKind, Scalar, Shape, Table, Type,
-    TypeId,
+    Attr, AttrId, Body, Builder, DYNAMIC, DenseMap, Key, OpId, OpKind, Scalar, Shape, Table, Type,
+    TypeId, copy_few,
 };
 use shardwright_sharding::{Boundary, Layout};
+use smallvec::SmallVec;
 
 use crate::Style;
 
@@ -14,6 +14,8 @@ use crate::Style;
 const LAYOUT: &str = "shardwright.layout";
 /// Few functions have more different arguments.
 const MOST_RESERVED: usize = 56;
+/// A shape, a record and a dictionary, and a share of what records have in common.
+const ATTRS_PER_VALUE: usize = 4;
 /// How many records a layout is compared with, which keeps the time linear.
 const MOST_COMPARED: usize = 32;
 
@@ -29,7 +31,6 @@ pub fn header(
     style: Style,
 ) -> Body {
     let mut out = Builder::extending(body);
-    let mut copier = Copier::new(body);
     let (inputs, results) = match body.attr(function, Key::FUNCTION_TYPE).map(|attr| match attr {
         Attr::Type(ty) => Some(&body.table()[*ty]),
         _ => None,
@@ -39,13 +40,17 @@ pub fn header(
     };
     let grids = grid.into_iter().chain(boundary.grids().iter().map(|grid| &**grid));
     let table = out.table_mut();
-    let room = inputs.len().min(MOST_RESERVED);
     let mut sides = Sides {
         grids: grids.filter(|_| style == Style::Native).collect(),
         keys: [LAYOUT, "global_shape"].map(|name| table.key(name)),
-        known: FxHashMap::with_capacity_and_hasher(room, FxBuildHasher),
+        known: DenseMap::default(),
         records: Vec::new(),
     };
+    let room = (inputs.len() + results.len()).min(MOST_RESERVED);
+    sides.known.reserve(room);
+    if !sides.grids.is_empty() {
+        table.reserve(0, ATTRS_PER_VALUE * room);
+    }
     let arguments = sides.side(table, inputs, body.list_attr(function, Key::ARG_ATTRS), |index| {
         boundary.argument(index)
     });
@@ -55,36 +60,36 @@ pub fn header(
         results.attrs[index] = own.get(index).copied().unwrap_or(AttrId::EMPTY);
     }
 
+    let entry = body.region_entry(function, 0).map(|block| {
+        out.open_block();
+        out.add_arguments_like(body, body.arguments(block), &arguments.types);
+        out.close_block()
+    });
+    let region = out.region(entry.as_slice());
+
+    let table = out.table_mut();
     let ty = table.intern_type(Type::Function {
-        inputs: arguments.types[..].into(),
+        inputs: arguments.types.into(),
         results: results.types.into(),
     });
-    let mut attrs = vec![
-        (Key::FUNCTION_TYPE, table.intern_attr(Attr::Type(ty))),
-        (Key::SYM_NAME, table.intern_attr(Attr::String(name.into()))),
-    ];
+    let mut attrs = Entries::new();
+    attrs.push((Key::FUNCTION_TYPE, table.intern_attr(Attr::Type(ty))));
     if body.text_attr(function, Key::SYM_NAME) != Some(name) {
+        attrs.push((Key::SYM_NAME, table.intern_attr(Attr::String(name.into()))));
         attrs.push((Key::SYM_VISIBILITY, table.intern_attr(Attr::String("private".into()))));
     }
     for (key, list) in [(Key::ARG_ATTRS, arguments.attrs), (Key::RES_ATTRS, results.attrs)] {
         if list.iter().any(|&attrs| attrs != AttrId::EMPTY) {
-            attrs.push((key, table.intern_attr(Attr::List(list.into()))));
+            attrs.push((key, table.list(&list)));
         }
     }
     let attrs = table.updated(body[function].attrs, &attrs);
-
-    let entry = body.region_entry(function, 0).map(|block| {
-        out.open_block();
-        for (&old, &ty) in body.arguments(block).iter().zip(&arguments.types) {
-            copier.argument(&mut out, old, ty);
-        }
-        out.close_block()
-    });
-    let region = out.region(entry.as_slice());
-    copier.enter(&mut out, function);
+    out.set_origin(body.origin(function), body.location(function));
     out.op(OpKind::FuncFunc, &[], &[], attrs, &[region]);
     out.finish()
 }
+
+type Entries = SmallVec<[(Key, AttrId); 6]>;
 
 /// The arguments or the results.
 struct Side {
@@ -94,12 +99,12 @@ struct Side {
 
 struct Sides<'a> {
     /// The grids on which a layout is recorded, if one of them can express it.
-    grids: Vec<&'a Grid>,
+    grids: SmallVec<[&'a Grid; 4]>,
     /// [`LAYOUT`], and the key of the shape in it.
     keys: [Key; 2],
     /// The shard type and the attributes for a global type, a layout and the user's attributes.
     /// A boundary shares equal layouts, so their addresses will do.
-    known: FxHashMap<(TypeId, *const Layout, AttrId), (TypeId, AttrId)>,
+    known: DenseMap<(TypeId, *const Layout, AttrId), (TypeId, AttrId)>,
     records: Vec<Record<'a>>,
 }
 
@@ -108,7 +113,7 @@ struct Record<'a> {
     layout: &'a Layout,
     rank: usize,
     /// The last is for the global shape.
-    entries: Vec<(Key, AttrId)>,
+    entries: Entries,
 }
 
 impl<'a> Sides<'a> {
@@ -119,24 +124,32 @@ impl<'a> Sides<'a> {
         attrs: &[AttrId],
         layout: impl Fn(usize) -> &'a Layout,
     ) -> Side {
-        let mut side =
-            Side { types: Vec::with_capacity(types.len()), attrs: Vec::with_capacity(types.len()) };
-        for (index, &ty) in types.iter().enumerate() {
-            let (layout, own) = (layout(index), attrs.get(index).copied().unwrap_or(AttrId::EMPTY));
-            let key = (ty, std::ptr::from_ref(layout), own);
-            let (ty, attrs) = self.known.get(&key).copied().unwrap_or_else(|| {
-                let attrs = self.recorded(table, ty, layout).map_or(own, |entry| match own {
-                    AttrId::EMPTY => table.dictionary(&[entry]),
-                    _ => table.updated(own, &[entry]),
-                });
-                let found = (layout.shard_type(table, ty), attrs);
-                self.known.insert(key, found);
-                found
-            });
-            side.types.push(ty);
-            side.attrs.push(attrs);
+        let mut side = Side { types: types.to_vec(), attrs: attrs.to_vec() };
+        side.attrs.resize(types.len(), AttrId::EMPTY);
+        for (index, (ty, attrs)) in side.types.iter_mut().zip(&mut side.attrs).enumerate() {
+            let layout = layout(index);
+            let known = self.known.get(&(*ty, std::ptr::from_ref(layout), *attrs)).copied();
+            (*ty, *attrs) = known.unwrap_or_else(|| self.novel(table, *ty, layout, *attrs));
         }
         side
+    }
+
+    /// Works out an entry of [`Sides::known`].
+    #[inline(never)]
+    fn novel(
+        &mut self,
+        table: &mut Table,
+        ty: TypeId,
+        layout: &'a Layout,
+        own: AttrId,
+    ) -> (TypeId, AttrId) {
+        let attrs = self.recorded(table, ty, layout).map_or(own, |entry| match own {
+            AttrId::EMPTY => table.dictionary(&[entry]),
+            _ => table.updated(own, &[entry]),
+        });
+        let found = (layout.shard_type(table, ty), attrs);
+        self.known.insert((ty, std::ptr::from_ref(layout), own), found);
+        found
     }
 
     /// The attribute that records `layout` and the shape of `ty`, if a grid can express that layout.
@@ -147,8 +160,8 @@ impl<'a> Sides<'a> {
         layout: &'a Layout,
     ) -> Option<(Key, AttrId)> {
         let shape = &table.tensor(ty).filter(|_| !self.grids.is_empty())?.shape[..];
-        let mut sizes = Shape::new();
-        shape.iter().for_each(|&size| sizes.push(if size == DYNAMIC { -1 } else { size }));
+        let mut sizes: Shape = copy_few(shape);
+        sizes.iter_mut().filter(|size| **size == DYNAMIC).for_each(|size| *size = -1);
         let rank = shape.len();
         let suits =
             |known: &&mut Record| known.rank == rank && layout.is_cut_like(known.layout, shape);
@@ -168,16 +181,18 @@ impl<'a> Sides<'a> {
 }
 
 /// Only builtin attributes are used, so that every LLVM release reads it.
-fn record(table: &mut Table, sharding: Sharding) -> Vec<(Key, AttrId)> {
+fn record(table: &mut Table, sharding: Sharding) -> Entries {
     let list = |table: &mut Table, axes: &[i64]| {
-        let items = axes.iter().map(|&axis| table.number(axis, Scalar::Int(64))).collect();
-        table.intern_attr(Attr::List(items))
+        let mut items = SmallVec::<[_; 4]>::new();
+        axes.iter().for_each(|&axis| items.push(table.number(axis, Scalar::Int(64))));
+        table.list(&items)
     };
-    let split_axes = sharding.split_axes.iter().map(|axes| list(table, axes)).collect();
+    let mut split_axes = SmallVec::<[_; 8]>::new();
+    sharding.split_axes.iter().for_each(|axes| split_axes.push(list(table, axes)));
 
-    let mut entries = Vec::with_capacity(4);
+    let mut entries = Entries::new();
     entries.push((Key::GRID, table.intern_attr(Attr::Symbol(sharding.grid))));
-    entries.push((Key::SPLIT_AXES, table.intern_attr(Attr::List(split_axes))));
+    entries.push((Key::SPLIT_AXES, table.list(&split_axes)));
     for (key, values) in
         [("halo_sizes", &sharding.halo_sizes), ("sharded_dims_offsets", &sharding.offsets)]
     {

@@ -8,12 +8,11 @@ mod shard;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use la_arena::Arena;
 use rustc_hash::FxHashMap;
 
 use crate::body::Lineage;
 use crate::{
-    AttrId, Block, BlockId, Body, Definition, Hint, Name, Op, OpId, OpKind, Pooled, Region,
+    AttrId, Block, BlockId, Body, Column, Definition, Hint, Name, Op, OpId, OpKind, Pooled, Region,
     RegionId, Table, TypeId, Value, ValueId, id_at,
 };
 
@@ -44,7 +43,7 @@ struct OpenBlock {
 
 impl Default for Builder {
     fn default() -> Builder {
-        Builder::with_table(Table::default())
+        Builder::with_capacity(Table::default(), 0)
     }
 }
 
@@ -56,17 +55,33 @@ impl Builder {
         // A pass makes about one type for each that it reads.
         let types = source.table.type_count() - TypeId::SHARDING.index();
         table.reserve(types.min(MOST_INTERNED), (types + source.op_count() / 8).min(MOST_INTERNED));
-        let mut builder = Builder::with_table(table);
-        builder.reserve(source.op_count());
-        builder
+        Builder::with_capacity(table, source.op_count())
     }
 
-    /// A builder that adds to `table`.
-    pub fn with_table(table: Table) -> Builder {
+    /// A builder that adds to `table`, with room for about `ops` ops.
+    pub fn with_capacity(mut table: Table, ops: usize) -> Builder {
+        /// Few blocks lie deeper.
+        const DEPTH: usize = 4;
+        let (values, regions) = (ops + ops / 2, ops / 4);
+        table.reserve_text(4 * ops);
         let mut builder = Builder {
-            body: Body::<()>::default().with_table(|()| table),
-            open: Vec::new(),
-            pending: Vec::new(),
+            body: Body {
+                table,
+                ops: Column::with_capacity(ops),
+                values: Column::with_capacity(values),
+                blocks: Column::with_capacity(regions + DEPTH),
+                regions: Column::with_capacity(regions),
+                value_pool: Vec::with_capacity(5 * ops / 2),
+                op_pool: Vec::with_capacity(ops),
+                block_pool: Vec::with_capacity(regions + DEPTH),
+                region_pool: Vec::with_capacity(regions),
+                root: Pooled::EMPTY,
+                names: Column::with_capacity(values),
+                lineage: Column::with_capacity(ops),
+                argument_locations: Vec::new(),
+            },
+            open: Vec::with_capacity(DEPTH),
+            pending: Vec::with_capacity(ops),
             forwards: FxHashMap::default(),
             stem: None,
             origin: None,
@@ -74,23 +89,6 @@ impl Builder {
         };
         builder.open_block();
         builder
-    }
-
-    /// Makes room for about `ops` ops.
-    pub fn reserve(&mut self, ops: usize) {
-        let (body, values, regions) = (&mut self.body, ops + ops / 2, ops / 4);
-        reserve(&mut body.ops, ops);
-        reserve(&mut body.values, values);
-        reserve(&mut body.blocks, regions);
-        reserve(&mut body.regions, regions);
-        self.pending.reserve(ops);
-        body.op_pool.reserve(ops);
-        body.lineage.reserve(ops);
-        body.names.reserve(values);
-        body.value_pool.reserve(5 * ops / 2);
-        body.block_pool.reserve(regions);
-        body.region_pool.reserve(regions);
-        body.table.reserve_text(4 * ops);
     }
 
     /// The table, to add types, attributes and names to.
@@ -101,7 +99,7 @@ impl Builder {
 
     /// Starts a block inside the current one.
     pub fn open_block(&mut self) -> BlockId {
-        let id = self.body.blocks.alloc(Block::default());
+        let id = self.body.blocks.push(Block::default());
         self.open.push(OpenBlock {
             id,
             arguments: Default::default(),
@@ -116,13 +114,35 @@ impl Builder {
         self.add_argument_at(self.open.len() - 1, ty)
     }
 
+    /// Makes room for `count` more arguments of the current block.
+    pub fn reserve_arguments(&mut self, count: usize) {
+        self.body.values.reserve(count);
+        self.body.names.reserve(count);
+        self.open.last_mut().expect("a block is open").arguments.reserve(count);
+    }
+
+    /// Adds arguments of these `types` to the current block. They have the names and the locations of
+    /// the `models` in `source`, which this builder [extends](Builder::extending).
+    pub fn add_arguments_like(&mut self, source: &Body, models: &[ValueId], types: &[TypeId]) {
+        let (body, open) = (&mut self.body, self.open.last_mut().expect("a block is open"));
+        let (pairs, definition) = (models.iter().zip(types), Definition::Argument(open.id));
+        let arguments = (body.values.len()..body.values.len() + pairs.len()).map(id_at);
+        body.values.extend(pairs.clone().map(|(_, &ty)| Value { ty, definition }));
+        body.names.extend(pairs.map(|(&model, _)| source.name(model)));
+        open.arguments.extend(arguments.clone());
+        if !source.argument_locations.is_empty() {
+            let located = |(new, &model)| Some((new, source.argument_location(model)?));
+            body.argument_locations.extend(arguments.zip(models).filter_map(located));
+        }
+    }
+
     /// Adds an argument to the outermost open block: a value that the body takes from outside.
     #[inline]
     pub fn add_import(&mut self, ty: TypeId) -> ValueId {
         self.add_argument_at(0, ty)
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_argument_at(&mut self, depth: usize, ty: TypeId) -> ValueId {
         let value = self.add_value(ty, Definition::Argument(self.open[depth].id));
         self.open[depth].arguments.push(value);
@@ -149,7 +169,7 @@ impl Builder {
     /// Makes a region of closed blocks.
     pub fn region(&mut self, blocks: &[BlockId]) -> RegionId {
         let blocks = append_few(&mut self.body.block_pool, blocks);
-        self.body.regions.alloc(Region { blocks })
+        self.body.regions.push(Region { blocks })
     }
 
     /// Ends the current block, and makes a region of it alone.
@@ -197,7 +217,7 @@ impl Builder {
         regions: &[RegionId],
         twin: OpId,
     ) -> OpId {
-        let id = self.body.ops.alloc(Op {
+        let id = self.body.ops.push(Op {
             kind,
             attrs,
             operands: append_few(&mut self.body.value_pool, operands),
@@ -272,7 +292,7 @@ impl Builder {
                 *value = self.forwards.get(value).copied().unwrap_or(*value);
             }
         }
-        self.body.with_table(Arc::new)
+        self.body.with_shared_table()
     }
 
     #[inline]
@@ -284,7 +304,7 @@ impl Builder {
             }
             None => self.body.names.push(Name::default()),
         };
-        self.body.values.alloc(Value { ty, definition })
+        self.body.values.push(Value { ty, definition })
     }
 }
 
@@ -298,14 +318,6 @@ fn append_few<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Pooled {
     Pooled::between(start, pool.len())
 }
 
-/// Makes room for `count` entries in all. An arena can only be given room when it is made.
-fn reserve<T>(arena: &mut Arena<T>, count: usize) {
-    if arena.len() < count {
-        let old = std::mem::replace(arena, Arena::with_capacity(count));
-        arena.alloc_many(old.into_iter().map(|entry| entry.1));
-    }
-}
-
 impl Deref for Builder {
     type Target = Body<Table>;
 
@@ -315,10 +327,10 @@ impl Deref for Builder {
     }
 }
 
-impl<T> Body<T> {
-    fn with_table<U>(self, convert: impl FnOnce(T) -> U) -> Body<U> {
+impl Body<Table> {
+    fn with_shared_table(self) -> Body {
         Body {
-            table: convert(self.table),
+            table: Arc::new(self.table),
             ops: self.ops,
             values: self.values,
             blocks: self.blocks,
@@ -332,5 +344,35 @@ impl<T> Body<T> {
             lineage: self.lineage,
             argument_locations: self.argument_locations,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Copier;
+
+    #[test]
+    fn arguments_that_are_added_together_are_like_those_copied_one_by_one() {
+        let mut source = Builder::default();
+        for (text, location) in [("a", None), ("b", Some(AttrId::UNIT)), ("c", None)] {
+            let argument = source.add_argument(TypeId::INDEX);
+            let name = Name::new(source.table_mut().add_text(text));
+            source.set_name(argument, name);
+            location.inspect(|&location| source.set_argument_location(argument, location));
+        }
+        let source = source.finish();
+        let models = source.arguments(source.entry());
+        let types = [TypeId::BOOL, TypeId::SHARDING, TypeId::INDEX];
+
+        let [mut together, mut singly] = [(); 2].map(|()| Builder::extending(&source));
+        let mut copier = Copier::new(&source);
+        for _ in 0..2 {
+            together.add_arguments_like(&source, models, &types);
+            for (&model, ty) in models.iter().zip(types) {
+                copier.argument(&mut singly, model, ty);
+            }
+        }
+        assert_eq!(together.finish(), singly.finish());
     }
 }

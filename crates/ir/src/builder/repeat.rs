@@ -132,7 +132,7 @@ impl Builder {
                 Definition::Argument(block) => Definition::Argument(moved(block, blocks)),
                 Definition::Forward => definition,
             };
-            body.values.alloc(Value { ty, definition });
+            body.values.push(Value { ty, definition });
             let name: Name = body.names[old];
             body.names.push(if name.base == NameText::default() {
                 name
@@ -142,7 +142,7 @@ impl Builder {
         }
         for old in stretch.ops().map(id_at) {
             let op: &Op = &body.ops[old];
-            let new: OpId = body.ops.alloc(Op {
+            let new: OpId = body.ops.push(Op {
                 operands: op.operands.moved(value_pool),
                 results: op.results.moved(values),
                 regions: op.regions.moved(now.region_pool - start.region_pool),
@@ -154,11 +154,11 @@ impl Builder {
         for old in start.blocks..end.blocks {
             let Block { arguments, ops } = body.blocks[id_at(old as usize)];
             let ops = ops.moved(now.op_pool - start.op_pool);
-            body.blocks.alloc(Block { arguments: arguments.moved(value_pool), ops });
+            body.blocks.push(Block { arguments: arguments.moved(value_pool), ops });
         }
         for old in start.regions..end.regions {
             let Region { blocks } = body.regions[id_at(old as usize)];
-            body.regions.alloc(Region { blocks: blocks.moved(now.block_pool - start.block_pool) });
+            body.regions.push(Region { blocks: blocks.moved(now.block_pool - start.block_pool) });
         }
         repeat_ids(&mut body.value_pool, start.value_pool..end.value_pool, |value| {
             if index_of(value) < start.values as usize { value } else { moved(value, values) }

@@ -2,8 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
-use super::Form;
-use crate::{Attr, AttrId, HashIndex, Pooled, Table, WordHasher};
+use super::OpForm;
+use crate::{Attr, AttrId, HashIndex, Pooled, Table, WordHasher, same_few};
 
 /// The most entries of a cache. A full one starts again.
 const MOST_ENTRIES: usize = 256;
@@ -15,35 +15,43 @@ const LONGEST_KEY: usize = 128;
 /// A form is spelled out without the ids of its table. It has no place here if that takes long, or if
 /// it has a type or the name of an attribute that not every table has.
 #[derive(Debug)]
-pub struct FormCache<V> {
+pub struct OpFormCache<V> {
+    /// Room for the key that is looked for.
+    key: Spelling,
     /// All keys, one after the other.
     words: Vec<u64>,
     entries: Vec<(Pooled, Option<V>)>,
     index: HashIndex,
 }
 
-impl<V> Default for FormCache<V> {
+impl<V> Default for OpFormCache<V> {
     fn default() -> Self {
-        FormCache { words: Vec::new(), entries: Vec::new(), index: HashIndex::default() }
+        OpFormCache {
+            key: Spelling { words: [0; _], len: 0 },
+            words: Vec::new(),
+            entries: Vec::new(),
+            index: HashIndex::default(),
+        }
     }
 }
 
-impl<V> FormCache<V> {
+impl<V> OpFormCache<V> {
     /// The place for the value of `form`, which is that of an op in `table`. `context` stands for all
     /// else that the value depends on.
-    pub fn entry(&mut self, context: u64, form: &Form, table: &Table) -> Option<&mut Option<V>> {
+    pub fn entry(&mut self, context: u64, form: &OpForm, table: &Table) -> Option<&mut Option<V>> {
         form.has_common_types().then_some(())?;
-        let mut key = Spelling { words: [0; _], len: 0 };
+        if self.entries.len() == MOST_ENTRIES {
+            *self = OpFormCache::default();
+        }
+        let key = &mut self.key;
+        key.len = 0;
         key.write_u64(context);
-        Form { head: form.head as u32 as u64, ..*form }.hash(&mut key);
+        OpForm { head: form.head as u32 as u64, ..*form }.hash(key);
         key.attr(table, form.attrs())?;
         let key = key.words.get(..key.len)?;
 
-        if self.entries.len() == MOST_ENTRIES {
-            *self = FormCache::default();
-        }
         let hash = WordHasher::hash_words(0, key.iter().copied());
-        let found = self.index.find(hash, |at| self.entries[at].0.of(&self.words) == key);
+        let found = self.index.find(hash, |at| same_few(self.entries[at].0.of(&self.words), key));
         let position = found.unwrap_or_else(|vacancy| {
             self.index.insert(vacancy, self.entries.len());
             self.entries.push((Pooled::append(&mut self.words, key.iter().copied()), None));
@@ -54,6 +62,7 @@ impl<V> FormCache<V> {
 }
 
 /// What would be hashed. A derived `Hash` writes variants and lengths, so only equal values spell alike.
+#[derive(Debug)]
 struct Spelling {
     words: [u64; LONGEST_KEY],
     /// It goes on counting when there is no more room.
@@ -128,7 +137,7 @@ mod tests {
 
     /// The entry for an op with the attribute that `make` makes, after `others` numbers.
     fn entry(
-        cache: &mut FormCache<usize>,
+        cache: &mut OpFormCache<usize>,
         others: i64,
         make: impl Fn(&mut Table) -> AttrId,
     ) -> Option<&mut Option<usize>> {
@@ -137,7 +146,7 @@ mod tests {
         let value = make(out.table_mut());
         let attrs = out.table_mut().dictionary(&[(Key::VALUE, value)]);
         let op = out.op(OpKind::Unknown, &[], &[TypeId::BOOL], attrs, &[]);
-        let (form, _) = Form::of(&out, op, out.results(op), |_| None)?;
+        let (form, _) = OpForm::of(&out, op, out.results(op), |_| None)?;
         cache.entry(0, &form, out.table())
     }
 
@@ -154,7 +163,7 @@ mod tests {
             |table| table.list(&[AttrId::EMPTY, AttrId::UNIT]),
             |table| table.dictionary(&[(Key::AXIS, AttrId::UNIT)]),
         ];
-        let mut cache = FormCache::default();
+        let mut cache = OpFormCache::default();
         for (number, make) in makers.into_iter().enumerate() {
             assert_eq!(entry(&mut cache, 0, make).unwrap().replace(number), None);
             assert_eq!(entry(&mut cache, 3, make), Some(&mut Some(number)));
@@ -171,12 +180,14 @@ mod tests {
                 table.dictionary(&[(key, AttrId::UNIT)])
             },
         ];
-        assert!(makers.into_iter().all(|make| entry(&mut FormCache::default(), 0, make).is_none()));
+        assert!(
+            makers.into_iter().all(|make| entry(&mut OpFormCache::default(), 0, make).is_none())
+        );
     }
 
     #[test]
     fn a_cache_stays_small() {
-        let mut cache = FormCache::default();
+        let mut cache = OpFormCache::default();
         for number in 0..1000 {
             entry(&mut cache, 0, |table| table.number(number, Scalar::Index));
             assert!(cache.entries.len() <= MOST_ENTRIES);

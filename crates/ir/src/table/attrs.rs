@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Table;
+use crate::few::{copy_few, same_few, same_lists};
 use crate::{Attr, AttrId, Key, Scalar, WordHasher};
 
 impl Table {
@@ -22,7 +23,11 @@ impl Table {
 
     fn other_attr(&mut self, attr: Attr) -> AttrId {
         let hash = WordHasher::hash(&attr);
-        let known = self.find(|table| &table.attrs, hash, |other| *other == attr);
+        let is_wanted = |other: &Attr| match (other, &attr) {
+            (Attr::AxisLists(other), Attr::AxisLists(lists)) => same_lists(other, lists),
+            _ => *other == attr,
+        };
+        let known = self.find(|table| &table.attrs, hash, is_wanted);
         AttrId(known.unwrap_or_else(|at| self.attrs.push(at, attr)))
     }
 
@@ -39,10 +44,16 @@ impl Table {
     }
 
     /// A dictionary. Of two entries with one key, the first is kept.
+    #[inline]
     pub fn dictionary(&mut self, entries: &[(Key, AttrId)]) -> AttrId {
         if entries.is_sorted_by(|a, b| a.0 < b.0) {
-            return self.sorted_dictionary(entries);
+            self.sorted_dictionary(entries)
+        } else {
+            self.unsorted_dictionary(entries)
         }
+    }
+
+    fn unsorted_dictionary(&mut self, entries: &[(Key, AttrId)]) -> AttrId {
         let mut entries = SmallVec::<[_; 8]>::from_slice(entries);
         entries.sort_by_key(|entry| entry.0);
         entries.dedup_by_key(|entry| entry.0);
@@ -56,8 +67,8 @@ impl Table {
         let word = |&(key, attr): &(Key, AttrId)| u64::from(key.0) << 32 | u64::from(attr.0);
         self.hashed_attr(
             WordHasher::hash_words(0, entries.iter().map(word)),
-            |other| matches!(other, Attr::Dictionary(its) if its.iter().eq(entries)),
-            || Attr::Dictionary(SmallVec::from_slice(entries)),
+            |other| matches!(other, Attr::Dictionary(its) if same_few(its, entries)),
+            || Attr::Dictionary(copy_few(entries)),
         )
     }
 
@@ -100,8 +111,8 @@ impl Table {
     pub fn list(&mut self, items: &[AttrId]) -> AttrId {
         self.hashed_attr(
             WordHasher::hash_words(0, items.iter().map(|item| item.0.into())),
-            |other| matches!(other, Attr::List(its) if its.iter().eq(items)),
-            || Attr::List(SmallVec::from_slice(items)),
+            |other| matches!(other, Attr::List(its) if same_few(its, items)),
+            || Attr::List(copy_few(items)),
         )
     }
 
@@ -109,8 +120,8 @@ impl Table {
     pub fn array(&mut self, ty: Scalar, values: &[i64]) -> AttrId {
         self.hashed_attr(
             WordHasher::hash_words(!u64::from(ty.width()), values.iter().map(|&it| it as u64)),
-            |other| matches!(other, Attr::Array(t, its) if *t == ty && its.iter().eq(values)),
-            || Attr::Array(ty, SmallVec::from_slice(values)),
+            |other| matches!(other, Attr::Array(t, its) if *t == ty && same_few(its, values)),
+            || Attr::Array(ty, copy_few(values)),
         )
     }
 

@@ -108,6 +108,7 @@ impl Table {
     }
 
     /// The number of types.
+    #[inline]
     pub fn type_count(&self) -> usize {
         self.types.end()
     }
@@ -118,6 +119,7 @@ impl Table {
     }
 
     /// The number of attributes.
+    #[inline]
     pub fn attr_count(&self) -> usize {
         self.attrs.end()
     }
@@ -162,7 +164,7 @@ impl Table {
     }
 
     /// Makes room for so many more types and attributes.
-    pub(crate) fn reserve(&mut self, types: usize, attrs: usize) {
+    pub fn reserve(&mut self, types: usize, attrs: usize) {
         self.types.reserve(types);
         self.attrs.reserve(attrs);
     }

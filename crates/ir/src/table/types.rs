@@ -1,9 +1,7 @@
 //! Making and reading the types of a table.
 
-use smallvec::SmallVec;
-
 use super::Table;
-use crate::{AttrId, Scalar, Shaped, Type, TypeId, WordHasher};
+use crate::{AttrId, Scalar, Shaped, Type, TypeId, WordHasher, copy_few, same_few};
 
 impl Table {
     /// The id of `ty`.
@@ -30,15 +28,14 @@ impl Table {
         encoding: Option<AttrId>,
     ) -> TypeId {
         let head = u64::from(encoding.map_or(u32::MAX, |it| it.0)) << 32 | u64::from(element.0);
-        // A few sizes are hashed and compared quicker one by one than as the bytes of a slice.
+        // A few sizes are hashed quicker one by one than as the bytes of a slice.
         let hash = WordHasher::hash_words(head, shape.iter().map(|&size| size as u64));
         let is_wanted = |other: &Type| {
             matches!(other, Type::Tensor(it)
-                if (it.element, it.encoding) == (element, encoding) && it.shape.iter().eq(shape))
+                if (it.element, it.encoding) == (element, encoding) && same_few(&it.shape, shape))
         };
         TypeId(self.find(|table| &table.types, hash, is_wanted).unwrap_or_else(|at| {
-            let shape = SmallVec::from_slice(shape);
-            self.types.push(at, Type::Tensor(Shaped { shape, element, encoding }))
+            self.types.push(at, Type::Tensor(Shaped { shape: copy_few(shape), element, encoding }))
         }))
     }
 
@@ -49,14 +46,16 @@ impl Table {
     }
 
     /// A ranked tensor type.
+    #[inline]
     pub fn tensor_type(&mut self, shape: &[i64], element: TypeId) -> TypeId {
         self.intern_tensor(shape, element, None)
     }
 
     /// The tensor type `ty` with another shape. Any other type stays as it is.
+    #[inline]
     pub fn with_shape(&mut self, ty: TypeId, shape: &[i64]) -> TypeId {
         match self.tensor(ty) {
-            Some(tensor) if !tensor.shape.iter().eq(shape) => {
+            Some(tensor) if !same_few(&tensor.shape, shape) => {
                 self.intern_tensor(shape, tensor.element, tensor.encoding)
             }
             _ => ty,

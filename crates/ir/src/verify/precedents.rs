@@ -12,14 +12,16 @@ use smallvec::SmallVec;
 use super::linalg;
 use super::site::{Check, Site};
 use super::types::check_limits;
-use crate::{DYNAMIC, DenseMap, Family, Form, FormCache, OpKind, Table, TensorClass, TypeId};
+use crate::{
+    DYNAMIC, DenseMap, Family, OpForm, OpFormCache, OpKind, Table, TensorClass, TypeId, copy_few,
+};
 
 /// Pairs of places that had one size.
 type Ties = SmallVec<[[Place; 2]; 6]>;
 
 thread_local! {
     /// The precedents of earlier bodies.
-    static EARLIER: RefCell<FormCache<Ties>> = RefCell::default();
+    static EARLIER: RefCell<OpFormCache<Ties>> = RefCell::default();
 }
 
 /// The newest op of each form that has passed.
@@ -27,7 +29,7 @@ thread_local! {
 pub(super) struct Precedents<'a> {
     /// One for each type of the table, once any is needed.
     summaries: Vec<Summary<'a>>,
-    by_form: DenseMap<Form, Ties>,
+    by_form: DenseMap<OpForm, Ties>,
 }
 
 #[derive(Clone, Copy)]
@@ -56,7 +58,7 @@ impl<'a> Precedents<'a> {
             self.prepare(body.table());
         }
         let summaries = &self.summaries[..];
-        let found = Form::of(body, op, body.results(op), |ty| summaries[ty.index()].class);
+        let found = OpForm::of(body, op, body.results(op), |ty| summaries[ty.index()].class);
         let Some((form, types)) = &found else { return check() };
         if self.by_form.get(form).is_some_and(|ties| self.hold(ties, types)) {
             return Ok(());
@@ -87,13 +89,13 @@ impl<'a> Precedents<'a> {
     fn check_novel(
         &mut self,
         site: Site,
-        form: &Form,
+        form: &OpForm,
         types: &[TypeId],
         check: impl FnOnce() -> Check,
     ) -> Check {
         EARLIER.with_borrow_mut(|earlier| {
             let ties = match earlier.entry(0, form, site.table()) {
-                Some(Some(ties)) if self.hold(ties, types) => Ties::from_slice(ties),
+                Some(Some(ties)) if self.hold(ties, types) => copy_few(ties),
                 entry => {
                     check()?;
                     if site.kind().is_structured() && !linalg::only_compares_sizes(site) {

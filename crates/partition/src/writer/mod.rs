@@ -130,6 +130,7 @@ impl<'a> Writer<'a> {
 
     fn import(&mut self) {
         let body = self.source.body;
+        self.out.reserve_arguments(body.arguments(body.entry()).len());
         for &old in body.arguments(body.entry()).iter().filter(|&&old| body.tensor(old).is_none()) {
             self.copier.argument(&mut self.out, old, body.ty(old));
         }

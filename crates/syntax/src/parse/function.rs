@@ -64,7 +64,9 @@ impl<'a> Parser<'a> {
             types.push(ty);
             attrs.push(parser.optional_dictionary()?);
             let location = parser.location()?;
-            arguments.extend(name.map(|name| Argument { name, ty, location }));
+            if let Some(name) = name {
+                arguments.push(Argument { name, ty, location });
+            }
             Ok(())
         })?;
         self.set_dictionaries(op, Key::ARG_ATTRS, attrs);

@@ -54,20 +54,24 @@ fn parse_ops_with(
     const BYTES_PER_OP: usize = 80;
     const MOST_RESERVED: usize = 1 << 15;
     const FEWEST_TRIMMED: usize = 1 << 9;
+    /// A shorter text may well be the head of a function, which needs no index of statements.
+    const FEWEST_INDEXED: usize = 16;
     /// The head of a function is little else than types.
     const BYTES_PER_TYPE: usize = 24;
     const MOST_TYPES: usize = 64;
     let ops = (text.len() / BYTES_PER_OP).min(MOST_RESERVED);
     let types = (text.len() / BYTES_PER_TYPE).min(MOST_TYPES);
-    let mut out = Builder::with_table(Table::with_capacity(types, (ops / 3).min(MOST_TYPES)));
-    out.reserve(ops);
+    let table = Table::with_capacity(types, (ops / 3).min(MOST_TYPES));
+    let mut out = Builder::with_capacity(table, ops);
     let mut parser = Parser::new(text, Cow::Borrowed(aliases), &mut out);
-    parser.map.ops.reserve(ops);
-    parser.map.values.reserve(ops + ops / 2);
-    parser.scope.reserve(ops);
-    parser.patterns.reserve(ops);
-    parser.regions.reserve(ops / 8);
-    parser.twins.reserve(ops);
+    parser.map =
+        SourceMap { ops: Vec::with_capacity(ops), values: Vec::with_capacity(ops + ops / 2) };
+    if ops >= FEWEST_INDEXED {
+        parser.scope.reserve(ops);
+        parser.patterns.reserve(ops);
+        parser.regions.reserve(ops / 8);
+        parser.twins.reserve(ops);
+    }
     parser.known_types.reserve(types);
     parser.patterns.library = library.take();
     let blocks = parser.root_blocks();

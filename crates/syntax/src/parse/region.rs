@@ -104,7 +104,7 @@ impl<'a> Parser<'a> {
             let message = "this block has its arguments above, so it cannot have a label";
             return Err(SyntaxError::at(self.token_span(), message));
         }
-        self.scope.reserve(arguments.len());
+        self.reserve_arguments(arguments.len());
         for &argument in arguments {
             self.add_argument(argument)?;
         }

@@ -110,6 +110,16 @@ impl Scope {
 }
 
 impl Parser<'_> {
+    /// Makes room for `count` arguments of the current block.
+    pub(super) fn reserve_arguments(&mut self, count: usize) {
+        self.scope.reserve(count);
+        if self.scope.region_start.is_some() {
+            self.scope.defined.reserve(count);
+        }
+        self.out.reserve_arguments(count);
+        self.map.values.reserve(count);
+    }
+
     #[inline(always)]
     pub(super) fn key(&mut self, mention: Mention) -> ValueKey {
         let name = match mention.len as usize {

@@ -93,14 +93,18 @@ impl Writer<'_> {
     }
 
     pub(super) fn array(&mut self, ty: Scalar, values: &[i64]) {
+        if let (Scalar::Int(64), [_, ..]) = (ty, values) {
+            self.text("array<i64: ");
+            self.commas(values, |writer, &value| write_int(writer.out, value));
+            return self.out.push('>');
+        }
         self.text("array<");
         write_scalar(self.out, ty);
         if !values.is_empty() {
             self.text(": ");
         }
-        self.commas(values, |writer, &value| match ty {
-            Scalar::Int(64) => write_int(writer.out, value),
-            _ => _ = write_bits(writer.out, value as u64 & ty.mask(), ty),
+        self.commas(values, |writer, &value| {
+            _ = write_bits(writer.out, value as u64 & ty.mask(), ty)
         });
         self.out.push('>');
     }

@@ -72,19 +72,22 @@ impl Buffer {
     /// Appends a `part` of `other`.
     #[inline(always)]
     pub(super) fn push_part(&mut self, other: &Buffer, part: Pooled) {
-        const WINDOW: usize = 32;
-        let start = part.range().start;
-        match other.bytes.get(start..start + WINDOW) {
-            Some(window) if part.len() <= WINDOW => self.push_prefix(window, part.len()),
-            _ => self.push_prefix(part.of(&other.bytes), part.len()),
-        }
+        self.push_run(other, part.range().start, part.len());
     }
 
     /// Appends the text of `other` from `start` on.
     #[inline(always)]
     pub(super) fn push_since(&mut self, other: &Buffer, start: usize) {
-        let text = other.since(start);
-        self.push_prefix(text, text.len());
+        self.push_run(other, start, other.len - start);
+    }
+
+    #[inline(always)]
+    fn push_run(&mut self, other: &Buffer, start: usize, len: usize) {
+        const WINDOW: usize = 32;
+        match other.bytes.get(start..start + WINDOW) {
+            Some(window) if len <= WINDOW => self.push_prefix(window, len),
+            _ => self.push_prefix(&other.bytes[start..start + len], len),
+        }
     }
 
     #[inline(always)]

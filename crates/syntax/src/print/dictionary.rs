@@ -58,12 +58,27 @@ impl Writer<'_> {
         }
     }
 
+    /// A dictionary whose values are [rare](Writer::rare_attr).
+    pub(super) fn rare_dictionary(&mut self, entries: &[(Key, AttrId)]) {
+        self.dictionary(entries, Self::rare_entry_value);
+    }
+
+    #[inline(always)]
+    fn rare_entry_value(&mut self, _: Key, attr: AttrId) {
+        self.assigned(attr, Self::rare_attr);
+    }
+
     /// ` = value`, or nothing for `unit`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn entry_value(&mut self, _: Key, attr: AttrId) {
+        self.assigned(attr, Self::attr);
+    }
+
+    #[inline(always)]
+    fn assigned(&mut self, attr: AttrId, write: impl FnOnce(&mut Self, AttrId)) {
         if attr != AttrId::UNIT {
             self.text(" = ");
-            self.attr(attr);
+            write(self, attr);
         }
     }
 }

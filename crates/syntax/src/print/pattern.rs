@@ -1,13 +1,13 @@
 //! Ops that are like an earlier one are printed by copying its text.
 //!
 //! A [twin](shardwright_ir::Body::twin) takes all but its operands from it, regions included. An op
-//! that has only the same [`Form`] also brings its own tensor types, and the earlier one may have been
+//! that has only the same [`OpForm`] also brings its own tensor types, and the earlier one may have been
 //! in any body that the thread has printed.
 
 use std::cell::RefCell;
 
 use shardwright_ir::{
-    Body, DenseMap, Form, FormCache, Key, OpId, OpKind, Pooled, TensorClass, TypeId, ValueId,
+    Body, DenseMap, Key, OpForm, OpFormCache, OpId, OpKind, Pooled, TensorClass, TypeId, ValueId,
     index_of,
 };
 use smallvec::SmallVec;
@@ -25,7 +25,7 @@ const LONGEST_SHARED: usize = 512;
 
 thread_local! {
     /// The patterns of earlier bodies.
-    static EARLIER: RefCell<FormCache<Shared>> = RefCell::default();
+    static EARLIER: RefCell<OpFormCache<Shared>> = RefCell::default();
 }
 
 /// A pattern whose steps refer to a text of its own.
@@ -38,7 +38,7 @@ struct Shared {
 pub(super) struct Patterns {
     /// A text that the writer has kept, and what comes after it.
     steps: Vec<(Pooled, Hole)>,
-    by_form: DenseMap<Form, Pooled>,
+    by_form: DenseMap<OpForm, Pooled>,
     /// For each op that is its own twin.
     by_twin: Vec<Twin>,
     /// How many names were printed that depend on where their value is. No copy can have those.
@@ -126,7 +126,7 @@ impl Printer<'_> {
         let body = self.body;
         let count = body.operands(op).len() + results.len();
         let class = |ty| TensorClass::new(body.table().tensor(ty)?.element, 0);
-        let found = Form::of(body, op, results, class);
+        let found = OpForm::of(body, op, results, class);
         if let Some((form, types)) = &found
             && let Some(&steps) = self.patterns.by_form.get(form)
         {
@@ -141,7 +141,7 @@ impl Printer<'_> {
     fn novel(
         &mut self,
         op: OpId,
-        form: Option<(Form, &[TypeId])>,
+        form: Option<(OpForm, &[TypeId])>,
         print: impl FnOnce(&mut Self) -> Custom,
     ) -> Custom {
         let Some((form, types)) = form else { return print(self) };
@@ -173,7 +173,7 @@ impl Printer<'_> {
     }
 
     /// A copy of the pattern that an earlier body had for `form`.
-    fn borrow_pattern(&mut self, form: &Form) -> Option<Pooled> {
+    fn borrow_pattern(&mut self, form: &OpForm) -> Option<Pooled> {
         let context = self.context()?;
         EARLIER.with_borrow_mut(|earlier| {
             let Shared { text, steps } = earlier.entry(context, form, self.table)?.as_ref()?;
@@ -184,7 +184,7 @@ impl Printer<'_> {
     }
 
     /// Leaves the pattern for `form` to later bodies.
-    fn lend_pattern(&self, form: &Form, steps: Pooled) {
+    fn lend_pattern(&self, form: &OpForm, steps: Pooled) {
         let steps = steps.of(&self.patterns.steps);
         let len = steps.iter().map(|step| step.0.len()).sum();
         let Some(context) = self.context().filter(|_| len <= LONGEST_SHARED) else { return };

@@ -338,8 +338,9 @@ impl<'a> Printer<'a> {
     }
 
     /// `%name: type`, the `attrs` if there are any, and the location.
+    #[inline(always)]
     pub(super) fn argument(&mut self, argument: ValueId, attrs: AttrId) {
-        self.value(argument);
+        self.inline_value(argument);
         self.text(": ");
         self.type_with(self.body.ty(argument), attrs);
         if self.options.locations {
@@ -347,11 +348,12 @@ impl<'a> Printer<'a> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn type_with(&mut self, ty: TypeId, attrs: AttrId) {
         self.ty(ty);
         if attrs != AttrId::EMPTY {
             self.out.push(' ');
-            self.spell_attr(attrs);
+            self.argument_attrs(attrs);
         }
     }
 

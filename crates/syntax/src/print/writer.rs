@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{AffineMap, AttrId, Pooled, Shaped, SharedText, Table, Type, TypeId, ValueId};
+use shardwright_ir::{
+    AffineMap, Attr, AttrId, Pooled, Shaped, SharedText, Table, Type, TypeId, ValueId,
+};
 
 use super::buffer::Buffer;
 use super::dictionary::Orders;
@@ -31,6 +33,8 @@ pub(super) struct Writer<'a> {
     memory: Buffer,
     types: Vec<Pooled>,
     attrs: Vec<Pooled>,
+    /// The [dictionaries of arguments](Writer::argument_attrs). Empty until there is one.
+    argument_attrs: Vec<Pooled>,
     pub(super) orders: Orders,
 }
 
@@ -57,6 +61,7 @@ impl<'a> Writer<'a> {
             memory: Buffer::default(),
             types: Vec::new(),
             attrs: Vec::new(),
+            argument_attrs: Vec::new(),
             orders: Orders::default(),
         }
     }
@@ -123,7 +128,7 @@ impl<'a> Writer<'a> {
 
     /// Stores the text from `start` on, unless it is so long that writing it anew is no slower.
     /// The result is then empty.
-    #[inline]
+    #[inline(always)]
     pub(super) fn keep(&mut self, start: usize) -> Pooled {
         const LONGEST: usize = 4096;
         let (len, first) = (self.out.len() - start, self.memory.len());
@@ -148,13 +153,16 @@ impl<'a> Writer<'a> {
     }
 
     /// Replaces the text from `start` on with its alias, if it has one that starts with `sigil`.
+    /// Returns whether it has.
     #[inline(always)]
-    fn abbreviate(&mut self, start: usize, sigil: char) {
+    fn abbreviate(&mut self, start: usize, sigil: char) -> bool {
         let name = self.aliases.and_then(|aliases| aliases.name_of(self.out.since(start)));
         if let Some(name) = name.filter(|name| name.starts_with(sigil) && self.is_whole(start)) {
             self.out.truncate(start);
             self.text(name);
+            return true;
         }
+        false
     }
 
     /// Notes that the text from `start` on is `printed`.
@@ -253,7 +261,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn attr(&mut self, attr: AttrId) {
         match self.attrs.get(attr.index()) {
             Some(&kept) if !kept.is_empty() => self.recall(kept),
@@ -267,8 +275,55 @@ impl<'a> Writer<'a> {
         self.spell_attr(attr);
         self.is_recording = was_recording;
         self.abbreviate(start, '#');
+        self.keep_attr(attr, start);
+    }
+
+    #[inline(always)]
+    fn keep_attr(&mut self, attr: AttrId, start: usize) {
         if attr.index() < self.attrs.len() {
             self.attrs[attr.index()] = self.keep(start);
         }
+    }
+
+    /// [`Writer::attr`] where an array or a dictionary seldom recurs, and so is not worth keeping.
+    #[inline(always)]
+    pub(super) fn rare_attr(&mut self, attr: AttrId) {
+        match self.attrs.get(attr.index()) {
+            Some(&kept) if !kept.is_empty() => self.recall(kept),
+            _ => self.new_rare_attr(attr),
+        }
+    }
+
+    #[inline(never)]
+    fn new_rare_attr(&mut self, attr: AttrId) {
+        let start = self.out.len();
+        match &self.table[attr] {
+            Attr::Dictionary(entries) => self.rare_dictionary(entries),
+            Attr::Array(ty, values) => self.array(*ty, values),
+            _ => return self.new_attr(attr),
+        }
+        // A short alias may stand for a long text, which must not be spelled for every use.
+        if self.abbreviate(start, '#') {
+            self.keep_attr(attr, start);
+        }
+    }
+
+    /// The dictionary of an argument or a result of a function, for which no alias can stand.
+    #[inline(always)]
+    pub(super) fn argument_attrs(&mut self, attrs: AttrId) {
+        match self.argument_attrs.get(attrs.index()) {
+            Some(&kept) if !kept.is_empty() => self.recall(kept),
+            _ => self.new_argument_attrs(attrs),
+        }
+    }
+
+    #[inline(never)]
+    fn new_argument_attrs(&mut self, attrs: AttrId) {
+        let start = self.out.len();
+        self.rare_dictionary(self.table.entries(attrs));
+        if self.argument_attrs.is_empty() {
+            self.argument_attrs = vec![Pooled::default(); self.table.attr_count()];
+        }
+        self.argument_attrs[attrs.index()] = self.keep(start);
     }
 }

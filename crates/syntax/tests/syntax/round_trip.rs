@@ -180,3 +180,19 @@ fn a_resource_has_its_bytes_without_the_alignment() {
     let file = read(OPS);
     assert_eq!((file.resource("weights"), file.resource("other")), (Some(vec![7, 0xF9]), None));
 }
+
+#[test]
+fn repeated_attributes_of_arguments_print_alike_and_with_aliases_only_inside() {
+    let definitions = "#sizes = array<i64: 1, -20>\n#inner = {sizes = #sizes}\n";
+    let dictionaries = [
+        "{sizes = #sizes}",
+        "{a = #inner, b = {}, c}",
+        "{a = {sizes = #sizes, z = array<i64>}, b = [#inner, array<i8: 3>]}",
+        &format!("{{long = array<i64: {}>}}", ["1000"; 1000].join(", ")),
+    ];
+    let arguments = dictionaries.iter().cycle().take(9).map(|attrs| format!("f32 {attrs}"));
+    let arguments = Vec::from_iter(arguments).join(", ");
+    let function = format!("func.func private @f({arguments}) -> ({arguments})");
+    let printed = reprint(&format!("{definitions}{function}"), |_| {});
+    assert!(printed.contains(&function), "{printed}");
+}

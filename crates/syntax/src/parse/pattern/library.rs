@@ -11,8 +11,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use shardwright_ir::{Attr, AttrId, Builder, DenseMap, SharedText, Table, TypeId};
-use smallvec::SmallVec;
+use shardwright_ir::{Attr, AttrId, Builder, DenseMap, SharedText, Table, TypeId, copy_few};
 
 use super::template::{Ending, Hole, NewTypes, Template};
 use super::{CANDIDATES, Novel, Pattern};
@@ -105,12 +104,12 @@ impl Recipe {
         for (index, attr) in (COMMON_ATTRS.len()..).zip(&self.attrs) {
             ids[index] = match attr {
                 Attr::List(items) => {
-                    let mut items = SmallVec::<[_; 8]>::from_slice(items);
+                    let mut items = copy_few::<_, 6>(items);
                     items.iter_mut().for_each(|item| *item = ids[item.index()]);
                     table.list(&items)
                 }
                 Attr::Dictionary(entries) => {
-                    let mut entries = SmallVec::<[_; 8]>::from_slice(entries);
+                    let mut entries = copy_few::<_, 6>(entries);
                     entries.iter_mut().for_each(|entry| entry.1 = ids[entry.1.index()]);
                     table.dictionary(&entries)
                 }

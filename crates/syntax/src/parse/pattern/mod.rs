@@ -11,8 +11,7 @@ mod template;
 use std::ops::Range;
 use std::rc::Rc;
 
-use shardwright_ir::{AttrId, DenseMap, OpId, TypeId, ValueId, id_at};
-use smallvec::SmallVec;
+use shardwright_ir::{AttrId, DenseMap, OpId, TypeId, ValueId, copy_few, id_at};
 
 use super::Parser;
 use super::cursor::name_end;
@@ -174,7 +173,7 @@ impl Parser<'_> {
             check_names(names, results.len(), &span)?;
             match model {
                 Some(model) => {
-                    let mut types = SmallVec::<[_; MOST]>::from_slice(types);
+                    let mut types = copy_few::<_, MOST>(types);
                     results.iter().for_each(|&ty| types.push(ty));
                     self.repeatable_op(head, operands, &types, Some((region, model)))
                 }
