@@ -8,7 +8,7 @@ mod windows;
 
 use std::hash::{Hash, Hasher};
 
-use shardwright_ir::{DYNAMIC, Scalar, Shape, Table, TypeId};
+use shardwright_ir::{DYNAMIC, Scalar, Shape, Table, TypeId, copy_few};
 
 pub use annotation::AnnotationError;
 pub use axis::{Axes, Axis};
@@ -190,7 +190,7 @@ impl Layout {
     /// The shape of each device's shard of a tensor of `shape`.
     #[inline]
     pub fn shard_shape(&self, shape: &[i64]) -> Shape {
-        let mut sizes = copy_shape(shape);
+        let mut sizes = copy_few(shape);
         let slots = &mut sizes[..];
         for splits in self.splits.by_place() {
             let size = &mut slots[splits[0].place.index()];
@@ -251,18 +251,6 @@ impl Layout {
     }
 }
 
-/// Shapes are too short to be worth a call of `memcpy`.
-#[inline]
-fn copy_shape(shape: &[i64]) -> Shape {
-    match *shape {
-        [] => Shape::new(),
-        [a] => Shape::from_buf_and_len([a, 0, 0, 0, 0], 1),
-        [a, b] => Shape::from_buf_and_len([a, b, 0, 0, 0], 2),
-        [a, b, c] => Shape::from_buf_and_len([a, b, c, 0, 0], 3),
-        _ => Shape::from_slice(shape),
-    }
-}
-
 /// What costs need to know about the type of a whole tensor. It needs no table.
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct TensorSize {
@@ -276,7 +264,7 @@ pub struct TensorSize {
 impl Clone for TensorSize {
     #[inline]
     fn clone(&self) -> TensorSize {
-        TensorSize { shape: copy_shape(&self.shape), scalar: self.scalar }
+        TensorSize { shape: copy_few(&self.shape), scalar: self.scalar }
     }
 }
 
@@ -287,7 +275,7 @@ impl TensorSize {
     /// The size of `ty`.
     #[inline]
     pub fn of(table: &Table, ty: TypeId) -> TensorSize {
-        let shape = table.tensor(ty).map_or_else(Shape::new, |tensor| copy_shape(&tensor.shape));
+        let shape = table.tensor(ty).map_or_else(Shape::new, |tensor| copy_few(&tensor.shape));
         TensorSize { shape, scalar: table.scalar(ty) }
     }
 
