@@ -34,6 +34,12 @@ impl Emitter {
             return shard;
         }
         let size = TensorSize::of(self.table(), global);
+        if size.shape.contains(&0) {
+            // There is nothing to send, and no way to pad a dimension to no elements.
+            let (blank, ty) =
+                (self.blank(shard, global, from, to), to.shard_type(self.table_mut(), global));
+            return self.cast(blank, ty);
+        }
         let steps = self
             .plans
             .entry((global, from.clone(), to.clone()))
