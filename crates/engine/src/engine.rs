@@ -1,11 +1,13 @@
 //! The open files, and edits to them.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::ThreadPool;
 use rustc_hash::FxHashMap;
 use salsa::Setter;
+use shardwright_ir::SharedText;
 use shardwright_sharding::rules::{CustomRules, Einsum};
 use shardwright_syntax::Release;
 
@@ -107,8 +109,17 @@ impl Engine {
 
     /// Opens a module. Diagnostics call it `name`. Nothing is parsed until something is asked.
     pub fn open(&mut self, name: &str, text: impl Into<String>) -> FileId {
+        self.open_text(name, text.into().into())
+    }
+
+    /// The same as [`Engine::open`], without a copy of the text.
+    pub fn open_static(&mut self, name: &str, text: &'static str) -> FileId {
+        self.open_text(name, Cow::Borrowed(text).into())
+    }
+
+    fn open_text(&mut self, name: &str, text: SharedText) -> FileId {
         let mut source = Source::new(name, self.segment_size, self.rules.clone());
-        source.fill(text.into(), self.pool.current_num_threads());
+        source.fill(text, self.pool.current_num_threads());
         self.opened += 1;
         self.files.insert(FileId(self.opened), OpenFile { slot: publish(&source), source });
         FileId(self.opened)

@@ -1,5 +1,6 @@
 //! Text that is shared instead of copied.
 
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::ops::{Deref, Range};
 use std::sync::Arc;
@@ -7,7 +8,7 @@ use std::sync::Arc;
 /// A part of a shared string, so that a gigabyte of weights is never copied between passes.
 #[derive(Clone, Default)]
 pub struct SharedText {
-    owner: Arc<String>,
+    owner: Arc<Cow<'static, str>>,
     range: Range<usize>,
 }
 
@@ -41,9 +42,15 @@ impl Deref for SharedText {
     }
 }
 
+impl From<Cow<'static, str>> for SharedText {
+    fn from(text: Cow<'static, str>) -> Self {
+        SharedText { range: 0..text.len(), owner: Arc::new(text) }
+    }
+}
+
 impl From<String> for SharedText {
     fn from(text: String) -> Self {
-        SharedText { range: 0..text.len(), owner: Arc::new(text) }
+        Cow::<str>::Owned(text).into()
     }
 }
 

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow, bail};
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
 /// Offsets in the IR have 32 bits.
-const MOST_BYTES: u64 = u32::MAX as u64;
+pub(crate) const MOST_BYTES: u64 = u32::MAX as u64;
 
 pub(crate) fn read_file(path: &Path) -> Result<String> {
     let file = File::open(path)?;

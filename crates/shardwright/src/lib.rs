@@ -2,6 +2,7 @@
 //!
 //! To embed the partitioner, use the `shardwright-engine` crate.
 
+mod brief;
 mod commands;
 mod context;
 mod files;

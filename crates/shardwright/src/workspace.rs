@@ -1,5 +1,6 @@
 //! The one engine of a process, and the files that commands have opened in it.
 
+use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -78,7 +79,7 @@ impl Workspace {
     pub(crate) fn load(
         &self,
         name: &str,
-        text: String,
+        text: Cow<'static, str>,
         configure: impl FnOnce(&mut Engine, FileId) -> Result<(), Error>,
     ) -> Result<Model, Error> {
         let Files { engine, options, open } = &mut *self.lock();
@@ -93,7 +94,10 @@ impl Workspace {
                 engine.replace(id, text)?;
                 id
             }
-            None => engine.open(name, text),
+            None => match text {
+                Cow::Borrowed(text) => engine.open_static(name, text),
+                Cow::Owned(text) => engine.open(name, text),
+            },
         };
         let (lease, user) = (Arc::new(()), self.cancelled.clone());
         open.push(OpenFile { name: name.to_owned(), id, bytes, lease: lease.clone(), user });
@@ -123,7 +127,7 @@ mod tests {
     use super::*;
 
     fn load(workspace: &Workspace, name: &str) -> Result<Model, Error> {
-        workspace.load(name, format!("// {name}"), |_, _| Ok(()))
+        workspace.load(name, format!("// {name}").into(), |_, _| Ok(()))
     }
 
     #[test]

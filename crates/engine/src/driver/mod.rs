@@ -2,6 +2,7 @@
 
 mod apart;
 mod assemble;
+mod batch;
 mod build;
 mod naming;
 mod report;

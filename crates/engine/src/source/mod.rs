@@ -73,8 +73,7 @@ impl Source {
     }
 
     /// Gives an empty file its text, with at most this many threads.
-    pub(crate) fn fill(&mut self, text: String, threads: usize) {
-        let text = SharedText::from(text);
+    pub(crate) fn fill(&mut self, text: SharedText, threads: usize) {
         self.splice(0..0, 0, &text, parallel::pieces(&text, self.segment_size, threads));
     }
 

@@ -1,13 +1,15 @@
 //! The arguments that name a module, which most commands share.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use clap::{Args, ValueEnum};
 use shardwright_engine::{Llvm, Plan};
 
-use crate::Context;
+use crate::context::is_standard;
 use crate::workspace::Model;
+use crate::{Context, brief};
 
 #[derive(Args)]
 pub(super) struct ModelArguments {
@@ -58,8 +60,29 @@ impl From<Release> for Llvm {
 impl ModelArguments {
     /// Reads the module into the engine. Its output will be spelled for `llvm`, or else as it is itself.
     pub(super) fn load(&self, context: &Context, llvm: Option<Llvm>) -> Result<Model> {
-        let plan = self.plan.as_deref().map(|path| self.load_plan(context, path)).transpose()?;
-        let text = context.read(&self.model)?;
+        let plan = self.load_plan(context)?;
+        self.open(context, context.read(&self.model)?.into(), plan, llvm)
+    }
+
+    /// The same as [`ModelArguments::load`], for a [brief] process.
+    pub(super) fn load_briefly(&self, context: &Context, llvm: Option<Llvm>) -> Result<Model> {
+        let plan = self.load_plan(context)?;
+        let path = Some(&self.model).filter(|path| !is_standard(path));
+        let text: Cow<str> = match path.and_then(|path| brief::map(&context.resolve(path))) {
+            Some(mapped) => mapped.into(),
+            None => context.read(&self.model)?.into(),
+        };
+        brief::choose_pages(&text);
+        self.open(context, text, plan, llvm)
+    }
+
+    fn open(
+        &self,
+        context: &Context,
+        text: Cow<'static, str>,
+        plan: Option<Plan>,
+        llvm: Option<Llvm>,
+    ) -> Result<Model> {
         if !context.sees_edits {
             context.workspace.expect_one_run(text.len());
         }
@@ -76,15 +99,16 @@ impl ModelArguments {
         [self.model.clone()].into_iter().chain(self.plan.clone()).chain(names).collect()
     }
 
-    fn load_plan(&self, context: &Context, path: &Path) -> Result<Plan> {
-        ensure!(path != self.model, "the module and the plan must be two files");
+    fn load_plan(&self, context: &Context) -> Result<Option<Plan>> {
+        let Some(path) = &self.plan else { return Ok(None) };
+        ensure!(*path != self.model, "the module and the plan must be two files");
         let mut plan = parse_plan(context, path)?;
         if let Some(Shape(shape)) = &self.grid {
             plan = plan.with_shape(shape)?;
         }
-        let Some(names) = names_path(path, &plan) else { return Ok(plan) };
-        let text = context.read(&names);
-        Ok(plan.with_names(&text.with_context(|| format!("`names` in {}", Context::name(path)))?))
+        let Some(names) = names_path(path, &plan) else { return Ok(Some(plan)) };
+        let place = || format!("`names` in {}", Context::name(path));
+        Ok(Some(plan.with_names(&context.read(&names).with_context(place)?)))
     }
 }
 

@@ -64,9 +64,15 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
 }
 
 fn partition(context: &mut Context, arguments: &Arguments) -> Result<Model> {
-    let model = arguments.model.load(context, arguments.llvm.map(Into::into))?;
-    let output =
-        if context.sees_edits { model.snapshot.output() } else { model.snapshot.output_once() }?;
+    let llvm = arguments.llvm.map(Into::into);
+    let (model, output);
+    if context.sees_edits {
+        model = arguments.model.load(context, llvm)?;
+        output = model.snapshot.output()?;
+    } else {
+        model = arguments.model.load_briefly(context, llvm)?;
+        output = model.snapshot.output_once()?;
+    }
     context.report(output.warnings());
     let fallbacks = output.fallbacks();
     ensure!(
