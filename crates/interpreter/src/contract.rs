@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 use shardwright_ir::shard::{ReductionKind, Sharding};
 use shardwright_ir::{Attr, AttrId, Body, Key, OpId, OpKind, Table, ValueId};
 
-use crate::attributes::named_entry;
 use crate::compare::{Mismatch, Tolerance, compare_shards};
 use crate::devices::{Layout, Place};
 use crate::error::{Fault, Result, RunError};
@@ -286,8 +285,8 @@ fn annotated_sharding(body: &Body, op: OpId) -> Option<Sharding> {
 }
 
 fn recorded_sharding(table: &Table, attrs: AttrId) -> Option<Sharding> {
-    let (_, record) = named_entry(table, attrs, "shardwright.layout")?;
-    let entry = |name| named_entry(table, record, name).map(|entry| &table[entry.1]);
+    let (_, record) = table.named_entry(attrs, "shardwright.layout")?;
+    let entry = |name| table.named_entry(record, name).map(|entry| &table[entry.1]);
     let numbers = |attr: Option<&Attr>| match attr {
         Some(Attr::Array(_, values)) => Box::from(&values[..]),
         Some(Attr::List(items)) => items.iter().filter_map(|&item| table.int(item)).collect(),

@@ -9,13 +9,13 @@
 //! is dropped by the unselected side of a select. It is a [`Fault`] where it could stop a real
 //! device (as an address, a branch condition or an integer divisor), and a [`Mismatch`] in a result.
 
-mod attributes;
 mod calculator;
 mod compare;
 mod contract;
 mod devices;
 mod error;
 pub mod files;
+mod footprint;
 mod inputs;
 mod loops;
 mod machine;

@@ -8,7 +8,6 @@ use shardwright_ir::{
 };
 use smallvec::{SmallVec, smallvec};
 
-use crate::attributes::named_entry;
 use crate::error::{Result, bad_shape, malformed, unsupported};
 use crate::scalar::Int;
 use crate::tensor::{Ints, POISON, Tensor, defined, shape_fits, shape_text};
@@ -143,7 +142,7 @@ impl<'a> Invocation<'a> {
 
     /// The key of an attribute that the op has, and that too few ops have for it to be a constant.
     pub(crate) fn key(&self, name: &'static str) -> Result<Key> {
-        let entry = named_entry(self.body.table(), self.body[self.op].attrs, name);
+        let entry = self.body.table().named_entry(self.body[self.op].attrs, name);
         entry.map(|entry| entry.0).ok_or_else(|| malformed(name))
     }
 

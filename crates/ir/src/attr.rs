@@ -2,8 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::shard::ReductionKind;
-use crate::{AffineMap, Key, Scalar, SharedText, TypeId, ValueId};
+use crate::{AffineMap, Key, Scalar, SharedText, TypeId};
 
 /// An attribute in a [`Table`](crate::Table). Equal attributes of one table have equal ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -98,34 +97,49 @@ pub enum IteratorKind {
     Reduction,
 }
 
-/// An entry of a list that holds both constants and values, such as a slice's offsets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Mixed {
-    /// A constant.
-    Static(i64),
-    /// A value of type `index`.
-    Dynamic(ValueId),
+/// How a collective combines the values of its group.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum ReductionKind {
+    /// `sum`
+    #[default]
+    Sum,
+    /// `max`, which is signed on integers.
+    Max,
+    /// `min`, which is signed on integers.
+    Min,
+    /// `product`
+    Product,
+    /// `average`
+    Average,
+    /// `bitwise_and`
+    BitwiseAnd,
+    /// `bitwise_or`
+    BitwiseOr,
+    /// `bitwise_xor`
+    BitwiseXor,
+    /// `generic`, which does not say how.
+    Generic,
 }
 
-impl Mixed {
-    /// The constant, or [`DYNAMIC`](crate::DYNAMIC).
-    pub fn or_marker(self) -> i64 {
-        self.constant().unwrap_or(crate::DYNAMIC)
-    }
+impl ReductionKind {
+    /// Every kind.
+    pub const ALL: [ReductionKind; 9] = {
+        use ReductionKind::*;
+        [Sum, Max, Min, Product, Average, BitwiseAnd, BitwiseOr, BitwiseXor, Generic]
+    };
 
-    /// The constant, if this is one.
-    pub fn constant(self) -> Option<i64> {
-        match self {
-            Mixed::Static(constant) => Some(constant),
-            Mixed::Dynamic(_) => None,
-        }
-    }
-
-    /// The value, if this is one.
-    pub fn value(self) -> Option<ValueId> {
-        match self {
-            Mixed::Static(_) => None,
-            Mixed::Dynamic(value) => Some(value),
-        }
+    /// The keyword.
+    pub fn name(self) -> &'static str {
+        [
+            "sum",
+            "max",
+            "min",
+            "product",
+            "average",
+            "bitwise_and",
+            "bitwise_or",
+            "bitwise_xor",
+            "generic",
+        ][self as usize]
     }
 }

@@ -32,9 +32,10 @@ pub mod verify;
 pub mod views;
 
 pub use affine::{AffineExpr, AffineMap, AffineOperator, LinearExpr};
-pub use attr::{Attr, AttrId, IteratorKind, Mixed};
+pub use attr::{Attr, AttrId, IteratorKind};
 pub use body::{
-    Block, BlockId, Body, Definition, Hint, Op, OpId, Region, RegionId, Value, ValueId, Values,
+    Block, BlockId, Body, Definition, Hint, Mixed, Op, OpId, Region, RegionId, Value, ValueId,
+    Values,
 };
 pub use builder::{Builder, Mark, Stretch};
 pub use column::{Column, Pooled, id_at, index_of};

@@ -4,55 +4,11 @@ use std::borrow::Borrow;
 
 use smallvec::SmallVec;
 
+pub use crate::attr::ReductionKind;
 use crate::few::{same_few, same_lists};
 use crate::{Attr, AttrId, Body, Builder, Key, OpId, OpKind, Scalar, Table, TypeId, ValueId};
 
-/// How a collective combines the values of its group.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum ReductionKind {
-    /// `sum`
-    #[default]
-    Sum,
-    /// `max`, which is signed on integers.
-    Max,
-    /// `min`, which is signed on integers.
-    Min,
-    /// `product`
-    Product,
-    /// `average`
-    Average,
-    /// `bitwise_and`
-    BitwiseAnd,
-    /// `bitwise_or`
-    BitwiseOr,
-    /// `bitwise_xor`
-    BitwiseXor,
-    /// `generic`, which does not say how.
-    Generic,
-}
-
 impl ReductionKind {
-    /// Every kind.
-    pub const ALL: [ReductionKind; 9] = {
-        use ReductionKind::*;
-        [Sum, Max, Min, Product, Average, BitwiseAnd, BitwiseOr, BitwiseXor, Generic]
-    };
-
-    /// The keyword.
-    pub fn name(self) -> &'static str {
-        [
-            "sum",
-            "max",
-            "min",
-            "product",
-            "average",
-            "bitwise_and",
-            "bitwise_or",
-            "bitwise_xor",
-            "generic",
-        ][self as usize]
-    }
-
     /// The kind that `op` has under `key`.
     pub fn of(body: &Body<impl Borrow<Table>>, op: OpId, key: Key) -> ReductionKind {
         match body.attr(op, key) {

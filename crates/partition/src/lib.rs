@@ -12,7 +12,6 @@ mod emit;
 mod header;
 mod inventory;
 mod lower;
-mod nested;
 mod reshard;
 mod reshards;
 mod upstream;

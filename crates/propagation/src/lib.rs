@@ -3,35 +3,24 @@
 //! The cost of an assignment is the bytes that its reshards send plus the work of its options. A few
 //! sweeps find a first assignment, and a bounded local search improves it. Both take linear time.
 
-mod assignment;
-mod boundary;
-mod calls;
+mod callees;
 mod candidates;
 mod changes;
 mod costs;
 mod memory;
 mod options;
-mod outcomes;
 mod prices;
-mod relocation;
-mod resweep;
-mod search;
 mod solver;
-mod start;
-mod survey;
-mod sweep;
 pub mod upstream;
-mod windows;
 mod wires;
 mod wiring;
 
 use shardwright_sharding::{Boundary, Graph, Solution};
 
-pub use calls::{Callees, Estimate, Offer};
+pub use callees::{Callees, Estimate, Offer};
 pub use memory::Propagator;
 
-use boundary::Terms;
-use solver::Solver;
+use solver::{Solver, Terms};
 use wiring::Wiring;
 
 /// What is asked of a function's boundary.

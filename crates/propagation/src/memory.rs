@@ -5,13 +5,9 @@ use std::sync::Arc;
 use shardwright_ir::shard::Grid;
 use shardwright_sharding::{Difference, Graph, Solution, Version};
 
-use crate::assignment::Assignment;
 use crate::options::Options;
-use crate::outcomes::Outcomes;
 use crate::prices::PriceList;
-use crate::resweep::Edit;
-use crate::solver::Solver;
-use crate::start::Start;
+use crate::solver::{Assignment, Edit, Outcomes, Solver, Start};
 use crate::wiring::Wiring;
 use crate::{Callees, Request};
 

@@ -9,6 +9,7 @@ mod captures;
 pub mod describe;
 pub mod facts;
 mod graph;
+mod interner;
 mod layout;
 pub mod reshard;
 mod rule;
@@ -24,12 +25,13 @@ pub use graph::{
     OutlineMap, Signature, Slot, Source, Version, Wire, WireId, outline,
 };
 pub use layout::{
-    AnnotationError, Axes, Axis, Combiner, Dim, EVEN, Layout, Partial, Split, Splits, TensorSize,
-    Tiling,
+    AnnotationError, Axes, Axis, Combiner, Dim, EVEN, Intervals, Layout, LayoutId, Layouts,
+    Partial, Split, Splits, TensorSize, Tiling,
 };
+use rule::RuleBuilder;
 pub use rule::{
     Access, Effort, Factor, FactorInfo, FactorKind, Form, Linear, Passing, Port, Role, Rule,
-    RuleBuilder, ShardingOption, Tilings,
+    ShardingOption, Tilings,
 };
-pub use solution::{ChoiceId, ChoiceTable, LayoutId, Layouts, OptionId, Solution};
+pub use solution::{ChoiceId, ChoiceTable, OptionId, Solution};
 pub use spread::Spread;

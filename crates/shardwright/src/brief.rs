@@ -21,7 +21,7 @@ pub(crate) fn map(path: &Path) -> Option<&'static str> {
     // during the run, which `docs/limits.md` says. A daemon, whose files are being edited, maps none.
     #[expect(unsafe_code)]
     let mapped = unsafe { memmap2::MmapOptions::new().populate().map(&file) }.ok()?;
-    str::from_utf8(Box::leak(Box::new(mapped))).ok()
+    simdutf8::basic::from_utf8(Box::leak(Box::new(mapped))).ok()
 }
 
 /// Does without huge pages if the module is made of small functions.

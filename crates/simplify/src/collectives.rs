@@ -8,8 +8,7 @@ use shardwright_ir::{
     ValueId,
 };
 
-use crate::elementwise::Cut;
-use crate::rewriter::{Replacement, Rewriter, Rules};
+use crate::rewriter::{Cut, Replacement, Rewriter, Rules};
 use crate::uniform::Group;
 
 impl Rewriter<'_> {

@@ -7,16 +7,9 @@ use shardwright_ir::{
 };
 use smallvec::SmallVec;
 
-use crate::rewriter::{Rewriter, Rules};
+use crate::rewriter::{Cut, Rewriter, Rules};
 use crate::uniform::Group;
 use crate::walk::Output;
-
-/// One dimension of a tensor, divided among the group of a source collective.
-#[derive(Clone, Copy)]
-pub(crate) struct Cut {
-    pub(crate) collective: OpId,
-    pub(crate) dim: usize,
-}
 
 /// For each operand, the dimension that runs along one of the result, unless it is broadcast there.
 type Dims = SmallVec<[Option<usize>; 4]>;

@@ -13,8 +13,7 @@ use shardwright_ir::{
 };
 use smallvec::SmallVec;
 
-use crate::elementwise::Cut;
-use crate::uniform::Uniform;
+use crate::uniform::{Group, Uniform};
 use crate::walk::{Output, Walk};
 
 /// The values that stand for an op's results.
@@ -81,6 +80,13 @@ pub(crate) struct Rewriter<'a> {
     changed: bool,
 }
 
+/// One dimension of a tensor, divided among the group of a source collective.
+#[derive(Clone, Copy)]
+pub(crate) struct Cut {
+    pub(crate) collective: OpId,
+    pub(crate) dim: usize,
+}
+
 /// What is known about a written value.
 #[derive(Clone, Copy)]
 pub(crate) struct State {
@@ -88,7 +94,7 @@ pub(crate) struct State {
     uses: u32,
     /// The source block that it was written for.
     block: BlockId,
-    pub(crate) uniform: Uniform,
+    uniform: Uniform,
 }
 
 impl<'a> Rewriter<'a> {
@@ -105,6 +111,16 @@ impl<'a> Rewriter<'a> {
     /// Whether `value` is defined in the current block.
     pub(crate) fn is_here(&self, value: ValueId) -> bool {
         self.states[value].block == self.block
+    }
+
+    /// Whether all the devices of `group` hold the same written `value`.
+    pub(crate) fn is_uniform(&self, value: ValueId, group: Group) -> bool {
+        self.states[value].uniform.covers(group)
+    }
+
+    /// Where the results of a written op are the same.
+    fn uniform(&self, op: OpId) -> Uniform {
+        Uniform::of(self, op, self.operands(op).iter().map(|&value| self.states[value].uniform))
     }
 
     /// Like [`Rewriter::producer`], if the current op is the only user and is in the same block.

@@ -2,9 +2,7 @@
 
 use std::borrow::Borrow;
 
-use shardwright_ir::{AttrId, Body, Family, Key, OpId, OpKind, Table, ValueId};
-
-use crate::rewriter::Rewriter;
+use shardwright_ir::{AttrId, Body, Family, Key, OpId, OpKind, Table};
 
 /// The devices that one collective joins. The order of the axes does not matter here.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,31 +29,17 @@ pub(crate) enum Uniform {
 }
 
 impl Uniform {
-    fn and(self, other: Uniform) -> Uniform {
-        match (self, other) {
-            (Uniform::Everywhere, known) | (known, Uniform::Everywhere) => known,
-            (Uniform::Within(a), Uniform::Within(b)) if a.grid == b.grid => {
-                Uniform::Within(Group { axes: a.axes & b.axes, ..a })
-            }
-            _ => Uniform::Unknown,
-        }
-    }
-}
-
-impl Rewriter<'_> {
-    /// Whether all the devices of `group` hold the same written `value`.
-    pub(crate) fn is_uniform(&self, value: ValueId, group: Group) -> bool {
-        self.states[value].uniform.and(Uniform::Within(group)) == Uniform::Within(group)
-    }
-
-    /// Where the results of a written op are the same.
-    pub(crate) fn uniform(&self, op: OpId) -> Uniform {
+    /// Where the results of `op` are the same, given where each of its `operands` is.
+    pub(crate) fn of(
+        body: &Body<impl Borrow<Table>>,
+        op: OpId,
+        operands: impl Iterator<Item = Uniform>,
+    ) -> Uniform {
         use OpKind::*;
-        let of = |&value: &ValueId| self.states[value].uniform;
-        let inputs = self.operands(op).iter().map(of).fold(Uniform::Everywhere, Uniform::and);
-        match self.kind(op) {
+        let inputs = operands.fold(Uniform::Everywhere, Uniform::and);
+        match body.kind(op) {
             ShardAllGather | ShardAllReduce => {
-                let group = Group::of(self, op);
+                let group = Group::of(body, op);
                 match inputs {
                     Uniform::Everywhere => inputs,
                     Uniform::Within(inner) if inner.grid == group.grid => {
@@ -64,11 +48,26 @@ impl Rewriter<'_> {
                     _ => Uniform::Within(group),
                 }
             }
-            kind if kind.has_effect() || !self.regions(op).is_empty() => Uniform::Unknown,
+            kind if kind.has_effect() || !body.regions(op).is_empty() => Uniform::Unknown,
             kind if matches!(kind.family(), Family::Collective | Family::GridQuery) => {
                 Uniform::Unknown
             }
             _ => inputs,
+        }
+    }
+
+    /// Whether all the devices of `group` hold the same.
+    pub(crate) fn covers(self, group: Group) -> bool {
+        self.and(Uniform::Within(group)) == Uniform::Within(group)
+    }
+
+    fn and(self, other: Uniform) -> Uniform {
+        match (self, other) {
+            (Uniform::Everywhere, known) | (known, Uniform::Everywhere) => known,
+            (Uniform::Within(a), Uniform::Within(b)) if a.grid == b.grid => {
+                Uniform::Within(Group { axes: a.axes & b.axes, ..a })
+            }
+            _ => Uniform::Unknown,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use shardwright_ir::{SharedText, verify};
 use shardwright_syntax::scan::{Kind, State, pieces};
-use shardwright_syntax::{Aliases, Names, PrintOptions, Release, parse_ops, print_ops};
+use shardwright_syntax::{Names, PrintOptions, Release, parse_aliases, parse_ops, print_ops};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -20,7 +20,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let pieces = Vec::from_iter(pieces(&text, State::default(), SEGMENT_SIZE));
     let texts =
         |kind| pieces.iter().filter(move |it| it.kind == kind).map(|it| &text[it.range.clone()]);
-    let aliases = Aliases::parse(&String::from_iter(texts(Kind::Aliases)).into())?;
+    let aliases = parse_aliases(&String::from_iter(texts(Kind::Aliases)).into())?;
     let options = PrintOptions {
         release: Release::Llvm22,
         generic: false,

@@ -5,8 +5,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rustc_hash::FxHashMap;
 use shardwright_ir::{AffineMap, Hint, SharedText};
 
-use crate::SyntaxError;
-
 /// The definitions `#name = attribute` and `!name = type` of a file, except those of locations.
 ///
 /// It holds no positions, so moving a definition leaves it equal.
@@ -44,11 +42,6 @@ fn filter_bit(text: &[u8]) -> u64 {
 }
 
 impl Aliases {
-    /// Reads a run of definitions. Those of locations are skipped.
-    pub fn parse(text: &SharedText) -> Result<Aliases, SyntaxError> {
-        crate::parse::parse_aliases(text)
-    }
-
     /// Writes the definitions that printed ops may refer to, one a line.
     pub fn print(&self, out: &mut String) {
         self.print_if(out, |_| true);

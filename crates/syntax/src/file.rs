@@ -7,7 +7,7 @@ use shardwright_ir::{
     Attr, AttrId, Body, OpId, Pooled, SharedText, Stretch, ValueId, index_of, limits,
 };
 
-use crate::parse::leading_string;
+use crate::lexical::{hex_byte, leading_string};
 use crate::{Aliases, Releases};
 
 /// Ops, and what is known about their text.
@@ -94,7 +94,7 @@ impl File {
         let (section, range) = self.extras.blobs.get(name)?;
         let digits =
             self.extras.sections[*section].as_bytes()[range.clone()].get(ALIGNMENT_DIGITS..)?;
-        digits.chunks(2).map(crate::parse::hex_byte).collect()
+        digits.chunks(2).map(hex_byte).collect()
     }
 
     /// The name in `loc("name")` or `loc("name"(..))`, also behind aliases.

@@ -5,6 +5,7 @@ mod chunk;
 mod error;
 mod file;
 mod format;
+mod lexical;
 mod parse;
 mod print;
 mod release;
@@ -13,7 +14,7 @@ pub mod scan;
 pub use aliases::Aliases;
 pub use error::SyntaxError;
 pub use file::{File, Parsed, SourceMap};
-pub use parse::{parse_file, parse_ops};
+pub use parse::{parse_aliases, parse_file, parse_ops};
 pub use print::{
     Names, PrintOptions, attr_text, name_text, print_file, print_frame, print_ops, print_parts,
     type_text,

@@ -16,7 +16,7 @@ use shardwright_propagation::{Callees, Estimate, Offer, Request, propagate};
 use shardwright_sharding::rules::CustomRules;
 use shardwright_sharding::{self as sharding, Graph, Signature, Source};
 use shardwright_syntax::scan::{self, Kind};
-use shardwright_syntax::{Aliases, Names, PrintOptions, Release, parse_ops, print_ops};
+use shardwright_syntax::{Names, PrintOptions, Release, parse_aliases, parse_ops, print_ops};
 
 use super::cold_run;
 use super::modules::{layered, prelude};
@@ -79,7 +79,7 @@ impl Callees for NoCallees {
 fn stages(text: &str) -> Result<Laps> {
     let prelude = prelude(GRID);
     let (definitions, grid) = prelude.split_once('\n').context("the prelude has two lines")?;
-    let aliases = Aliases::parse(&definitions.into()).map_err(|error| anyhow!(error.message))?;
+    let aliases = parse_aliases(&definitions.into()).map_err(|error| anyhow!(error.message))?;
     let parse = |text: &str| match parse_ops(&text.into(), &aliases) {
         Ok(parsed) => Ok(parsed.body),
         Err(error) => Err(anyhow!(error.message)),

@@ -2,8 +2,7 @@
 
 use serde::Serialize;
 use shardwright_ir::DYNAMIC;
-use shardwright_sharding::reshard::Intervals;
-use shardwright_sharding::{Axis, Dim, EVEN, Layout, Split};
+use shardwright_sharding::{Axis, Dim, EVEN, Intervals, Layout, Split};
 
 use super::layouts::parts;
 

@@ -130,19 +130,28 @@ pub(crate) fn is_terminated(body: &Body) -> bool {
     body.ops(body.entry()).last().is_some_and(|&op| body.kind(op).family() == Family::Terminator)
 }
 
-/// Visits each value that the text of `ops` names, with whether it is inside a region.
-fn definitions(body: &Body, ops: &[OpId], is_nested: bool, visit: &mut impl FnMut(ValueId, bool)) {
-    let is_written = |&value: &ValueId| {
-        let name = body.name(value);
-        name.step == 0 && name.version == 0 && !name_of(body, value).0.is_empty()
+/// Visits each value that the text of `ops` names, with its name and whether it is inside a region.
+fn definitions<'a>(
+    body: &'a Body,
+    ops: &[OpId],
+    is_nested: bool,
+    visit: &mut impl FnMut(ValueId, Name<'a>, bool),
+) {
+    let written = |value: ValueId| {
+        let (own, name) = (body.name(value), name_of(body, value));
+        (own.step == 0 && own.version == 0 && !name.0.is_empty()).then_some((value, name))
     };
     for &op in ops {
-        body.results(op).filter(is_written).for_each(|value| visit(value, is_nested));
+        for (value, name) in body.results(op).filter_map(written) {
+            visit(value, name, is_nested);
+        }
         if !is_nested && body.twin(op) != op {
             continue;
         }
         for &block in body.regions(op).iter().flat_map(|&region| body.blocks(region)) {
-            body.arguments(block).iter().copied().filter(is_written).for_each(|it| visit(it, true));
+            for (value, name) in body.arguments(block).iter().copied().filter_map(written) {
+                visit(value, name, true);
+            }
             definitions(body, body.ops(block), true, visit);
         }
     }
@@ -155,9 +164,9 @@ pub(super) fn interface(db: &dyn salsa::Database, segment: Piece) -> Option<Inte
     let ops = body.ops(body.entry());
     let (mut exports, mut nested, mut seen) =
         (Vec::with_capacity(ops.len()), Vec::new(), FxHashSet::default());
-    definitions(body, ops, false, &mut |value, is_nested| match is_nested {
+    definitions(body, ops, false, &mut |value, name, is_nested| match is_nested {
         false => exports.push(value),
-        true => nested.extend(seen.insert(name_of(body, value).0).then_some(value)),
+        true => nested.extend(seen.insert(name.0).then_some(value)),
     });
     let mut interface = Interface::for_body(body);
     interface.imports = interface.names(body, body.arguments(body.entry()));
@@ -206,8 +215,7 @@ impl Arguments {
     /// Whether `body` defines a value with the name of an argument.
     pub(crate) fn clash_with(&self, body: &Body) -> bool {
         let mut clash = false;
-        definitions(body, body.ops(body.entry()), false, &mut |value, _| {
-            let name = name_of(body, value);
+        definitions(body, body.ops(body.entry()), false, &mut |_, name, _| {
             if self.glances[glance(name)] {
                 clash |= self.called(name).is_some();
             }

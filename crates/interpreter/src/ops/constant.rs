@@ -3,7 +3,6 @@
 use shardwright_ir::{Attr, AttrId, Elements, Key, OpId, OpKind};
 use smallvec::smallvec;
 
-use crate::attributes::named_entry;
 use crate::error::{Fault, Result, malformed, unsupported};
 use crate::program::Program;
 use crate::tensor::{POISON, Tensor, checked_sizes};
@@ -35,13 +34,13 @@ pub(crate) fn initial_value(
 ) -> Result<Tensor> {
     let (body, table) = (program.body, program.body.table());
     let declares = |op: OpId| {
-        let names = ["sym_name", "name"].map(|key| named_entry(table, body[op].attrs, key));
+        let names = ["sym_name", "name"].map(|key| table.named_entry(body[op].attrs, key));
         body.kind(op) == OpKind::TosaVariable
             && names.iter().flatten().any(|entry| body.text_attr(op, entry.0) == Some(name))
     };
     let declaration =
         program.globals.iter().copied().chain(body.all_ops()).find(|&op| declares(op));
-    match declaration.and_then(|op| named_entry(table, body[op].attrs, "initial_value")) {
+    match declaration.and_then(|op| table.named_entry(body[op].attrs, "initial_value")) {
         Some((_, attr)) => decode(program, attr),
         None => {
             Tensor::filled(read.result_scalar()?, &checked_sizes(read.result_shape()?)?, POISON)

@@ -3,7 +3,6 @@
 use shardwright_ir::{Body, IntPredicate, OpId, OpKind, Scalar};
 
 use super::Formula;
-use crate::attributes::named_entry;
 
 /// A bit pattern, which each op reads as signed or as unsigned.
 #[derive(Clone, Copy, Debug)]
@@ -107,7 +106,7 @@ pub(super) fn absorbing(kind: OpKind, scalar: Scalar) -> Option<u64> {
 
 /// The number of the predicate of `index.cmp`, which is stored by name.
 pub(super) fn index_predicate(body: &Body, op: OpId) -> Option<i64> {
-    let (key, _) = named_entry(body.table(), body[op].attrs, "pred")?;
+    let (key, _) = body.table().named_entry(body[op].attrs, "pred")?;
     let Some(name) = body.text_attr(op, key) else { return body.int_attr(op, key) };
     let predicate = IntPredicate::ALL.iter().find(|predicate| predicate.name() == name)?;
     Some(*predicate as i64)

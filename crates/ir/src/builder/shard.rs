@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::shard::ReductionKind;
+use crate::attr::ReductionKind;
 use crate::{Attr, AttrId, Builder, Key, OpKind, Scalar, TypeId, ValueId, Values};
 
 impl Builder {

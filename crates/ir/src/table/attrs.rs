@@ -88,6 +88,11 @@ impl Table {
         }
     }
 
+    /// The entry called `name` of a dictionary, for a name that has no [`Key`] constant.
+    pub fn named_entry(&self, dictionary: AttrId, name: &str) -> Option<(Key, AttrId)> {
+        self.entries(dictionary).iter().copied().find(|entry| self.key_name(entry.0) == name)
+    }
+
     /// The entry of a dictionary under `key`.
     #[inline]
     pub fn lookup(&self, dictionary: AttrId, key: Key) -> Option<AttrId> {

@@ -261,11 +261,10 @@ fn parallel_loop_count(site: Site) -> Check<usize> {
     let [lower, upper, steps, _] = site.groups()?;
     let mut counts = [lower.len(), upper.len(), steps.len()];
     if site.kind() == OpKind::ScfForall {
-        let attrs = site.table().entries(site.body[site.op].attrs);
         for (name, count) in
             ["staticLowerBound", "staticUpperBound", "staticStep"].iter().zip(&mut counts)
         {
-            let entry = attrs.iter().find(|entry| site.key_name(entry.0) == *name);
+            let entry = site.table().named_entry(site.body[site.op].attrs, name);
             let list = entry.map_or(&[][..], |entry| site.array(entry.0));
             ensure!(
                 dynamic_count(list) == *count,

@@ -13,8 +13,7 @@ pub(super) fn signature(site: Site) -> Check {
     match site.kind() {
         kind if kind.is_structured() => structured_op(site),
         LinalgSoftmax => {
-            let mut attrs = site.table().entries(site.body[site.op].attrs).iter();
-            let key = attrs.find(|entry| site.key_name(entry.0) == "dimension");
+            let key = site.table().named_entry(site.body[site.op].attrs, "dimension");
             let rank = site.table().rank(site.body.ty(operands[0])).unwrap_or(0);
             site.dimension(key.ok_or("needs the attribute `dimension`")?.0, rank)?;
             site.compatible_shapes(operands[0], operands[1])?;

@@ -131,8 +131,7 @@ struct Record<'a> {
 
 impl<'a> Record<'a> {
     fn get(self, name: &str) -> Option<AttrId> {
-        let mut entries = self.table.entries(self.attrs).iter();
-        entries.find(|entry| self.table.key_name(entry.0) == name).map(|entry| entry.1)
+        self.table.named_entry(self.attrs, name).map(|entry| entry.1)
     }
 
     fn text(self, name: &str) -> Option<&'a str> {

@@ -1,8 +1,7 @@
 //! Between global indices and those of this device's shard.
 
 use shardwright_ir::{Builder, IntPredicate, Mixed, OpKind, ValueId};
-use shardwright_sharding::reshard::Intervals;
-use shardwright_sharding::{Dim, EVEN, Layout, Split};
+use shardwright_sharding::{Dim, EVEN, Intervals, Layout, Split};
 use smallvec::SmallVec;
 
 use super::sizes::axes_of;

@@ -5,8 +5,8 @@ mod partial;
 mod retile;
 
 use shardwright_ir::{Mixed, OpKind, TypeId, ValueId};
-use shardwright_sharding::reshard::{Action, Intervals, plan};
-use shardwright_sharding::{Axis, Dim, Layout, Split, TensorSize};
+use shardwright_sharding::reshard::{Action, plan};
+use shardwright_sharding::{Axis, Dim, Intervals, Layout, Split, TensorSize};
 use smallvec::SmallVec;
 
 use crate::emit::{Emitter, Shorthands, Sizes, axes_of};

@@ -3,8 +3,8 @@
 use shardwright_ir::{
     Attr, AttrId, Builder, DYNAMIC, IntPredicate, Key, Mixed, OpKind, Scalar, TypeId, ValueId,
 };
-use shardwright_sharding::reshard::{Intervals, Retiling};
-use shardwright_sharding::{Axis, Dim, Layout, Tiling};
+use shardwright_sharding::reshard::Retiling;
+use shardwright_sharding::{Axis, Dim, Intervals, Layout, Tiling};
 
 use super::Held;
 use crate::emit::{Emitter, Shorthands, Sizes, axes_of};

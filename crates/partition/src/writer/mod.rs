@@ -2,6 +2,7 @@
 
 mod control;
 mod models;
+mod nested;
 mod ops;
 mod shards;
 
@@ -72,7 +73,7 @@ pub fn segment(
     writer.import();
     writer.block(body.entry());
     let (out, views) = writer.out.finish();
-    let body = crate::nested::clean(out.finish(), segment, callees);
+    let body = nested::clean(out.finish(), segment, callees);
     Partitioned { body, views, problems: writer.problems }
 }
 

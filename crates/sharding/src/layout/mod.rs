@@ -2,6 +2,8 @@
 
 mod annotation;
 mod axis;
+mod ids;
+mod intervals;
 mod partial;
 mod splits;
 mod windows;
@@ -12,6 +14,8 @@ use shardwright_ir::{DYNAMIC, Scalar, Shape, Table, TypeId, copy_few};
 
 pub use annotation::AnnotationError;
 pub use axis::{Axes, Axis};
+pub use ids::{LayoutId, Layouts};
+pub use intervals::Intervals;
 pub use partial::{Combiner, Partial};
 pub use splits::{EVEN, Split, Splits};
 

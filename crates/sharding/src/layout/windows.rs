@@ -1,7 +1,6 @@
 //! Layouts whose shards are cut out of another's on the same device.
 
-use super::{Dim, Layout, Tiling};
-use crate::reshard::Intervals;
+use super::{Dim, Intervals, Layout, Tiling};
 
 impl Layout {
     /// The smallest layout in which each device has all that it has in this one and in `other`, if

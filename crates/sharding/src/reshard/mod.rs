@@ -10,7 +10,7 @@ mod retile;
 use smallvec::SmallVec;
 
 pub use digits::Run;
-pub use retile::{Intervals, Retiling};
+pub use retile::Retiling;
 
 use crate::{Axes, Axis, Dim, Layout, Partial, Split, TensorSize, Tiling};
 

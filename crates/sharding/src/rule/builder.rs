@@ -10,15 +10,15 @@ use crate::Capture;
 use crate::{Combiner, Facts, TensorSize};
 
 /// Declares the rule of one op. Every port starts out whole, and stays so unless it is mentioned.
-pub struct RuleBuilder<'a> {
+pub(crate) struct RuleBuilder<'a> {
     /// The body that the op is in.
-    pub body: &'a Body,
+    pub(crate) body: &'a Body,
     /// What is known about the body's values.
-    pub facts: &'a Facts,
+    pub(crate) facts: &'a Facts,
     /// The op.
-    pub op: OpId,
+    pub(crate) op: OpId,
     /// The uses of outer tensors in its regions. Use number `n` is port `operand count + n`.
-    pub captures: &'a [Capture],
+    pub(crate) captures: &'a [Capture],
     form: Form,
     /// The size of each factor.
     sizes: Sizes,
@@ -50,27 +50,27 @@ impl<'a> RuleBuilder<'a> {
     }
 
     /// The op's operands.
-    pub fn operands(&self) -> &'a [ValueId] {
+    pub(crate) fn operands(&self) -> &'a [ValueId] {
         self.body.operands(self.op)
     }
 
     /// The global shape of a port.
-    pub fn shape(&self, port: usize) -> &'a [i64] {
+    pub(crate) fn shape(&self, port: usize) -> &'a [i64] {
         self.body.shape(self.value(port))
     }
 
     /// The global shape of the first result.
-    pub fn result_shape(&self) -> &'a [i64] {
+    pub(crate) fn result_shape(&self) -> &'a [i64] {
         self.body.shape(self.body.result(self.op))
     }
 
     /// `combiner` as collectives compute it on the elements of `result`, if they can.
-    pub fn combiner(&self, result: usize, combiner: Combiner) -> Option<Combiner> {
+    pub(crate) fn combiner(&self, result: usize, combiner: Combiner) -> Option<Combiner> {
         combiner.on(self.form.ports[self.form.operand_count + result].scalar?)
     }
 
     /// A parallel factor for each dimension of the first result, which they index.
-    pub fn result_factors(&mut self) -> SmallVec<[Factor; 6]> {
+    pub(crate) fn result_factors(&mut self) -> SmallVec<[Factor; 6]> {
         let factors: SmallVec<[Factor; 6]> =
             self.result_shape().iter().map(|_| self.factor(FactorKind::Parallel)).collect();
         self.result(0, factors.iter().copied());
@@ -78,40 +78,40 @@ impl<'a> RuleBuilder<'a> {
     }
 
     /// Forbids padding in every factor so far, for an op that could fail on it.
-    pub fn exact(&mut self) -> &mut Self {
+    pub(crate) fn exact(&mut self) -> &mut Self {
         self.form.factors.iter_mut().for_each(|factor| factor.exact = true);
         self
     }
 
     /// A new factor. It takes its size from the dimensions that are [`Access::Factor`] of it.
-    pub fn factor(&mut self, kind: FactorKind) -> Factor {
+    pub(crate) fn factor(&mut self, kind: FactorKind) -> Factor {
         self.sized_factor(kind, UNSIZED)
     }
 
     /// A new factor of this size.
-    pub fn sized_factor(&mut self, kind: FactorKind, size: i64) -> Factor {
+    pub(crate) fn sized_factor(&mut self, kind: FactorKind, size: i64) -> Factor {
         self.sizes.push(size);
         self.form.factors.push(FactorInfo { kind, exact: false, contiguous: false });
         Factor::new(self.form.factors.len() - 1)
     }
 
     /// `N` new parallel factors.
-    pub fn parallel<const N: usize>(&mut self) -> [Factor; N] {
+    pub(crate) fn parallel<const N: usize>(&mut self) -> [Factor; N] {
         std::array::from_fn(|_| self.factor(FactorKind::Parallel))
     }
 
     /// A new reduction factor. [`RuleBuilder::combine`] says how each result combines over it.
-    pub fn reduction(&mut self) -> Factor {
+    pub(crate) fn reduction(&mut self) -> Factor {
         self.factor(FactorKind::Reduction)
     }
 
     /// A factor's description, to restrict how it is split.
-    pub fn info(&mut self, factor: Factor) -> &mut FactorInfo {
+    pub(crate) fn info(&mut self, factor: Factor) -> &mut FactorInfo {
         &mut self.form.factors[factor.index()]
     }
 
     /// Says how each dimension of an operand or a capture is indexed.
-    pub fn operand<A: Into<Access>>(
+    pub(crate) fn operand<A: Into<Access>>(
         &mut self,
         port: usize,
         dims: impl IntoIterator<Item = A>,
@@ -122,7 +122,7 @@ impl<'a> RuleBuilder<'a> {
     }
 
     /// Says how each dimension of a result is indexed. No result is a window.
-    pub fn result<A: Into<Access>>(
+    pub(crate) fn result<A: Into<Access>>(
         &mut self,
         result: usize,
         dims: impl IntoIterator<Item = A>,
@@ -131,7 +131,7 @@ impl<'a> RuleBuilder<'a> {
     }
 
     /// Says what the op does with a tensor operand or a capture, if it does not simply read it.
-    pub fn role(&mut self, port: usize, role: Role) -> &mut Self {
+    pub(crate) fn role(&mut self, port: usize, role: Role) -> &mut Self {
         if self.form.ports[port].role != Role::Scalar {
             self.form.ports[port].role = role;
         }
@@ -139,7 +139,7 @@ impl<'a> RuleBuilder<'a> {
     }
 
     /// Says that a split reduction leaves `result` partial, and which operand it starts from, if any.
-    pub fn combine(
+    pub(crate) fn combine(
         &mut self,
         result: usize,
         combiner: Combiner,
@@ -154,14 +154,14 @@ impl<'a> RuleBuilder<'a> {
     }
 
     /// Whether every element of `operand` is known to be neutral for `combiner`.
-    pub fn is_neutral(&self, operand: usize, combiner: Combiner) -> bool {
+    pub(crate) fn is_neutral(&self, operand: usize, combiner: Combiner) -> bool {
         let scalar = self.form.ports[operand].scalar;
         let splat = self.facts.splat(self.body, self.operands()[operand]);
         scalar.is_some_and(|scalar| splat == Some(combiner.neutral(scalar)))
     }
 
     /// Declares a set of operands in which the op is [linear](Linear).
-    pub fn linear(
+    pub(crate) fn linear(
         &mut self,
         combiner: Option<Combiner>,
         operands: impl IntoIterator<Item = usize>,
@@ -179,13 +179,13 @@ impl<'a> RuleBuilder<'a> {
     }
 
     /// Says how much work the op is.
-    pub fn work(&mut self, effort: Effort, per_point: u32) -> &mut Self {
+    pub(crate) fn work(&mut self, effort: Effort, per_point: u32) -> &mut Self {
         (self.form.effort, self.form.work_per_point) = (effort, per_point);
         self
     }
 
     /// Says which tilings the op can compute in.
-    pub fn tilings(&mut self, tilings: Tilings) -> &mut Self {
+    pub(crate) fn tilings(&mut self, tilings: Tilings) -> &mut Self {
         self.form.tilings = tilings;
         self
     }
@@ -193,7 +193,7 @@ impl<'a> RuleBuilder<'a> {
     /// Declares that the rule is blind to sizes: it tests them for being 0, 1, dynamic or equal to
     /// each other, and does nothing else with them. Of the facts, it reads only splats. It is then
     /// worked out once for ops of many sizes.
-    pub fn blind_to_sizes(&mut self) -> &mut Self {
+    pub(crate) fn blind_to_sizes(&mut self) -> &mut Self {
         self.is_blind = true;
         self
     }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-pub use builder::RuleBuilder;
+pub(crate) use builder::RuleBuilder;
 pub use form::{Access, Effort, FactorInfo, FactorKind, Form, Linear, Port, Role, Tilings};
 
 use crate::{Axis, Layout, Partial, Splits, TensorSize, Tiling};

@@ -185,8 +185,7 @@ impl CustomRules {
     fn find(&self, body: &Body, op: OpId) -> Option<Result<Einsum, EinsumError>> {
         matches!(body.kind(op), OpKind::Unknown | OpKind::TosaCustom).then_some(())?;
         let table = body.table();
-        let written =
-            table.entries(body[op].attrs).iter().find(|entry| table.key_name(entry.0) == ATTRIBUTE);
+        let written = table.named_entry(body[op].attrs, ATTRIBUTE);
         let einsum = match written.map(|entry| &table[entry.1]) {
             Some(Attr::String(text)) => text.parse(),
             Some(_) => Err(EinsumError::Form),

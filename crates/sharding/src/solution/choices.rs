@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use shardwright_ir::Pooled;
 
-use super::interner::{Interner, Number};
+use crate::interner::{Interner, Number};
 use crate::{LayoutId, ShardingOption};
 
 /// An option in a [`ChoiceTable`]. Nodes with different rules can have the same.

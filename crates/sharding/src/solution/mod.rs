@@ -1,8 +1,6 @@
 //! What propagation hands to the partitioner.
 
 mod choices;
-mod interner;
-mod layouts;
 
 use std::sync::Arc;
 
@@ -10,9 +8,8 @@ use shardwright_ir::Column;
 use shardwright_ir::shard::Grid;
 
 pub use choices::{ChoiceId, ChoiceTable, OptionId};
-pub use layouts::{LayoutId, Layouts};
 
-use crate::{Boundary, GraphProblem, Node, NodeId, ShardingOption};
+use crate::{Boundary, GraphProblem, LayoutId, Layouts, Node, NodeId, ShardingOption};
 
 /// A sharding option for every node of a [`Graph`](crate::Graph).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

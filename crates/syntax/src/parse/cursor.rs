@@ -6,34 +6,7 @@ use super::Parser;
 use crate::SyntaxError;
 use crate::chunk::{Chunk, Marks, Padded};
 use crate::error::Parse;
-
-/// Which bytes are letters, digits or among `others`.
-const fn alphanumeric_or(others: &[u8]) -> [bool; 256] {
-    let mut table = [false; 256];
-    let mut index = 0;
-    while index < table.len() {
-        table[index] |= (index as u8).is_ascii_alphanumeric();
-        if index < others.len() {
-            table[others[index] as usize] = true;
-        }
-        index += 1;
-    }
-    table
-}
-
-/// Whether `byte` can be part of a bare identifier.
-#[inline]
-pub(crate) fn is_word(byte: u8) -> bool {
-    static WORD: [bool; 256] = alphanumeric_or(b"_$.");
-    WORD[byte as usize]
-}
-
-/// Whether `byte` can be part of the name after `%`, `^`, `#` or `!`.
-#[inline]
-pub(super) fn is_name(byte: u8) -> bool {
-    static NAME: [bool; 256] = alphanumeric_or(b"_$.-");
-    NAME[byte as usize]
-}
+use crate::lexical::{is_name, is_word};
 
 /// Where the name that starts at `at`, after its sigil, ends.
 #[inline(always)]

@@ -7,52 +7,9 @@ use shardwright_ir::{DYNAMIC, Scalar, Shape, SharedText, limits};
 use smallvec::SmallVec;
 
 use super::Parser;
-use super::cursor::{is_name, is_word};
 use crate::error::Parse;
+use crate::lexical::{is_name, is_word, string_length, unescape};
 use crate::{LEAST_SHARED, SyntaxError};
-
-/// The byte that two hexadecimal digits stand for.
-pub(crate) fn hex_byte(pair: &[u8]) -> Option<u8> {
-    let digit = |index: usize| char::from(*pair.get(index)?).to_digit(16);
-    Some((digit(0)? * 16 + digit(1)?) as u8)
-}
-
-/// The value of the string literal that `text` starts with, and the text after it.
-pub(crate) fn leading_string(text: &str) -> Option<(String, &str)> {
-    let length = string_length(text.as_bytes()).filter(|_| text.starts_with('"'))?;
-    let value = String::from_utf8(unescape(&text[1..length - 1])?).ok()?;
-    Some((value, &text[length..]))
-}
-
-/// The length of the string literal that `bytes` start with, quotes included.
-fn string_length(bytes: &[u8]) -> Option<usize> {
-    let mut at = 1;
-    loop {
-        at += memchr::memchr3(b'"', b'\\', b'\n', bytes.get(at..)?)?;
-        match bytes[at] {
-            b'"' => return Some(at + 1),
-            b'\\' => at += 2,
-            _ => return None,
-        }
-    }
-}
-
-fn unescape(inner: &str) -> Option<Vec<u8>> {
-    let mut value = Vec::with_capacity(inner.len());
-    let mut rest = inner.as_bytes();
-    loop {
-        let (byte, length) = match *rest {
-            [] => return Some(value),
-            [b'\\', b'n', ..] => (b'\n', 2),
-            [b'\\', b't', ..] => (b'\t', 2),
-            [b'\\', byte @ (b'"' | b'\\'), ..] => (byte, 2),
-            [b'\\', ..] => (hex_byte(&rest[1..])?, 3),
-            [byte, ..] => (byte, 1),
-        };
-        value.push(byte);
-        rest = &rest[length..];
-    }
-}
 
 impl<'a> Parser<'a> {
     /// A string literal as it is written, without its quotes.

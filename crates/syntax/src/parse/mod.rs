@@ -28,8 +28,6 @@ use shardwright_ir::{Attr, AttrId, Builder, SharedText, Table, TypeId, limits};
 use crate::chunk::Padded;
 use crate::error::Parse;
 use crate::{Aliases, File, Parsed, Releases, SourceMap, SyntaxError};
-pub(crate) use cursor::is_word;
-pub(crate) use literal::{hex_byte, leading_string};
 use pattern::Library;
 
 /// Reads a run of statements from a function or a module, or all the blocks of a function.
@@ -93,7 +91,8 @@ pub fn parse_file(text: &SharedText) -> Result<File, SyntaxError> {
     Ok(File { parsed: Parsed { body: out.finish(), map, releases }, aliases, extras })
 }
 
-pub(crate) fn parse_aliases(text: &SharedText) -> Result<Aliases, SyntaxError> {
+/// Reads a run of alias definitions. Those of locations are skipped.
+pub fn parse_aliases(text: &SharedText) -> Result<Aliases, SyntaxError> {
     let mut out = Builder::default();
     let mut parser = Parser::new(text, Cow::default(), &mut out);
     while !parser.at_end() {

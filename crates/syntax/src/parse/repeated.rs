@@ -11,11 +11,11 @@ use shardwright_ir::{Attr, Key, OpKind, Pooled, RegionId, Scalar, Stretch, Value
 use smallvec::SmallVec;
 
 use super::Parser;
-use super::cursor::is_name;
 use super::pattern::{CANDIDATES, LONGEST};
 use super::region::Entry;
 use super::scope::{Mention, ValueKey};
 use crate::error::Parse;
+use crate::lexical::is_name;
 
 #[derive(Default)]
 pub(super) struct Regions {

@@ -114,6 +114,18 @@ impl Buffer {
         self.bytes.truncate(self.len);
         String::from_utf8(self.bytes).expect("only whole characters are written")
     }
+
+    /// The text, to be kept. An allocator may ignore `shrink_to_fit` unless that frees half of the memory.
+    pub(super) fn into_fitted_string(self) -> String {
+        /// A longer text is not worth copying.
+        const LONGEST_COPIED: usize = 1 << 16;
+        let mut text = self.into_string();
+        if text.len() <= LONGEST_COPIED {
+            return text.as_str().to_owned();
+        }
+        text.shrink_to_fit();
+        text
+    }
 }
 
 impl From<String> for Buffer {

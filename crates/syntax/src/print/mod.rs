@@ -84,9 +84,7 @@ pub fn print_parts(
     let left_out = printer.left_out.take().unwrap_or_default();
     printer.finish()?;
 
-    let mut text = text.into_string();
-    text.shrink_to_fit();
-    let (text, mut parts, mut start) = (SharedText::from(text), Vec::new(), 0);
+    let (text, mut parts, mut start) = (SharedText::from(text.into_fitted_string()), Vec::new(), 0);
     for (place, literal) in left_out {
         parts.extend([text.view(start..place), literal]);
         start = place;
@@ -113,9 +111,7 @@ pub fn print_frame(
     let gap = printer.gap;
     printer.finish()?;
     let tail = head.split_off(gap.unwrap_or(head.len()));
-    let mut head = head.into_string();
-    head.shrink_to_fit();
-    Ok((head, tail))
+    Ok((head.into_fitted_string(), tail))
 }
 
 /// The module that `body` holds, with the aliases and resources of `file`.

@@ -173,7 +173,7 @@ pub(super) fn write_string(out: &mut Buffer, text: &str) {
 /// The name bare if it is an identifier, else as a string.
 pub(super) fn write_identifier(out: &mut Buffer, name: &str) {
     let is_bare = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && name.bytes().all(crate::parse::is_word);
+        && name.bytes().all(crate::lexical::is_word);
     if is_bare { out.push_str(name) } else { write_string(out, name) }
 }
 

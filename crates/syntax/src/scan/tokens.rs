@@ -3,7 +3,7 @@
 use memchr::{memchr2, memchr3};
 
 use crate::chunk::Chunk;
-use crate::parse::is_word;
+use crate::lexical::is_word;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Token<'a> {

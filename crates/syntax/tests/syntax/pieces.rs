@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use expect_test::expect;
 use shardwright_ir::{Name, Table};
-use shardwright_syntax::{Aliases, Parsed, name_text, parse_ops, print_frame, print_ops};
+use shardwright_syntax::{
+    Aliases, Parsed, name_text, parse_aliases, parse_ops, print_frame, print_ops,
+};
 
 use crate::options;
 
@@ -49,9 +51,9 @@ fn a_later_block_may_define_what_an_earlier_one_uses() {
 
 #[test]
 fn moved_text_gives_equal_ops_and_aliases() {
-    let aliases = Aliases::parse(&"!t = tensor<2xf32>".into()).unwrap();
+    let aliases = parse_aliases(&"!t = tensor<2xf32>".into()).unwrap();
     let moved = "// A note.\n#loc = loc(unknown)\n!t = tensor<2xf32>\n";
-    assert_eq!(Aliases::parse(&moved.into()).unwrap(), aliases);
+    assert_eq!(parse_aliases(&moved.into()).unwrap(), aliases);
     let text = "%b = math.exp %a : !t";
     assert_eq!(piece(text, &aliases).body, piece(&format!("\n  {text} // Why.\n"), &aliases).body);
 }

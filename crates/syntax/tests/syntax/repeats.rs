@@ -1,7 +1,7 @@
 //! A statement that repeats an earlier one is read and printed as if it did not.
 
 use shardwright_syntax::{
-    Aliases, Names, Parsed, PrintOptions, Release, SyntaxError, parse_ops, print_ops,
+    Aliases, Names, Parsed, PrintOptions, Release, SyntaxError, parse_aliases, parse_ops, print_ops,
 };
 
 use crate::options;
@@ -84,7 +84,7 @@ fn read(text: &str, number: impl Fn(usize) -> usize) -> Result<Parsed, SyntaxErr
         let comment = if has_comment { format!("// {}", n / 16) } else { String::new() };
         format!("{line}{blanks}{comment}\n")
     });
-    parse_ops(&String::from_iter(lines).into(), &Aliases::parse(&"!t = tensor<4xf32>".into())?)
+    parse_ops(&String::from_iter(lines).into(), &parse_aliases(&"!t = tensor<4xf32>".into())?)
 }
 
 #[test]
@@ -145,7 +145,7 @@ fn a_body_prints_the_same_whatever_was_printed_before() {
         "func.call @f(%t) : (~) -> ()",
     ];
     let aliases = ["", "#m = affine_map<(i) -> (i)>", "!e = f32"];
-    let aliases = aliases.map(|text| Aliases::parse(&text.into()).unwrap());
+    let aliases = aliases.map(|text| parse_aliases(&text.into()).unwrap());
     let mut random = fastrand::Rng::with_seed(2);
     for _ in 0..400 {
         let text = random.choice(statements).unwrap().replace('~', random.choice(TENSORS).unwrap());

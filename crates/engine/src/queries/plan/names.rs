@@ -40,12 +40,12 @@ fn result_names(db: &dyn salsa::Database, function: Function) -> Vec<Names> {
     let (table, signature) = (header.body.table(), header.function());
     let mut returned = returned_names(db, function).unwrap_or_default().into_iter();
     let names = |index| {
-        let attrs = table.entries(signature.result_attrs(index)).iter();
-        let given = attrs.filter_map(|&(key, value)| match &table[value] {
-            Attr::String(name) if table.key_name(key) == RESULT_INFO => Some(name.clone()),
+        let entry = table.named_entry(signature.result_attrs(index), RESULT_INFO);
+        let given = entry.and_then(|(_, value)| match &table[value] {
+            Attr::String(name) => Some(name.clone()),
             _ => None,
         });
-        given.chain(returned.next().into_iter().flatten()).collect()
+        given.into_iter().chain(returned.next().into_iter().flatten()).collect()
     };
     (0..signature.results.len()).map(names).collect()
 }

@@ -225,7 +225,7 @@ mod tests {
     }
 
     fn aliases(map: &str) -> Aliases {
-        Aliases::parse(&format!("#m = affine_map<(i) -> ({map})>").into()).unwrap()
+        crate::parse_aliases(&format!("#m = affine_map<(i) -> ({map})>").into()).unwrap()
     }
 
     fn entry_count(aliases: &Aliases) -> usize {

@@ -7,9 +7,9 @@ use rustc_hash::FxHasher;
 use shardwright_ir::Column;
 use shardwright_sharding::{ChoiceId, Node, NodeId, WireId};
 
+use super::Solver;
+use super::start::Start;
 use crate::changes::MOST_USERS;
-use crate::solver::Solver;
-use crate::start::Start;
 use crate::wiring::distinct;
 
 #[derive(Default)]

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use shardwright_ir::{Attr, BlockId, Body, Builder, Copier, Key, OpId, OpKind, RegionId};
 
-use crate::Segment;
+use super::Segment;
 
 /// `written` without the annotations that were copied along with a region, where every tensor is
 /// whole, and with each reference there naming the right instance of its function.
-pub(crate) fn clean(written: Body, source: Segment, callees: &[Arc<str>]) -> Body {
+pub(super) fn clean(written: Body, source: Segment, callees: &[Arc<str>]) -> Body {
     let sites = source.map.calls.iter().map(|&op| source.body.origin(op));
     let callees: FxHashMap<OpId, &str> =
         sites.zip(callees.iter().map(|callee| &**callee)).collect();

@@ -3,8 +3,8 @@
 use shardwright_ir::{Column, id_at};
 use shardwright_sharding::{ChoiceId, LayoutId, Node, NodeId, NodeKind, Wire, WireId};
 
-use crate::resweep::Edit;
-use crate::solver::Solver;
+use super::Solver;
+use super::resweep::Edit;
 
 pub(crate) struct Start {
     /// The choice of each node that has a [fixed layout](Solver::fixed_layout).

@@ -9,13 +9,13 @@ use shardwright_ir::Column;
 use shardwright_sharding::{ChoiceId, Effort, LayoutId, Node, NodeId, WireId};
 use smallvec::SmallVec;
 
+use super::Solver;
+use super::outcomes::Visit;
+use super::start::Start;
+use super::survey::Costly;
 use crate::candidates::{Adapt, most_devices};
 use crate::changes::MOST_USERS;
 use crate::costs::least_contraction_cost;
-use crate::outcomes::Visit;
-use crate::solver::Solver;
-use crate::start::Start;
-use crate::survey::Costly;
 
 const ROUNDS: usize = 6;
 /// Later rounds are expected to gain at most this many times as much as the last one.

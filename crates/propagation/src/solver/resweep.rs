@@ -11,10 +11,10 @@ use shardwright_ir::{Column, id_at, index_of};
 use shardwright_sharding::{Difference, Node, NodeId, WireId};
 use smallvec::SmallVec;
 
-use crate::assignment::Assignment;
-use crate::solver::Solver;
-use crate::start::Start;
-use crate::sweep::{Bias, Conflict, Pass, Turn};
+use super::Solver;
+use super::assignment::Assignment;
+use super::start::Start;
+use super::sweep::{Bias, Conflict, Pass, Turn};
 use crate::wiring::distinct;
 
 /// For every so many nodes one end of a wire may be visited, and a fixed number more. Beyond that, a

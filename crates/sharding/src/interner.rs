@@ -9,18 +9,18 @@ use rustc_hash::FxHasher;
 
 /// A position in a list. It counts from 1, so that an `Option` of it takes no more room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Number(NonZeroU32);
+pub(crate) struct Number(NonZeroU32);
 
 impl Number {
-    pub(super) const FIRST: Number = Number(NonZeroU32::MIN);
+    pub(crate) const FIRST: Number = Number(NonZeroU32::MIN);
 
     #[inline]
-    pub(super) fn at(index: usize) -> Number {
+    pub(crate) fn at(index: usize) -> Number {
         Number(NonZeroU32::MIN.saturating_add(index as u32))
     }
 
     #[inline]
-    pub(super) fn index(self) -> usize {
+    pub(crate) fn index(self) -> usize {
         self.0.get() as usize - 1
     }
 }
@@ -29,14 +29,14 @@ impl Number {
 ///
 /// They are shared, because boundaries and the decisions of each segment keep some of them.
 #[derive(Clone, Debug)]
-pub(super) struct Interner<T> {
+pub(crate) struct Interner<T> {
     values: Vec<Arc<T>>,
     /// All but the default, which callers know without hashing it.
     numbers: HashTable<Number>,
 }
 
 impl<T: Clone + Default + Eq + Hash> Interner<T> {
-    pub(super) fn with_capacity(count: usize) -> Self {
+    pub(crate) fn with_capacity(count: usize) -> Self {
         let mut values = Vec::with_capacity(count + 1);
         values.push(Arc::default());
         Interner { values, numbers: HashTable::with_capacity(count) }
@@ -44,7 +44,7 @@ impl<T: Clone + Default + Eq + Hash> Interner<T> {
 
     /// The number of `value`, which is not the default.
     #[inline]
-    pub(super) fn intern(&mut self, value: &T) -> Number {
+    pub(crate) fn intern(&mut self, value: &T) -> Number {
         let hash = hash_of(value);
         match self.numbers.find(hash, |number| *self.values[number.index()] == *value) {
             Some(&number) => number,
@@ -61,7 +61,7 @@ impl<T: Clone + Default + Eq + Hash> Interner<T> {
     }
 
     #[inline]
-    pub(super) fn values(&self) -> &[Arc<T>] {
+    pub(crate) fn values(&self) -> &[Arc<T>] {
         &self.values
     }
 }

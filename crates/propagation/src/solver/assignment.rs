@@ -3,11 +3,11 @@
 use shardwright_ir::Column;
 use shardwright_sharding::{ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind};
 
+use super::Solver;
+use super::survey::Survey;
+use super::sweep::{Bias, Turn};
 use crate::changes::Changes;
 use crate::costs::whole_cost;
-use crate::solver::Solver;
-use crate::survey::Survey;
-use crate::sweep::{Bias, Turn};
 use crate::wires::Wires;
 use crate::wiring::Edge;
 

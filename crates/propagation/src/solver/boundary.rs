@@ -6,8 +6,8 @@ use shardwright_ir::Column;
 use shardwright_ir::shard::Grid;
 use shardwright_sharding::{Boundary, ChoiceId, Layout, LayoutId, Node, NodeId, NodeKind, WireId};
 
+use super::Solver;
 use crate::Offer;
-use crate::solver::Solver;
 
 /// Who decides the function's boundary.
 #[derive(Clone, Copy)]

@@ -2,8 +2,8 @@
 
 use shardwright_sharding::{ChoiceId, NodeId, NodeKind, Tilings};
 
+use super::Solver;
 use crate::candidates::Adapt;
-use crate::solver::Solver;
 
 /// How many ops in a row may compute in windows, such as a pad and the reshapes after it.
 const LONGEST_CHAIN: usize = 4;

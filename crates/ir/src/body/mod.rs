@@ -1,13 +1,17 @@
 //! A self-contained piece of IR.
 
+mod mixed;
+
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
 use la_arena::Idx;
 use smallvec::SmallVec;
 
+pub use mixed::Mixed;
+
 use crate::{
-    Attr, AttrId, Column, DYNAMIC, Key, Mixed, Name, OpKind, Pooled, Shaped, Table, TypeId, id_at,
+    Attr, AttrId, Column, DYNAMIC, Key, Name, OpKind, Pooled, Shaped, Table, TypeId, id_at,
 };
 
 /// An op of a [`Body`]. The ops in an op's regions have smaller ids than the op itself.

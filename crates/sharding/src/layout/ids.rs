@@ -3,8 +3,8 @@
 use std::ops::Index;
 use std::sync::Arc;
 
-use super::interner::{Interner, Number};
-use crate::Layout;
+use super::Layout;
+use crate::interner::{Interner, Number};
 
 /// A layout in a [`Layouts`]. Its number depends on earlier edits, so ids have no order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,7 +53,7 @@ impl Layouts {
         self.0.values().len()
     }
 
-    pub(super) fn extends(&self, other: &Layouts) -> bool {
+    pub(crate) fn extends(&self, other: &Layouts) -> bool {
         self.0.values().starts_with(other.0.values())
     }
 

@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 use shardwright_ir::Column;
 use shardwright_sharding::{ChoiceId, Node, NodeId, WireId};
 
+use super::Solver;
+use super::start::Start;
+use super::sweep::Bias;
 use crate::changes::MOST_USERS;
-use crate::solver::Solver;
-use crate::start::Start;
-use crate::sweep::Bias;
 use crate::wires::WireState;
 use crate::wiring::distinct;
 

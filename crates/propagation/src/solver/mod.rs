@@ -1,21 +1,33 @@
 //! The state of one run, and the order of its steps.
 
+mod assignment;
+mod boundary;
+mod calls;
+mod outcomes;
+mod relocation;
+mod resweep;
+mod search;
+mod start;
+mod survey;
+mod sweep;
+mod windows;
+
 use std::sync::Arc;
 
 use shardwright_ir::shard::Grid;
 use shardwright_sharding::{ChoiceId, Graph, Solution};
 
 use crate::Callees;
-use crate::assignment::Assignment;
-use crate::boundary::Terms;
-use crate::calls::CallMemo;
 use crate::options::Options;
-use crate::outcomes::Outcomes;
 use crate::prices::Prices;
-use crate::resweep::Edit;
-use crate::start::Start;
-use crate::sweep::Bias;
 use crate::wiring::Wiring;
+pub(crate) use assignment::Assignment;
+pub(crate) use boundary::Terms;
+use calls::CallMemo;
+pub(crate) use outcomes::Outcomes;
+pub(crate) use resweep::Edit;
+pub(crate) use start::Start;
+use sweep::Bias;
 
 /// Two costs that differ by a smaller share are the same.
 const ROUNDING: f64 = 1e-12;

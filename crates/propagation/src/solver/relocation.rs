@@ -3,8 +3,8 @@
 use shardwright_sharding::{Access, Axes, Dim, Effort, FactorKind, LayoutId, WireId};
 use smallvec::SmallVec;
 
-use crate::solver::Solver;
-use crate::start::Start;
+use super::Solver;
+use super::start::Start;
 
 pub(crate) type Relocations = SmallVec<[LayoutId; 2]>;
 

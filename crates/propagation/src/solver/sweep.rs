@@ -5,13 +5,13 @@ use std::collections::BinaryHeap;
 use shardwright_ir::index_of;
 use shardwright_sharding::{ChoiceId, LayoutId, NodeId, NodeKind, WireId};
 
-use crate::assignment::Assignment;
+use super::Solver;
+use super::assignment::Assignment;
+use super::resweep::Edit;
+use super::start::Start;
 use crate::candidates::Adapt;
 use crate::changes::Changes;
 use crate::options::{Choices, Surroundings, copied};
-use crate::resweep::Edit;
-use crate::solver::Solver;
-use crate::start::Start;
 use crate::wiring::Edge;
 
 const POLL_INTERVAL: usize = 1024;
