@@ -56,3 +56,17 @@ impl<T> Index<usize> for Results<T> {
         self.0[item].as_ref().expect("the item remains")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_item_that_fails_or_panics_leaves_the_others_their_results() {
+        let mut batch = Batch::new(5);
+        let tens = batch.filter_map(|item| (item != 0).then_some(10 * item));
+        batch.filter(|item| tens[item] != 20);
+        let sums = batch.map(|item| if item == 3 { panic!("a bug") } else { tens[item] + item });
+        assert_eq!(sums.into_vec(), [11, 44]);
+    }
+}
