@@ -23,7 +23,7 @@ where
 /// Prefer this to `==` where they are often empty. An empty slice may point to no memory, and the
 /// masked loads of a `memcmp` for AVX-512 then take hundreds of cycles.
 #[inline(always)]
-pub fn same_few<T: PartialEq>(one: &[T], other: &[T]) -> bool {
+pub(crate) fn same_few<T: PartialEq>(one: &[T], other: &[T]) -> bool {
     one.len() == other.len() && one.iter().zip(other).all(|(one, other)| one == other)
 }
 

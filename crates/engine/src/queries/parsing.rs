@@ -36,11 +36,11 @@ pub(crate) fn parsed_ops(db: &dyn salsa::Database, piece: Piece) -> Option<(Arc<
 #[salsa::tracked(no_eq)]
 pub(crate) fn verified(db: &dyn salsa::Database, segment: Piece) -> Option<Arc<Body>> {
     let (body, _) = parsed_ops(db, segment).as_ref().filter(|(body, _)| is_valid(body))?;
-    Some(if body.root().len() > 1 {
-        Arc::new(shardwright_partition::single_block(body))
-    } else {
-        body.clone()
-    })
+    match body.root() {
+        [] | [_] => Some(body.clone()),
+        blocks => verify::are_terminated(body, blocks)
+            .then(|| Arc::new(shardwright_partition::single_block(body))),
+    }
 }
 
 /// A function without its statements.

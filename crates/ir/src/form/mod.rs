@@ -15,7 +15,7 @@ pub struct TensorClass(u32);
 
 impl TensorClass {
     /// How many bits there are beside the element type.
-    pub const DETAIL_BITS: u32 = 14;
+    pub(crate) const DETAIL_BITS: u32 = 14;
 
     /// `None` if there is no room for the id of `element`.
     #[inline(always)]

@@ -13,8 +13,10 @@ use crate::{
     AffineExpr, AffineMap, Body, DYNAMIC, IteratorKind, Key, OpId, OpKind, Shape, Table, ValueId,
 };
 
-pub use nest::{default_loops, loops, window_steps};
-pub use scalar::{implicit_input_count, write_implicit_body};
+pub(crate) use nest::window_steps;
+pub use nest::{default_loops, loops};
+pub(crate) use scalar::implicit_input_count;
+pub use scalar::write_implicit_body;
 
 /// The loop nest of a structured op.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -65,7 +65,7 @@ pub fn default_loops(body: &Body<impl Borrow<Table>>, op: OpId) -> Option<Loops<
 }
 
 /// The `strides` or the `dilations` of a named op, one per window. `None` if they are malformed.
-pub fn window_steps(
+pub(crate) fn window_steps(
     body: &Body<impl Borrow<Table>>,
     op: OpId,
     key: Key,

@@ -50,7 +50,7 @@ pub fn write_implicit_body(
 }
 
 /// How many inputs a structured op without a region takes. `None` if it names no known function.
-pub fn implicit_input_count(body: &Body<impl Borrow<Table>>, op: OpId) -> Option<usize> {
+pub(crate) fn implicit_input_count(body: &Body<impl Borrow<Table>>, op: OpId) -> Option<usize> {
     Some(match computation(body, op)? {
         Computation::Copy => 1,
         Computation::Apply(function) | Computation::ApplyFun(function) => function.arity(),

@@ -6,7 +6,7 @@ use super::linalg;
 use super::site::{Check, Site, dynamic_count, ensure, repeated};
 use super::types::{self, Shown, check_limits, show_list};
 use crate::views::Function;
-use crate::{Attr, BlockId, Family, Key, Number, OpKind, Table, Type, TypeId, ValueId};
+use crate::{Attr, BlockId, Body, Family, Key, Number, OpKind, Table, Type, TypeId, ValueId};
 
 pub(super) fn signature(site: Site) -> Check {
     let operands = site.operands();
@@ -247,13 +247,16 @@ fn tosa_block(site: Site, region: usize, passed: &[ValueId], yields: usize) -> C
 }
 
 fn all_terminated(site: Site) -> Check {
-    let body = site.body;
+    let blocks = site.body.blocks(site.body.regions(site.op)[0]);
+    ensure!(are_terminated(site.body, blocks), "has a block that does not end in a terminator");
+    Ok(())
+}
+
+/// Whether each of `blocks` ends in a terminator, or in an unknown op, which may be one.
+pub fn are_terminated(body: &Body, blocks: &[BlockId]) -> bool {
     let may_end =
         |&op| body.kind(op).family() == Family::Terminator || body.kind(op) == OpKind::Unknown;
-    let ends = |&block: &BlockId| body.ops(block).last().is_some_and(may_end);
-    let blocks = body.blocks(body.regions(site.op)[0]);
-    ensure!(blocks.iter().all(ends), "has a block that does not end in a terminator");
-    Ok(())
+    blocks.iter().all(|&block| body.ops(block).last().is_some_and(may_end))
 }
 
 /// The number of loops of `scf.forall` or `scf.parallel`.

@@ -22,6 +22,7 @@ mod walk;
 use crate::shard::Grid;
 use crate::{Body, OpKind, Problem, Table, Type, TypeId};
 
+pub use control::are_terminated;
 use site::Site;
 
 /// The symbols that a body may name.

@@ -153,7 +153,7 @@ impl Layout {
     }
 
     /// Gives `dim` the splits and the tiling that it has in `other`.
-    pub fn copy_dim(&mut self, other: &Layout, dim: Dim) {
+    pub(crate) fn copy_dim(&mut self, other: &Layout, dim: Dim) {
         self.splits.retain(|split| split.place != dim);
         other.splits.of(dim).iter().for_each(|&split| self.splits.insert(split));
         self.tilings.retain(|entry| entry.0 != dim);

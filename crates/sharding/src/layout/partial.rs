@@ -97,7 +97,7 @@ impl Combiner {
     }
 
     /// The combiner that a collective's reduction kind is.
-    pub fn of_kind(kind: ReductionKind) -> Option<Combiner> {
+    pub(crate) fn of_kind(kind: ReductionKind) -> Option<Combiner> {
         use Combiner::*;
         [Sum, Product, Max, Min, And, Or, Xor, Average]
             .into_iter()

@@ -59,7 +59,7 @@ impl<Place: Copy> Split<Place> {
 
     /// Whether `splits`, all of one place, are the [standard](Splits::insert_standard) ones for `size`.
     #[inline]
-    pub fn are_standard(splits: &[Self], size: i64) -> bool {
+    pub(crate) fn are_standard(splits: &[Self], size: i64) -> bool {
         let expected = standard((), size, splits.iter().map(|split| split.axis));
         expected.zip(splits).all(|(expected, split)| expected.block == split.block)
     }

@@ -64,7 +64,7 @@ impl Form {
 
     /// Whether it is cheap enough to be computed once for each layout that its users want.
     #[inline]
-    pub fn can_be_remade(&self) -> bool {
+    pub(crate) fn can_be_remade(&self) -> bool {
         self.effort == Effort::Light
             && self.results().len() == 1
             && self.results()[0].role == Role::Data

@@ -12,6 +12,8 @@ use super::terms::{Loop, Term, TermId, Terms, amount, amount_product};
 const FUEL: u64 = 1 << 26;
 /// How many devices are compared even without fuel.
 const FEWEST_DEVICES: usize = 16;
+/// How many values of one term are remembered, so that memory does not grow with the devices.
+const MOST_KNOWN: usize = 1 << 16;
 /// A prime above the limit on devices, so that its multiples visit them all, in a scattered order.
 const SCATTER: u64 = 2_654_435_761;
 
@@ -89,8 +91,15 @@ impl Evaluator {
         let digit = |key: u64, &axis: &Axis| {
             key.wrapping_mul(axis.size.into()).wrapping_add(coordinate(axis, device))
         };
-        let known = summand.known.entry(summand.axes.iter().fold(0, digit));
-        summand.weight * *known.or_insert_with(|| self.on(terms, summand.term, device)) as f64
+        let key = summand.axes.iter().fold(0, digit);
+        let value = summand.known.get(&key).copied().unwrap_or_else(|| {
+            let value = self.on(terms, summand.term, device);
+            if summand.known.len() < MOST_KNOWN {
+                summand.known.insert(key, value);
+            }
+            value
+        });
+        summand.weight * value as f64
     }
 
     fn run(&mut self, terms: &Terms, schedule: &[TermId], device: u64) -> u64 {
