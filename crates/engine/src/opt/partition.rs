@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use shardwright_ir::{Body, Column, OpKind, Problem, limits};
+use shardwright_ir::{Body, Column, OpKind, Problem, Severity, limits};
 use shardwright_partition::{self as partition, Segment, Style};
 use shardwright_propagation::{self as propagation, Callees, Estimate, Offer, Request};
 use shardwright_sharding::rules::CustomRules;
@@ -36,6 +36,9 @@ pub(super) fn run(scope: &Scope, rules: &CustomRules) -> Result<Replacement, Vec
         replacement.functions[instance.function].push(Written { header, inside: Some(code.body) });
         replacement.views.extend(code.views);
         replacement.warnings.extend(code.problems);
+    }
+    if replacement.warnings.iter().any(|problem| problem.severity == Severity::Error) {
+        return Err(replacement.warnings);
     }
     Ok(replacement)
 }

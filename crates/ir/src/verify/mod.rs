@@ -20,7 +20,7 @@ mod types;
 mod walk;
 
 use crate::shard::Grid;
-use crate::{Body, OpKind, Problem, Table, Type, TypeId};
+use crate::{Body, OpId, OpKind, Problem, Table, Type, TypeId};
 
 pub use control::are_terminated;
 use site::Site;
@@ -62,6 +62,16 @@ pub fn returns(body: &Body, table: &Table, function_type: TypeId) -> Vec<Problem
     let sites =
         last_ops.filter(|&op| body.kind(op) == OpKind::FuncReturn).map(|op| Site { body, op });
     sites.filter_map(|site| site.problem(control::returned(site, table, results))).collect()
+}
+
+/// The ops of `written` with a result that is past the limits. The first `checked` types are within them.
+pub fn oversized(written: &Body, checked: usize) -> Vec<OpId> {
+    let table = written.table();
+    let is_over = |ty: TypeId| types::check_limits(table, ty).is_err();
+    if !table.type_ids().skip(checked).any(is_over) {
+        return Vec::new();
+    }
+    written.all_ops().filter(|&op| written.results(op).any(|it| is_over(written.ty(it)))).collect()
 }
 
 /// Checks a whole file.

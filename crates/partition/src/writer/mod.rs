@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{
     BlockId, Body, Builder, Column, Copier, Family, Name, Op, OpId, Pooled, Problem, TypeId,
-    ValueId,
+    ValueId, limits, verify,
 };
 use shardwright_sharding::{Facts, NodeKind, Outline, OutlineMap};
 
@@ -41,7 +41,7 @@ pub struct Partitioned {
     pub body: Body,
     /// The grids that the module must declare for it.
     pub views: Vec<Grid>,
-    /// A warning for each op that runs whole because it has no rule.
+    /// A warning for each op that runs whole because it has no rule, and an error for each that gets too large.
     pub problems: Vec<Problem>,
 }
 
@@ -74,7 +74,23 @@ pub fn segment(
     writer.block(body.entry());
     let (out, views) = writer.out.finish();
     let body = nested::clean(out.finish(), segment, callees);
+    writer.problems.extend(too_large(&body, segment.body));
     Partitioned { body, views, problems: writer.problems }
+}
+
+/// An error at each op of `source` whose padding or halos take a tensor of `written` past the limit.
+fn too_large(written: &Body, source: &Body) -> impl Iterator<Item = Problem> {
+    let mut ops = verify::oversized(written, source.table().type_count());
+    ops.iter_mut().for_each(|op| *op = written.origin(*op));
+    ops.dedup();
+    ops.into_iter().map(|op| {
+        let most = limits::ELEMENTS.ilog2();
+        Problem::error(
+            op,
+            format!("with its padding, a tensor here has more than 2^{most} elements"),
+        )
+        .with_help("split a dimension that divides by its devices")
+    })
 }
 
 struct Writer<'a> {

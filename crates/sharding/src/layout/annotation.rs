@@ -71,6 +71,11 @@ impl Layout {
                 tiling.filter(|tiling| devices > 1 || matches!(tiling, Tiling::Halo { .. }));
             layout.tilings.extend(tiling.map(|tiling| (Dim::new(dim), tiling)));
         }
+        if let Some((dim, _)) = layout.tilings.iter().find(|it| matches!(it.1, Tiling::Halo { .. }))
+            && layout.shard_elements(shape) >= limits::ELEMENTS as f64
+        {
+            return Err(AnnotationError::Halo(dim.index()));
+        }
         if !sharding.partial_axes.is_empty() {
             let combiner =
                 Combiner::of_kind(sharding.partial_kind).ok_or(AnnotationError::GenericPartial)?;

@@ -63,6 +63,38 @@ fn rank_and_size() {
 }
 
 #[test]
+fn padding_counts_towards_the_elements() {
+    let gathered = |rows: u64| {
+        let ty = format!("tensor<{rows}x{}xi8>", limits::ELEMENTS / 4);
+        let ops = format!(
+            "%whole = shard.sharding @grid split_axes = [[]] : !shard.sharding
+             %b = shard.shard %a to %whole annotate_for_users : {ty}
+             \"my.use\"(%b) : ({ty}) -> ()"
+        );
+        module("3", &ty, &ops)
+    };
+    accepted(gathered(3));
+    let expected = "error: with its padding, a tensor here has more than 2^56 elements
+help: split a dimension that divides by its devices";
+    assert_eq!(refusal(&partition(gathered(4))), expected);
+    let mut opt = Command::new(PROGRAM);
+    let opt = opt.args(["opt", "--sharding-propagation", "--shard-partition", "model.mlir"]);
+    let folder = crate::folder(gathered(4));
+    assert_eq!(refusal(&opt.current_dir(folder.path()).output().unwrap()), expected);
+}
+
+#[test]
+fn halos_count_towards_the_elements() {
+    let with_halos = |size: u64| {
+        let halos = format!("[[0]] halo_sizes = [{size}, {size}]");
+        module("2", "tensor<8x4xi8>", "").replace("[[0]]", &halos)
+    };
+    accepted(with_halos(limits::ELEMENTS / 16));
+    let output = partition(with_halos(limits::ELEMENTS / 4));
+    assert_eq!(refusal(&output), "error: the halo sizes of dimension 0 are out of range");
+}
+
+#[test]
 fn grids() {
     accepted(module(&["8"; limits::GRID_RANK].join("x"), TENSOR, ""));
     let shapes = [&["1"; limits::GRID_RANK + 1].join("x"), "4096x4097", "4294967296x4294967296"];

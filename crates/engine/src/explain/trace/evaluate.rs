@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::terms::{Loop, Term, TermId, Terms, amount, amount_product};
 
 /// How many terms one evaluator works out before it makes do with samples: about a second's worth.
-const FUEL: u64 = 1 << 26;
+const FUEL: u64 = if cfg!(fuzzing) { 1 << 16 } else { 1 << 26 };
 /// How many devices are compared even without fuel.
 const FEWEST_DEVICES: usize = 16;
 /// How many values of one term are remembered, so that memory does not grow with the devices.
