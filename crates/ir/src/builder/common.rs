@@ -46,6 +46,14 @@ impl Builder {
         }
     }
 
+    /// The integer `value` as one of type `ty`. One of the two types is `index`, or both are.
+    pub fn index_cast(&mut self, value: ValueId, ty: TypeId) -> ValueId {
+        if self.ty(value) == ty {
+            return value;
+        }
+        self.value_op(OpKind::ArithIndexCast, &[value], ty, &[])
+    }
+
     /// An op whose operands and result have one type.
     pub fn binary(&mut self, kind: OpKind, left: ValueId, right: ValueId) -> ValueId {
         self.value_op(kind, &[left, right], self.ty(left), &[])

@@ -133,11 +133,7 @@ fn reshape(local: &mut Local) -> Option<ValueId> {
         }
         let dim = local.out.index(dim as i64);
         let size = local.out.value_op(OpKind::TensorExtract, &[given, dim], element, &[]);
-        Mixed::Dynamic(if element == TypeId::INDEX {
-            size
-        } else {
-            local.out.value_op(OpKind::ArithIndexCast, &[size], TypeId::INDEX, &[])
-        })
+        Mixed::Dynamic(local.out.index_cast(size, TypeId::INDEX))
     };
     let global: Sizes = shape.iter().enumerate().map(size).collect();
     Some(reshape_to(local, &global))
@@ -150,7 +146,7 @@ pub(super) fn reshape_to(local: &mut Local, global: &[Mixed]) -> ValueId {
     let element = local.out.table_mut().scalar_type(Scalar::Int(64));
     let sizes = local.out.shard_sizes(layout, global).into_iter().map(|size| match size {
         Mixed::Static(size) => local.out.constant(size as u64, Scalar::Int(64)),
-        Mixed::Dynamic(size) => local.out.value_op(OpKind::ArithIndexCast, &[size], element, &[]),
+        Mixed::Dynamic(size) => local.out.index_cast(size, element),
     });
     let sizes: Operands = sizes.collect();
     let list = local.out.table_mut().tensor_type(&[sizes.len() as i64], element);

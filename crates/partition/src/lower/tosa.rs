@@ -77,10 +77,7 @@ fn argmax(local: &mut Local) -> Option<ValueId> {
     let best = out.pointwise(&[positions], element, |out, position| {
         let mut operands: Operands =
             [input].into_iter().chain((0..rank).map(|dim| out.loop_index(dim))).collect();
-        operands.insert(
-            1 + axis,
-            out.value_op(OpKind::ArithIndexCast, &position[..1], TypeId::INDEX, &[]),
-        );
+        operands.insert(1 + axis, out.index_cast(position[0], TypeId::INDEX));
         out.value_op(OpKind::TensorExtract, &operands, element, &[])
     });
     let overall = out.all_reduce(best, &axes, Combiner::Max);
@@ -103,9 +100,9 @@ fn argmax(local: &mut Local) -> Option<ValueId> {
         } else {
             out.compare(IntPredicate::Eq, elements[1], elements[2])
         };
-        let own = out.value_op(OpKind::ArithIndexCast, &elements[..1], TypeId::INDEX, &[]);
+        let own = out.index_cast(elements[0], TypeId::INDEX);
         let global = map.global(out, own);
-        let global = out.value_op(OpKind::ArithIndexCast, &[global], index_type, &[]);
+        let global = out.index_cast(global, index_type);
         let none = out.constant(Combiner::Min.neutral(index_scalar), index_scalar);
         out.select(wins, global, none)
     });
@@ -212,7 +209,7 @@ fn gather(local: &mut Local) -> Option<ValueId> {
         let row = if follows_result {
             out.loop_index(1)
         } else {
-            out.value_op(OpKind::ArithIndexCast, &index[..1], TypeId::INDEX, &[])
+            out.index_cast(index[0], TypeId::INDEX)
         };
         let lookup = rows.map(|rows| rows.local(out, Mixed::Dynamic(row)));
         let found = out.value_op(

@@ -20,6 +20,11 @@ pub enum AnnotationError {
     /// An axis is not one of the grid's.
     #[error("grid axis {0} does not exist")]
     NoSuchAxis(i64),
+    /// A dimension on a dynamic axis cannot divide, whatever the size of that axis.
+    #[error(
+        "dimension {0} is split over a dynamic axis, so it must divide by the sizes of its other axes"
+    )]
+    Indivisible(usize),
     /// A halo or an offset is a value.
     #[error("halo sizes and shard offsets must be constants to be partitioned")]
     DynamicTiling,
@@ -60,6 +65,11 @@ impl Layout {
                 .ok_or(AnnotationError::NoSuchDimension { dim, rank: shape.len() })?;
             let axes = axes_of(grid, numbers);
             layout.splits.insert_standard(Dim::new(dim), size, axes.iter().copied());
+            if axes.iter().any(|axis| axis.dynamic)
+                && !Split::fit(layout.splits.of(Dim::new(dim)), size)
+            {
+                return Err(AnnotationError::Indivisible(dim));
+            }
             if halos.is_empty() && offsets.is_empty() {
                 continue;
             }
