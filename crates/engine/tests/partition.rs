@@ -147,23 +147,6 @@ fn each_block_of_a_function_needs_its_terminator() {
 }
 
 #[test]
-fn a_size_on_a_dynamic_axis_must_divide_by_the_static_ones() {
-    let partition = |size: u32| {
-        let text = format!(
-            "shard.grid @grid(shape = 2x?)
-            func.func @main(%x: tensor<{size}xf32>) -> tensor<{size}xf32> {{
-              %s = shard.sharding @grid split_axes = [[0, 1]] : !shard.sharding
-              %a = shard.shard %x to %s : tensor<{size}xf32>
-              return %a : tensor<{size}xf32>
-            }}"
-        );
-        with_model(&text, |model| model.output()).map(|output| output.to_string())
-    };
-    assert!(partition(6).unwrap().contains("%x: tensor<?xf32>"));
-    expect!["model.mlir:4:20: error: dimension 0 is split over a dynamic axis, so it must divide by the sizes of its other axes"].assert_eq(&partition(7).unwrap_err().to_string());
-}
-
-#[test]
 fn a_result_that_differs_between_devices_records_no_layout() {
     let text = "shard.grid @grid(shape = 2)
         func.func @main(%x: tensor<4xf32>) -> (tensor<4xf32>, tensor<2xf32>) {

@@ -11,10 +11,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{
-    BlockId, Body, Builder, Column, Copier, Family, Name, Op, OpId, Pooled, Problem, TypeId,
-    ValueId, limits, verify,
+    BlockId, Body, Builder, Column, Copier, DYNAMIC, Family, Mixed, Name, Op, OpId, Pooled,
+    Problem, TypeId, ValueId, limits, verify,
 };
-use shardwright_sharding::{Facts, NodeKind, Outline, OutlineMap};
+use shardwright_sharding::{Facts, Layout, NodeKind, Outline, OutlineMap, Split};
 
 use crate::Style;
 use crate::decisions::{Decisions, Making, Port, Shard, ShardId, Step};
@@ -189,6 +189,26 @@ impl<'a> Writer<'a> {
         let body = self.source.body;
         let value = self.operand(body.operands(op)[0], self.ports(step)[0].shard);
         self.copier.bind(&mut self.out, body.result(op), value);
+        if std::ptr::eq(step, &self.decisions.steps[self.steps[op].range().start]) {
+            self.assert_even(body.result(op), self.layout(self.ports(step)[0].shard));
+        }
+    }
+
+    /// Asserts that each static size of `tensor` divides by the dynamic axes that `layout` gives it.
+    #[inline]
+    fn assert_even(&mut self, tensor: ValueId, layout: &Layout) {
+        let body = self.source.body;
+        if !Split::have_dynamic_axis(&layout.splits) || self.out.style != Style::Native {
+            return;
+        }
+        self.out.set_stem(Some(body.name(tensor)));
+        for splits in layout.splits.by_place() {
+            let size = body.shape(tensor)[splits[0].place.index()];
+            if size != DYNAMIC {
+                self.out.local_size(splits, Mixed::Static(size));
+            }
+        }
+        self.out.set_stem(None);
     }
 
     fn ports(&self, step: &Step) -> &'a [Port] {

@@ -61,7 +61,9 @@ impl Solver<'_> {
         suits: impl Fn(usize) -> bool,
     ) -> Relocations {
         let mut found = Relocations::new();
-        let Some(size) = self.graph.size(wire).filter(|_| !axes.is_empty()) else { return found };
+        // No size is known to divide by a dynamic axis.
+        let can_move = !axes.is_empty() && axes.iter().all(|axis| !axis.dynamic);
+        let Some(size) = self.graph.size(wire).filter(|_| can_move) else { return found };
         let devices = shardwright_sharding::Axis::group_size(axes.iter().copied());
         for (dim, &len) in size.shape.iter().enumerate() {
             let (old, is_even) = (&self.prices.list.layouts[layout], len > 0 && len % devices == 0);

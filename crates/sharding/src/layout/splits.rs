@@ -73,13 +73,21 @@ impl<Place: Copy> Split<Place> {
     fn nest(splits: &[Self], size: i64) -> bool {
         let (even, fixed) = splits.split_at(splits.partition_point(|split| split.block == EVEN));
         let Some(first) = fixed.first() else {
-            // Only the dynamic axes are left to the assertion at run time.
+            // A static size has even splits only for the sake of a dynamic axis.
             let known = even.iter().map(|split| split.axis).filter(|axis| !axis.dynamic);
-            return size == DYNAMIC || size % Axis::group_size(known) == 0;
+            return size == DYNAMIC
+                || even.is_empty()
+                || Self::have_dynamic_axis(even) && size % Axis::group_size(known) == 0;
         };
         let tiles = size == DYNAMIC
             || even.is_empty() && (first.period() >= size || size % first.period() == 0);
         tiles && fixed.windows(2).all(|pair| pair[0].block % pair[1].period() == 0)
+    }
+
+    /// Whether the axis of any of `splits` is dynamic.
+    #[inline]
+    pub fn have_dynamic_axis(splits: &[Self]) -> bool {
+        splits.iter().any(|split| split.axis.dynamic)
     }
 
     /// Whether `splits`, all of one place, leave padding after a range of `size`.

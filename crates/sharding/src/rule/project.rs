@@ -192,6 +192,12 @@ impl Rule {
             }
             _ if tiling.is_some() => return None,
             Access::Factor(_) => digit(splits, 1, true, (dim, size), &mut layout.splits)?,
+            // That the whole range divides by a dynamic axis says nothing about a static digit.
+            Access::Digit { major: true, .. }
+                if size != DYNAMIC && Split::have_dynamic_axis(splits) =>
+            {
+                return None;
+            }
             Access::Digit { stride, major, .. } => {
                 digit(splits, stride, major, (dim, size), &mut layout.splits)?
             }
