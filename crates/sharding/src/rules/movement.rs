@@ -95,7 +95,15 @@ pub(super) fn pad(
     let (factors, source) = (rule.result_factors(), rule.shape(0));
     let mut accesses = SmallVec::<[Access; 5]>::new();
     for (dim, &factor) in factors.iter().enumerate() {
-        accesses.push(match (*low.get(dim)?, *high.get(dim)?) {
+        let sides = (*low.get(dim)?, *high.get(dim)?);
+        // TOSA's padding is a value, which the verifier has not compared with the types.
+        if let (Mixed::Static(low), Mixed::Static(high), size @ 0..) =
+            (sides.0, sides.1, source[dim])
+        {
+            let padded = size.checked_add(low)?.checked_add(high)?;
+            [padded, DYNAMIC].contains(&rule.result_shape()[dim]).then_some(())?;
+        }
+        accesses.push(match sides {
             (Mixed::Static(0), Mixed::Static(0)) => factor.into(),
             (Mixed::Static(low @ 0..), Mixed::Static(0..)) if source[dim] != DYNAMIC => {
                 shifted(factor, low)

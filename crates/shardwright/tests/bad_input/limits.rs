@@ -95,6 +95,25 @@ fn halos_count_towards_the_elements() {
 }
 
 #[test]
+fn a_pad_that_disagrees_with_its_type_is_not_split() {
+    let warning = |amount: i64| {
+        let ops = format!(
+            "%p = tosa.const_shape {{values = dense<[1, 1, {amount}, {amount}]> : tensor<4xindex>}} : () -> !tosa.shape<4>
+             %z = \"tosa.const\"() <{{values = dense<0.0> : tensor<1xf32>}}> : () -> tensor<1xf32>
+             %b = tosa.pad %a, %p, %z : (tensor<8x4xf32>, !tosa.shape<4>, tensor<1xf32>) -> tensor<10x6xf32>
+             %c = shard.shard %b to %split : tensor<10x6xf32>
+             \"my.use\"(%c) : (tensor<10x6xf32>) -> ()"
+        );
+        String::from_utf8(partition(module("2", "tensor<8x4xf32>", &ops)).stderr).unwrap()
+    };
+    for amount in [1, 2, i64::MAX] {
+        let text = warning(amount);
+        assert_eq!(text.contains("`tosa.pad` has no sharding rule"), amount != 1, "{text}");
+        assert!(!text.contains("error"), "{text}");
+    }
+}
+
+#[test]
 fn grids() {
     accepted(module(&["8"; limits::GRID_RANK].join("x"), TENSOR, ""));
     let shapes = [&["1"; limits::GRID_RANK + 1].join("x"), "4096x4097", "4294967296x4294967296"];
