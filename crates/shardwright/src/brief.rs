@@ -1,6 +1,6 @@
-//! Reading a large module in a process that only partitions it, and then ends.
+//! Memory for a process that only partitions one module, and then ends.
 //!
-//! Such a run spends up to a quarter of its time on getting fresh memory from the system.
+//! Such a run spends up to half of its time on getting fresh memory from the system.
 
 use std::fs::{self, File};
 use std::path::Path;
@@ -9,8 +9,8 @@ use crate::files::MOST_BYTES;
 
 /// A smaller file is as quick to read.
 const LEAST_BYTES: usize = 1 << 20;
-/// A module with this many public functions in its first [`LEAST_BYTES`] is made of small ones.
-const MANY_FUNCTIONS: usize = 32;
+/// A shorter text makes too short a run for huge pages to pay for certain.
+const LEAST_BYTES_FOR_HUGE_PAGES: usize = 32 << 20;
 
 /// The text of a large file, which stays mapped. `None` leaves the file, and what is wrong with it, to
 /// an ordinary read.
@@ -24,13 +24,12 @@ pub(crate) fn map(path: &Path) -> Option<&'static str> {
     simdutf8::basic::from_utf8(Box::leak(Box::new(mapped))).ok()
 }
 
-/// Does without huge pages if the module is made of small public functions.
+/// Does without huge pages, unless `text` is very long.
 ///
-/// They use the same little memory in turn, and only their output is new. Huge pages would then add a third
-/// to the memory, and in a virtual machine that has been idle each can take milliseconds to get.
+/// They add up to three quarters to the memory of a short run. They can save a third of its time, but in
+/// a virtual machine that has been idle each takes milliseconds to get, and they double it.
 pub(crate) fn choose_pages(text: &str) {
-    let start = &text[..text.floor_char_boundary(LEAST_BYTES)];
-    if start.matches("func.func @").nth(MANY_FUNCTIONS - 1).is_some() {
+    if text.len() < LEAST_BYTES_FOR_HUGE_PAGES {
         #[cfg(target_os = "linux")]
         let _ = rustix::thread::disable_transparent_huge_pages(true);
     }
