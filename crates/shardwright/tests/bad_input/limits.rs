@@ -95,22 +95,40 @@ fn halos_count_towards_the_elements() {
 }
 
 #[test]
-fn a_pad_that_disagrees_with_its_type_is_not_split() {
-    let warning = |amount: i64| {
-        let ops = format!(
-            "%p = tosa.const_shape {{values = dense<[1, 1, {amount}, {amount}]> : tensor<4xindex>}} : () -> !tosa.shape<4>
-             %z = \"tosa.const\"() <{{values = dense<0.0> : tensor<1xf32>}}> : () -> tensor<1xf32>
-             %b = tosa.pad %a, %p, %z : (tensor<8x4xf32>, !tosa.shape<4>, tensor<1xf32>) -> tensor<10x6xf32>
-             %c = shard.shard %b to %split : tensor<10x6xf32>
-             \"my.use\"(%c) : (tensor<10x6xf32>) -> ()"
+fn a_tosa_op_whose_lists_disagree_with_its_types_is_not_split() {
+    let is_split = |name: &str, lists: &[&[i64]], result: &str| {
+        let (mut ops, mut operands, mut types) = (String::new(), String::new(), String::new());
+        for (at, list) in lists.iter().enumerate() {
+            let len = list.len();
+            ops += &format!(
+                "%l{at} = tosa.const_shape {{values = dense<{list:?}> : tensor<{len}xindex>}} : () -> !tosa.shape<{len}>\n"
+            );
+            operands += &format!(", %l{at}");
+            types += &format!(", !tosa.shape<{len}>");
+        }
+        if name == "pad" {
+            ops += "%z = arith.constant dense<0.0> : tensor<1xf32>\n";
+            operands += ", %z";
+            types += ", tensor<1xf32>";
+        }
+        ops += &format!(
+            "%b = tosa.{name} %a{operands} : (tensor<8x4xf32>{types}) -> tensor<{result}xf32>
+             %c = shard.shard %b to %split : tensor<{result}xf32>
+             \"my.use\"(%c) : (tensor<{result}xf32>) -> ()"
         );
-        String::from_utf8(partition(module("2", "tensor<8x4xf32>", &ops)).stderr).unwrap()
+        let output = partition(module("2", "tensor<8x4xf32>", &ops));
+        let text = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{text}");
+        !text.contains(&format!("`tosa.{name}` has no sharding rule"))
     };
     for amount in [1, 2, i64::MAX] {
-        let text = warning(amount);
-        assert_eq!(text.contains("`tosa.pad` has no sharding rule"), amount != 1, "{text}");
-        assert!(!text.contains("error"), "{text}");
+        assert_eq!(is_split("pad", &[&[1, 1, amount, amount]], "10x6"), amount == 1);
+        assert_eq!(is_split("tile", &[&[1, amount]], "8x4"), amount == 1);
+        assert_eq!(is_split("slice", &[&[0, amount], &[8, 3]], "8x3"), amount == 1);
+        assert_eq!(is_split("slice", &[&[0, 0], &[8, amount]], "8x1"), amount == 1);
     }
+    assert!(is_split("slice", &[&[0, 1], &[-1, -1]], "8x3"));
+    assert!(!is_split("slice", &[&[0, -1], &[8, 3]], "8x3"));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 mod windows;
 
 use shardwright_ir::views::Slice;
-use shardwright_ir::{Body, Family, Key, Mixed, OpId, OpKind, Shape};
+use shardwright_ir::{Body, DYNAMIC, Family, Key, Mixed, OpId, OpKind, Shape};
 use smallvec::SmallVec;
 
 use super::reshape::RESHAPE;
@@ -92,13 +92,14 @@ pub fn slice(body: &Body, facts: &Facts, op: OpId) -> Option<Slice> {
     let (starts, sizes) = (list(body, facts, op, 1, Key::START)?, body.shape(part));
     (starts.len() == sizes.len() && body.shape(whole).len() == sizes.len()).then_some(())?;
     let mixed = |list: &[i64]| list.iter().copied().map(Mixed::Static).collect();
-    let is_static = |value| body.tensor(value).is_some_and(|tensor| tensor.is_static());
-    (is_static(part)
-        || list(body, facts, op, 2, Key::SIZE)?
-            .iter()
-            .zip(sizes)
-            .all(|(&given, &size)| given == size.max(-1)))
-    .then_some(())?;
+    // The lists are values, which the verifier has not compared with the types.
+    let given = list(body, facts, op, 2, Key::SIZE);
+    for (dim, (&size, &len)) in sizes.iter().zip(body.shape(whole)).enumerate() {
+        let (start, given) = (starts[dim], given.as_ref().and_then(|it| it.get(dim).copied()));
+        let agrees = given.map_or(size != DYNAMIC, |given| given == -1 || given == size);
+        let fits = len == DYNAMIC || start.checked_add(size.max(0))? <= len;
+        (start >= 0 && agrees && fits).then_some(())?;
+    }
     Some(Slice {
         whole,
         part,
@@ -270,7 +271,11 @@ fn tile(rule: &mut RuleBuilder) -> Option<()> {
     let (multiples, factors) =
         (list(rule.body, rule.facts, rule.op, 1, Key::MULTIPLES)?, rule.result_factors());
     let mut accesses = SmallVec::<[Access; 5]>::new();
-    for ((&factor, &multiple), &size) in factors.iter().zip(&multiples).zip(rule.shape(0)) {
+    for (dim, (&factor, &size)) in factors.iter().zip(rule.shape(0)).enumerate() {
+        let (multiple, tiled) = (*multiples.get(dim)?, rule.result_shape()[dim]);
+        if size != DYNAMIC && tiled != DYNAMIC && multiple != -1 {
+            (size.checked_mul(multiple)? == tiled).then_some(())?;
+        }
         accesses.push(if multiple == 1 { factor.into() } else { Access::Whole });
         if multiple != 1 && (size != 1 || multiple < 1) {
             rule.info(factor).kind = FactorKind::Fixed;
