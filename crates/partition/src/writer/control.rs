@@ -1,6 +1,7 @@
 //! Loops, branches and the terminators that hand values on.
 
-use shardwright_ir::{OpId, RegionId, TypeId, ValueId};
+use rustc_hash::FxHashSet;
+use shardwright_ir::{Body, Name, OpId, OpKind, RegionId, TypeId, ValueId};
 use smallvec::SmallVec;
 
 use super::Writer;
@@ -24,9 +25,10 @@ impl Writer<'_> {
         };
         collect(op);
         body.walk(op, &mut collect);
+        let mut names = OuterNames::of(body, op);
         for (user, shard) in needed {
             self.copier.enter(&mut self.out, user);
-            self.make(shard);
+            self.make_as(shard, &mut |tensor, name| names.rename(tensor, name));
         }
         let regions: SmallVec<[RegionId; 2]> =
             body.regions(op).iter().map(|&region| self.region(region)).collect();
@@ -71,5 +73,43 @@ impl Writer<'_> {
         if let Some(&shard) = self.carried.get(&old) {
             self.values[shard] = Some(new);
         }
+    }
+}
+
+/// Names for the copies that move out of a loop or a branch.
+///
+/// An annotation inside gives an outer tensor a name that other regions may use too. So copies of its
+/// result count as further results of the op that they stand before.
+struct OuterNames {
+    annotated: FxHashSet<ValueId>,
+    /// The next name, unless the op has no result whose name is unused inside it.
+    spare: Option<Name>,
+}
+
+impl OuterNames {
+    fn of(body: &Body, frame: OpId) -> OuterNames {
+        let base = |value| &body.table()[body.name(value).base];
+        let mut last = body.results(frame).last();
+        let mut annotated = FxHashSet::default();
+        let mut visit = |op| {
+            let blocks = body.regions(op).iter().flat_map(|&region| body.blocks(region));
+            let arguments = blocks.flat_map(|&block| body.arguments(block)).copied();
+            let mut inner = arguments.chain(body.results(op).filter(|_| op != frame));
+            last = last.filter(|&last| inner.all(|value| base(value) != base(last)));
+            annotated.extend(body.results(op).filter(|_| body.kind(op) == OpKind::ShardShard));
+        };
+        visit(frame);
+        body.walk(frame, &mut visit);
+        OuterNames { annotated, spare: last.map(|last| body.name(last)) }
+    }
+
+    /// What the copy of `tensor` that has `name` is called outside. `None` if it must stay inside.
+    fn rename(&mut self, tensor: ValueId, name: Name) -> Option<Name> {
+        if !self.annotated.contains(&tensor) {
+            return Some(name);
+        }
+        let spare = self.spare.as_mut()?;
+        spare.member += 1;
+        Some(*spare)
     }
 }

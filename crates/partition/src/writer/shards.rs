@@ -17,16 +17,25 @@ impl<'a> Writer<'a> {
     }
 
     /// The value of `shard`, which is written now if need be. `None` if its tensor is not defined yet.
-    pub(super) fn make(&mut self, shard: ShardId) -> Option<ValueId> {
+    fn make(&mut self, shard: ShardId) -> Option<ValueId> {
+        self.make_as(shard, &mut |_, name| Some(name))
+    }
+
+    /// The same, where `rename` gives each new copy of a tensor its name, or else keeps it from being written.
+    pub(super) fn make_as(
+        &mut self,
+        shard: ShardId,
+        rename: &mut impl FnMut(ValueId, Name) -> Option<Name>,
+    ) -> Option<ValueId> {
         let (None, Making::Reshard(source) | Making::Blank(source)) =
             (self.values[shard], self.decisions.shards[shard].making)
         else {
             return self.values[shard];
         };
         let layouts = [source, shard].map(|shard| self.decisions.shards[shard].layout);
-        let (source, tensor) = (self.make(source)?, self.tensor(shard));
-        let (name, ty, first_new) =
-            (self.name(shard), self.shard_type(shard), self.out.value_count());
+        let (source, tensor) = (self.make_as(source, rename)?, self.tensor(shard));
+        let name = rename(tensor, self.name(shard))?;
+        let (ty, first_new) = (self.shard_type(shard), self.out.value_count());
         let body = self.source.body;
         self.out.set_stem(Some(name));
         let is_blank = matches!(self.decisions.shards[shard].making, Making::Blank(_));
