@@ -15,7 +15,7 @@ fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
 fuzz_target!(|data: &[u8]| {
     let Ok(text) = str::from_utf8(data) else { return };
     if let Ok(parsed) = parse_ops(&text.into(), &Aliases::default()) {
-        verify::ops(&parsed.body);
+        verify::ops(&parsed.body, verify::Around::Function);
     }
     let file = match parse_file(&text.into()) {
         Ok(file) => file,

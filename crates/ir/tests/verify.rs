@@ -115,11 +115,11 @@ fn a_part_is_checked_against_the_header_of_another_table() {
         }
     }
     let header = Header(part("func.func @f(%x: i8) -> tensor<2xf32> {\n}"));
-    assert_eq!(verify::ops(&header.0), []);
+    assert_eq!(verify::ops(&header.0, verify::Around::Module), []);
     let (table, ty) = header.function("f").unwrap();
     for (result, mistakes) in [("tensor<2xf32>", 0), ("tensor<3xf32>", 1)] {
         let run = part(&format!("%y = call @f(%x) : (i8) -> {result}\nreturn %y : {result}"));
-        assert_eq!(verify::ops(&run), []);
+        assert_eq!(verify::ops(&run, verify::Around::Function), []);
         assert_eq!(verify::symbol_uses(&run, &header, Strictness::Strict).len(), mistakes);
         assert_eq!(verify::returns(&run, table, ty).len(), mistakes);
     }
@@ -147,7 +147,7 @@ fn an_op_of_any_form_is_judged_without_a_panic() {
                 );
             }
         }
-        refused += usize::from(!verify::ops(&out.finish()).is_empty());
+        refused += usize::from(!verify::ops(&out.finish(), verify::Around::Module).is_empty());
     }
     assert_eq!(refused, OpKind::ALL.len());
 }
@@ -181,8 +181,11 @@ fn an_op_is_judged_the_same_after_others_of_its_form() {
             let mut size = || sizes[random.usize(..if is_vector { 6 } else { sizes.len() })];
             ('A'..='F').fold(named, |text, letter| text.replace(letter, size()))
         }));
-        let judge =
-            |text: &str| verify::ops(&part(text)).into_iter().map(|problem| problem.message);
+        let judge = |text: &str| {
+            verify::ops(&part(text), verify::Around::Function)
+                .into_iter()
+                .map(|problem| problem.message)
+        };
         // A new thread knows no earlier op.
         let judge_alone =
             |text: &String| std::thread::scope(|scope| scope.spawn(|| judge(text)).join().unwrap());

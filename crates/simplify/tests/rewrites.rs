@@ -24,7 +24,7 @@ fn simplified(statements: &str) -> [String; 2] {
         aliases: &aliases,
     };
     [function_body(&body, &[grid]), body].map(|body| {
-        assert_eq!(verify::ops(&body), []);
+        assert_eq!(verify::ops(&body, verify::Around::Function), []);
         let mut text = String::new();
         print_ops(&mut text, &body, 0, &options).unwrap();
         TYPES.iter().fold(text, |text, (short, long)| text.replace(long, short))

@@ -35,7 +35,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let mut best = [Duration::MAX; 3];
         for round in 0..rounds {
             let body = timed(&mut best[0], || parse_ops(&segment, &aliases))?.body;
-            timed(&mut best[1], || verify::ops(&body));
+            timed(&mut best[1], || verify::ops(&body, verify::Around::Function));
             let mut out = String::with_capacity(2 * segment.len());
             timed(&mut best[2], || print_ops(&mut out, &body, 2, &options))
                 .map_err(|problem| problem.message)?;

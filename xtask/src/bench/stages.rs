@@ -102,7 +102,7 @@ fn stages(text: &str) -> Result<Laps> {
         let body = &parse(&text[pair[1].range.clone()])?;
         laps.ops += body.op_count();
         laps.lap("parse");
-        ensure!(verify::ops(body).is_empty(), "the module is not valid");
+        ensure!(verify::ops(body, verify::Around::Function).is_empty(), "the module is not valid");
         laps.lap("verify");
         let facts = &sharding::facts(body, &vec![None; body.arguments(body.entry()).len()]);
         let (outline, map) =

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use shardwright_ir::verify::Around;
 use shardwright_ir::{Body, OpKind, SharedText};
 use shardwright_partition::{Segment, decide};
 use shardwright_propagation::{Offer, Request, propagate};
@@ -74,7 +75,7 @@ fn build(db: &Database, functions: &[Function]) -> Vec<(Function, Arc<Built>)> {
     batch.filter(|it| {
         let (header, body) = (&headers[it], &*bodies[it]);
         stands_alone(body)
-            && is_valid(body)
+            && is_valid(body, Around::Function)
             && fits_its_scope(db, scopes[it], body, || Some((header, body)))
     });
     let sources = batch.filter_map(|it| sources(&headers[it], &bodies[it]));

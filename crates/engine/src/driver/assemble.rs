@@ -110,6 +110,8 @@ struct Assembler<'a> {
     /// The grids that each scope has yet to declare.
     views: FxHashMap<u32, Vec<&'a Grid>>,
     symbols: FxHashSet<(u32, &'a str)>,
+    /// The name of each module, if it has one, in the order of their scopes.
+    modules: Vec<Option<(String, Anchor)>>,
     parts: Vec<SharedText>,
     notes: Vec<Note>,
     /// What is wrong where grids are declared. Their users would only say that they are missing.
@@ -156,6 +158,7 @@ impl<'a> Assembler<'a> {
                 .collect(),
             views,
             symbols: FxHashSet::default(),
+            modules: Vec::new(),
             parts: Vec::with_capacity(4 * copies.len()),
             notes: copies.iter().flat_map(|copy| copy.built.notes.iter().cloned()).collect(),
             grid_errors: Vec::new(),
@@ -187,6 +190,32 @@ impl<'a> Assembler<'a> {
                 _ => {}
             }
         }
+        self.check_module_names(entries);
+    }
+
+    /// A module is a symbol of the one around it.
+    fn check_module_names(&mut self, entries: &[Entry]) {
+        // A single module shares its scope with the file.
+        if self.modules.len() < 2 {
+            return;
+        }
+        let (mut modules, mut open) = (self.modules.iter().zip(1..), Vec::new());
+        let mut seen = FxHashSet::default();
+        for entry in entries {
+            if entry.kind == Kind::ModuleTail {
+                open.pop();
+            } else if entry.kind == Kind::ModuleHead
+                && let Some((named, scope)) = modules.next()
+            {
+                if let Some((name, anchor)) = named {
+                    let symbol = (open.last().copied().unwrap_or(0), name.as_str());
+                    if self.symbols.contains(&symbol) || !seen.insert(symbol) {
+                        self.notes.push(defined_twice(name, anchor.clone()));
+                    }
+                }
+                open.push(scope);
+            }
+        }
     }
 
     fn function(&mut self, function: Function) {
@@ -216,7 +245,7 @@ impl<'a> Assembler<'a> {
 
     fn define(&mut self, scope: u32, name: Option<&'a str>, anchor: Anchor) {
         if let Some(name) = name.filter(|&name| !self.symbols.insert((scope, name))) {
-            self.notes.push(Note::error(anchor, format!("@{name} is defined a second time")));
+            self.notes.push(defined_twice(name, anchor));
         }
     }
 
@@ -286,6 +315,8 @@ impl<'a> Assembler<'a> {
     fn module(&mut self, head: &Entry, tail: Option<&Entry>, depth: usize) -> SharedText {
         let at_head =
             Anchor::Bytes(head.piece, 0..head.text.find(char::is_whitespace).unwrap_or(1));
+        let number = self.modules.len();
+        self.modules.push(None);
         let frame = match (tail, depth < NESTING) {
             (_, false) if depth > NESTING => return SharedText::default(),
             (_, false) => {
@@ -298,6 +329,8 @@ impl<'a> Assembler<'a> {
                 match parse_text(self.db, &[&head.text, "\n", &tail.text].concat().into()) {
                     Ok(parsed) => {
                         let op = parsed.body.ops(parsed.body.entry())[0];
+                        let name = parsed.body.text_attr(op, Key::SYM_NAME);
+                        self.modules[number] = name.map(|name| (name.to_owned(), at_head.clone()));
                         print_frame(&parsed.body, op, 2 * depth, &print_options(self.db))
                             .map_err(|problem| Note::of_problem(&problem, at_head))
                     }
@@ -325,6 +358,10 @@ impl<'a> Assembler<'a> {
             if has_returns { entry.text.replace("\r\n", "\n").into() } else { entry.text.clone() };
         self.parts.extend(["\n".into(), text, "\n".into()]);
     }
+}
+
+fn defined_twice(name: &str, anchor: Anchor) -> Note {
+    Note::error(anchor, format!("@{name} is defined a second time"))
 }
 
 /// The symbols that the ops of a piece outside functions define.

@@ -61,17 +61,16 @@ pub(crate) fn function_errors(db: &Database, function: Function) -> Vec<Note> {
     let segments = function.segments(db);
     let Some(graph) = graph(db, function) else {
         let of_segment = |&segment: &Piece| {
-            rules(db, segment)
-                .iter()
-                .flat_map(|(_, map)| &map.problems)
-                .map(move |problem| Note::in_piece(segment, problem))
+            rules(db, segment).iter().flat_map(|(_, map)| &map.problems).map(move |problem| {
+                Note::of_problem(problem, Anchor::of_verified(db, segment, problem.op))
+            })
         };
         return segments.iter().flat_map(of_segment).collect();
     };
     let note = |problem: &shardwright_sharding::GraphProblem| {
         let segment = segments[problem.segment];
         let anchor = rules(db, segment).as_ref().map_or(Anchor::Function(function), |(_, map)| {
-            Anchor::Op(segment, map.ops[problem.node])
+            Anchor::of_verified(db, segment, map.ops[problem.node])
         });
         Note::error(anchor, &problem.message).with_help(problem.help)
     };

@@ -186,8 +186,7 @@ impl<'a> Program<'a> {
         let callees: Vec<Arc<str>> = graph.calls.iter().zip(&instance.callees).map(name).collect();
         let (segment, decisions) =
             (Segment { body, facts, outline, map }, partition::decide(graph, solution));
-        let mut code = partition::segment(segment, &decisions[0], &callees, Style::Upstream);
-        code.problems = code.problems.iter().map(|problem| at_origin(body, problem)).collect();
+        let code = partition::segment(segment, &decisions[0], &callees, Style::Upstream);
         let header = partition::header(
             &function.0,
             function.op(),

@@ -1,6 +1,6 @@
 //! What is wrong with a function or with the ops around it.
 
-use shardwright_ir::verify::{self, Strictness};
+use shardwright_ir::verify::{self, Around, Strictness};
 use shardwright_ir::{Body, Family, OpKind, Problem, Severity};
 use shardwright_syntax::name_text;
 
@@ -95,7 +95,7 @@ pub(crate) fn check(db: Db, piece: Piece, parsed: &Parsed, scope: u32) -> Vec<No
             format!("the value {} is not defined", name_text(body.table(), body.name(value)));
         return vec![Note::error(Anchor::Bytes(piece, parsed.map.value(value)), message)];
     }
-    let mut problems = verify::ops(body);
+    let mut problems = verify::ops(body, Around::Module);
     if problems.iter().all(|problem| problem.severity != Severity::Error) {
         problems.extend(verify::symbol_uses(body, &ScopeSymbols { db, scope }, Strictness::Strict));
     }

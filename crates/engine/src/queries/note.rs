@@ -68,6 +68,11 @@ impl Note {
 }
 
 impl Anchor {
+    /// An op of the [verified](parsing::verified) body of `segment`, which may be a rewritten one.
+    pub(crate) fn of_verified(db: Db, segment: Piece, op: OpId) -> Anchor {
+        Anchor::Op(segment, parsing::verified(db, segment).as_ref().map_or(op, |it| it.origin(op)))
+    }
+
     /// The piece, and the bytes from its start.
     pub(crate) fn bytes(&self, db: Db) -> Option<(Piece, Range<usize>)> {
         match *self {

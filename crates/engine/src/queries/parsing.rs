@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use shardwright_ir::verify::{self, Around};
 use shardwright_ir::views;
-use shardwright_ir::{Body, OpId, Severity, SharedText, verify};
+use shardwright_ir::{Body, OpId, Severity, SharedText};
 use shardwright_syntax::{Releases, SourceMap, SyntaxError, parse_ops};
 
 use super::{Db, Function, Module, Piece, module};
@@ -35,7 +36,8 @@ pub(crate) fn parsed_ops(db: &dyn salsa::Database, piece: Piece) -> Option<(Arc<
 /// The ops of a segment in one block, if they are well formed.
 #[salsa::tracked(no_eq)]
 pub(crate) fn verified(db: &dyn salsa::Database, segment: Piece) -> Option<Arc<Body>> {
-    let (body, _) = parsed_ops(db, segment).as_ref().filter(|(body, _)| is_valid(body))?;
+    let around = segment.function(db).map_or(Around::Module, |_| Around::Function);
+    let (body, _) = parsed_ops(db, segment).as_ref().filter(|(body, _)| is_valid(body, around))?;
     match body.root() {
         [] | [_] => Some(body.clone()),
         blocks => verify::are_terminated(body, blocks)
@@ -75,7 +77,8 @@ pub(crate) fn read_header(db: Db, function: Function) -> Option<Header> {
         let (&[op], []) = (body.ops(body.entry()), body.arguments(body.entry())) else {
             return None;
         };
-        (is_valid(&body) && views::Function::of(&body, op).is_some()).then_some(Header { body, op })
+        (is_valid(&body, Around::Module) && views::Function::of(&body, op).is_some())
+            .then_some(Header { body, op })
     };
     // In generic form, a block without arguments needs no label, and only its statements show it.
     read("")
@@ -83,6 +86,6 @@ pub(crate) fn read_header(db: Db, function: Function) -> Option<Header> {
         .or_else(|| read("^bb0:"))
 }
 
-pub(crate) fn is_valid(body: &Body) -> bool {
-    verify::ops(body).iter().all(|problem| problem.severity != Severity::Error)
+pub(crate) fn is_valid(body: &Body, around: Around) -> bool {
+    verify::ops(body, around).iter().all(|problem| problem.severity != Severity::Error)
 }

@@ -77,10 +77,10 @@ pub(super) fn regions(site: Site) -> Check {
         FuncFunc => match Function::of(body, site.op) {
             Some(Function { entry: Some(entry), inputs, .. }) => {
                 let arguments = body.arguments(entry);
+                site.expect_types("its arguments", site.types(arguments), inputs.iter().copied())?;
                 if body.ops(entry).is_empty() && body.blocks(body.regions(site.op)[0]).len() == 1 {
                     return Ok(());
                 }
-                site.expect_types("its arguments", site.types(arguments), inputs.iter().copied())?;
                 all_terminated(site)
             }
             _ => Ok(()),

@@ -42,12 +42,21 @@ pub enum Strictness {
     Lenient,
 }
 
+/// What the ops at the top of a body stand in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Around {
+    /// A module, or the file.
+    Module,
+    /// A function that they were cut from.
+    Function,
+}
+
 /// Checks everything that needs no symbol.
 ///
 /// `body` may be a run of statements cut from a function, with or without a terminator, and it may
 /// hold a function or a module whose body was left out.
-pub fn ops(body: &Body) -> Vec<Problem> {
-    walk::check(body)
+pub fn ops(body: &Body, around: Around) -> Vec<Problem> {
+    walk::check(body, around)
 }
 
 /// Checks what needs a grid or a callee, in a body that has passed [`ops`].
@@ -76,7 +85,7 @@ pub fn oversized(written: &Body, checked: usize) -> Vec<OpId> {
 
 /// Checks a whole file.
 pub fn module(body: &Body, strictness: Strictness) -> Vec<Problem> {
-    let mut problems = ops(body);
+    let mut problems = ops(body, Around::Module);
     if problems.is_empty() {
         symbols::scope(body, body.root(), strictness, &mut problems);
     }

@@ -4,12 +4,13 @@ use super::precedents::Precedents;
 use super::signature::Signatures;
 use super::site::{Check, Site, ensure};
 use super::types::check_limits;
-use super::{control, dominators, linalg, shard};
+use super::{Around, control, dominators, linalg, shard};
 use crate::{BlockId, Body, Column, Family, Key, Op, OpKind, Problem, Value, limits};
 
-pub(super) fn check(body: &Body) -> Vec<Problem> {
+pub(super) fn check(body: &Body, around: Around) -> Vec<Problem> {
     let mut walk = Walk {
         body,
+        around,
         signatures: Signatures::for_body(body),
         precedents: Precedents::default(),
         visible_in: Column::filled(body.value_count(), HIDDEN),
@@ -25,6 +26,7 @@ const _: () = assert!(limits::NESTING < HIDDEN as usize);
 
 struct Walk<'a> {
     body: &'a Body,
+    around: Around,
     signatures: Signatures,
     precedents: Precedents<'a>,
     /// The [`Place::isolation`] of each value that is in scope, or else [`HIDDEN`].
@@ -137,8 +139,10 @@ impl<'a> Walk<'a> {
             OpKind::LinalgIndex => linalg::index(site, place.parent),
             OpKind::ShardShard => shard::annotation(site),
             OpKind::FuncFunc | OpKind::ShardGrid => {
-                let is_global =
-                    matches!(parent, None | Some(OpKind::BuiltinModule | OpKind::Unknown));
+                let is_global = match parent {
+                    Some(parent) => matches!(parent, OpKind::BuiltinModule | OpKind::Unknown),
+                    None => self.around == Around::Module,
+                };
                 ensure!(is_global, "must stand directly in a module");
                 Ok(())
             }

@@ -42,6 +42,7 @@ pub struct Partitioned {
     /// The grids that the module must declare for it.
     pub views: Vec<Grid>,
     /// A warning for each op that runs whole because it has no rule, and an error for each that gets too large.
+    /// They name the [origins](Body::origin) of those ops.
     pub problems: Vec<Problem>,
 }
 

@@ -188,7 +188,7 @@ impl<'a> Writer<'a> {
             };
             let help = "the result is right; a `shardwright.rule` attribute tells how an op of your own splits";
             let help = shardwright_ir::conversion_help(body.op_name(op)).unwrap_or(help);
-            self.problems.push(Problem::warning(op, message).with_help(help));
+            self.problems.push(Problem::warning(body.origin(op), message).with_help(help));
         }
     }
 

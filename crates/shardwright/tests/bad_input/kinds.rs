@@ -103,3 +103,36 @@ fn an_invalid_grid_is_not_also_called_missing() {
     assert!(refusal(&output).contains("axis of size 0"));
     assert_eq!(String::from_utf8_lossy(&output.stderr).matches("error:").count(), 1);
 }
+
+#[test]
+fn what_is_wrong_only_in_its_surroundings_is_refused() {
+    let inner = |name: &str| format!("module @{name} {{\n{}}}\n", with_ops(""));
+    let inputs = [
+        with_ops("shard.grid @other(shape = 2)"),
+        format!("module {{\n{}{}}}", with_ops(""), inner("grid")),
+        inner("twin") + &inner("twin"),
+        "\"func.func\"() <{function_type = (i32) -> f32, sym_name = \"main\"}> ({
+         ^bb0(%x: f32):
+           \"func.return\"(%x) : (f32) -> ()
+         }) : () -> ()"
+            .to_owned(),
+    ];
+    expect![[r#"
+        error: `shard.grid` must stand directly in a module
+        error: @grid is defined a second time
+        error: @twin is defined a second time
+        error: `func.func` needs (i32) as its arguments, but has (f32)
+    "#]].assert_eq(&inputs.map(|input| refusal(&partition(input)) + "\n").concat());
+    accepted(inner("main"));
+    accepted(inner("main") + &inner("grid"));
+}
+
+#[test]
+fn a_message_about_a_function_of_several_blocks_names_the_right_line() {
+    let branch = "cf.br ^next\n^next:\n  %b = math.exp %a : tensor<8xf32>";
+    let text = String::from_utf8(partition(with_ops(branch)).stderr).unwrap();
+    assert!(
+        text.contains("do not flow between blocks") && text.contains("model.mlir:5:"),
+        "{text}"
+    );
+}

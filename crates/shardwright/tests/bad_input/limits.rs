@@ -79,7 +79,9 @@ help: split a dimension that divides by its devices";
     assert_eq!(refusal(&partition(gathered(4))), expected);
     let mut opt = Command::new(PROGRAM);
     let opt = opt.args(["opt", "--sharding-propagation", "--shard-partition", "model.mlir"]);
-    let folder = crate::folder(gathered(4));
+    let earlier =
+        format!("func.func @earlier() {{\n{}return\n}}\n", "\"my.op\"() : () -> ()\n".repeat(20));
+    let folder = crate::folder(earlier + &gathered(4));
     assert_eq!(refusal(&opt.current_dir(folder.path()).output().unwrap()), expected);
 }
 
