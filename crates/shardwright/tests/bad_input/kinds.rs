@@ -122,7 +122,8 @@ fn what_is_wrong_only_in_its_surroundings_is_refused() {
         error: @grid is defined a second time
         error: @twin is defined a second time
         error: `func.func` needs (i32) as its arguments, but has (f32)
-    "#]].assert_eq(&inputs.map(|input| refusal(&partition(input)) + "\n").concat());
+    "#]]
+    .assert_eq(&inputs.map(|input| refusal(&partition(input)) + "\n").concat());
     accepted(inner("main"));
     accepted(inner("main") + &inner("grid"));
 }
