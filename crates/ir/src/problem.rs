@@ -1,6 +1,6 @@
 //! What a pass has to say about an op.
 
-use crate::OpId;
+use crate::{Body, OpId};
 
 /// How serious a [`Problem`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -53,5 +53,11 @@ impl Problem {
     #[must_use]
     pub fn with_help(self, help: impl Into<String>) -> Problem {
         Problem { help: Some(help.into()), ..self }
+    }
+
+    /// Moves it from an op of `body` to the [origin](Body::origin) of that op.
+    #[must_use]
+    pub fn at_origin(self, body: &Body) -> Problem {
+        Problem { op: body.origin(self.op), ..self }
     }
 }

@@ -25,7 +25,7 @@
 
 mod program;
 
-use shardwright_ir::{Body, Problem};
+use shardwright_ir::Body;
 use shardwright_syntax::{Names, PrintOptions, Release, print_file};
 
 use crate::runnable::Module;
@@ -82,5 +82,5 @@ fn print(module: &Module, lowered: &Body) -> Result<String, Error> {
         aliases: &module.file.aliases,
     };
     print_file(&module.file, lowered, &options)
-        .map_err(|problem| module.error(Problem { op: lowered.origin(problem.op), ..problem }))
+        .map_err(|problem| module.error(problem.at_origin(lowered)))
 }

@@ -96,8 +96,7 @@ impl Chunk<'_> {
         let printed = clock.time("print", || {
             let located = options.locations.then(|| locations::complete(body, file, self));
             let body = located.as_ref().unwrap_or(body);
-            print_file(file, body, &print)
-                .map_err(|problem| Problem { op: body.origin(problem.op), ..problem })
+            print_file(file, body, &print).map_err(|problem| problem.at_origin(body))
         });
         printed.map_err(|problem| problems.push(problem)).ok()
     }

@@ -59,7 +59,7 @@ impl Analysis {
         let (mut outline, map) =
             sharding::outline(&body, &facts, rules, &mut |name| scope.grids.get(name).cloned());
         if !map.problems.is_empty() {
-            return Err(map.problems.iter().map(|problem| at_origin(&body, problem)).collect());
+            return Err(map.problems.into_iter().map(|problem| problem.at_origin(&body)).collect());
         }
         keep_dead_ops(&body, &mut outline, &map);
         let (outline, arguments) = (Arc::new(outline), body.arguments(body.entry()));
@@ -90,10 +90,6 @@ fn keep_dead_ops(body: &Body, outline: &mut Outline, map: &OutlineMap) {
             && body.kind(map.ops[id]) != OpKind::ShardSharding
             && !node.results().any(|wire| is_used[wire]);
     }
-}
-
-fn at_origin(body: &Body, problem: &Problem) -> Problem {
-    Problem { op: body.origin(problem.op), ..problem.clone() }
 }
 
 /// A function with one boundary.

@@ -70,7 +70,7 @@ fn reshard(scope: &Scope) -> Result<Replacement, Vec<Problem>> {
         let grid = |name: &str| scope.grids.get(name).cloned();
         let lowered = function.inside().map(|body| {
             let (lowered, views) = shardwright_partition::reshard_pairs(&body, &grid)
-                .map_err(|problem| vec![Problem { op: body.origin(problem.op), ..problem }])?;
+                .map_err(|problem| vec![problem.at_origin(&body)])?;
             replacement.views.extend(views);
             Ok::<_, Vec<Problem>>(lowered)
         });

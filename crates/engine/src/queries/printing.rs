@@ -132,8 +132,7 @@ pub(crate) fn print_segment(
         written.problems.iter().map(|problem| Note::in_piece(piece, problem)).collect();
     let printed = print_parts(&written.body, 2 * scope.depth + 2, &print_options(db));
     let text = printed.unwrap_or_else(|problem| {
-        let problem = Problem { op: written.body.origin(problem.op), ..problem };
-        notes.push(Note::in_piece(piece, &problem));
+        notes.push(Note::in_piece(piece, &problem.at_origin(&written.body)));
         Vec::new()
     });
     Printed { text: Template::new(text, call_sites), call_sites, views: written.views, notes }
