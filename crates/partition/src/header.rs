@@ -1,9 +1,9 @@
 //! The signature of a per-device function.
 
+use rustc_hash::FxHashMap;
 use shardwright_ir::shard::{Grid, Sharding};
 use shardwright_ir::{
-    Attr, AttrId, Body, Builder, DYNAMIC, DenseMap, Key, OpId, OpKind, Scalar, Shape, Table, Type,
-    TypeId, copy_few,
+    Attr, AttrId, Body, Builder, DYNAMIC, Key, OpId, OpKind, Scalar, Shape, Table, Type, TypeId,
 };
 use shardwright_sharding::{Boundary, Layout};
 use smallvec::SmallVec;
@@ -43,7 +43,7 @@ pub fn header(
     let mut sides = Sides {
         grids: grids.filter(|_| style == Style::Native).collect(),
         keys: [LAYOUT, "global_shape"].map(|name| table.key(name)),
-        known: DenseMap::default(),
+        known: FxHashMap::default(),
         records: Vec::new(),
     };
     let room = (inputs.len() + results.len()).min(MOST_RESERVED);
@@ -104,7 +104,7 @@ struct Sides<'a> {
     keys: [Key; 2],
     /// The shard type and the attributes for a global type, a layout and the user's attributes.
     /// A boundary shares equal layouts, so their addresses will do.
-    known: DenseMap<(TypeId, *const Layout, AttrId), (TypeId, AttrId)>,
+    known: FxHashMap<(TypeId, *const Layout, AttrId), (TypeId, AttrId)>,
     records: Vec<Record<'a>>,
 }
 
@@ -160,7 +160,7 @@ impl<'a> Sides<'a> {
         layout: &'a Layout,
     ) -> Option<(Key, AttrId)> {
         let shape = &table.tensor(ty).filter(|_| !self.grids.is_empty())?.shape[..];
-        let mut sizes: Shape = copy_few(shape);
+        let mut sizes = Shape::from_slice(shape);
         sizes.iter_mut().filter(|size| **size == DYNAMIC).for_each(|size| *size = -1);
         let rank = shape.len();
         let suits =

@@ -1,11 +1,12 @@
 //! Numbers for distinct values.
 
-use std::hash::{Hash, Hasher};
+use std::hash::Hash;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use hashbrown::HashTable;
-use rustc_hash::FxHasher;
+use indexmap::IndexSet;
+use indexmap::set::Slice;
+use rustc_hash::FxBuildHasher;
 
 /// A position in a list. It counts from 1, so that an `Option` of it takes no more room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,53 +30,36 @@ impl Number {
 ///
 /// They are shared, because boundaries and the decisions of each segment keep some of them.
 #[derive(Clone, Debug)]
-pub(crate) struct Interner<T> {
-    values: Vec<Arc<T>>,
-    /// All but the default, which callers know without hashing it.
-    numbers: HashTable<Number>,
-}
+pub(crate) struct Interner<T>(IndexSet<Arc<T>, FxBuildHasher>);
 
 impl<T: Clone + Default + Eq + Hash> Interner<T> {
     pub(crate) fn with_capacity(count: usize) -> Self {
-        let mut values = Vec::with_capacity(count + 1);
-        values.push(Arc::default());
-        Interner { values, numbers: HashTable::with_capacity(count) }
+        let mut values = IndexSet::with_capacity_and_hasher(count + 1, FxBuildHasher);
+        values.insert(Arc::default());
+        Interner(values)
     }
 
-    /// The number of `value`, which is not the default.
     #[inline]
     pub(crate) fn intern(&mut self, value: &T) -> Number {
-        let hash = hash_of(value);
-        match self.numbers.find(hash, |number| *self.values[number.index()] == *value) {
-            Some(&number) => number,
-            None => self.add(hash, value),
-        }
-    }
-
-    #[inline(never)]
-    fn add(&mut self, hash: u64, value: &T) -> Number {
-        let number = Number::at(self.values.len());
-        self.values.push(Arc::new(value.clone()));
-        self.numbers.insert_unique(hash, number, |number| hash_of(&*self.values[number.index()]));
-        number
+        let known = self.0.get_index_of(value);
+        Number::at(known.unwrap_or_else(|| self.0.insert_full(Arc::new(value.clone())).0))
     }
 
     #[inline]
-    pub(crate) fn values(&self) -> &[Arc<T>] {
-        &self.values
+    pub(crate) fn values(&self) -> &Slice<Arc<T>> {
+        self.0.as_slice()
+    }
+
+    /// Whether every number of `other` means the same here.
+    pub(crate) fn extends(&self, other: &Self) -> bool {
+        self.0.get_range(..other.0.len()) == Some(other.values())
     }
 }
 
-#[inline(always)]
-fn hash_of(value: &impl Hash) -> u64 {
-    let mut hasher = FxHasher::default();
-    value.hash(&mut hasher);
-    hasher.finish()
-}
-
+/// Unlike between sets, the order counts.
 impl<T: Eq> PartialEq for Interner<T> {
     fn eq(&self, other: &Self) -> bool {
-        self.values == other.values
+        self.0.as_slice() == other.0.as_slice()
     }
 }
 

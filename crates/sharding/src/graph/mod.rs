@@ -6,7 +6,6 @@
 mod annotations;
 mod control;
 mod function;
-mod kin;
 mod link;
 mod live;
 mod outline;

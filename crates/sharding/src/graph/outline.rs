@@ -11,10 +11,9 @@ use shardwright_ir::{
 };
 use smallvec::SmallVec;
 
-use super::kin::{Kin, Model};
 use super::{Annotation, CallSite, Node, NodeId, NodeKind, Wire, WireId};
-use crate::captures::{Capture, captures, outer_uses};
-use crate::rules::{CustomRules, describe, rule_of};
+use crate::captures::{Capture, outer_uses};
+use crate::rules::{CustomRules, rule_of};
 use crate::{Facts, Layout, Rule, TensorSize};
 
 /// The part of a function's graph that one segment gives. Its first wires are the body's imports.
@@ -85,7 +84,6 @@ pub fn outline(
         outline: Outline { imports: body.arguments(body.entry()).len(), ..Outline::default() },
         map,
         rules: HashTable::with_capacity(room),
-        kin: Kin::new(body, facts),
         models: Column::filled(body.op_count(), None),
         size_of_type: vec![None; body.table().type_count()],
         repeats: 1,
@@ -95,7 +93,6 @@ pub fn outline(
         outliner.add_wire(Some(import));
     }
     outliner.block(body.entry());
-    outliner.kin.finish();
     (outliner.outline, outliner.map)
 }
 
@@ -109,7 +106,6 @@ pub(super) struct Outliner<'a> {
     pub(super) map: OutlineMap,
     /// The number of each rule.
     rules: HashTable<u32>,
-    kin: Kin<'a>,
     /// The node of each op that a [like](Facts::like) one can copy.
     models: Column<Op, Option<NodeId>>,
     size_of_type: Vec<Option<u32>>,
@@ -141,7 +137,6 @@ impl Outliner<'_> {
                 OpKind::ShardShard => self.annotation(op),
                 OpKind::FuncCall if !self.facts.op_varies(self.body, op) => self.call(op),
                 _ if let Some(model) = self.models[self.facts.like(op)] => self.repeat(op, model),
-                _ if let Some(model) = self.kin.find(op) => self.resize(op, model),
                 _ if self.control(op) => {}
                 _ => self.op(op),
             }
@@ -166,11 +161,8 @@ impl Outliner<'_> {
             body.results(op).chain(operands.clone()).any(|value| body.tensor(value).is_some());
         let error = self.custom.error(body, op);
         self.map.problems.extend(error.iter().map(|error| Problem::error(op, error.to_string())));
-        let mut blind_rule = None;
         let (kind, ports) = if touches_tensor {
-            let (rule, is_blind) = describe(body, self.facts, self.custom, op, &captures);
-            let rule = self.intern(rule);
-            blind_rule = is_blind.then_some(rule);
+            let rule = self.intern(rule_of(body, self.facts, self.custom, op, &captures));
             (NodeKind::Op(rule), body.operands(op).len() + captures.len())
         } else {
             (NodeKind::Plain, 0)
@@ -191,25 +183,7 @@ impl Outliner<'_> {
         self.outline.nodes[node].has_effect = has_effect;
         if error.is_none() && calls == self.outline.calls.len() {
             self.models[op] = Some(node);
-            if let Some(rule) = blind_rule {
-                self.kin.add(op, &self.outline.rules[rule as usize], has_effect);
-            }
         }
-    }
-
-    /// Adds the node of an op whose kin has just been found.
-    fn resize(&mut self, op: OpId, Model { rule, has_effect }: Model) {
-        let (body, facts) = (self.body, self.facts);
-        debug_assert_eq!(rule, rule_of(body, facts, self.custom, op, &captures(body, op)));
-        let node = Node {
-            has_effect,
-            ..Node::new(NodeKind::Op(self.intern(rule)), body.operands(op).len())
-        };
-        let first_use = self.use_operands(op);
-        for &value in self.kin.outer_uses() {
-            self.outline.uses.push(self.wire(value));
-        }
-        self.models[op] = Some(self.finish_node(op, node, first_use, body.results(op)));
     }
 
     /// Adds the node of an op that is like that of `model`, and so has its rule and its captures.

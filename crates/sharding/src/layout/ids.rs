@@ -54,7 +54,7 @@ impl Layouts {
     }
 
     pub(crate) fn extends(&self, other: &Layouts) -> bool {
-        self.0.values().starts_with(other.0.values())
+        self.0.extends(&other.0)
     }
 
     /// Whether any layout has windows.

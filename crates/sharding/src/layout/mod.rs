@@ -10,7 +10,7 @@ mod windows;
 
 use std::hash::{Hash, Hasher};
 
-use shardwright_ir::{DYNAMIC, Scalar, Shape, Table, TypeId, copy_few};
+use shardwright_ir::{DYNAMIC, Scalar, Shape, Table, TypeId};
 
 pub use annotation::AnnotationError;
 pub use axis::{Axes, Axis};
@@ -194,7 +194,7 @@ impl Layout {
     /// The shape of each device's shard of a tensor of `shape`.
     #[inline]
     pub fn shard_shape(&self, shape: &[i64]) -> Shape {
-        let mut sizes = copy_few(shape);
+        let mut sizes = Shape::from_slice(shape);
         let slots = &mut sizes[..];
         for splits in self.splits.by_place() {
             let size = &mut slots[splits[0].place.index()];
@@ -256,20 +256,12 @@ impl Layout {
 }
 
 /// What costs need to know about the type of a whole tensor. It needs no table.
-#[derive(Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct TensorSize {
     /// The global shape; empty for a value that is no ranked tensor.
     pub shape: Shape,
     /// The element type, if we can compute with it.
     pub scalar: Option<Scalar>,
-}
-
-/// A derived one would copy element by element, which shows in profiles.
-impl Clone for TensorSize {
-    #[inline]
-    fn clone(&self) -> TensorSize {
-        TensorSize { shape: copy_few(&self.shape), scalar: self.scalar }
-    }
 }
 
 impl TensorSize {
@@ -279,7 +271,8 @@ impl TensorSize {
     /// The size of `ty`.
     #[inline]
     pub fn of(table: &Table, ty: TypeId) -> TensorSize {
-        let shape = table.tensor(ty).map_or_else(Shape::new, |tensor| copy_few(&tensor.shape));
+        let shape =
+            table.tensor(ty).map_or_else(Shape::new, |tensor| Shape::from_slice(&tensor.shape));
         TensorSize { shape, scalar: table.scalar(ty) }
     }
 

@@ -22,7 +22,6 @@ pub(crate) struct RuleBuilder<'a> {
     form: Form,
     /// The size of each factor.
     sizes: Sizes,
-    is_blind: bool,
 }
 
 /// The size of a factor that no dimension has given one yet.
@@ -32,8 +31,7 @@ impl<'a> RuleBuilder<'a> {
     pub(crate) fn new(body: &'a Body, facts: &'a Facts, op: OpId, captures: &'a [Capture]) -> Self {
         let operand_count = body.operands(op).len() + captures.len();
         let form = Form { operand_count, ..Form::default() };
-        let mut rule =
-            RuleBuilder { body, facts, op, captures, form, sizes: Sizes::new(), is_blind: false };
+        let mut rule = RuleBuilder { body, facts, op, captures, form, sizes: Sizes::new() };
         let ports = 0..operand_count + body.results(op).len();
         rule.form.ports = ports.map(|port| Port::whole(body, body.ty(rule.value(port)))).collect();
         rule
@@ -188,18 +186,6 @@ impl<'a> RuleBuilder<'a> {
     pub(crate) fn tilings(&mut self, tilings: Tilings) -> &mut Self {
         self.form.tilings = tilings;
         self
-    }
-
-    /// Declares that the rule is blind to sizes: it tests them for being 0, 1, dynamic or equal to
-    /// each other, and does nothing else with them. Of the facts, it reads only splats. It is then
-    /// worked out once for ops of many sizes.
-    pub(crate) fn blind_to_sizes(&mut self) -> &mut Self {
-        self.is_blind = true;
-        self
-    }
-
-    pub(crate) fn is_blind(&self) -> bool {
-        self.is_blind
     }
 
     /// Sizes the factors, and fixes those that no layout could describe.

@@ -1,24 +1,13 @@
 //! What a rule says apart from its sizes.
 
-use std::cell::RefCell;
-use std::hash::BuildHasher;
-use std::sync::Arc;
-
-use rustc_hash::FxBuildHasher;
 use shardwright_ir::Scalar;
 use smallvec::SmallVec;
 
 use super::{Factor, ShardingOption};
 use crate::{Axis, Combiner};
 
-/// How many forms each thread remembers.
-const RECENT_FORMS: usize = 256;
-/// A form with more ports is not remembered, which bounds the memory.
-const MOST_SHARED_PORTS: usize = 8;
-
-/// A [`Rule`](super::Rule) without the sizes of its factors and ports. A model has few, and its rules
-/// share them.
-#[derive(Debug, Default, PartialEq, Eq, Hash)]
+/// A [`Rule`](super::Rule) without the sizes of its factors and ports.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Form {
     /// Indexed by [`Factor`].
     pub factors: SmallVec<[FactorInfo; 5]>,
@@ -81,22 +70,6 @@ impl Form {
             let earlier = self.ports[..index.min(MOST_COMPARED)].iter().position(is_alike);
             self.ports[index].alike = earlier.map(|earlier| earlier as u8);
         }
-    }
-
-    /// This form and its hash. If this thread has lately made an equal one, the two are shared.
-    pub(super) fn share(self) -> (Arc<Form>, u64) {
-        thread_local! {
-            static RECENT: RefCell<[Option<Arc<Form>>; RECENT_FORMS]> =
-                const { RefCell::new([const { None }; RECENT_FORMS]) };
-        }
-        let hash = FxBuildHasher.hash_one(&self);
-        if self.ports.len() > MOST_SHARED_PORTS {
-            return (Arc::new(self), hash);
-        }
-        RECENT.with_borrow_mut(|recent| match &mut recent[hash as usize % RECENT_FORMS] {
-            Some(known) if **known == self => (known.clone(), hash),
-            slot => (slot.insert(Arc::new(self)).clone(), hash),
-        })
     }
 }
 

@@ -7,7 +7,6 @@ mod project;
 
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
-use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -23,10 +22,9 @@ type Sizes = SmallVec<[i64; 10]>;
 
 /// Everything that propagation knows about an op: a [`Form`] and sizes. It has no id of any body, so
 /// equal ops share one.
-#[derive(Clone, Debug, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Rule {
-    form: Arc<Form>,
-    form_hash: u64,
+    form: Form,
     /// Those of the factors, and then each shape of a port that is not among them yet.
     sizes: Sizes,
 }
@@ -47,16 +45,7 @@ impl Rule {
             }
         }
         form.find_alike_ports();
-        let (form, form_hash) = form.share();
-        Rule { form, form_hash, sizes }
-    }
-
-    /// The same form, with each size replaced by what `resize` makes of it.
-    #[inline]
-    pub(crate) fn resized(&self, mut resize: impl FnMut(i64) -> i64) -> Rule {
-        let mut sizes = Sizes::new();
-        self.sizes.iter().for_each(|&size| sizes.push(resize(size)));
-        Rule { form: self.form.clone(), form_hash: self.form_hash, sizes }
+        Rule { form, sizes }
     }
 
     /// The size of `factor`, or [`DYNAMIC`](shardwright_ir::DYNAMIC).
@@ -92,22 +81,6 @@ impl Deref for Rule {
     #[inline]
     fn deref(&self) -> &Form {
         &self.form
-    }
-}
-
-/// Shared forms are compared by their address alone.
-impl PartialEq for Rule {
-    #[inline]
-    fn eq(&self, other: &Rule) -> bool {
-        self.form_hash == other.form_hash && self.sizes == other.sizes && self.form == other.form
-    }
-}
-
-impl Hash for Rule {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.form_hash);
-        self.sizes.iter().for_each(|&size| state.write_i64(size));
     }
 }
 

@@ -34,7 +34,7 @@ fn constant(rule: &mut RuleBuilder) -> Option<()> {
 
 /// `result[i] = f(a[i], b[i], ..)` for the first `inputs` operands, whose dimensions of size 1 broadcast.
 pub(super) fn elementwise(rule: &mut RuleBuilder, inputs: usize) -> Option<()> {
-    let (factors, shape) = (rule.blind_to_sizes().result_factors(), rule.result_shape());
+    let (factors, shape) = (rule.result_factors(), rule.result_shape());
     for result in 1..rule.body.results(rule.op).len() {
         rule.result(result, factors.iter().copied());
     }

@@ -64,17 +64,6 @@ pub fn rule_of(
     op: OpId,
     captures: &[Capture],
 ) -> Rule {
-    describe(body, facts, custom, op, captures).0
-}
-
-/// [`rule_of`], and whether that rule is [blind to sizes](RuleBuilder::blind_to_sizes).
-pub(crate) fn describe(
-    body: &Body,
-    facts: &Facts,
-    custom: &CustomRules,
-    op: OpId,
-    captures: &[Capture],
-) -> (Rule, bool) {
     let mut rule = RuleBuilder::new(body, facts, op, captures);
     let is_unranked = |value| matches!(body.table()[body.ty(value)], Type::UnrankedTensor(_));
     let is_opaque = body.operands(op).iter().copied().any(is_unranked)
@@ -85,6 +74,5 @@ pub(crate) fn describe(
         Some(entry) => (entry.describe)(&mut rule),
         None => None,
     };
-    let is_blind = rule.is_blind();
-    (if described.is_some() { rule.finish() } else { rule.fallback() }, is_blind)
+    if described.is_some() { rule.finish() } else { rule.fallback() }
 }

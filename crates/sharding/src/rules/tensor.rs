@@ -51,7 +51,7 @@ pub(super) fn entry(kind: OpKind) -> Option<Entry> {
 }
 
 fn filled(rule: &mut RuleBuilder) -> Option<()> {
-    rule.blind_to_sizes().result_factors();
+    rule.result_factors();
     rule.tilings(Tilings::Any);
     Some(())
 }
@@ -66,7 +66,7 @@ fn generate(rule: &mut RuleBuilder) -> Option<()> {
 }
 
 fn cast(rule: &mut RuleBuilder) -> Option<()> {
-    let factors = rule.blind_to_sizes().result_factors();
+    let factors = rule.result_factors();
     if rule.body.kind(rule.op) == OpKind::TensorCast {
         rule.linear(None, [0]);
     }

@@ -111,7 +111,7 @@ impl ChoiceTable {
     }
 
     pub(super) fn extends(&self, other: &ChoiceTable) -> bool {
-        self.options.values().starts_with(other.options.values())
+        self.options.extends(&other.options)
             && self.choices.starts_with(&other.choices)
             && self.ports.starts_with(&other.ports)
     }

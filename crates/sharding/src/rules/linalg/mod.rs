@@ -79,7 +79,7 @@ impl BodyTraits {
 fn softmax(rule: &mut RuleBuilder) -> Option<()> {
     let dimension = usize::try_from(rule.body.int_attr(rule.op, Key::DIMENSION)?).ok()?;
     rule.body.results(rule.op).next()?;
-    let factors = rule.blind_to_sizes().result_factors();
+    let factors = rule.result_factors();
     let is_float = rule
         .body
         .table()

@@ -20,9 +20,6 @@ pub(super) fn describe(rule: &mut RuleBuilder) -> Option<()> {
         .then_some(())?;
     let loops = loops(body, op)?;
     let nest = Nest { sizes: loops.sizes(body, op), loops, first_init: inputs.len() };
-    if nest.is_pointwise() && rule.captures.is_empty() {
-        rule.blind_to_sizes();
-    }
     nest.index_operands(rule);
     if body.regions(op).is_empty() {
         return nest.without_region(rule);

@@ -148,7 +148,7 @@ fn axis(rule: &RuleBuilder) -> Option<usize> {
 
 /// `c[b, m, n] = sum over k of a[b, m, k] * w[b, k, n]`. Every device needs both zero points.
 fn matmul(rule: &mut RuleBuilder) -> Option<()> {
-    let [b, m, n] = rule.blind_to_sizes().parallel();
+    let [b, m, n] = rule.parallel();
     let k = rule.reduction();
     rule.operand(0, [b, m, k]).operand(1, [b, k, n]).result(0, [b, m, n]);
     windows::sum_of_products(rule, k, None);
@@ -159,7 +159,7 @@ fn reduce(rule: &mut RuleBuilder) -> Option<()> {
     let (axis, combiner) = (axis(rule)?, combiner(rule.body, rule.op));
     let mut accesses: SmallVec<[Access; 5]> =
         rule.shape(0).iter().map(|_| rule.parallel::<1>()[0].into()).collect();
-    rule.blind_to_sizes().operand(0, accesses.iter().copied()).work(Effort::Light, 1);
+    rule.operand(0, accesses.iter().copied()).work(Effort::Light, 1);
     let along = std::mem::replace(&mut accesses[axis], Access::Whole).factor()?;
     rule.result(0, accesses).info(along).kind =
         combiner.map_or(FactorKind::Fixed, |_| FactorKind::Reduction);
@@ -221,9 +221,6 @@ fn transpose(rule: &mut RuleBuilder) -> Option<()> {
     let source = |dim: i64| factors.get(order.iter().position(|&from| from == dim)?).copied();
     let accesses: SmallVec<[_; 5]> =
         (0..factors.len() as i64).map(source).collect::<Option<_>>()?;
-    if rule.body.attr_id(rule.op, Key::PERMS).is_some() {
-        rule.blind_to_sizes();
-    }
     rule.operand(0, accesses).linear(None, [0]);
     Some(())
 }
