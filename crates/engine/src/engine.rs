@@ -2,18 +2,15 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use rayon::ThreadPool;
 use rustc_hash::FxHashMap;
-use salsa::Setter;
 use shardwright_ir::SharedText;
+use shardwright_queries::File;
 use shardwright_sharding::rules::{CustomRules, Einsum};
-use shardwright_syntax::Release;
 
-use crate::snapshot::Slot;
-use crate::source::{Revision, Source};
-use crate::{Error, Plan, Snapshot};
+use crate::{Error, Llvm, Plan, Snapshot};
 
 /// Propagation nests once for each level of calls. Only the pages that are touched take memory.
 const STACK_BYTES: usize = 512 << 20;
@@ -21,26 +18,6 @@ const STACK_BYTES: usize = 512 << 20;
 /// A file that is open in an [`Engine`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FileId(u64);
-
-/// A release of LLVM, each of which spells the sharding dialect in its own way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Llvm {
-    /// LLVM 19.
-    V19,
-    /// LLVM 20.
-    V20,
-    /// LLVM 21.
-    V21,
-    /// LLVM 22.
-    V22,
-}
-
-impl Llvm {
-    pub(crate) fn release(self) -> Release {
-        Release::ALL[self as usize]
-    }
-}
 
 /// How an [`Engine`] works. No option changes an answer.
 #[derive(Clone, Debug)]
@@ -63,14 +40,8 @@ pub struct Engine {
     pool: Arc<ThreadPool>,
     segment_size: usize,
     rules: Arc<CustomRules>,
-    files: FxHashMap<FileId, OpenFile>,
+    files: FxHashMap<FileId, File>,
     opened: u64,
-}
-
-struct OpenFile {
-    source: Source,
-    /// What the snapshots since the last change share.
-    slot: Slot,
 }
 
 impl Default for Engine {
@@ -118,31 +89,26 @@ impl Engine {
     }
 
     fn open_text(&mut self, name: &str, text: SharedText) -> FileId {
-        let mut source = Source::new(name, self.segment_size, self.rules.clone());
-        source.fill(text, self.pool.current_num_threads());
+        let (rules, pool) = (self.rules.clone(), self.pool.clone());
         self.opened += 1;
-        self.files.insert(FileId(self.opened), OpenFile { slot: publish(&source), source });
+        self.files
+            .insert(FileId(self.opened), File::open(name, text, self.segment_size, rules, pool));
         FileId(self.opened)
     }
 
     /// Gives a file a new text. Only what differs from the old one counts as changed.
     pub fn replace(&mut self, file: FileId, text: impl Into<String>) -> Result<(), Error> {
-        self.change(file, |source| source.replace(text.into()))
+        self.file(file).map(|file| file.replace(text.into()))
     }
 
     /// Replaces the bytes at `range` of a file with `text`.
     pub fn edit(&mut self, file: FileId, range: Range<usize>, text: &str) -> Result<(), Error> {
-        if !self.files.get(&file).ok_or(Error::Closed)?.source.index.is_range(&range) {
-            return Err(Error::Request(format!(
-                "{range:?} is no range of whole characters in the file"
-            )));
-        }
-        self.change(file, |source| source.edit(range, text))
+        self.file(file)?.edit(range, text)
     }
 
     /// Cancels the snapshots of a file, as a change would. What they have finished is kept.
     pub fn cancel(&mut self, file: FileId) -> Result<(), Error> {
-        self.change(file, |_| {})
+        self.file(file).map(File::cancel)
     }
 
     /// Closes a file, and frees all that is known about it.
@@ -152,23 +118,31 @@ impl Engine {
 
     /// Makes the output of a file use this release's spelling, or that of its input.
     pub fn set_llvm(&mut self, file: FileId, llvm: Option<Llvm>) -> Result<(), Error> {
-        let (source, target) =
-            (&self.files.get(&file).ok_or(Error::Closed)?.source, llvm.map(Llvm::release));
-        if source.module.target(&source.db) == target {
-            return Ok(());
-        }
-        self.change(file, |source| {
-            source.set_module(|module, db| _ = module.set_target(db).to(target))
-        })
+        self.file(file).map(|file| file.set_llvm(llvm))
     }
 
     /// Shards a file as `plan` says, or only by its annotations. Nothing is parsed again.
+    ///
+    /// ```
+    /// use shardwright_engine::{Engine, Plan};
+    ///
+    /// let mut engine = Engine::new();
+    /// let file = engine.open("model.mlir", "
+    ///     func.func @main(%x: tensor<8xf32>) -> tensor<8xf32> {
+    ///       %y = math.exp %x : tensor<8xf32>
+    ///       return %y : tensor<8xf32>
+    ///     }");
+    /// let plan = Plan::parse("plan.toml", r#"
+    ///     version = 1
+    ///     grid = { axes = ["data"], shape = [2] }
+    ///     shard = [{ arguments = "x", split = [["data"]] }]
+    /// "#)?;
+    /// engine.set_plan(file, Some(plan.with_shape(&[4])?))?;
+    /// assert_eq!(engine.snapshot(file)?.shard_type("main", "y")?, "tensor<2xf32>");
+    /// # Ok::<(), shardwright_engine::Error>(())
+    /// ```
     pub fn set_plan(&mut self, file: FileId, plan: Option<Plan>) -> Result<(), Error> {
-        let source = &self.files.get(&file).ok_or(Error::Closed)?.source;
-        if *source.module.plan(&source.db) == plan {
-            return Ok(());
-        }
-        self.change(file, |source| source.set_module(|module, db| _ = module.set_plan(db).to(plan)))
+        self.file(file).map(|file| file.set_plan(plan))
     }
 
     /// Says how ops called `op` are split, in every file. `rule` is an einsum such as `mk,kn->mn sum`.
@@ -182,48 +156,16 @@ impl Engine {
     pub fn register_rule(&mut self, op: &str, rule: &str) -> Result<(), Error> {
         let rule = rule.parse::<Einsum>().map_err(|error| Error::Request(error.to_string()))?;
         Arc::make_mut(&mut self.rules).insert(op, rule);
-        let rules = self.rules.clone();
-        for file in Vec::from_iter(self.files.keys().copied()) {
-            self.change(file, |source| {
-                source.set_module(|module, db| _ = module.set_rules(db).to(rules.clone()))
-            })?;
-        }
+        self.files.values_mut().for_each(|file| file.set_rules(self.rules.clone()));
         Ok(())
     }
 
     /// The file as it is now. The snapshot answers until the file changes, and never delays a change.
     pub fn snapshot(&self, file: FileId) -> Result<Snapshot, Error> {
-        let file = self.files.get(&file).ok_or(Error::Closed)?;
-        Ok(Snapshot::new(file.slot.clone(), self.pool.clone()))
+        Ok(Snapshot(self.files.get(&file).ok_or(Error::Closed)?.reader()))
     }
 
-    fn change(&mut self, file: FileId, change: impl FnOnce(&mut Source)) -> Result<(), Error> {
-        let file = self.files.get_mut(&file).ok_or(Error::Closed)?;
-        file.retract();
-        change(&mut file.source);
-        file.slot = publish(&file.source);
-        Ok(())
+    fn file(&mut self, file: FileId) -> Result<&mut File, Error> {
+        self.files.get_mut(&file).ok_or(Error::Closed)
     }
-}
-
-impl OpenFile {
-    /// Cancels the snapshots, and waits for those that are computing to stop.
-    fn retract(&mut self) {
-        self.slot.lock().unwrap_or_else(PoisonError::into_inner).take();
-        self.source.cancel();
-    }
-}
-
-impl Drop for OpenFile {
-    fn drop(&mut self) {
-        self.retract();
-    }
-}
-
-fn publish(source: &Source) -> Slot {
-    Arc::new(Mutex::new(Some(Revision {
-        db: source.db.clone(),
-        index: source.index.clone(),
-        cache: source.cache.clone(),
-    })))
 }

@@ -30,19 +30,11 @@ pub mod explain;
 pub mod mpi;
 pub mod opt;
 
-mod answers;
-mod call_order;
-mod diagnostic;
-mod driver;
 mod engine;
-mod inspect;
-mod queries;
-mod runnable;
 mod snapshot;
-mod source;
 
-pub use answers::{FactorOption, OpOption, Output, ValueLayout};
-pub use diagnostic::{Diagnostic, Error, Place, Severity};
-pub use engine::{Engine, FileId, Llvm, Options};
-pub use queries::plan::Plan;
+pub use engine::{Engine, FileId, Options};
+pub use shardwright_diagnostics::{Diagnostic, Error, Place, Severity};
+pub use shardwright_plan::Plan;
+pub use shardwright_queries::{FactorOption, Llvm, OpOption, Output, ValueLayout};
 pub use snapshot::Snapshot;

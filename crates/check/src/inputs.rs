@@ -1,0 +1,187 @@
+//! Gathers what comments, options and files say about each argument.
+
+use rustc_hash::FxHashSet;
+use shardwright_diagnostics::{Diagnostic, Error};
+use shardwright_interpreter::{Hint, HintError, Input, Parameter, Program, Tensor, shape_text};
+use shardwright_ir::Severity;
+use shardwright_runnable::Module;
+
+use super::{Options, TensorFile, Values};
+
+/// The arguments of the entry function.
+pub(super) struct Arguments<'a> {
+    model: &'a Module,
+    list: Vec<Argument>,
+}
+
+struct Argument {
+    /// What files and options may call it, the preferred name first.
+    names: Vec<String>,
+    parameter: Parameter,
+    input: Input,
+}
+
+impl<'a> Arguments<'a> {
+    /// Random values for every argument, each of which has a list of `names`.
+    pub(super) fn new(
+        model: &'a Module,
+        program: &Program<'_>,
+        names: Vec<Vec<String>>,
+        dynamic_size: usize,
+    ) -> Result<Self, Error> {
+        let parameters = program.parameters().map_err(|error| model.error(error))?;
+        let argument = |(parameter, names)| Argument {
+            names,
+            input: Input::random(&parameter, dynamic_size),
+            parameter,
+        };
+        Ok(Arguments { model, list: parameters.into_iter().zip(names).map(argument).collect() })
+    }
+
+    /// Follows the model's comments and then `options`, and returns the warnings.
+    pub(super) fn follow(&mut self, options: &Options) -> Result<Vec<Diagnostic>, Error> {
+        self.follow_comments()?;
+        options.inputs.iter().try_for_each(|(argument, values)| self.set(argument, values))?;
+        options.files.iter().filter_map(|file| self.read_safetensors(file).transpose()).collect()
+    }
+
+    /// Follows each line `// input N: HINT` of the model.
+    fn follow_comments(&mut self) -> Result<(), Error> {
+        let (model, mut end) = (self.model, 0);
+        for line in model.text.split_inclusive('\n') {
+            end += line.len();
+            let comment = line.trim_start_matches('\u{feff}').trim_start();
+            let Some((number, hint)) = input_comment(comment) else { continue };
+            let start = end - comment.len();
+            let span = start..start + comment.trim_end().len();
+            let followed = self.find(number).and_then(|argument| argument.follow(hint));
+            followed.map_err(|message| model.error_at(Some(span), message, None))?;
+        }
+        Ok(())
+    }
+
+    /// Gives `values` to the argument with this number or name.
+    fn set(&mut self, name: &str, values: &Values) -> Result<(), Error> {
+        let refusal = |message| Error::Request(format!("input {name}: {message}"));
+        let argument = self.find(name).map_err(refusal)?;
+        match values {
+            Values::Random(hint) => argument.follow(hint).map_err(refusal),
+            Values::Npy(file) => {
+                argument.give(file.array(argument.parameter.scalar)?).map_err(refusal)
+            }
+        }
+    }
+
+    /// Gives each argument that is still random its tensor of `file`. It warns of tensors that none names.
+    fn read_safetensors(&mut self, file: &TensorFile) -> Result<Option<Diagnostic>, Error> {
+        let archive = file.archive()?;
+        for argument in
+            self.list.iter_mut().filter(|argument| !matches!(argument.input, Input::Given(_)))
+        {
+            for name in argument.names.clone() {
+                let tensor = archive.tensor(&name, argument.parameter.scalar);
+                if let Some(tensor) = tensor.map_err(|why| file.refusal_of(&name, why))? {
+                    argument.give(tensor).map_err(|why| file.refusal_of(&name, why))?;
+                    break;
+                }
+            }
+        }
+        let known: FxHashSet<&str> =
+            self.list.iter().flat_map(|it| &it.names).map(String::as_str).collect();
+        let (used, unused): (Vec<_>, Vec<_>) =
+            archive.names().into_iter().partition(|name| known.contains(name));
+        let help = self
+            .list
+            .first()
+            .map(|first| format!("the first argument is called `{}`", first.names[0]));
+        let say = |severity, message| Diagnostic::new(severity, message, help, &file.name, None);
+        Ok(match unused[..] {
+            _ if used.is_empty() && !self.list.is_empty() => {
+                return Err(Error::Invalid(vec![say(
+                    Severity::Error,
+                    "no tensor has the name of an argument".into(),
+                )]));
+            }
+            [] => None,
+            [name] => {
+                Some(say(Severity::Warning, format!("no argument takes the tensor `{name}`")))
+            }
+            [name, ..] => {
+                let more = unused.len() - 1;
+                Some(say(
+                    Severity::Warning,
+                    format!("no argument takes the tensor `{name}`, or {more} more"),
+                ))
+            }
+        })
+    }
+
+    /// The least size that an input gives a dynamic dimension.
+    pub(super) fn least_dynamic_size(&self) -> u64 {
+        let sizes = self.list.iter().flat_map(|it| it.parameter.shape.iter().zip(it.input.shape()));
+        sizes
+            .filter(|(declared, _)| **declared < 0)
+            .map(|(_, &size)| size as u64)
+            .min()
+            .unwrap_or(1)
+    }
+
+    /// The memory that the inputs take in the interpreter.
+    pub(super) fn bytes(&self) -> u64 {
+        self.list.iter().map(|argument| argument.input.memory()).fold(0, u64::saturating_add)
+    }
+
+    pub(super) fn finish(self) -> Vec<Input> {
+        self.list.into_iter().map(|argument| argument.input).collect()
+    }
+
+    fn find(&mut self, name: &str) -> Result<&mut Argument, String> {
+        let count = self.list.len();
+        if let Ok(number) = name.parse::<usize>() {
+            let missing = || {
+                format!("there is no argument {number}: the function has {count}, counted from 0")
+            };
+            return self.list.get_mut(number).ok_or_else(missing);
+        }
+        let name = name.strip_prefix('%').unwrap_or(name);
+        let named =
+            self.list.iter_mut().find(|argument| argument.names.iter().any(|own| own == name));
+        named.ok_or_else(|| format!("no argument is called `{name}`"))
+    }
+}
+
+impl Argument {
+    fn follow(&mut self, hint: &str) -> Result<(), String> {
+        let hint: Hint = hint.parse().map_err(|error: HintError| error.to_string())?;
+        if let Hint::Shape(shape) = &hint {
+            self.check_shape(shape)?;
+        }
+        self.input.follow(hint);
+        Ok(())
+    }
+
+    fn give(&mut self, tensor: Tensor) -> Result<(), String> {
+        self.check_shape(tensor.shape())?;
+        self.input = Input::Given(tensor);
+        Ok(())
+    }
+
+    fn check_shape(&self, shape: &[usize]) -> Result<(), String> {
+        match self.parameter.admits(shape) {
+            true => Ok(()),
+            false => Err(format!(
+                "the argument has shape {}, not {}",
+                shape_text(&self.parameter.shape),
+                shape_text(shape)
+            )),
+        }
+    }
+}
+
+/// The number and the hint of `// input N: HINT`. Prose that starts like one is none.
+fn input_comment(line: &str) -> Option<(&str, &str)> {
+    let (number, hint) =
+        line.strip_prefix("//")?.trim_start().strip_prefix("input")?.split_once(':')?;
+    let is_hint = matches!(hint.split_whitespace().next()?, "int" | "float" | "positive" | "shape");
+    (is_hint && number.trim().parse::<usize>().is_ok()).then(|| (number.trim(), hint))
+}

@@ -1,0 +1,210 @@
+//! What a partition costs and why, without running it.
+
+mod collectives;
+mod costs;
+mod layouts;
+mod listing;
+mod origins;
+mod picture;
+mod places;
+mod program;
+mod report;
+mod spread;
+mod trace;
+mod value;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use shardwright_diagnostics::Error;
+use shardwright_ir::id_at;
+use shardwright_queries::inspect::find_function;
+use shardwright_queries::plan::{self, Side};
+use shardwright_queries::{Database, Function, Revision, driver, module};
+use shardwright_sharding::{Axis, NodeId, NodeKind, TensorSize};
+
+pub use layouts::Layout;
+use layouts::Layouts;
+pub use listing::{Definition, Listing};
+use origins::Spreads;
+pub use picture::{Bands, Picture};
+use places::Places;
+use program::{CodeId, Program, is_public};
+pub use report::{
+    Assumption, Cause, Collective, Fallback, GridAxis, Location, Memory, Origin, Padded, Padding,
+    Parameter, Repeated, Report, Sample, Site, Work,
+};
+use trace::{Event, Guess, Trace};
+pub use value::{Chain, RuleFactor, RulePort, Step, Value};
+
+/// What a [`Report`] is to have.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// What each dynamic dimension of an argument counts as. The default is 64.
+    pub dynamic_size: u32,
+    /// A tensor to say all about: a value of the function, or the name of an argument.
+    pub value: Option<String>,
+    /// Whether to list the source with all its layouts.
+    pub listing: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings { dynamic_size: TensorSize::NOMINAL_SIZE as u32, value: None, listing: false }
+    }
+}
+
+/// What one call of `function` costs once the module is partitioned.
+pub fn explain(revision: &Revision, function: &str, settings: &Settings) -> Result<Report, Error> {
+    driver::module_output(revision)?;
+    let program = Program::new(&revision.db, find_function(revision, function)?);
+    let program = program.ok_or_else(|| Error::Request(format!("@{function} has no body")))?;
+    Explainer::new(revision, program, settings).report(revision, settings)
+}
+
+/// The functions that the module is run through: that of the plan, or else `main`, or else each
+/// public one.
+pub fn entry_points(revision: &Revision) -> Result<Vec<String>, Error> {
+    driver::module_output(revision)?;
+    let db = &revision.db;
+    let name = |function: Function| module::name(db, function).as_deref();
+    let functions = db.module().functions(db).iter().copied();
+    let defined = functions.filter(|function| !function.segments(db).is_empty());
+    let main = defined.clone().find(|&function| name(function) == Some("main"));
+    let chosen: Vec<Function> = match plan::target(db).or(main) {
+        Some(only) => vec![only],
+        None => defined.filter(|&function| is_public(db, function)).collect(),
+    };
+    Ok(chosen.into_iter().filter_map(name).map(str::to_owned).collect())
+}
+
+/// What the parts of a report are made from.
+struct Explainer<'db> {
+    db: &'db Database,
+    program: Program<'db>,
+    places: Places<'db>,
+    layouts: Layouts,
+    spreads: Spreads,
+}
+
+impl<'db> Explainer<'db> {
+    fn new(revision: &'db Revision, program: Program<'db>, settings: &Settings) -> Self {
+        Explainer {
+            db: &revision.db,
+            program,
+            places: Places::new(revision),
+            layouts: Layouts::new(settings.dynamic_size.into()),
+            spreads: Spreads::default(),
+        }
+    }
+
+    fn report(&self, revision: &Revision, settings: &Settings) -> Result<Report, Error> {
+        let value = settings.value.as_deref().map(|name| self.value(name)).transpose()?;
+        let solved = &self.program[CodeId::ENTRY].solved;
+        let trace = trace::trace(&self.program, settings.dynamic_size.into());
+        let bytes = trace.totals.iter().filter(|total| matches!(total.0, Event::Bytes(_)));
+        let (collectives, (work, padded_work)) = (self.collectives(&trace), self.work(&trace));
+        let (arguments, results) = self.parameters();
+        let grid = self.program.main_grid();
+        let axis = |(index, &size): (usize, &i64)| GridAxis {
+            name: solved.axis_names().get(index).cloned().unwrap_or_else(|| index.to_string()),
+            size: size.try_into().ok(),
+        };
+        Ok(Report {
+            version: 1,
+            file: revision.index.name.clone(),
+            function: solved.name().to_owned(),
+            grid: grid.iter().flat_map(|grid| grid.shape.iter().enumerate()).map(axis).collect(),
+            devices: layouts::devices(grid.as_ref()),
+            bytes_per_device: bytes.map(|total| total.1).sum::<f64>().round_ties_even() as u64,
+            busiest_device: trace.device,
+            assumptions: self.assumptions(&trace, settings.dynamic_size),
+            work,
+            memory: self.memory(&trace),
+            fallbacks: self.fallbacks(&collectives),
+            padding: self.padding(&arguments, padded_work),
+            collectives,
+            arguments,
+            results,
+            value,
+            listing: settings.listing.then(|| self.listing()),
+        })
+    }
+
+    /// The arguments and the results of the entry function.
+    fn parameters(&self) -> (Vec<Parameter>, Vec<Parameter>) {
+        let solved = &self.program[CodeId::ENTRY].solved;
+        let (graph, boundary) = (solved.graph, &solved.solution.boundary);
+        let annotations: FxHashMap<u32, NodeId> = (graph.nodes.ids())
+            .filter_map(|node| match graph.nodes[node].kind {
+                NodeKind::Annotation(number) => Some((number, node)),
+                _ => None,
+            })
+            .collect();
+        let parameter = |node: NodeId| {
+            let (side, index, wire, layout) = match graph.nodes[node].kind {
+                NodeKind::Argument(n) => {
+                    (Side::Argument, n as usize, id_at(n as usize), boundary.argument(n as usize))
+                }
+                NodeKind::Result(n) => {
+                    (Side::Result, n as usize, graph.uses(node)[0], boundary.result(n as usize))
+                }
+                _ => return None,
+            };
+            let tensor = solved.tensor(wire)?;
+            let inline = match graph.nodes[graph.producers[wire]].kind {
+                NodeKind::Annotation(number) => Some(number),
+                _ => graph.pinned(wire),
+            };
+            let inline = || self.node_location(solved, annotations[&inline?]);
+            let parameter = Parameter {
+                index,
+                name: self.parameter_name(solved, side, index).unwrap_or_else(|| tensor.name()),
+                layout: (*self.layouts.of(solved, tensor.ty(), layout)).clone(),
+                annotation: self.planned(solved, node).or_else(inline),
+            };
+            Some((side, parameter))
+        };
+        let (mut arguments, mut results) = (Vec::new(), Vec::new());
+        for (side, parameter) in graph.nodes.ids().filter_map(parameter) {
+            if side == Side::Argument { &mut arguments } else { &mut results }.push(parameter);
+        }
+        (arguments, results)
+    }
+
+    /// Each kind of guess once, at its first op.
+    fn assumptions(&self, trace: &Trace, size: u32) -> Vec<Assumption> {
+        let mut first = IndexMap::<String, Option<Location>, FxBuildHasher>::default();
+        for &guess in &trace.guesses {
+            let (message, op) = match guess {
+                Guess::ArgumentSizes => {
+                    (format!("each dynamic dimension of an argument counts as {size}"), None)
+                }
+                Guess::GridSize => {
+                    (format!("each dynamic axis counts as {} devices", Axis::NOMINAL_SIZE), None)
+                }
+                Guess::Size(op) => {
+                    (format!("a size that is known only at run time counts as {size}"), Some(op))
+                }
+                Guess::GrowingSize(op) => {
+                    ("a tensor whose size changes in a loop keeps its first size".into(), Some(op))
+                }
+                Guess::Trips(op) => ("a loop of unknown length counts once".into(), Some(op)),
+                Guess::End(op) => (
+                    "a `while` loop ends where its condition can no longer be followed".into(),
+                    Some(op),
+                ),
+                Guess::Branch(op) => {
+                    ("a branch that depends on data goes the costliest way".into(), Some(op))
+                }
+                Guess::Call(op) => ("a recursive or indirect call sends nothing".into(), Some(op)),
+                Guess::Sample => (
+                    "a sample stands for all devices and iterations, which are too many".into(),
+                    None,
+                ),
+            };
+            first.entry(message).or_insert_with(|| op.map(|op| self.op_location(op)));
+        }
+        first.into_iter().map(|(message, location)| Assumption { message, location }).collect()
+    }
+}

@@ -1,0 +1,144 @@
+//! The database of one file: its inputs, and the keys of its queries.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use salsa::{Database as _, EventKind, IngredientIndex};
+use shardwright_ir::SharedText;
+use shardwright_plan::Plan;
+use shardwright_propagation::Request;
+use shardwright_sharding::rules::CustomRules;
+use shardwright_syntax::Release;
+
+/// A piece of the text, as the scan cuts it.
+#[salsa::input(debug)]
+pub struct Piece {
+    pub text: SharedText,
+    /// The function of a segment.
+    #[returns(copy)]
+    pub function: Option<Function>,
+}
+
+/// A function or a declaration.
+#[salsa::input(debug)]
+pub struct Function {
+    #[returns(copy)]
+    pub head: Piece,
+    pub segments: Vec<Piece>,
+    #[returns(copy)]
+    pub tail: Option<Piece>,
+    #[returns(copy)]
+    pub scope: Scope,
+}
+
+/// The module that a function is in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Scope {
+    /// Symbols are looked up among those with the same number.
+    pub number: u32,
+    /// How many modules are around it.
+    pub depth: usize,
+}
+
+/// The runs of ops outside functions, each with the number of its scope.
+pub(crate) type Items = Vec<(u32, Piece)>;
+
+/// The file as a whole.
+#[salsa::input(singleton)]
+pub struct Module {
+    pub aliases: Vec<Piece>,
+    pub items: Items,
+    pub functions: Vec<Function>,
+    /// The functions that may have collectives of their own.
+    pub explicit: Vec<Function>,
+    pub rules: Arc<CustomRules>,
+    /// The release to write, if not that of the input.
+    #[returns(copy)]
+    pub target: Option<Release>,
+    #[default]
+    pub plan: Option<Plan>,
+    /// Whether no edit is expected. It changes no answer, so it is set behind salsa's back.
+    #[default]
+    pub is_asked_once: AtomicBool,
+}
+
+/// A function with the boundary that is asked of it.
+///
+/// Interned values are only freed if a query made them, so the driver gets each from one.
+#[salsa::interned]
+pub struct Instance<'db> {
+    #[returns(copy)]
+    pub function: Function,
+    pub request: Request,
+}
+
+/// One segment of an [`Instance`].
+#[salsa::interned]
+pub struct Part<'db> {
+    #[returns(copy)]
+    pub instance: Instance<'db>,
+    #[returns(copy)]
+    pub segment: Piece,
+}
+
+/// What a query is given.
+pub type Db<'db> = &'db dyn salsa::Database;
+
+#[salsa::db]
+#[derive(Clone)]
+pub struct Database {
+    storage: salsa::Storage<Self>,
+    /// How often each query has run since the last change.
+    executed: Arc<Mutex<Vec<(IngredientIndex, usize)>>>,
+    interned_slots: Arc<AtomicUsize>,
+}
+
+#[salsa::db]
+impl salsa::Database for Database {}
+
+impl Database {
+    pub fn new(rules: Arc<CustomRules>) -> Database {
+        let executed = Arc::<Mutex<Vec<(IngredientIndex, usize)>>>::default();
+        let interned_slots = Arc::<AtomicUsize>::default();
+        let (counts, slots) = (executed.clone(), interned_slots.clone());
+        let count = move |event: salsa::Event| {
+            if let EventKind::DidInternValue { .. } = event.kind {
+                slots.fetch_add(1, Ordering::Relaxed);
+            }
+            let EventKind::WillExecute { database_key } = event.kind else { return };
+            let mut counts = counts.lock().unwrap_or_else(PoisonError::into_inner);
+            match counts.iter_mut().find(|entry| entry.0 == database_key.ingredient_index()) {
+                Some(entry) => entry.1 += 1,
+                None => counts.push((database_key.ingredient_index(), 1)),
+            }
+        };
+        let storage = salsa::Storage::new(Some(Box::new(count)));
+        let db = Database { storage, executed, interned_slots };
+        Module::new(&db, Vec::new(), Vec::new(), Vec::new(), Vec::new(), rules, None);
+        db
+    }
+
+    pub fn module(&self) -> Module {
+        Module::get(self)
+    }
+
+    /// The name of each query that has run since the last change, and how often, sorted by name.
+    pub fn executed(&self) -> Vec<(String, usize)> {
+        let counts = self.executed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut named: Vec<_> = counts
+            .iter()
+            .map(|&(query, count)| (self.ingredient_debug_name(query).into_owned(), count))
+            .collect();
+        named.sort();
+        named
+    }
+
+    /// How many interned values there are, in use or not.
+    pub fn interned_slots(&self) -> usize {
+        self.interned_slots.load(Ordering::Relaxed)
+    }
+
+    pub fn forget_executed(&self) {
+        self.executed.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+}

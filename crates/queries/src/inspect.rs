@@ -1,0 +1,277 @@
+//! Reading the layouts and options that propagation has found.
+
+use shardwright_ir::shard::Grid;
+use shardwright_ir::{Body, OpId, Table, TypeId, ValueId, id_at, index_of};
+use shardwright_sharding::{
+    Axis, Factor, FactorKind, Graph, Layout, NodeId, NodeKind, OutlineMap, Rule, ShardingOption,
+    Solution, WireId, describe,
+};
+use shardwright_syntax::type_text;
+
+use crate::driver::{diagnostics, function_errors, prepare};
+use crate::graphs::{graph, rules};
+use crate::instances::{entry, propagate};
+use crate::parsing::{parse_header, verified};
+use crate::source::Revision;
+use crate::{
+    Database, Error, FactorOption, Function, Instance, OpOption, ValueLayout, module, plan,
+};
+
+/// The first function called `name`. Only the headers that mention the name are parsed.
+pub fn find_function(revision: &Revision, name: &str) -> Result<Function, Error> {
+    let heads =
+        || revision.index.entries.iter().filter_map(|entry| Some((entry.function?, &entry.text)));
+    let is_named = |&(function, _): &(Function, _)| {
+        module::name(&revision.db, function).as_deref() == Some(name)
+    };
+    let found = heads()
+        .filter(|head| head.1.contains(name))
+        .find(is_named)
+        .or_else(|| heads().find(is_named));
+    found
+        .map(|head| head.0)
+        .ok_or_else(|| Error::Request(format!("the module has no valid function @{name}")))
+}
+
+/// An instance of a function, with its solution.
+pub struct Solved<'a> {
+    db: &'a Database,
+    pub function: Function,
+    /// Whether it is the instance that is called from outside.
+    pub is_entry: bool,
+    pub graph: &'a Graph,
+    pub solution: &'a Solution,
+}
+
+/// The source of one segment.
+#[derive(Clone, Copy)]
+pub struct Segment<'a> {
+    pub body: &'a Body,
+    pub map: &'a OutlineMap,
+}
+
+/// An op of the source.
+#[derive(Clone, Copy)]
+pub struct SourceOp<'a> {
+    pub segment: usize,
+    pub body: &'a Body,
+    pub op: OpId,
+}
+
+/// A value of the source with its wire. Only an argument may be no tensor.
+#[derive(Clone, Copy)]
+pub struct Tensor<'a> {
+    pub body: &'a Body,
+    pub value: ValueId,
+    pub wire: WireId,
+}
+
+impl<'a> Segment<'a> {
+    /// The value of the outline's wire `local`, which is the function's `wire`, if it is a tensor.
+    pub fn tensor(&self, local: WireId, wire: WireId) -> Option<Tensor<'a>> {
+        Some(Tensor { body: self.body, value: self.map.values[local]?, wire })
+            .filter(Tensor::is_tensor)
+    }
+}
+
+impl<'a> Tensor<'a> {
+    /// As in the source: `x`, or `x#1` for a later result.
+    pub fn name(&self) -> String {
+        let name = self.body.name(self.value);
+        let base = &self.body.table()[name.base];
+        if name.member == 0 { base.to_owned() } else { format!("{base}#{}", name.member) }
+    }
+
+    pub fn is_tensor(&self) -> bool {
+        self.body.tensor(self.value).is_some()
+    }
+
+    pub fn shape(&self) -> &'a [i64] {
+        self.body.shape(self.value)
+    }
+
+    pub fn ty(&self) -> (&'a Table, TypeId) {
+        (self.body.table(), self.body.ty(self.value))
+    }
+}
+
+impl<'a> Solved<'a> {
+    /// The entry instance of the function called `name`.
+    pub fn new(revision: &'a Revision, name: &str) -> Result<Self, Error> {
+        let (db, function) = (&revision.db, find_function(revision, name)?);
+        prepare(db, &[function]);
+        let errors = function_errors(db, function);
+        if !errors.is_empty() {
+            return Err(Error::Invalid(diagnostics(revision, errors)));
+        }
+        Solved::of(db, entry(db, function))
+            .ok_or_else(|| Error::Request(format!("@{name} has no body")))
+    }
+
+    /// `None` if the function has errors or no body.
+    pub fn of(db: &'a Database, instance: Instance<'a>) -> Option<Self> {
+        let function = instance.function(db);
+        Some(Solved {
+            db,
+            function,
+            is_entry: instance == entry(db, function),
+            graph: graph(db, function).as_ref()?,
+            solution: propagate(db, instance).as_ref()?,
+        })
+    }
+
+    pub fn annotations(&self) -> Vec<ValueLayout> {
+        self.tensors().map(|tensor| self.describe(tensor)).collect()
+    }
+
+    pub fn layout(&self, name: &str) -> Result<ValueLayout, Error> {
+        self.find(name).map(|tensor| self.describe(tensor))
+    }
+
+    pub fn option(&self, name: &str) -> Result<OpOption, Error> {
+        let tensor = self.find(name)?;
+        let op = tensor.body.defining_op(tensor.value).ok_or_else(|| {
+            Error::Request(format!("%{name} is an argument, not the result of an op"))
+        })?;
+        let node = self.graph.producers[tensor.wire];
+        let factor = |rule: &Rule, factor: Factor| {
+            let (splits, size) = (self.choice(node).splits.of(factor), rule.size(factor));
+            FactorOption {
+                size: size.try_into().ok(),
+                is_reduction: rule.factors[factor.index()].kind == FactorKind::Reduction,
+                devices: Axis::group_size(splits.iter().map(|split| split.axis)) as u64,
+                axes: describe::splits(splits, size, self.grid(), self.axis_names()),
+            }
+        };
+        let factors = self.graph.rule(node).into_iter().flat_map(|rule| {
+            (0..rule.factors.len()).map(|number| factor(rule, Factor::new(number)))
+        });
+        Ok(OpOption { op: tensor.body.op_name(op).to_owned(), factors: factors.collect() })
+    }
+
+    /// The function's symbol, without `@`.
+    pub fn name(&self) -> &'a str {
+        module::name(self.db, self.function).as_deref().unwrap_or_default()
+    }
+
+    pub fn grid(&self) -> Option<&'a Grid> {
+        self.solution.grid.as_deref()
+    }
+
+    /// The names that the plan gives the axes of the grid, if it does.
+    pub fn axis_names(&self) -> &'a [String] {
+        self.grid().map_or(&[], |grid| plan::axis_names(self.db, &grid.name))
+    }
+
+    /// The option that `node` has.
+    pub fn choice(&self, node: NodeId) -> &'a ShardingOption {
+        self.solution.option(node)
+    }
+
+    /// The layout in which `wire` is produced. One that is not [placed](Solved::is_placed) is whole.
+    pub fn produced(&self, wire: WireId) -> &'a Layout {
+        let (node, port) = (self.graph.producers[wire], self.graph.result_port(wire));
+        &self.solution.layouts[self.solution.port(node, port)]
+    }
+
+    /// Whether `wire` has a layout of its own: it is neither dead nor made again for each user.
+    pub fn is_placed(&self, wire: WireId) -> bool {
+        let node = self.graph.producers[wire];
+        self.graph.live[node] && !self.graph.remade[node]
+    }
+
+    /// Whether `wire` is only another name that an annotation gives its operand.
+    pub fn is_annotated_copy(&self, wire: WireId) -> bool {
+        let node = self.graph.producers[wire];
+        matches!(self.graph.nodes[node].kind, NodeKind::Annotation(_))
+            && self.produced(self.graph.uses(node)[0]) == self.produced(wire)
+    }
+
+    pub fn segment(&self, number: usize) -> Segment<'a> {
+        let piece = self.function.segments(self.db)[number];
+        let found = verified(self.db, piece).as_deref().zip(rules(self.db, piece).as_ref());
+        let (body, (_, map)) = found.expect("a function with a graph has rules");
+        Segment { body, map }
+    }
+
+    /// The op of `node`. An argument has none.
+    pub fn site(&self, node: NodeId) -> Option<SourceOp<'a>> {
+        let (segment, local) = self.graph.locate(node)?;
+        let Segment { body, map } = self.segment(segment);
+        Some(SourceOp { segment, body, op: map.ops[local] })
+    }
+
+    /// The value of `wire`, if it is a tensor.
+    pub fn tensor(&self, wire: WireId) -> Option<Tensor<'a>> {
+        let node = self.graph.producers[wire];
+        let Some((segment, local)) = self.graph.locate(node) else {
+            let (body, values) = self.argument_values()?;
+            return Some(Tensor { body, value: values[index_of(wire)], wire })
+                .filter(Tensor::is_tensor);
+        };
+        let result = self.graph.result_port(wire) - self.graph.nodes[node].operand_ports as usize;
+        let local = self.graph.outline(segment).nodes[local].results().nth(result)?;
+        self.segment(segment).tensor(local, wire)
+    }
+
+    /// Every argument, whether it is a tensor or not.
+    pub fn arguments(&self) -> impl Iterator<Item = Tensor<'a>> + use<'a> {
+        self.argument_values().into_iter().flat_map(|(body, values)| {
+            values.iter().enumerate().map(move |(number, &value)| Tensor {
+                body,
+                value,
+                wire: id_at(number),
+            })
+        })
+    }
+
+    /// Every tensor, the arguments first.
+    pub fn tensors(&self) -> impl Iterator<Item = Tensor<'a>> {
+        let results = (0..self.graph.segment_count()).flat_map(|number| {
+            let (segment, graph) = (self.segment(number), self.graph);
+            let wires = segment.map.values.ids().skip(graph.outline(number).import_count());
+            wires.filter_map(move |local| segment.tensor(local, graph.wire(number, local)))
+        });
+        self.arguments().filter(Tensor::is_tensor).chain(results)
+    }
+
+    fn argument_values(&self) -> Option<(&'a Body, &'a [ValueId])> {
+        let header = parse_header(self.db, self.function).as_ref()?;
+        Some((&header.body, header.body.arguments(header.function().entry?)))
+    }
+
+    fn find(&self, name: &str) -> Result<Tensor<'a>, Error> {
+        self.tensors()
+            .find(|tensor| tensor.name() == name)
+            .ok_or_else(|| Error::Request(format!("the function has no tensor %{name}")))
+    }
+
+    fn describe(&self, tensor: Tensor) -> ValueLayout {
+        let (layout, shape, (table, ty)) =
+            (self.produced(tensor.wire), tensor.shape(), tensor.ty());
+        let global_type = type_text(table, ty);
+        let sharding = self.grid().and_then(|grid| layout.finished().to_sharding(grid, shape));
+        let split_axes =
+            sharding.map(|sharding| sharding.split_axes.iter().map(|axes| axes.to_vec()).collect());
+        ValueLayout {
+            name: tensor.name(),
+            shard_type: shard_type_text(&global_type, shape, layout),
+            global_type,
+            split_axes: split_axes
+                .or_else(|| layout.is_whole().then(|| vec![Vec::new(); shape.len()])),
+            is_partial: layout.partial.is_some(),
+            description: describe::layout(layout, shape, self.grid(), self.axis_names()),
+        }
+    }
+}
+
+/// The type of each device's shard of a tensor of `global_type`, which has `shape`.
+pub fn shard_type_text(global_type: &str, shape: &[i64], layout: &Layout) -> String {
+    let sizes = |shape: &[i64]| -> String {
+        shape
+            .iter()
+            .map(|&size| if size < 0 { "?x".to_owned() } else { format!("{size}x") })
+            .collect()
+    };
+    global_type.replacen(&sizes(shape), &sizes(&layout.shard_shape(shape)), 1)
+}

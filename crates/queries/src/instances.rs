@@ -1,0 +1,173 @@
+//! Propagation, once for each boundary that a function is asked to have.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use shardwright_ir::{Key, OpKind};
+use shardwright_partition::{Decisions, decide};
+use shardwright_propagation::{self as propagation, Callees, Estimate, Offer, Request};
+use shardwright_sharding::Solution;
+
+use super::graphs::graph;
+use super::memory::{self, solvers};
+use super::parsing::parsed_ops;
+use super::{Db, Function, Instance, Module, Part, Piece, module};
+
+/// The instance that is called from outside.
+#[salsa::tracked(returns(copy))]
+pub fn entry<'db>(db: &'db dyn salsa::Database, function: Function) -> Instance<'db> {
+    // Reading an input is what lets the value be freed.
+    function.head(db);
+    Instance::new(db, function, Request::Entry(crate::plan::offer(db, function)))
+}
+
+#[salsa::tracked]
+pub fn parts<'db>(db: &'db dyn salsa::Database, instance: Instance<'db>) -> Vec<Part<'db>> {
+    instance
+        .function(db)
+        .segments(db)
+        .iter()
+        .map(|&segment| Part::new(db, instance, segment))
+        .collect()
+}
+
+/// The option of every op.
+#[salsa::tracked(no_eq)]
+pub(crate) fn propagate<'db>(
+    db: &'db dyn salsa::Database,
+    instance: Instance<'db>,
+) -> Option<Arc<Solution>> {
+    let (function, request) = (instance.function(db), instance.request(db));
+    let (graph, callees) = (graph(db, function).as_ref()?, &Oracle::of(db, function));
+    Some(Arc::new(match memory::is_worthwhile(db, function) {
+        true => solvers(db, instance).0.update(|last| last.propagate(graph, request, callees)),
+        false => propagation::propagate(graph, request, callees),
+    }))
+}
+
+#[salsa::tracked(no_eq)]
+fn decisions<'db>(
+    db: &'db dyn salsa::Database,
+    instance: Instance<'db>,
+) -> FxHashMap<Piece, Arc<Decisions>> {
+    let function = instance.function(db);
+    let (Some(graph), Some(solution)) = (graph(db, function), propagate(db, instance)) else {
+        return FxHashMap::default();
+    };
+    let decided = if !solution.problems.is_empty() {
+        Vec::new()
+    } else if memory::is_worthwhile(db, function) {
+        solvers(db, instance).1.update(|last| last.decide(graph, solution))
+    } else {
+        decide(graph, solution).into_iter().map(Arc::new).collect()
+    };
+    function.segments(db).iter().copied().zip(decided).collect()
+}
+
+/// One segment's decisions. Where they stay equal, the segment is not written again.
+#[salsa::tracked]
+pub fn decisions_of<'db>(db: &'db dyn salsa::Database, part: Part<'db>) -> Option<Arc<Decisions>> {
+    decisions(db, part.instance(db)).get(&part.segment(db)).cloned()
+}
+
+/// The instance that each call site of `instance` needs, unless the call is dead.
+#[salsa::tracked]
+pub fn called_instances<'db>(
+    db: &'db dyn salsa::Database,
+    instance: Instance<'db>,
+) -> Vec<Option<Instance<'db>>> {
+    let function = instance.function(db);
+    let (Some(graph), Some(solution)) = (graph(db, function), propagate(db, instance)) else {
+        return Vec::new();
+    };
+    let called = |(site, boundary): (&shardwright_sharding::CallSite, &Option<_>)| {
+        let callee = module::callee(db, function.scope(db).number, (*site.callee).into())?;
+        Some(Instance::new(db, callee, Request::Exact(boundary.clone()?)))
+    };
+    graph.calls.iter().zip(&solution.calls).map(called).collect()
+}
+
+/// The distinct names of the functions that `function` refers to.
+#[salsa::tracked]
+pub(crate) fn callee_names(db: &dyn salsa::Database, function: Function) -> Vec<Box<str>> {
+    let mut names: Vec<Box<str>> = function
+        .segments(db)
+        .iter()
+        .flat_map(|&segment| references(db, segment))
+        .cloned()
+        .collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+#[salsa::tracked]
+fn references(db: &dyn salsa::Database, segment: Piece) -> Vec<Box<str>> {
+    let Some((body, _)) = parsed_ops(db, segment) else { return Vec::new() };
+    let name = |op| match body.kind(op) {
+        OpKind::FuncCall => body.text_attr(op, Key::CALLEE),
+        OpKind::FuncConstant => body.text_attr(op, Key::VALUE),
+        _ => None,
+    };
+    body.all_ops().filter_map(name).map(Box::from).collect()
+}
+
+/// The functions that no layout flows into: those on a cycle of calls, and every
+/// [`CALL_DEPTH`](shardwright_ir::limits::CALL_DEPTH)th of a longer chain, which bounds how deeply
+/// queries nest.
+#[salsa::tracked]
+fn opaque_functions(db: &dyn salsa::Database, module: Module) -> FxHashSet<Function> {
+    let functions = module.functions(db);
+    let numbers: FxHashMap<Function, usize> = functions.iter().copied().zip(0..).collect();
+    let table = module::function_table(db, module);
+    let callees = |function: &Function| -> Vec<usize> {
+        let number = |name: &str| {
+            numbers.get(table.get(&(function.scope(db).number, name.into()))?).copied()
+        };
+        callee_names(db, *function).iter().filter_map(|name| number(name)).collect()
+    };
+    let calls: Vec<Vec<usize>> = functions.iter().map(callees).collect();
+    let is_opaque = crate::call_order::opaque_nodes(&calls);
+    functions.iter().zip(is_opaque).filter(|entry| entry.1).map(|entry| *entry.0).collect()
+}
+
+#[salsa::tracked(returns(copy))]
+fn is_opaque(db: &dyn salsa::Database, function: Function) -> bool {
+    !callee_names(db, function).is_empty()
+        && opaque_functions(db, Module::get(db)).contains(&function)
+}
+
+/// The boundary that `function` would like under `offer`. Most edits to it leave that equal.
+#[salsa::tracked(returns(clone))]
+fn estimate(db: &dyn salsa::Database, function: Function, offer: Offer) -> Arc<Estimate> {
+    let graph = if is_opaque(db, function) { None } else { graph(db, function).as_ref() };
+    let graph = graph.filter(|graph| graph.problems.is_empty());
+    Arc::new(
+        graph
+            .map(|graph| propagation::estimate(graph, &offer, &Oracle::of(db, function)))
+            .unwrap_or_default(),
+    )
+}
+
+pub(crate) struct Oracle<'db> {
+    db: Db<'db>,
+    scope: u32,
+}
+
+impl<'db> Oracle<'db> {
+    pub(crate) fn of(db: Db<'db>, function: Function) -> Self {
+        Oracle { db, scope: function.scope(db).number }
+    }
+}
+
+impl Callees for Oracle<'_> {
+    fn estimate(&self, callee: &str, offer: &Offer) -> Arc<Estimate> {
+        module::callee(self.db, self.scope, callee.into())
+            .map(|function| estimate(self.db, function, offer.clone()))
+            .unwrap_or_default()
+    }
+
+    fn poll(&self) {
+        self.db.unwind_if_revision_cancelled();
+    }
+}

@@ -1,0 +1,35 @@
+//! Internal to Shardwright, with no stable interface: the salsa queries, from the pieces of a file to
+//! the text of each per-device segment, and the driver that asks them in parallel.
+//!
+//! Each query is as fine as an edit is local. A small query often only projects a part of a larger one,
+//! so that its users are spared when that part stays equal.
+
+#![expect(missing_docs, reason = "salsa's macros write public getters without any")]
+
+mod answers;
+pub mod call_order;
+mod database;
+pub mod driver;
+mod errors;
+mod file;
+mod graphs;
+pub mod inspect;
+pub mod instances;
+mod interface;
+mod links;
+mod llvm;
+mod memory;
+pub mod module;
+pub mod note;
+pub mod parsing;
+pub mod plan;
+pub mod printing;
+mod source;
+
+use shardwright_diagnostics::{Diagnostic, Error, Place};
+
+pub use answers::{FactorOption, OpOption, Output, ValueLayout};
+pub use database::{Database, Db, Function, Instance, Module, Part, Piece, Scope};
+pub use file::{File, Reader};
+pub use llvm::Llvm;
+pub use source::Revision;

@@ -1,0 +1,12 @@
+//! The plan of a file, matched against its module.
+
+mod boundary;
+mod clashes;
+mod names;
+mod resolve;
+
+pub use boundary::PlannedBoundary;
+pub(crate) use clashes::{errors_of, notes};
+pub(crate) use resolve::{axis_names, offer, planned};
+pub use resolve::{name, origin, target};
+pub use shardwright_plan::Side;

@@ -1,0 +1,139 @@
+//! What a plan means for the module. No query here reads the rules of an op, so most edits stop early.
+
+use std::sync::Arc;
+
+use shardwright_ir::shard::Grid;
+use shardwright_plan::{Note, Pin, Plan, Ports, Side};
+use shardwright_propagation::Offer;
+
+use super::names;
+use crate::errors::is_sound;
+use crate::module::{function_table, grids, scope_symbols};
+use crate::parsing::parse_header;
+use crate::{Db, Function, Module};
+
+/// A plan that fits the module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Planned {
+    pub(crate) function: Function,
+    /// A grid that the module declares, or else one whose name is free.
+    pub(crate) grid: Arc<Grid>,
+    arguments: Vec<Option<Pin>>,
+    results: Vec<Option<Pin>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Resolution {
+    /// Absent without a plan, and after an error in the plan or in its function.
+    planned: Option<Planned>,
+    pub(super) notes: Vec<Note>,
+}
+
+impl Planned {
+    pub(crate) fn pins(&self, side: Side) -> &[Option<Pin>] {
+        match side {
+            Side::Argument => &self.arguments,
+            Side::Result => &self.results,
+        }
+    }
+}
+
+/// The plan, if there is one and it fits the module.
+pub(crate) fn planned(db: Db<'_>) -> Option<&Planned> {
+    resolve_plan(db, Module::get(db)).planned.as_ref()
+}
+
+/// The function that the plan is for. Finding it parses no statement.
+pub fn target(db: Db) -> Option<Function> {
+    choose_function(db, Module::get(db).plan(db).as_ref()?).ok()?
+}
+
+/// What the plan asks of the entry instance of `function`.
+pub(crate) fn offer(db: Db, function: Function) -> Offer {
+    let Some(planned) = planned(db).filter(|planned| planned.function == function) else {
+        return Offer::default();
+    };
+    let layouts = |side| {
+        planned.pins(side).iter().map(|pin| pin.as_ref().map(|pin| pin.layout.clone())).collect()
+    };
+    Offer::new(planned.grid.clone(), layouts(Side::Argument), layouts(Side::Result))
+}
+
+#[salsa::tracked]
+pub(super) fn resolve_plan(db: &dyn salsa::Database, module: Module) -> Resolution {
+    let Some(plan) = module.plan(db) else { return Resolution::default() };
+    let mut notes = Vec::new();
+    let planned = fit(db, plan, &mut notes).unwrap_or_else(|note| {
+        notes.push(note);
+        None
+    });
+    Resolution { planned: planned.filter(|_| !notes.iter().any(Note::is_error)), notes }
+}
+
+/// Gives nothing if the module has an error of its own, which is reported elsewhere.
+fn fit(db: Db, plan: &Plan, notes: &mut Vec<Note>) -> Result<Option<Planned>, Note> {
+    let function = choose_function(db, plan)?.filter(|&function| is_sound(db, function));
+    let Some((function, Some(header))) = function.map(|it| (it, parse_header(db, it))) else {
+        return Ok(None);
+    };
+    let (signature, grid) = (header.function(), choose_grid(db, plan, function)?);
+    let mut pins = |side, types| {
+        let (table, names) = (header.body.table(), &|| names::of(db, function, side));
+        plan.pins(&grid, &Ports { function: signature.name, side, table, types, names }, notes)
+    };
+    let arguments = pins(Side::Argument, signature.inputs)?;
+    let results = pins(Side::Result, signature.results)?;
+    Ok(Some(Planned { function, grid, arguments, results }))
+}
+
+fn choose_function(db: Db, plan: &Plan) -> Result<Option<Function>, Note> {
+    let functions = Module::get(db).functions(db);
+    let mut public = Vec::new();
+    for &function in functions {
+        let Some(header) = parse_header(db, function) else { return Ok(None) };
+        if header.function().is_public {
+            public.push((header.function().name, function));
+        }
+    }
+    (!functions.is_empty()).then(|| plan.choose_function(&public)).transpose()
+}
+
+fn choose_grid(db: Db, plan: &Plan, function: Function) -> Result<Arc<Grid>, Note> {
+    let (module, scope) = (Module::get(db), function.scope(db).number);
+    let declared = grids(db, module).iter().filter(|(key, _)| key.0 == scope).map(|it| it.1);
+    let symbols = scope_symbols(db, scope);
+    plan.choose_grid(declared.collect(), |name| {
+        !symbols.contains(name.as_str())
+            && !function_table(db, module).contains_key(&(scope, name.as_str().into()))
+    })
+}
+
+/// The names of the axes of the grid called `grid`; none unless it is the plan's.
+pub(crate) fn axis_names<'db>(db: Db<'db>, grid: &str) -> &'db [String] {
+    match (Module::get(db).plan(db), planned(db)) {
+        (Some(plan), Some(planned)) if *planned.grid.name == *grid => plan.axes(),
+        _ => &[],
+    }
+}
+
+/// The plan's name, and the line and column in it that give an argument or a result of the entry instance
+/// of `function` its layout. An inline annotation goes before `unmatched = "replicate"`.
+pub fn origin(
+    db: Db<'_>,
+    function: Function,
+    side: Side,
+    index: usize,
+) -> Option<(&str, (usize, usize))> {
+    let planned = planned(db).filter(|planned| planned.function == function)?;
+    let pin = planned.pins(side).get(index)?.as_ref()?;
+    Some(Module::get(db).plan(db).as_ref()?.position(pin.span.start))
+}
+
+/// The most telling name of an argument or a result: that of the names file, of its location, or of
+/// its value. It needs no plan.
+pub fn name(db: Db<'_>, function: Function, side: Side, index: usize) -> Option<&str> {
+    let listed = Module::get(db).plan(db).as_ref().and_then(|plan| plan.listed_name(index));
+    listed
+        .filter(|_| side == Side::Argument && planned(db).is_some_and(|it| it.function == function))
+        .or_else(|| Some(names::of(db, function, side).get(index)?.first()?))
+}

@@ -1,0 +1,53 @@
+//! The text of finished functions, which is kept until an edit touches them.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rustc_hash::FxHashMap;
+use shardwright_ir::SharedText;
+use shardwright_ir::shard::Grid;
+use shardwright_syntax::Release;
+
+use crate::Function;
+use crate::note::Note;
+use crate::printing::{Printed, Template};
+
+/// The text of one instance, or why it has none.
+#[derive(Default)]
+pub(crate) struct Built {
+    pub(crate) name: Option<Box<str>>,
+    pub(crate) is_public: bool,
+    pub(crate) has_grid: bool,
+    pub(crate) head: Template,
+    pub(crate) segments: Vec<Printed>,
+    pub(crate) tail: SharedText,
+    pub(crate) notes: Vec<Note>,
+}
+
+/// The finished entry instances of the functions that call nothing, and that no edit has touched since.
+///
+/// Asking salsa whether a function's answers still hold costs a tenth of working them out, which is too
+/// much with a thousand functions.
+#[derive(Default)]
+pub(crate) struct Cache(Mutex<Cached>);
+
+#[derive(Default)]
+pub(crate) struct Cached {
+    /// What the functions were built with that an edit to another function can change: the release,
+    /// and the function and the grid of the plan.
+    pub(crate) basis: (Release, Option<(Function, Arc<Grid>)>),
+    pub(crate) functions: FxHashMap<Function, Arc<Built>>,
+}
+
+impl Cache {
+    pub(crate) fn clear(&self) {
+        self.lock().functions.clear();
+    }
+
+    pub(crate) fn forget(&self, function: Function) {
+        self.lock().functions.remove(&function);
+    }
+
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Cached> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
