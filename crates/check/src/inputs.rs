@@ -1,8 +1,12 @@
 //! Gathers what comments, options and files say about each argument.
 
+use std::ops::{Range, RangeInclusive};
+
 use rustc_hash::FxHashSet;
 use shardwright_diagnostics::{Diagnostic, Error};
-use shardwright_interpreter::{Hint, HintError, Input, Parameter, Program, Tensor, shape_text};
+use shardwright_interpreter::{
+    Hint, HintError, Input, Parameter, Program, Tensor, ValueRange, shape_text,
+};
 use shardwright_ir::Severity;
 use shardwright_runnable::Module;
 
@@ -45,19 +49,31 @@ impl<'a> Arguments<'a> {
         options.files.iter().filter_map(|file| self.read_safetensors(file).transpose()).collect()
     }
 
-    /// Follows each line `// input N: HINT` of the model.
+    /// Follows each line `// input N: HINT` of the model, where N may be a list such as `0-3,7`.
     fn follow_comments(&mut self) -> Result<(), Error> {
-        let (model, mut end) = (self.model, 0);
-        for line in model.text.split_inclusive('\n') {
-            end += line.len();
-            let comment = line.trim_start_matches('\u{feff}').trim_start();
-            let Some((number, hint)) = input_comment(comment) else { continue };
-            let start = end - comment.len();
-            let span = start..start + comment.trim_end().len();
-            let followed = self.find(number).and_then(|argument| argument.follow(hint));
+        let model = self.model;
+        for (span, comment) in comments(&model.text) {
+            let Some((ranges, hint)) = input_comment(comment) else { continue };
+            let follow = |number: usize| self.find(&number.to_string())?.follow(hint);
+            let followed = ranges.into_iter().flatten().try_for_each(follow);
             followed.map_err(|message| model.error_at(Some(span), message, None))?;
         }
         Ok(())
+    }
+
+    /// Gives each argument that is an index, and has no range yet, that of the dimension that it
+    /// selects in. Returns their numbers.
+    pub(super) fn bound_indices(&mut self, program: &Program<'_>) -> Vec<usize> {
+        let limits = program.index_limits(self.least_dynamic_size() as i64);
+        let bound = |(number, (argument, limit)): (usize, (&mut Argument, Option<i64>))| {
+            let Input::Random { range: range @ None, .. } = &mut argument.input else {
+                return None;
+            };
+            let fitting = (argument.parameter.scalar.mask() / 2) as i64;
+            *range = Some(ValueRange::Int(0, limit?.min(fitting.saturating_add(1))));
+            Some(number)
+        };
+        self.list.iter_mut().zip(limits).enumerate().filter_map(bound).collect()
     }
 
     /// Gives `values` to the argument with this number or name.
@@ -178,10 +194,26 @@ impl Argument {
     }
 }
 
-/// The number and the hint of `// input N: HINT`. Prose that starts like one is none.
-fn input_comment(line: &str) -> Option<(&str, &str)> {
-    let (number, hint) =
-        line.strip_prefix("//")?.trim_start().strip_prefix("input")?.split_once(':')?;
-    let is_hint = matches!(hint.split_whitespace().next()?, "int" | "float" | "positive" | "shape");
-    (is_hint && number.trim().parse::<usize>().is_ok()).then(|| (number.trim(), hint))
+/// The place and the words of each comment that has a line to itself.
+pub(super) fn comments(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
+    let mut end = 0;
+    text.split_inclusive('\n').filter_map(move |line| {
+        end += line.len();
+        let comment = line.trim_start_matches('\u{feff}').trim_start();
+        let start = end - comment.len();
+        Some((start..start + comment.trim_end().len(), comment.strip_prefix("//")?.trim()))
+    })
+}
+
+/// The numbers and the hint of `input 0-3,7: HINT`. Prose that starts like that is none.
+fn input_comment(comment: &str) -> Option<(Vec<RangeInclusive<usize>>, &str)> {
+    const KINDS: [&str; 8] =
+        ["int", "float", "uniform", "normal", "positive", "permutation", "special", "shape"];
+    let (numbers, hint) = comment.strip_prefix("input")?.split_once(':')?;
+    let range = |text: &str| {
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        Some(first.trim().parse().ok()?..=last.trim().parse().ok()?)
+    };
+    let ranges = numbers.split(',').map(range).collect::<Option<_>>()?;
+    KINDS.contains(&hint.split_whitespace().next()?).then_some((ranges, hint))
 }

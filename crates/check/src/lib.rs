@@ -12,7 +12,7 @@ mod trial;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use shardwright_diagnostics::{Diagnostic, Error};
-use shardwright_interpreter::{Fault, Input, RunError, Spread, Tolerance};
+use shardwright_interpreter::{Fault, Input, RunError, Spread};
 use shardwright_ir::Problem;
 use shardwright_queries::Reader;
 use shardwright_runnable::{Module, mpi};
@@ -76,8 +76,26 @@ impl Check {
 
     /// Runs the whole program on each set of inputs: two random ones, or the one that files give.
     /// This is for a caller that runs the partitioned program itself.
+    ///
+    /// If a result has no finite value in any, a set of positive inputs follows, and then an error.
     pub fn trials(&self) -> impl Iterator<Item = Result<Trial<'_>, Error>> {
-        self.spreads().iter().enumerate().map(|(number, &spread)| Trial::new(self, number, spread))
+        let spreads = self.spreads();
+        let last_resort = (spreads.len() > 1).then_some(Spread::Positive);
+        let mut spreads = spreads.iter().copied().chain(last_resort).enumerate();
+        let mut unproven: Option<Vec<Problem>> = None;
+        std::iter::from_fn(move || match spreads.next() {
+            Some((_, Spread::Positive)) if unproven.as_ref().is_none_or(Vec::is_empty) => None,
+            Some((number, spread)) => Some(Trial::new(self, number, spread).inspect(|trial| {
+                let own = &trial.unproven;
+                unproven.get_or_insert_with(|| own.clone()).retain(|result| own.contains(result));
+            })),
+            None => unproven.take()?.into_iter().next().map(|it| Err(self.whole.error(it))),
+        })
+    }
+
+    /// How many [trials](Check::trials) there are if every result has a finite value.
+    pub fn trial_count(&self) -> usize {
+        self.spreads().len()
     }
 
     /// The shape of the grid that the partitioned program runs on.
@@ -120,14 +138,7 @@ impl Check {
     /// Notes that `share` of a run is done. Each trial has two runs.
     fn advance(&self, run: usize, share: f64) {
         let done = (run as f64 + share) / (2 * self.spreads().len()) as f64;
-        self.progress.store(done.to_bits(), Ordering::Relaxed);
-    }
-
-    fn tolerance(&self) -> Tolerance {
-        Tolerance {
-            relative: self.options.relative_tolerance,
-            absolute: self.options.absolute_tolerance,
-        }
+        self.progress.store(done.min(1.0).to_bits(), Ordering::Relaxed);
     }
 
     /// The verdict on a partitioned program that stopped, unless the interpreter is to blame.

@@ -28,7 +28,7 @@ pub struct Options {
     pub grids: Vec<(String, Vec<usize>)>,
     /// A float may be off by `absolute + relative * |expected|`. By default this follows the element type.
     pub relative_tolerance: Option<f64>,
-    /// By default it is the relative tolerance times the result's largest finite magnitude.
+    /// By default it is what rounding is seen to do to each element, and a little more.
     pub absolute_tolerance: Option<f64>,
     /// The bytes of memory that the check may need. By default those that the system has free.
     pub memory: Option<u64>,
@@ -38,7 +38,7 @@ pub struct Options {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Values {
-    /// Random ones, as described by `int LO HI`, `float LO HI`, `positive` or `shape 6x4`.
+    /// Random ones, as described by a text such as `int 0 10`, `positive` or `shape 6x4`.
     Random(String),
     /// The array in a `.npy` file.
     Npy(TensorFile),
@@ -80,11 +80,13 @@ impl TensorFile {
 impl Options {
     pub(super) fn validate(&self) -> Result<(), Error> {
         let mut tolerances = self.relative_tolerance.into_iter().chain(self.absolute_tolerance);
-        match tolerances.find(|tolerance| !(0.0..f64::INFINITY).contains(tolerance)) {
-            Some(bad) => {
-                Err(Error::Request(format!("a tolerance is a finite number from 0 up, not {bad}")))
-            }
-            None => Ok(()),
+        tolerances.try_for_each(|it| Options::check_tolerance(it).map(drop).map_err(Error::Request))
+    }
+
+    pub(super) fn check_tolerance(tolerance: f64) -> Result<f64, String> {
+        match (0.0..f64::INFINITY).contains(&tolerance) {
+            true => Ok(tolerance),
+            false => Err(format!("a tolerance is a finite number from 0 up, not {tolerance}")),
         }
     }
 }

@@ -25,7 +25,7 @@ pub struct Report {
     pub devices: Vec<Device>,
     /// The floating-point additions, subtractions, multiplications and divisions of the whole program.
     pub operations: u64,
-    /// The results that prove nothing, because the whole program gives them no finite value.
+    /// What the trials warn of.
     pub warnings: Vec<Diagnostic>,
 }
 

@@ -1,12 +1,12 @@
 //! What is settled before anything runs: the entry function, the grid, the inputs, and the memory.
 
 use shardwright_diagnostics::{Diagnostic, Error};
-use shardwright_interpreter::{Contract, Input, Program, available_memory};
+use shardwright_interpreter::{Contract, Input, Program, Tolerance, available_memory};
 use shardwright_ir::Problem;
 use shardwright_runnable::Module;
 
 use super::Options;
-use super::inputs::Arguments;
+use super::inputs::{Arguments, comments};
 
 /// The least size of a dynamic dimension that nothing else gives one.
 const DYNAMIC_SIZE: usize = 8;
@@ -15,6 +15,9 @@ pub(super) struct Setup {
     pub(super) entry: String,
     pub(super) grid: Vec<usize>,
     pub(super) inputs: Vec<Input>,
+    /// The inputs whose range is a guess at valid indices.
+    pub(super) indices: Vec<usize>,
+    pub(super) tolerance: Tolerance,
     pub(super) warnings: Vec<Diagnostic>,
 }
 
@@ -41,13 +44,34 @@ impl Setup {
                 let mut warnings = arguments.follow(options)?;
                 let needed = needed_memory(&arguments, ours, theirs, contract.device_count());
                 check_memory(whole, needed, options.memory.unwrap_or_else(available_memory))?;
+                let indices = arguments.bound_indices(ours);
                 let inputs = arguments.finish();
+                let relative = options.relative_tolerance.or(stated_tolerance(whole)?);
+                let tolerance = Tolerance { relative, absolute: options.absolute_tolerance };
                 warnings
                     .extend(uneven_size(ours, &contract, &inputs).map(|it| whole.diagnostic(it)));
-                Ok(Setup { entry: entry.into(), grid: contract.grid().into(), inputs, warnings })
+                Ok(Setup {
+                    entry: entry.into(),
+                    grid: contract.grid().into(),
+                    inputs,
+                    indices,
+                    tolerance,
+                    warnings,
+                })
             })
         })
     }
+}
+
+/// The number of a comment `// tolerance: T`.
+fn stated_tolerance(model: &Module) -> Result<Option<f64>, Error> {
+    let number = |comment: &str| comment.strip_prefix("tolerance:")?.trim().parse::<f64>().ok();
+    let stated = comments(&model.text).find_map(|(span, comment)| Some((span, number(comment)?)));
+    let checked = |(span, tolerance)| {
+        Options::check_tolerance(tolerance)
+            .map_err(|message| model.error_at(Some(span), message, None))
+    };
+    stated.map(checked).transpose()
 }
 
 /// A device takes a dynamic size to be its shard's times their number, so it would count the padding.

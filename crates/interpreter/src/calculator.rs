@@ -5,7 +5,7 @@ use smallvec::smallvec;
 
 use crate::error::{Result, bad_shape, malformed};
 use crate::loops::{Kernel, Nest};
-use crate::scalar::{Operation, three};
+use crate::scalar::{Operation, Unit, three};
 use crate::tensor::{Dims, POISON, Tensor, shape_text};
 
 /// An op in its form for floats and in its form for integers.
@@ -19,8 +19,7 @@ pub(crate) const DIVIDE: Overloaded = [OpKind::ArithDivf, OpKind::ArithDivsi];
 /// Computes with tensors, and counts the work.
 #[derive(Debug, Default)]
 pub(crate) struct Calculator {
-    /// Floating-point additions, subtractions, multiplications and divisions so far.
-    pub(crate) work: u64,
+    pub(crate) unit: Unit,
 }
 
 impl Calculator {
@@ -28,10 +27,8 @@ impl Calculator {
     pub(crate) fn apply(&mut self, operation: Operation, operands: &[&Tensor]) -> Result<Tensor> {
         let operands = broadcast_together(operands)?;
         let rows = three(&operands, |index| operands[index].words());
-        operation.check_divisors(rows[1].iter().copied())?;
         let mut words = vec![0; rows[0].len()];
-        operation.apply(rows, &mut words);
-        self.work += operation.work(rows[1].iter().copied());
+        self.unit.apply(&operation, rows, &mut words, 0..rows[0].len())?;
         Ok(Tensor::new(operation.result_type(), operands[0].shape(), words))
     }
 
@@ -73,7 +70,7 @@ impl Calculator {
         let (mut shape, mut map) = (Dims::from(input.shape()), AffineMap::identity(input.rank()));
         shape[dimension as usize] = 1;
         map.results[dimension as usize] = AffineExpr::Constant(0);
-        let output = Tensor::filled(input.scalar(), &shape, neutral(combiner, input.scalar()))?;
+        let output = Tensor::filled(input.scalar(), &shape, start(combiner, input.scalar()))?;
         self.accumulate(&[AffineMap::identity(input.rank()), map], &[input], output, None, combiner)
     }
 
@@ -107,7 +104,7 @@ impl Calculator {
         let kernel = kernel.ok_or_else(|| malformed("element type"))?;
         let inputs = inputs.iter().map(|&input| input.clone()).collect();
         let nest = Nest::new(loops, maps, inputs, vec![output])?;
-        Ok(kernel.run(nest, |_| Err(malformed("body")), &mut self.work)?.swap_remove(0))
+        Ok(kernel.run(nest, |_| Err(malformed("body")), &mut self.unit)?.swap_remove(0))
     }
 }
 
@@ -139,6 +136,7 @@ pub(crate) fn map_elements<const N: usize>(
 pub(crate) fn neutral(combiner: OpKind, scalar: Scalar) -> u64 {
     use OpKind::*;
     match combiner {
+        ArithAddf => scalar.float_bits(-0.0),
         ArithMulf | ArithMuli => scalar.bits_of(1),
         ArithMaximumf => scalar.float_bits(f64::NEG_INFINITY),
         ArithMinimumf => scalar.float_bits(f64::INFINITY),
@@ -148,6 +146,11 @@ pub(crate) fn neutral(combiner: OpKind, scalar: Scalar) -> u64 {
         ArithAndi | ArithMinui => scalar.mask(),
         _ => 0,
     }
+}
+
+/// The word that an op without an init accumulates from. Its sums start at +0.0.
+pub(crate) fn start(combiner: OpKind, scalar: Scalar) -> u64 {
+    if combiner == OpKind::ArithAddf { 0 } else { neutral(combiner, scalar) }
 }
 
 /// A tensor of rank 0.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use shardwright_ir::shard::{ReductionKind, Sharding};
 use shardwright_ir::{Attr, AttrId, Body, Key, OpId, OpKind, Table, ValueId};
 
-use crate::compare::{Mismatch, Tolerance, compare_shards};
+use crate::compare::{Expected, Mismatch, compare_shards};
 use crate::devices::{Layout, Place};
 use crate::error::{Fault, Result, RunError};
 use crate::program::Program;
@@ -130,27 +130,25 @@ impl<'a> Contract<'a> {
     /// Compares the whole program's results with those of each device.
     pub fn compare(
         &self,
-        expected: &[Tensor],
+        expected: &[Expected],
         found: &[Vec<Tensor>],
-        tolerance: Tolerance,
     ) -> Result<(), Box<Mismatch>> {
-        for (number, whole) in expected.iter().enumerate() {
+        for (number, expected) in expected.iter().enumerate() {
             let shards: Vec<&Tensor> =
                 found.iter().filter_map(|results| results.get(number)).collect();
-            let compare = |layout| compare_shards(whole, &shards, layout, tolerance);
+            let compare = |layout| compare_shards(expected, &shards, layout);
             let verdict = match self.results.get(number).filter(|stated| !stated.is_empty()) {
                 Some(stated) => stated.iter().find_map(compare),
                 None => {
                     let sizes = shards.first().map_or(&[][..], |shard| shard.shape());
                     let fits = |dimension, size| sizes.get(dimension) == Some(&size);
-                    let mut layouts = Layout::fitting(&self.grid, whole.shape(), fits);
+                    let mut layouts = Layout::fitting(&self.grid, expected.whole.shape(), fits);
                     if layouts.is_empty() {
                         layouts.push(Layout::replicated(&self.grid));
                     }
                     // The layout that holds for the most devices is probably the one that was meant.
-                    let verdicts = layouts
-                        .iter()
-                        .map(|layout| compare_shards(whole, &shards, layout, tolerance));
+                    let verdicts =
+                        layouts.iter().map(|layout| compare_shards(expected, &shards, layout));
                     let reach = |verdict: &Option<(usize, _)>| {
                         verdict.as_ref().map_or(usize::MAX, |found| found.0)
                     };

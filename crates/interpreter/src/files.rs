@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 use shardwright_ir::Scalar;
@@ -102,69 +103,33 @@ pub fn write_safetensors<'a>(
 
 /// The array of a `.npy` file, with elements of type `wanted`.
 pub fn read_npy(bytes: &[u8], wanted: Scalar) -> Result<Tensor, FileError> {
-    let malformed = || FileError::Format(".npy", "its header is missing or malformed".into());
-    let (mut header, data) = NpyHeader::read(bytes).ok_or_else(malformed)?;
-    let scalar = match header.dtype.trim_start_matches(['<', '>', '|', '=']) {
-        "b1" => Scalar::Int(1),
-        "i1" => Scalar::Int(8),
-        "i2" => Scalar::Int(16),
-        "i4" => Scalar::Int(32),
-        "i8" => Scalar::Int(64),
-        "u1" => Scalar::Unsigned(8),
-        "u2" => Scalar::Unsigned(16),
-        "u4" => Scalar::Unsigned(32),
-        "u8" => Scalar::Unsigned(64),
-        "f2" => Scalar::F16,
-        "f4" => Scalar::F32,
-        "f8" => Scalar::F64,
-        _ => return Err(FileError::Unreadable(header.dtype.into())),
+    let mut data = bytes;
+    let header = NpyHeader::from_reader(&mut data)
+        .map_err(|error| FileError::Format(".npy", error.to_string()))?;
+    let unreadable = || FileError::Unreadable(header.dtype().descr());
+    let DType::Plain(ty) = header.dtype() else { return Err(unreadable()) };
+    let scalar = match (ty.type_char(), ty.size_field()) {
+        (TypeChar::Bool, 1) => Scalar::Int(1),
+        (TypeChar::Int, bytes @ 1..=8) => Scalar::Int(8 * bytes as u8),
+        (TypeChar::Uint, bytes @ 1..=8) => Scalar::Unsigned(8 * bytes as u8),
+        (TypeChar::Float, 2) => Scalar::F16,
+        (TypeChar::Float, 4) => Scalar::F32,
+        (TypeChar::Float, 8) => Scalar::F64,
+        _ => return Err(unreadable()),
     };
     let mut data = Cow::from(data);
-    if header.dtype.starts_with('>') {
+    if ty.endianness() == Endianness::Big {
         data.to_mut().chunks_mut(scalar.bytes() as usize).for_each(<[u8]>::reverse);
     }
-    let tensor = if header.is_column_major {
-        header.shape.reverse();
-        let order = Vec::from_iter((0..header.shape.len()).rev());
-        Tensor::from_bytes(scalar, &header.shape, &data)
-            .and_then(|tensor| tensor.transposed(&order).ok())
-    } else {
-        Tensor::from_bytes(scalar, &header.shape, &data)
-    };
-    converted(tensor.ok_or(FileError::Size)?, wanted)
-}
-
-/// `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`.
-///
-/// The libraries for it parse any Python literal, and need a C compiler to build.
-struct NpyHeader<'a> {
-    dtype: &'a str,
-    is_column_major: bool,
-    shape: Vec<usize>,
-}
-
-impl<'a> NpyHeader<'a> {
-    /// The header of a file, and the bytes after it.
-    fn read(file: &'a [u8]) -> Option<(NpyHeader<'a>, &'a [u8])> {
-        let (length, rest) = match *file.strip_prefix(b"\x93NUMPY")? {
-            [1, _, a, b, ref rest @ ..] => ([a, b, 0, 0], rest),
-            [2 | 3, _, a, b, c, d, ref rest @ ..] => ([a, b, c, d], rest),
-            _ => return None,
-        };
-        let (text, data) = rest.split_at_checked(u32::from_le_bytes(length) as usize)?;
-        let text = str::from_utf8(text).ok()?;
-        let entry = |key: &str| Some(text.split_once(key)?.1.split_once(':')?.1.trim_start());
-        let sizes = entry("shape")?.strip_prefix('(')?.split_once(')')?.0.split(',').map(str::trim);
-        let header = NpyHeader {
-            dtype: entry("descr")?.strip_prefix(['\'', '"'])?.split(['\'', '"']).next()?,
-            is_column_major: entry("fortran_order")?.starts_with("True"),
-            shape: sizes
-                .filter(|size| !size.is_empty())
-                .map(|size| size.parse().ok())
-                .collect::<Option<_>>()?,
-        };
-        Some((header, data))
+    let mut shape = Vec::from_iter(header.shape().iter().map(|&size| size as usize));
+    let mut order = Vec::from_iter(0..shape.len());
+    if header.order() == Order::Fortran {
+        shape.reverse();
+        order.reverse();
     }
+    let tensor =
+        Tensor::from_bytes(scalar, &shape, &data).and_then(|it| it.transposed(&order).ok());
+    converted(tensor.ok_or(FileError::Size)?, wanted)
 }
 
 fn not_safetensors(error: SafeTensorError) -> FileError {

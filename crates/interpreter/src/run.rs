@@ -8,6 +8,7 @@ use crate::devices::{Device, Network};
 use crate::error::{Fault, Result, RunError, unsupported};
 use crate::machine::{Machine, Outcome, Progress};
 use crate::program::Program;
+use crate::scalar::Rounding;
 use crate::tensor::{Tensor, shape_fits, shape_text};
 use crate::value::{Value, scalar_of};
 
@@ -19,8 +20,18 @@ const STACK_BYTES: usize = 8 << 20;
 impl Program<'_> {
     /// Runs the entry function once, with annotations as the identity.
     pub fn run(&self, inputs: Vec<Tensor>, progress: Progress<'_>) -> Result<Outcome, RunError> {
+        self.run_rounded(inputs, Rounding::Once, progress)
+    }
+
+    /// Like [`Program::run`], with sums that are rounded in this way.
+    pub fn run_rounded(
+        &self,
+        inputs: Vec<Tensor>,
+        rounding: Rounding,
+        progress: Progress<'_>,
+    ) -> Result<Outcome, RunError> {
         let mut outcomes =
-            self.spawn(vec![inputs], |_, inputs| self.run_one(inputs, None, progress))?;
+            self.spawn(vec![inputs], |_, inputs| self.run_one(inputs, None, rounding, progress))?;
         self.at_entry(outcomes.swap_remove(0))
     }
 
@@ -33,7 +44,7 @@ impl Program<'_> {
         let network = Network::new(inputs.len());
         let outcomes = self.spawn(inputs, |rank, inputs| {
             let progress: Progress<'_> = if rank == 0 { progress } else { &|_| {} };
-            self.run_one(inputs, Some(Device::new(rank, &network)), progress)
+            self.run_one(inputs, Some(Device::new(rank, &network)), Rounding::Once, progress)
         })?;
         let located = |(rank, outcome): (usize, Result<Outcome>)| {
             outcome.map_err(|stop| stop.located(self.entry_op(), Some(rank)))
@@ -91,6 +102,7 @@ impl Program<'_> {
         &self,
         inputs: Vec<Tensor>,
         device: Option<Device<'_>>,
+        rounding: Rounding,
         progress: Progress<'_>,
     ) -> Result<Outcome> {
         let types = self.entry().function.inputs;
@@ -112,6 +124,6 @@ impl Program<'_> {
         };
         let arguments =
             inputs.into_iter().zip(types).enumerate().map(argument).collect::<Result<_>>()?;
-        Machine::run(self, device, arguments, progress)
+        Machine::run(self, device, arguments, rounding, progress)
     }
 }

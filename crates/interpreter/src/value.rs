@@ -9,6 +9,7 @@ use shardwright_ir::{
 use smallvec::{SmallVec, smallvec};
 
 use crate::error::{Result, bad_shape, malformed, unsupported};
+use crate::quantization::Quantization;
 use crate::scalar::Int;
 use crate::tensor::{Ints, POISON, Tensor, defined, shape_fits, shape_text};
 
@@ -196,7 +197,8 @@ impl<'a> Invocation<'a> {
 /// The element type of `ty`.
 pub(crate) fn scalar_of(body: &Body, ty: TypeId) -> Result<Scalar> {
     let table = body.table();
-    table.scalar(ty).ok_or_else(|| match &table[table.element(ty)] {
+    let stored = || Some(Quantization::of(table, ty)?.storage);
+    table.scalar(ty).or_else(stored).ok_or_else(|| match &table[table.element(ty)] {
         Type::Opaque(name) => unsupported(format!("ops on the type `{name}`")),
         _ => unsupported("ops on this type"),
     })

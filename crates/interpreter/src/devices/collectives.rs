@@ -178,9 +178,11 @@ pub(super) fn combiner(kind: ReductionKind, scalar: Scalar) -> Result<OpKind> {
 pub(super) fn combine(kind: ReductionKind, parts: &[Tensor], to: Scalar) -> Result<Tensor> {
     let (mut calculator, combiner) = (Calculator::default(), combiner(kind, to)?);
     let (first, rest) = parts.split_first().ok_or_else(|| malformed("group"))?;
-    let mut total = calculator.convert(first, to)?;
+    // Like any other sum of narrow floats, it is rounded once.
+    let wide = if to.is_float() && to.width() < 32 { Scalar::F64 } else { to };
+    let mut total = calculator.convert(first, wide)?;
     for part in rest {
-        let part = calculator.convert(part, to)?;
+        let part = calculator.convert(part, wide)?;
         total = calculator.op(combiner, &[&total, &part])?;
     }
     if kind == ReductionKind::Average {
@@ -188,9 +190,9 @@ pub(super) fn combine(kind: ReductionKind, parts: &[Tensor], to: Scalar) -> Resu
             Scalar::Unsigned(_) => OpKind::ArithDivui,
             _ => for_type(DIVIDE, to),
         };
-        total = calculator.op(divide, &[&total, &constant(parts.len() as i64, to)])?;
+        total = calculator.op(divide, &[&total, &constant(parts.len() as i64, wide)])?;
     }
-    Ok(total)
+    calculator.convert(&total, to)
 }
 
 /// The position in the group of the device whose data a `shard.shift` brings here.

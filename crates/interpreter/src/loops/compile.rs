@@ -49,7 +49,46 @@ impl Kernel {
         let Branch { steps, yields } = compiler.block(block)?;
         compiler.kernel.steps = steps;
         compiler.kernel.usage.yields = yields.into_vec();
+        let outputs = compiler.kernel.usage.yields.len();
+        if arguments == Arguments::Elements {
+            let registers = operands.saturating_sub(outputs)..operands;
+            for (output, (register, &value)) in registers.zip(body.yielded(block)).enumerate() {
+                if let Some(scalar) = body.table().scalar(body.ty(value)).filter(|it| it.is_float())
+                {
+                    compiler.kernel.mark_total(output, register, scalar);
+                }
+            }
+        }
         Some(compiler.kernel)
+    }
+
+    /// If the body only adds to or multiplies `output`, which it reads from `register`, marks the
+    /// steps that do. A narrow type would lose the late terms of a long sum, so it gets a wide one.
+    fn mark_total(&mut self, output: usize, register: Register, scalar: Scalar) -> Option<()> {
+        let wide = if scalar.width() < 32 { Scalar::F64 } else { scalar };
+        let (mut totals, mut marked) = (vec![register], Vec::new());
+        for (instruction, _) in &mut self.steps {
+            match instruction {
+                Instruction::Apply { operation, operands, result } => {
+                    let is_total = operands.map(|operand| totals.contains(&operand));
+                    if is_total.contains(&true) {
+                        totals.push(*result);
+                        marked.push((operation.accumulating(is_total, wide)?, operation));
+                    }
+                }
+                Instruction::If { branches, .. } if branches.iter().any(|it| it.reads(&totals)) => {
+                    return None;
+                }
+                _ => {}
+            }
+        }
+        let mut yields = self.usage.yields.iter().enumerate();
+        yields
+            .all(|(number, register)| totals.contains(register) == (number == output))
+            .then_some(())?;
+        marked.into_iter().for_each(|(step, operation)| *operation = step);
+        self.widened.extend((wide != scalar).then_some((output, scalar)));
+        Some(())
     }
 
     /// Compiles the body that `write` makes from one element of each of these types.
@@ -72,6 +111,19 @@ impl Kernel {
         // These ops exist in no source, so a fault belongs to the op that runs the kernel.
         kernel.steps.iter_mut().for_each(|step| step.1 = None);
         Some(kernel)
+    }
+}
+
+impl Branch {
+    /// Whether it reads one of these registers, which hold floats.
+    fn reads(&self, floats: &[Register]) -> bool {
+        let any = |registers: &[Register]| registers.iter().any(|it| floats.contains(it));
+        any(&self.yields)
+            || self.steps.iter().any(|(instruction, _)| match instruction {
+                Instruction::Apply { operands, .. } => any(operands),
+                Instruction::If { branches, .. } => branches.iter().any(|it| it.reads(floats)),
+                _ => false,
+            })
     }
 }
 

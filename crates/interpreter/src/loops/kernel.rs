@@ -1,11 +1,11 @@
 //! The body of a loop as a program on rows of registers.
 
-use shardwright_ir::{AffineMap, OpId, OpKind, ValueId};
+use shardwright_ir::{AffineMap, OpId, OpKind, Scalar, ValueId};
 use smallvec::SmallVec;
 
 use super::{Batch, Nest, Usage};
 use crate::error::{Fault, Result, malformed};
-use crate::scalar::Operation;
+use crate::scalar::{Operation, Unit};
 use crate::tensor::{Ints, POISON, Tensor, defined};
 use crate::value::{Value, affine_result};
 
@@ -22,6 +22,8 @@ pub(crate) struct Kernel {
     /// Tensors that are defined outside the body, by the number that steps use.
     pub(super) captured_tensors: Vec<ValueId>,
     pub(super) steps: Vec<Step>,
+    /// The outputs that accumulate in `f64`, each with its own type.
+    pub(super) widened: Vec<(usize, Scalar)>,
 }
 
 /// What one op does, and the op to blame for a fault.
@@ -47,16 +49,16 @@ pub(super) struct Branch {
 struct Pass<'a> {
     registers: &'a mut [Vec<u64>],
     tensors: &'a [&'a Tensor],
-    work: &'a mut u64,
+    unit: &'a mut Unit,
 }
 
 impl Kernel {
     /// Runs this body in `nest`. `captured` gives the values from outside it.
     pub(crate) fn run<'a>(
         &self,
-        nest: Nest<'_>,
+        mut nest: Nest<'_>,
         captured: impl Fn(ValueId) -> Result<&'a Value>,
-        work: &mut u64,
+        unit: &mut Unit,
     ) -> Result<Vec<Tensor>> {
         let tensors = self.captured_tensors.iter().map(|&value| captured(value)?.tensor());
         let tensors: Vec<&Tensor> = tensors.collect::<Result<_>>()?;
@@ -65,13 +67,22 @@ impl Kernel {
             uniforms.push((register, captured(value)?.word()?));
         }
         let mut all_lanes = Vec::new();
-        nest.run(&self.usage, |Batch { lanes, registers }| {
+        for &(number, scalar) in &self.widened {
+            let widen =
+                |word| if word == POISON { word } else { scalar.float_value(word).to_bits() };
+            nest.outputs[number].convert(Scalar::F64, widen);
+        }
+        let mut outputs = nest.run(&self.usage, |Batch { lanes, registers }| {
             if all_lanes.len() != *lanes {
                 all_lanes = (0..*lanes).collect();
                 uniforms.iter().for_each(|&(register, word)| registers[register].fill(word));
             }
-            Pass { registers, tensors: &tensors, work }.steps(&self.steps, &all_lanes)
-        })
+            Pass { registers, tensors: &tensors, unit }.steps(&self.steps, &all_lanes)
+        })?;
+        for &(number, scalar) in &self.widened {
+            outputs[number].convert(scalar, |word| unit.narrowed(word, scalar));
+        }
+        Ok(outputs)
     }
 }
 
@@ -91,9 +102,7 @@ impl Pass<'_> {
             Instruction::Apply { operation, operands, result } => {
                 let mut out = std::mem::take(&mut self.registers[*result]);
                 let rows = operands.map(|register| self.registers[register].as_slice());
-                operation.check_divisors(active.iter().map(|&lane| rows[1][lane]))?;
-                operation.apply(rows, &mut out);
-                *self.work += operation.work(active.iter().map(|&lane| rows[1][lane]));
+                self.unit.apply(operation, rows, &mut out, active.iter().copied())?;
                 self.registers[*result] = out;
                 Ok(())
             }
@@ -117,11 +126,7 @@ impl Pass<'_> {
             }
             Instruction::Assert { condition, message } => {
                 let [_, failing] = self.split(*condition, active)?;
-                if failing.is_empty() {
-                    Ok(())
-                } else {
-                    Err(Fault::Assertion(message.clone()).into())
-                }
+                self.unit.assert(failing.is_empty(), message)
             }
             Instruction::If { condition, branches, results } => {
                 for (branch, lanes) in branches.iter().zip(self.split(*condition, active)?) {

@@ -18,7 +18,7 @@ pub(crate) struct Nest<'a> {
     sizes: Dims,
     maps: Vec<&'a AffineMap>,
     inputs: Vec<Tensor>,
-    outputs: Vec<Tensor>,
+    pub(super) outputs: Vec<Tensor>,
 }
 
 /// The registers of a body for some iterations: first one per operand, then one per loop.

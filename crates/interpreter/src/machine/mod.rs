@@ -3,6 +3,8 @@
 mod control;
 mod structured;
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use shardwright_ir::{BlockId, Body, Family, Key, OpId, OpKind, ValueId, index_of};
 use smallvec::{SmallVec, smallvec};
@@ -12,6 +14,7 @@ use crate::devices::{self, Device, Traffic};
 use crate::error::{Fault, Result, malformed, unsupported};
 use crate::ops;
 use crate::program::{Program, Routine};
+use crate::scalar::{Rounding, Unit};
 use crate::schedule::{Schedule, Step};
 use crate::tensor::{Dims, Tensor};
 use crate::value::{Invocation, Value, Values};
@@ -26,6 +29,8 @@ pub struct Outcome {
     pub results: Vec<Tensor>,
     /// Floating-point additions, subtractions, multiplications and divisions.
     pub work: u64,
+    /// The messages of the assertions that it tested.
+    pub assertions: BTreeSet<String>,
     /// What it sent.
     pub traffic: Traffic,
 }
@@ -81,6 +86,7 @@ impl<'a> Machine<'a> {
         program: &'a Program<'a>,
         device: Option<Device<'a>>,
         arguments: Values,
+        rounding: Rounding,
         progress: Progress<'a>,
     ) -> Result<Outcome> {
         let mut machine = Machine {
@@ -88,7 +94,7 @@ impl<'a> Machine<'a> {
             body: program.body,
             device,
             progress,
-            calculator: Calculator::default(),
+            calculator: Calculator { unit: Unit::new(rounding) },
             frame: Frame::new(program.entry().schedule(program.body)),
             depth: 0,
             loop_indices: Dims::new(),
@@ -97,7 +103,8 @@ impl<'a> Machine<'a> {
         let results = machine.region(program.entry().blocks, arguments)?;
         Ok(Outcome {
             results: results.into_iter().map(Value::into_tensor).collect::<Result<_>>()?,
-            work: machine.calculator.work,
+            work: machine.calculator.unit.work,
+            assertions: machine.calculator.unit.assertions,
             traffic: machine.device.map(|device| device.traffic.clone()).unwrap_or_default(),
         })
     }

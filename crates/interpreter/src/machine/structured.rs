@@ -69,7 +69,7 @@ impl<'a> Machine<'a> {
         });
         match (kernel, block) {
             (Some(kernel), _) => {
-                kernel.run(nest, |value| self.frame.get(value), &mut self.calculator.work)
+                kernel.run(nest, |value| self.frame.get(value), &mut self.calculator.unit)
             }
             (None, Some(_)) => self.run_uncompiled(op, nest, scalars, arguments),
             (None, None) => {

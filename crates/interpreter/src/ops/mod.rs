@@ -3,6 +3,7 @@
 mod affine;
 mod constant;
 mod linalg;
+mod quant;
 mod tensor;
 mod tosa;
 
@@ -10,7 +11,7 @@ use shardwright_ir::{Family, Key, OpKind};
 use smallvec::{SmallVec, smallvec};
 
 use crate::calculator::{Calculator, check_same_shape};
-use crate::error::{Fault, Result, unsupported};
+use crate::error::{Result, unsupported};
 use crate::scalar::{Operation, three};
 use crate::tensor::Tensor;
 use crate::value::{Invocation, Value, Values, scalar_of};
@@ -22,8 +23,13 @@ pub(crate) fn execute(op: Invocation<'_>, calculator: &mut Calculator) -> Result
     use OpKind::*;
     let kind = op.kind();
     match (kind, kind.family()) {
-        (CfAssert, _) if op.operand(0)?.condition()? => Ok(SmallVec::new()),
-        (CfAssert, _) => Err(Fault::Assertion(op.text(Key::MSG).into()).into()),
+        (CfAssert, _) => {
+            calculator.unit.assert(op.operand(0)?.condition()?, op.text(Key::MSG))?;
+            Ok(SmallVec::new())
+        }
+        (Unknown, _) if op.body.op_name(op.op).starts_with("quant.") => {
+            quant::execute(&op).map(Tensor::into)
+        }
         (AffineApply | AffineMin | AffineMax, _) => affine::apply(&op),
         (AffineDelinearizeIndex, _) => affine::delinearize(&op),
         (AffineLinearizeIndex, _) => affine::linearize(&op),
@@ -54,9 +60,8 @@ fn arithmetic(op: &Invocation<'_>, calculator: &mut Calculator) -> Result<Values
         if op.operands.iter().all(|operand| matches!(operand, Value::Scalar(..))) {
             let [a, b, c] = three(&op.operands, |index| op.operands[index].word());
             let (words, mut out) = ([a?, b?, c?], [0]);
-            operation.check_divisors([words[1]].into_iter())?;
-            operation.apply(words.each_ref().map(std::slice::from_ref), &mut out);
-            calculator.work += operation.work([words[1]].into_iter());
+            let rows = words.each_ref().map(std::slice::from_ref);
+            calculator.unit.apply(&operation, rows, &mut out, 0..1)?;
             return Ok(Value::Scalar(operation.result_type(), out[0]));
         }
         // One condition selects between whole tensors, which may differ in shape.

@@ -3,6 +3,7 @@
 mod float;
 mod int;
 mod single;
+mod unit;
 
 use shardwright_ir::{Body, Key, OpId, OpKind, Scalar};
 
@@ -11,6 +12,8 @@ use crate::tensor::{POISON, defined};
 
 pub(crate) use int::Int;
 pub use single::ScalarFunction;
+pub use unit::Rounding;
+pub(crate) use unit::{Unit, largest};
 
 /// One result of an elementwise op, ready to be applied to rows of words.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +27,8 @@ pub(crate) struct Operation {
     to: Scalar,
     /// The predicate or the rounding mode.
     mode: i64,
+    /// The type of the sum or product that this is a step of.
+    total: Option<Scalar>,
 }
 
 /// A function of defined operands. `None` is poison.
@@ -52,17 +57,32 @@ impl Operation {
             last: scalar(*operands.last()?)?,
             to: scalar(body.results(op).get(result)?)?,
             mode: mode(body, op).unwrap_or(0),
+            total: None,
         })
     }
 
     /// The op `kind` from operands of one type to a result of another.
     pub(crate) fn new(kind: OpKind, from: Scalar, to: Scalar) -> Option<Operation> {
         let formula = float::formula(kind, 0).or_else(|| int::formula(kind, 0))?;
-        Some(Operation { kind, formula, from, last: from, to, mode: 0 })
+        Some(Operation { kind, formula, from, last: from, to, mode: 0, total: None })
     }
 
     pub(crate) fn with_predicate(self, predicate: i64) -> Operation {
         Operation { mode: predicate, ..self }
+    }
+
+    /// This operation as a step of an accumulation, of which the marked operands are running
+    /// totals of type `wide`. `None` if it is no step of a sum or a product.
+    pub(crate) fn accumulating(self, is_total: [bool; 3], wide: Scalar) -> Option<Operation> {
+        use OpKind::*;
+        let [from, last, _] = is_total.map(|is_total| if is_total { wide } else { self.to });
+        match self.kind {
+            ArithAddf | ArithSubf | ArithMulf => {
+                Some(Operation { from, last, to: wide, total: Some(self.to), ..self })
+            }
+            ArithSelect if is_total == [false, true, true] => Some(self),
+            _ => None,
+        }
     }
 
     pub(crate) fn result_type(&self) -> Scalar {
@@ -72,7 +92,7 @@ impl Operation {
     /// The floating-point additions, subtractions, multiplications and divisions that compiled code
     /// makes for elements with these `second` operands.
     #[inline]
-    pub(crate) fn work(&self, second: impl ExactSizeIterator<Item = u64>) -> u64 {
+    fn work(&self, second: impl ExactSizeIterator<Item = u64>) -> u64 {
         use OpKind::*;
         // MLIR squares for each later bit, multiplies for each set one, and divides for a sign.
         let power = |word| {
@@ -89,7 +109,7 @@ impl Operation {
 
     /// Fails if this is an integer division that one of `divisors` would trap.
     #[inline]
-    pub(crate) fn check_divisors(&self, divisors: impl Iterator<Item = u64>) -> Result<()> {
+    fn check_divisors(&self, divisors: impl Iterator<Item = u64>) -> Result<()> {
         if int::divides(self.kind) {
             for divisor in divisors {
                 if defined(divisor, "the divisor")? == 0 {
@@ -115,7 +135,7 @@ impl Operation {
             Formula::Float1(f) => strict(rows, out, |a, _| to.float_bits(f(from.float_value(a)))),
             Formula::Float2(f) => {
                 strict(rows, out, |a, b| {
-                    to.float_bits(f(from.float_value(a), from.float_value(b)))
+                    to.float_bits(f(from.float_value(a), self.last.float_value(b)))
                 });
             }
             Formula::Int1(f) => strict(rows, out, |a, _| f(Int::new(a, from)) & mask),

@@ -168,6 +168,12 @@ impl Tensor {
         Tensor { scalar, ..self }
     }
 
+    /// Changes the type, and each word with it.
+    pub(crate) fn convert(&mut self, scalar: Scalar, mut convert: impl FnMut(u64) -> u64) {
+        self.scalar = scalar;
+        self.words_mut().iter_mut().for_each(|word| *word = convert(*word));
+    }
+
     /// The same elements in another shape.
     pub(crate) fn reshaped(&self, shape: &[usize]) -> Result<Tensor> {
         if element_count(shape)? != self.words.len() {
@@ -186,6 +192,11 @@ impl Element {
     /// The bit pattern, unless the element is undefined.
     pub fn bits(self) -> Option<u64> {
         (self.word != POISON).then_some(self.word)
+    }
+
+    /// Whether they have the same bits, or are both NaN.
+    pub fn is_same(self, other: Element) -> bool {
+        self == other || [self, other].iter().all(|it| it.number().is_some_and(f64::is_nan))
     }
 
     /// The nearest `f64`, unless the element is undefined.

@@ -1,5 +1,5 @@
 use shardwright_interpreter::{
-    Contract, Hint, Input, Program, Settings, Spread, Tensor, Tolerance, draw_inputs,
+    Contract, Expected, Hint, Input, Program, Settings, Spread, Tensor, Tolerance, draw_inputs,
 };
 use shardwright_ir::Scalar;
 
@@ -57,14 +57,17 @@ fn shards_follow_their_layout_and_compare_equal() {
         ),
         (
             "split_axes = [[]], partial = \"sum\", partial_axes = [0]",
-            ["5: 1.0 0.0 3.0 0.0 5.0", "5: 0.0 2.0 0.0 4.0 0.0"],
+            ["5: 1.0 -0.0 3.0 -0.0 5.0", "5: -0.0 2.0 -0.0 4.0 -0.0"],
         ),
     ] {
         with_contract(layout, |contract| {
             let whole = [floats(&[1.0, 2.0, 3.0, 4.0, 5.0])];
             let shards = contract.distribute(&whole).unwrap();
             assert_eq!([show(&shards[0][0]), show(&shards[1][0])], expected);
-            assert_eq!(contract.compare(&whole, &shards, Tolerance::default()), Ok(()));
+            assert_eq!(
+                contract.compare(&whole.map(|it| Expected::new(it, Tolerance::default())), &shards),
+                Ok(())
+            );
         });
     }
 }
@@ -74,8 +77,8 @@ fn a_mismatch_names_the_device_the_index_and_both_numbers() {
     with_contract("", |contract| {
         let verdict = |second: &[f32], tolerance| {
             let found = [vec![floats(&[1.0, 2.0, 3.0])], vec![floats(second)]];
-            let verdict =
-                contract.compare(&[floats(&[1.0, 2.0, 3.0, 4.0, 5.0])], &found, tolerance);
+            let verdict = contract
+                .compare(&[Expected::new(floats(&[1.0, 2.0, 3.0, 4.0, 5.0]), tolerance)], &found);
             verdict.map_or_else(|mismatch| mismatch.to_string(), |()| "equal".into())
         };
         let (usual, loose) =
@@ -116,4 +119,23 @@ fn inputs_follow_the_seed_and_the_hints() {
     assert!(numbers(b).iter().all(|number| (0.5..=1.5).contains(number)));
     assert!(inputs(1) == inputs(1) && inputs(1) != inputs(2));
     assert!("int 5 5".parse::<Hint>().is_err());
+}
+
+#[test]
+fn special_values_differ_and_huge_ones_excuse_nothing() {
+    let body = parse(UNANNOTATED);
+    let program = Program::new(&body, Settings::default()).unwrap();
+    let agree = |expected: &[f32], found: &[f32]| {
+        let expected = [Expected::new(floats(expected), Tolerance::default())];
+        Contract::undivided(&program).compare(&expected, &[vec![floats(found)]]).is_ok()
+    };
+    let specials = [0.0, -0.0, f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MAX];
+    for (row, expected) in specials.into_iter().enumerate() {
+        for (column, found) in specials.into_iter().enumerate() {
+            assert_eq!(agree(&[expected, 1.0], &[found, 1.0]), row == column, "{expected} {found}");
+        }
+    }
+    let masked = |last| [[-1e9; 30].as_slice(), &[last]].concat();
+    assert!(agree(&masked(0.5), &masked(0.50001)));
+    assert!(!agree(&masked(0.5), &masked(0.6)));
 }

@@ -44,7 +44,7 @@ fn a_damaged_file_is_refused() {
     assert_eq!(read_npy(&huge, Scalar::Int(16)), Err(FileError::Size));
     assert_eq!(
         read(&npy("<c8", "False", "()", &[0; 8]), Scalar::F32),
-        "elements of type <c8 cannot be read"
+        "elements of type '<c8' cannot be read"
     );
     assert!(Archive::read(&file).is_err());
 }

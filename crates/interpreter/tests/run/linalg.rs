@@ -107,3 +107,16 @@ fn work_counts_live_float_arithmetic() {
         Program::new(&body, Settings::default()).unwrap().run(Vec::new(), &|_| {}).unwrap();
     assert_eq!(outcome.work, 2 * 27);
 }
+
+#[test]
+fn a_sum_of_narrow_floats_is_rounded_once() {
+    // Step by step, 256 + 1 would stay 256.
+    let dot = "linalg.dot ins(%a, %a : A, A) outs(%b : B) -> R";
+    crate::check_op(dot, &["1.0 : 1000xbf16", "0.0 : bf16"], "bf16", "1000.0");
+}
+
+#[test]
+fn a_sum_of_booleans_is_their_or() {
+    let dot = "linalg.dot ins(%a, %a : A, A) outs(%b : B) -> R";
+    crate::check_op(dot, &["true : 2xi1", "false : i1"], "i1", "1");
+}

@@ -90,3 +90,21 @@ fn resources_come_from_the_callback() {
             .unwrap();
     assert_eq!(show_results(&program.run(Vec::new(), &|_| {}).unwrap()), "2: 257 -1");
 }
+
+#[test]
+fn each_row_of_a_quantised_tensor_has_its_scale() {
+    let casts = |scales: &str| {
+        let quantised = format!("tensor<2x2x!quant.uniform<i8:f32:0, {{{scales}}}>>");
+        format!(
+            "%x = arith.constant dense<[[1, 2], [3, 4]]> : tensor<2x2xi8>
+             %q = \"quant.scast\"(%x) : (tensor<2x2xi8>) -> {quantised}
+             %r = \"quant.dcast\"(%q) : ({quantised}) -> tensor<2x2xf32>
+             return %r : tensor<2x2xf32>"
+        )
+    };
+    crate::check(&casts("0.5, 2.0:1"), "2x2: 0.5 1.0 4.0 6.0");
+    crate::check(
+        &casts("0.5, 2.0, 4.0"),
+        "quant.scast: dimension 0 does not have the size of its 3 scales",
+    );
+}

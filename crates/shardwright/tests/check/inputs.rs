@@ -106,11 +106,11 @@ fn inputs_that_do_not_suit_are_refused() {
     expect![[r#"
         exit 1: error: input 2: there is no argument 2: the function has 2, counted from 0
         exit 1: error: input idz: no argument is called `idz`
-        exit 1: error: input 1: expected `int LO HI` or `float LO HI` with LO below HI, `positive`, or a shape such as `shape 6x4`
+        exit 1: error: input 1: expected `int LO HI` or `float LO HI` with LO below HI, `normal DEVIATION`, `positive`, `permutation`, `special`, or a shape such as `shape 6x4`
         exit 1: error: input 0: the argument has shape 2, not 3
         exit 1: error: input 1: the argument has shape 1, not 2
         exit 1: error: long.npy: it holds integers, not floats
-        exit 1: error: text.npy: it is no .npy file: its header is missing or malformed
+        exit 1: error: text.npy: it is no .npy file: magic not found for NPY file
         exit 1: error: no tensor has the name of an argument
         exit 0: warning: no argument takes the tensor `weights`
         exit 1: error: a tolerance is a finite number from 0 up, not NaN
@@ -125,13 +125,13 @@ fn a_bad_comment_is_an_error_at_its_line() {
         &format!("// A sum.\n// input 0: int 3\n{SUM}"),
         &[],
         expect![[r#"
-        exit 1
-        error: expected `int LO HI` or `float LO HI` with LO below HI, `positive`, or a shape such as `shape 6x4`
-         --> model.mlir:2:1
-          |
-        2 | // input 0: int 3
-          | ^^^^^^^^^^^^^^^^^
-    "#]],
+            exit 1
+            error: expected `int LO HI` or `float LO HI` with LO below HI, `normal DEVIATION`, `positive`, `permutation`, `special`, or a shape such as `shape 6x4`
+             --> model.mlir:2:1
+              |
+            2 | // input 0: int 3
+              | ^^^^^^^^^^^^^^^^^
+        "#]],
     );
 }
 
@@ -181,4 +181,35 @@ fn dynamic_sizes_and_grids_come_from_flags() {
         6 |   %sum = linalg.reduce { arith.addf } ins(%a : tensor<?xf32>) outs(%zero : tensor<f32>) dimensions = [0]
           |          ^^^^^^^^^^^^^
     "#]].assert_eq(&printed.concat());
+}
+
+#[test]
+fn an_index_gets_the_range_of_its_dimension() {
+    let many = "func.func @main(%table: tensor<300xf32>, %ids: tensor<64xi32>) -> tensor<64xf32> {
+      %found = tensor.generate {
+      ^bb0(%at: index):
+        %id = tensor.extract %ids[%at] : tensor<64xi32>
+        %factor = arith.constant FACTOR : i32
+        %scaled = arith.muli %id, %factor : i32
+        %row = arith.index_cast %scaled : i32 to index
+        %entry = tensor.extract %table[%row] : tensor<300xf32>
+        tensor.yield %entry : f32
+      } : tensor<64xf32>
+      return %found : tensor<64xf32>
+    }";
+    for factor in ["1", "3"] {
+        assert!(run(&many.replace("FACTOR", factor), &[], &[]).contains("\nright"));
+    }
+    // The range is the whole table: a partition that mistakes its later rows is caught.
+    let model = many.replace("FACTOR", "1");
+    let other = model.replace("constant 1 :", "constant 200 :").replace("muli", "minsi");
+    let printed = run(&model, &[("other.mlir", other.as_bytes())], &["--against", "other.mlir"]);
+    assert!(printed.contains("error: result 0 differs"), "{printed}");
+}
+
+#[test]
+fn a_comment_may_name_several_arguments() {
+    assert!(
+        run(&format!("// input 0-1,1: int 9 10\n{LOOKUP}"), &[], &[]).contains("index 9 is out")
+    );
 }

@@ -184,24 +184,23 @@ fn every_float_type_is_checked() {
 }
 
 #[test]
-fn a_result_without_a_finite_value_gets_a_warning() {
+fn a_result_without_a_finite_value_is_not_called_right() {
     let model = &SUM.replace("return %sum", "%root = math.sqrt %sum : tensor<f32>\n  return %root");
+    assert!(
+        run(&model.replace("0.0>", "-1.0e-9>"), &[], &["--seed", "1"]).starts_with("exit 0\nright")
+    );
     check(
         model,
         &["--input", "0=float -2 -1"],
         expect![[r#"
-            exit 0
-            warning: result 0 has no finite value, so it proves nothing
+            exit 1
+            error: result 0 has no finite value, so the check proves nothing
              --> model.mlir:7:11
               |
             7 |   %root = math.sqrt %sum : tensor<f32>
               |           ^^^^^^^^^
               |
-              = help: give the inputs a range that the model is meant for, as in `// input 0: positive`
-            right: the results match on 2 devices
-            bytes: 4 sent by the busiest device
-              devices 0 and 1: 4 bytes each, 1 all_reduce
-            work: 1.20 times the whole program's 5 float operations
+              = help: give the inputs a range that the model is meant for, as in `// input 0: float 0 1`
         "#]],
     );
 }
@@ -236,4 +235,39 @@ shard = [{ arguments = 'tokens', split = [['data']] }, { results = 0, split = [[
         work: 1.00 times the whole program's 6 float operations
     "#]]
     .assert_eq(&run(model, &files, &["--plan", "plan.toml", "--input", "tokens=positive"]));
+}
+
+/// The exit status of [`SUM`] of 4,000 `element`s, against a partition that ends in `last`.
+fn long_sum(element: &str, range: &str, last: &str) -> String {
+    let other = format!(
+        "shard.grid @grid(shape = 2)
+         func.func @main(%x: tensor<2000xf32>) -> tensor<f32> {{
+           %zero = arith.constant dense<0.0> : tensor<f32>
+           %part = linalg.reduce {{ arith.addf }} ins(%x : tensor<2000xf32>) outs(%zero : tensor<f32>) dimensions = [0]
+           %sum = shard.all_reduce %part on @grid grid_axes = [0] : tensor<f32> -> tensor<f32>
+           return {last} : tensor<f32>
+         }}"
+    );
+    let [model, other] = [SUM.replace("5x", "4000x"), other].map(|it| it.replace("f32", element));
+    let flags = ["--against", "other.mlir", "--rtol", "1e-7", "--input", range];
+    run(&model, &[("other.mlir", other.as_bytes())], &flags)[..6].into()
+}
+
+#[test]
+fn the_order_of_a_sum_is_excused_and_a_lost_part_is_not() {
+    for element in ["bf16", "f16", "f32"] {
+        for range in ["0=positive", "0=float -1 1"] {
+            assert_eq!(long_sum(element, range, "%sum"), "exit 0", "{element} {range}");
+            assert_eq!(long_sum(element, range, "%part"), "exit 1", "{element} {range}");
+        }
+    }
+}
+
+#[test]
+fn a_lost_assertion_is_wrong() {
+    let other = "func.func @main(%x: f32) -> f32 {\n  return %x : f32\n}";
+    let model =
+        other.replace("  return", "%yes = arith.constant true\ncf.assert %yes, \"holds\"\nreturn");
+    let printed = run(&model, &[("other.mlir", other.as_bytes())], &["--against", "other.mlir"]);
+    assert_eq!(headline(&printed), "exit 1: error: no device tests this assertion\n");
 }

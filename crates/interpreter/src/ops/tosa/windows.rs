@@ -4,7 +4,7 @@ use shardwright_ir::{AffineExpr, AffineMap, AffineOperator, Attr, Key, OpKind, S
 
 use super::quantized::scale;
 use super::{centred, maximum, saturated, signed, zero_point};
-use crate::calculator::{ADD, Calculator, DIVIDE, constant, for_type, map_elements, neutral};
+use crate::calculator::{ADD, Calculator, DIVIDE, constant, for_type, map_elements, start};
 use crate::error::{Result, malformed};
 use crate::tensor::{Dims, Tensor, checked_size, checked_sizes};
 use crate::value::{Invocation, scalar_of};
@@ -96,7 +96,7 @@ impl Windows {
         input: &Tensor,
         combiner: OpKind,
     ) -> Result<Tensor> {
-        let (scalar, nothing) = (input.scalar(), neutral(combiner, input.scalar()));
+        let (scalar, nothing) = (input.scalar(), start(combiner, input.scalar()));
         let padded = input.padded(&self.margins, nothing)?;
         let window = Tensor::filled(scalar, &[&[1], &self.sizes[..]].concat(), 0)?;
         let output = Tensor::filled(

@@ -18,7 +18,7 @@ pub(super) struct InputArguments {
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// The values of an argument, given by number or name: FILE.npy, `int LO HI`, `float LO HI`,
-    /// `positive` or `shape 6x4`.
+    /// `normal DEVIATION`, `positive`, `permutation`, `special` or `shape 6x4`.
     #[arg(long, value_name = "ARGUMENT=VALUES", value_parser = assignment)]
     input: Vec<(String, String)>,
     /// Take each argument that this file names from it.
@@ -33,7 +33,7 @@ pub(super) struct InputArguments {
     /// The relative tolerance of floats [default: f32 2e-4, f64 1e-9, f16 1e-2, bf16 5e-2].
     #[arg(long, value_name = "NUMBER")]
     rtol: Option<f64>,
-    /// The absolute tolerance of floats [default: rtol times the result's largest magnitude].
+    /// The absolute tolerance of floats [default: what rounding is seen to do to each element].
     #[arg(long, value_name = "NUMBER")]
     atol: Option<f64>,
     /// Refuse a model whose check needs more memory than this [default: what is free].
