@@ -1,4 +1,4 @@
-// Two partial products are added and scaled before one reduce-scatter.
+// Two partial products are added before one reduce-scatter.
 // most bytes: 48
 shard.grid @grid(shape = 4)
 
@@ -12,7 +12,7 @@ func.func @main(%a_in: tensor<8x16xf32>, %b_in: tensor<16x2xf32>, %c_in: tensor<
   %zeros = arith.constant dense<0.0> : tensor<8x2xf32>
   %p = linalg.matmul ins(%a, %b : tensor<8x16xf32>, tensor<16x2xf32>) outs(%zeros : tensor<8x2xf32>) -> tensor<8x2xf32>
   %q = linalg.matmul ins(%a, %c : tensor<8x16xf32>, tensor<16x2xf32>) outs(%zeros : tensor<8x2xf32>) -> tensor<8x2xf32>
-  %sum = arith.subf %p, %q : tensor<8x2xf32>
+  %sum = arith.addf %p, %q : tensor<8x2xf32>
   %negated = arith.negf %sum : tensor<8x2xf32>
   %layout0 = shard.sharding @grid split_axes = [[0]] : !shard.sharding
   %result0 = shard.shard %negated to %layout0 annotate_for_users : tensor<8x2xf32>

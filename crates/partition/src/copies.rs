@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
 use la_arena::Idx;
+use rustc_hash::FxHashMap;
 use shardwright_ir::{Column, id_at, index_of};
 use shardwright_sharding::{ChoiceId, Graph, LayoutId, NodeId, Role, WireId};
 
@@ -53,11 +54,17 @@ pub(crate) enum Recipe {
 }
 
 /// A list of copies for each wire.
+#[derive(Default)]
 pub(crate) struct Copies {
     copies: Column<TensorCopy, TensorCopy>,
     wire_count: usize,
     /// For each copy that is no first one, its number among those of its wire.
     versions: Vec<u32>,
+    /// Those copies, by their wire, their layout and whether they are blank. A blank must not stand for
+    /// elements, and must not make a later reshard happen early.
+    later: FxHashMap<(WireId, LayoutId, bool), CopyId>,
+    /// The last copy of each wire that has several.
+    lasts: FxHashMap<WireId, CopyId>,
     /// The wires that are not remade, and have lately got a second copy.
     pub(crate) copied: Vec<WireId>,
 }
@@ -88,7 +95,7 @@ impl Copies {
     pub(crate) fn new(wire_count: usize) -> Copies {
         let mut firsts = Vec::with_capacity(wire_count + wire_count / 4);
         firsts.resize(wire_count, TensorCopy::NONE);
-        Copies { copies: firsts.into(), wire_count, versions: Vec::new(), copied: Vec::new() }
+        Copies { copies: firsts.into(), wire_count, ..Copies::default() }
     }
 
     /// The number of ids.
@@ -98,6 +105,13 @@ impl Copies {
 
     /// Empties the list of `wire`, and returns what was its first copy. The later ones can still be read.
     pub(crate) fn forget(&mut self, wire: WireId) -> TensorCopy {
+        let mut next = self[first_copy(wire)].next();
+        while let Some(copy) = next.map(|copy| self[copy]) {
+            copy.layout
+                .inspect(|&it| _ = self.later.remove(&(wire, it, copy.recipe == Recipe::Blank)));
+            self.lasts.remove(&wire);
+            next = copy.next();
+        }
         std::mem::replace(&mut self[first_copy(wire)], TensorCopy::NONE)
     }
 
@@ -126,7 +140,7 @@ impl Copies {
         match role {
             Role::Scalar => None,
             _ if role == Role::Shape || self[first].layout == Some(layout) => Some(first),
-            _ => self.find_later(wire, is_blank(graph, wire, role), layout).ok(),
+            _ => self.later.get(&(wire, layout, is_blank(graph, wire, role))).copied(),
         }
     }
 
@@ -165,31 +179,19 @@ impl Copies {
     #[inline(never)]
     fn want_later(&mut self, graph: &Graph, wire: WireId, role: Role, layout: LayoutId) -> CopyId {
         let is_blank = is_blank(graph, wire, role);
-        self.find_later(wire, is_blank, layout).unwrap_or_else(|last| {
-            let recipe = if is_blank { Recipe::Blank } else { Recipe::Given };
-            let id =
-                self.copies.push(TensorCopy { layout: Some(layout), recipe, ..TensorCopy::NONE });
-            self[last].next = NonZeroU32::new(index_of(id) as u32);
-            self.versions.push(self.version(last) + 1);
-            if last == first_copy(wire) && !graph.is_remade(wire) {
-                self.copied.push(wire);
-            }
-            id
-        })
-    }
-
-    /// The later copy of `wire` in `layout`, or else its last copy.
-    #[inline]
-    fn find_later(&self, wire: WireId, is_blank: bool, layout: LayoutId) -> Result<CopyId, CopyId> {
-        let mut last = first_copy(wire);
-        while let Some(id) = self[last].next() {
-            // A blank must not stand for elements, and must not make a later reshard happen early.
-            if self[id].layout == Some(layout) && (self[id].recipe == Recipe::Blank) == is_blank {
-                return Ok(id);
-            }
-            last = id;
+        if let Some(&known) = self.later.get(&(wire, layout, is_blank)) {
+            return known;
         }
-        Err(last)
+        let recipe = if is_blank { Recipe::Blank } else { Recipe::Given };
+        let id = self.copies.push(TensorCopy { layout: Some(layout), recipe, ..TensorCopy::NONE });
+        let last = self.lasts.insert(wire, id).unwrap_or(first_copy(wire));
+        self.later.insert((wire, layout, is_blank), id);
+        self[last].next = NonZeroU32::new(index_of(id) as u32);
+        self.versions.push(self.version(last) + 1);
+        if last == first_copy(wire) && !graph.is_remade(wire) {
+            self.copied.push(wire);
+        }
+        id
     }
 }
 

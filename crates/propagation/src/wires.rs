@@ -9,6 +9,9 @@ use smallvec::SmallVec;
 
 use crate::prices::Prices;
 
+/// The most layouts of one wire that are priced, which keeps the time linear. Any others count as free.
+const MOST_DEMANDS: usize = 64;
+
 /// A layout that some users of a wire have chosen.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Demand {
@@ -241,7 +244,7 @@ fn redirect_among_several(
             }
         };
     } else if let Some(crowd) = crowds.get_mut(&wire) {
-        if !recount(crowd) {
+        if !recount(crowd) && crowd.len() < MOST_DEMANDS {
             crowd.push(added);
         }
         crowd.retain(|demand| demand.users > 0);

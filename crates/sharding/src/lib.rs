@@ -7,6 +7,7 @@
 mod boundary;
 mod captures;
 pub mod describe;
+mod extents;
 pub mod facts;
 mod graph;
 mod interner;
@@ -14,12 +15,14 @@ mod layout;
 pub mod reshard;
 mod rule;
 pub mod rules;
+mod scales;
 mod solution;
 mod spread;
 
 pub use boundary::Boundary;
 pub use captures::{Capture, captures};
-pub use facts::{Fact, Facts, facts};
+pub use extents::facts;
+pub use facts::{Fact, Facts};
 pub use graph::{
     Annotation, CallSite, Difference, Graph, GraphProblem, Node, NodeId, NodeKind, Outline,
     OutlineMap, Signature, Slot, Source, Version, Wire, WireId, outline,
@@ -33,5 +36,6 @@ pub use rule::{
     Access, Effort, Factor, FactorInfo, FactorKind, Form, Linear, Passing, Port, Role, Rule,
     ShardingOption, Tilings,
 };
+pub use scales::Scales;
 pub use solution::{ChoiceId, ChoiceTable, OptionId, Solution};
 pub use spread::Spread;

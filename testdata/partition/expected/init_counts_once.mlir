@@ -7,7 +7,7 @@ func.func @main(%a_in: tensor<4x3xf32> {shardwright.layout = {global_shape = arr
     scf.yield %c_in : tensor<4x2xf32>
   } else {
     %c.v1.4 = tensor.empty() : tensor<4x2xf32>
-    %c.v1.5 = arith.constant 0.000000e+00 : f32
+    %c.v1.5 = arith.constant -0.000000e+00 : f32
     %c.v1.6 = linalg.fill ins(%c.v1.5 : f32) outs(%c.v1.4 : tensor<4x2xf32>) -> tensor<4x2xf32>
     scf.yield %c.v1.6 : tensor<4x2xf32>
   }
@@ -28,7 +28,7 @@ func.func @main(%a_in: tensor<4x3xf32> {shardwright.layout = {global_shape = arr
   %p.14 = shard.process_multi_index on @grid axes = [0] : index
   %p.15 = arith.constant 3 : index
   %p.16 = arith.muli %p.14, %p.15 : index
-  %p.17 = arith.constant 0.000000e+00 : f32
+  %p.17 = arith.constant -0.000000e+00 : f32
   %p.18 = tensor.empty() : tensor<3x2xf32>
   %p.26 = linalg.generic {indexing_maps = [affine_map<(d0, d1) -> (d0, d1)>, affine_map<(d0, d1) -> (d0, d1)>], iterator_types = ["parallel", "parallel"]} ins(%b_in : tensor<3x2xf32>) outs(%p.18 : tensor<3x2xf32>) {
   ^bb0(%p.19: f32, %p.20: f32):

@@ -22,7 +22,7 @@ func.func @main(%a: tensor<2x4xf32> {shardwright.layout = {global_shape = array<
   %q.14 = shard.process_multi_index on @grid axes = [0] : index
   %q.15 = arith.constant 3 : index
   %q.16 = arith.muli %q.14, %q.15 : index
-  %q.17 = arith.constant 0.000000e+00 : f32
+  %q.17 = arith.constant -0.000000e+00 : f32
   %q.18 = tensor.empty() : tensor<3x4xf32>
   %q.26 = linalg.generic {indexing_maps = [affine_map<(d0, d1) -> (d0, d1)>, affine_map<(d0, d1) -> (d0, d1)>], iterator_types = ["parallel", "parallel"]} ins(%w : tensor<3x4xf32>) outs(%q.18 : tensor<3x4xf32>) {
   ^bb0(%q.19: f32, %q.20: f32):

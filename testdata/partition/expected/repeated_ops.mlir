@@ -17,7 +17,7 @@ func.func @main(%x_in: tensor<4x2xf32> {shardwright.layout = {global_shape = arr
     scf.yield %ones.v1 : tensor<4x4xf32>
   } else {
     %ones.4 = tensor.empty() : tensor<4x4xf32>
-    %ones.5 = arith.constant 0.000000e+00 : f32
+    %ones.5 = arith.constant -0.000000e+00 : f32
     %ones.6 = linalg.fill ins(%ones.5 : f32) outs(%ones.4 : tensor<4x4xf32>) -> tensor<4x4xf32>
     scf.yield %ones.6 : tensor<4x4xf32>
   }

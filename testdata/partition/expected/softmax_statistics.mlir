@@ -30,7 +30,7 @@ func.func @main(%x_in: tensor<2x8xf32> {shardwright.layout = {global_shape = arr
     %y.26 = math.exp %y.25 : f32
     linalg.yield %y.26 : f32
   } -> tensor<2x8xf32>
-  %y.28 = arith.constant 0.000000e+00 : f32
+  %y.28 = arith.constant -0.000000e+00 : f32
   %y.29 = tensor.empty() : tensor<2xf32>
   %y.30 = linalg.fill ins(%y.28 : f32) outs(%y.29 : tensor<2xf32>) -> tensor<2xf32>
   %y.34 = linalg.generic {indexing_maps = [affine_map<(d0, d1) -> (d0, d1)>, affine_map<(d0, d1) -> (d0)>], iterator_types = ["parallel", "reduction"]} ins(%y.27 : tensor<2x8xf32>) outs(%y.30 : tensor<2xf32>) {

@@ -15,7 +15,7 @@ func.func @main(%table_in: tensor<1x16x2xf32> {shardwright.layout = {global_shap
     %y.13 = arith.constant 0 : index
     %y.14 = arith.select %y.12, %y.10, %y.13 : index
     %y.15 = tensor.extract %table_in[%y.7, %y.14, %y.8] : tensor<1x16x2xf32>
-    %y.16 = arith.constant 0.000000e+00 : f32
+    %y.16 = arith.constant -0.000000e+00 : f32
     %y.17 = arith.select %y.12, %y.15, %y.16 : f32
     linalg.yield %y.17 : f32
   } -> tensor<1x3x2xf32>

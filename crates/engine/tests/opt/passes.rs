@@ -52,27 +52,27 @@ fn a_split_product_takes_its_init_once() {
         "sharding-propagation,shard-partition,fold-constants",
         PRODUCT,
         expect![[r#"
-        module {
-          shard.grid @g(shape = 2)
-          func.func @f(%arg0: tensor<4x3xf32>, %arg1: tensor<3x8xf32>, %arg2: tensor<4x8xf32>) -> tensor<4x8xf32> {
-            %c0 = arith.constant 0 : index
-            %cst = arith.constant 0.000000e+00 : f32
-            %proc_linear_idx = shard.process_multi_index on @g axes = [0] : index
-            %grid_shape = shard.grid_shape @g axes = [0] : index
-            %0 = arith.cmpi eq, %proc_linear_idx, %c0 : index
-            %1 = scf.if %0 -> (tensor<4x8xf32>) {
-              scf.yield %arg2 : tensor<4x8xf32>
-            } else {
-              %3 = tensor.empty() : tensor<4x8xf32>
-              %4 = linalg.fill ins(%cst : f32) outs(%3 : tensor<4x8xf32>) -> tensor<4x8xf32>
-              scf.yield %4 : tensor<4x8xf32>
+            module {
+              shard.grid @g(shape = 2)
+              func.func @f(%arg0: tensor<4x3xf32>, %arg1: tensor<3x8xf32>, %arg2: tensor<4x8xf32>) -> tensor<4x8xf32> {
+                %c0 = arith.constant 0 : index
+                %cst = arith.constant -0.000000e+00 : f32
+                %proc_linear_idx = shard.process_multi_index on @g axes = [0] : index
+                %grid_shape = shard.grid_shape @g axes = [0] : index
+                %0 = arith.cmpi eq, %proc_linear_idx, %c0 : index
+                %1 = scf.if %0 -> (tensor<4x8xf32>) {
+                  scf.yield %arg2 : tensor<4x8xf32>
+                } else {
+                  %3 = tensor.empty() : tensor<4x8xf32>
+                  %4 = linalg.fill ins(%cst : f32) outs(%3 : tensor<4x8xf32>) -> tensor<4x8xf32>
+                  scf.yield %4 : tensor<4x8xf32>
+                }
+                %2 = linalg.matmul ins(%arg0, %arg1 : tensor<4x3xf32>, tensor<3x8xf32>) outs(%1 : tensor<4x8xf32>) -> tensor<4x8xf32>
+                %all_reduce = shard.all_reduce %2 on @g grid_axes = [0] : tensor<4x8xf32> -> tensor<4x8xf32>
+                return %all_reduce : tensor<4x8xf32>
+              }
             }
-            %2 = linalg.matmul ins(%arg0, %arg1 : tensor<4x3xf32>, tensor<3x8xf32>) outs(%1 : tensor<4x8xf32>) -> tensor<4x8xf32>
-            %all_reduce = shard.all_reduce %2 on @g grid_axes = [0] : tensor<4x8xf32> -> tensor<4x8xf32>
-            return %all_reduce : tensor<4x8xf32>
-          }
-        }
-    "#]],
+        "#]],
     );
 }
 

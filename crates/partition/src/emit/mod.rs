@@ -11,7 +11,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{
-    AffineMap, Builder, IntPredicate, IteratorKind, Mixed, OpKind, Scalar, TypeId, ValueId,
+    AffineMap, Builder, FloatPredicate, IntPredicate, IteratorKind, Key, Mixed, OpKind, Scalar,
+    TypeId, ValueId,
 };
 use shardwright_sharding::Layout;
 use shardwright_sharding::reshard::Step;
@@ -70,6 +71,13 @@ pub(crate) trait Shorthands {
     fn mul(&mut self, left: Mixed, right: Mixed) -> Mixed;
     /// `arith.cmpi` on indices.
     fn test(&mut self, predicate: IntPredicate, left: Mixed, right: Mixed) -> ValueId;
+    /// `arith.cmpf` on scalars.
+    fn compare_floats(
+        &mut self,
+        predicate: FloatPredicate,
+        left: ValueId,
+        right: ValueId,
+    ) -> ValueId;
     /// The conjunction of `conditions`.
     fn all(&mut self, conditions: &[ValueId]) -> ValueId;
     /// A `linalg.generic` that computes a tensor of `element`s from `inputs`, which have one shape.
@@ -99,6 +107,21 @@ impl Shorthands for Builder {
     fn test(&mut self, predicate: IntPredicate, left: Mixed, right: Mixed) -> ValueId {
         let (left, right) = (self.materialize(left), self.materialize(right));
         self.compare(predicate, left, right)
+    }
+
+    fn compare_floats(
+        &mut self,
+        predicate: FloatPredicate,
+        left: ValueId,
+        right: ValueId,
+    ) -> ValueId {
+        let predicate = self.table_mut().number(predicate as i64, Scalar::Int(64));
+        self.value_op(
+            OpKind::ArithCmpf,
+            &[left, right],
+            TypeId::BOOL,
+            &[(Key::PREDICATE, predicate)],
+        )
     }
 
     fn all(&mut self, conditions: &[ValueId]) -> ValueId {

@@ -84,7 +84,9 @@ pub(crate) fn lower(local: &mut Local) -> Results {
     let lowered = match kind.family() {
         _ if kind.is_structured() => linalg::structured(local),
         _ if kind == OpKind::LinalgSoftmax => linalg::softmax(local).map(single),
-        Family::TosaReduction | Family::Tosa => tosa::lower(local).map(single),
+        Family::TosaElementwise | Family::TosaReduction | Family::Tosa => {
+            tosa::lower(local).map(single)
+        }
         _ => tensor::lower(local).map(single),
     };
     lowered.unwrap_or_else(|| local.copy())

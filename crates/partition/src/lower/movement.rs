@@ -51,12 +51,20 @@ pub(super) fn extract(local: &mut Local, slice: &Slice) -> ValueId {
             (_, size) => size,
         };
     }
+    // A `tosa.slice` may call a size dynamic that its shard knows.
+    let ty = local.result_types[0];
+    let kept = slice.part_dims(local.body).unwrap_or_default();
+    let shape: Shape =
+        kept.iter().zip(&sizes).filter(|it| it.0.is_some()).map(|it| it.1.or_marker()).collect();
+    let sliced = local.out.table_mut().with_shape(ty, &shape);
     let part = local.out.slice_op(
         OpKind::TensorExtractSlice,
         &[source],
         [&offsets, &sizes, &strides],
-        local.result_types[0],
+        sliced,
     );
+    let part = local.out.cast(part, ty);
+
     let Some(combiner) = local.rule.results()[0].combiner.filter(|_| !conditions.is_empty()) else {
         return part;
     };

@@ -179,8 +179,10 @@ fn extract(local: &mut Local) -> Option<ValueId> {
         (Combiner::Sum.on(scalar)?, local.layouts[0].splits.axes().collect());
     let ((operands, holds), ty) = (locate(local, 0), local.result_types[0]);
     let out = &mut *local.out;
-    let (element, zero) =
-        (out.value_op(OpKind::TensorExtract, &operands, ty, &[]), out.constant(0, scalar));
+    let (element, zero) = (
+        out.value_op(OpKind::TensorExtract, &operands, ty, &[]),
+        out.constant(sum.neutral(scalar), scalar),
+    );
     let (own, wrapper) = (out.select(holds, element, zero), out.table_mut().tensor_type(&[], ty));
     let own = out.value_op(OpKind::TensorFromElements, &[own], wrapper, &[]);
     let shared = out.all_reduce(own, &axes, sum);

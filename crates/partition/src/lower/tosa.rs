@@ -1,22 +1,26 @@
 //! Ops of the TOSA dialect on shards.
 
 use shardwright_ir::{
-    AffineMap, DYNAMIC, FloatPredicate, IntPredicate, IteratorKind, Key, Mixed, OpKind, Scalar,
-    Shape, TypeId, ValueId,
+    AffineMap, Attr, AttrId, DYNAMIC, Family, FloatPredicate, IntPredicate, IteratorKind, Key,
+    Mixed, OpKind, Scalar, Shape, TypeId, ValueId,
 };
-use shardwright_sharding::rules::tosa::{combiner, list, slice, zero_point};
-use shardwright_sharding::{Access, Axes, Combiner, Dim, Split};
+use shardwright_sharding::rules::tosa::{accumulator, combiner, list, slice, zero_point};
+use shardwright_sharding::{Access, Axes, Axis, Combiner, Dim, Layout, Split, TensorSize};
 use smallvec::SmallVec;
 
 use super::{Local, Operands, movement, tensor};
-use crate::emit::{Shorthands, Sizes};
+use crate::emit::{Emitter, Shorthands, Sizes, axes_of};
 
 pub(super) fn lower(local: &mut Local) -> Option<ValueId> {
     use OpKind::*;
     let (body, op) = (local.body, local.op);
     match body.kind(op) {
         TosaMatmul | TosaConv2d | TosaConv3d | TosaDepthwiseConv2d | TosaTransposeConv2d => {
-            let zeros = [0, 1].map(|operand| zero_point(body, local.facts, op, operand));
+            let mut zeros = [0, 1].map(|operand| zero_point(body, local.facts, op, operand));
+            // The product of the two is then neutral.
+            if let Some(float) = local.rule.ports()[1].scalar.filter(|scalar| scalar.is_float()) {
+                zeros[1] = zeros[1].map(|_| Combiner::Sum.neutral(float));
+            }
             Some(with_fillers(local, &zeros))
         }
         TosaMaxPool2d | TosaReduceAll | TosaReduceAny | TosaReduceMax | TosaReduceMin
@@ -31,6 +35,8 @@ pub(super) fn lower(local: &mut Local) -> Option<ValueId> {
         TosaPad => pad(local),
         TosaTile => tile(local),
         TosaGather => gather(local),
+        TosaRescale => rescale(local),
+        kind if kind.family() == Family::TosaElementwise => broadcast(local),
         _ => None,
     }
 }
@@ -57,7 +63,87 @@ fn with_fillers(local: &mut Local, fillers: &[Option<u64>]) -> ValueId {
         let pads = table.array(Scalar::Int(64), &pads);
         attrs = table.updated(attrs, &[(Key::PAD, pads)]);
     }
-    local.copy_with(&operands, attrs)[0]
+    let axes: Axes = local.rule.reduced_axes(local.option).collect();
+    match accumulator(local.body, local.op).filter(|_| !axes.is_empty()) {
+        Some(wide) => sum_in(local, wide, &axes, (&operands, attrs)),
+        None => local.copy_with(&operands, attrs)[0],
+    }
+}
+
+/// A convolution or a sum whose parts are made and added over `axes` in the type `wide`.
+fn sum_in(
+    local: &mut Local,
+    wide: Scalar,
+    axes: &[Axis],
+    (operands, attrs): (&[ValueId], AttrId),
+) -> ValueId {
+    let (out, ty) = (&mut *local.out, local.result_types[0]);
+    let element = out.table_mut().scalar_type(wide);
+    let widened = |out: &mut Emitter, ty: TypeId| {
+        let shape = TensorSize::of(out.table(), ty).shape;
+        out.table_mut().tensor_type(&shape, element)
+    };
+    let widen = |(port, &operand): (usize, &ValueId)| {
+        let ty = widened(out, out.ty(operand));
+        if port > 2 {
+            // The zero point of floats is a constant zero.
+            let zero =
+                out.table_mut().intern_attr(Attr::Dense { ty, literal: "0.0".to_owned().into() });
+            return out.value_op(OpKind::ArithConstant, &[], ty, &[(Key::VALUE, zero)]);
+        }
+        let cast = out.value_op(OpKind::TosaCast, &[operand], ty, &[]);
+        if port == 2 { out.make_partial(cast, axes, Combiner::Sum) } else { cast }
+    };
+    let operands: Operands = operands.iter().enumerate().map(widen).collect();
+    let wide_type = widened(out, ty);
+    let part = out.op(local.body.kind(local.op), &operands, &[wide_type], attrs, &[]);
+    let part = out.result(part);
+    let sum = out.all_reduce(part, axes, Combiner::Sum);
+    out.value_op(OpKind::TosaCast, &[sum], ty, &[])
+}
+
+/// `None` unless an operand may turn out to be broadcast along a split dimension.
+fn broadcast(local: &mut Local) -> Option<ValueId> {
+    let mut operands = Operands::from_slice(local.operands);
+    for (port, operand) in operands.iter_mut().enumerate() {
+        for (dim, _) in local.shape(port).iter().enumerate().filter(|it| *it.1 == DYNAMIC) {
+            let is_split = |&other: &usize| local.is_split(other, dim);
+            let Some(full) = (0..local.operands.len()).find(is_split).filter(|_| !is_split(&port))
+            else {
+                continue;
+            };
+            let out = &mut *local.out;
+            let (mut sizes, len) = (out.sizes(*operand), out.size(local.operands[full], dim));
+            let position = out.position(&axes_of(local.layouts[full].splits.of(Dim::new(dim))));
+            let start = out.mul(position, len);
+            let is_broadcast = out.test(IntPredicate::Eq, sizes[dim], Mixed::Static(1));
+            let mut offsets = Sizes::from_elem(Mixed::Static(0), sizes.len());
+            [offsets[dim], sizes[dim]] = [(0, start), (1, len)].map(|(if_broadcast, otherwise)| {
+                let (if_broadcast, otherwise) =
+                    (out.index(if_broadcast), out.materialize(otherwise));
+                Mixed::Dynamic(out.select(is_broadcast, if_broadcast, otherwise))
+            });
+            *operand = out.extract_slice(*operand, &offsets, &sizes);
+        }
+    }
+    (operands[..] != *local.operands)
+        .then(|| local.copy_with(&operands, local.body[local.op].attrs)[0])
+}
+
+/// `None` unless channels with scales of their own are split. Upstream lowers the op wrongly if only
+/// one of the multipliers and the shifts is a constant, so neither stays one.
+fn rescale(local: &mut Local) -> Option<ValueId> {
+    let channel = local.shape(0).len().checked_sub(1).filter(|&dim| local.is_split(0, dim))?;
+    (local.body.int_attr(local.op, Key::PER_CHANNEL) == Some(1)).then_some(())?;
+    let (mut operands, mut layout) = (Operands::from_slice(local.operands), Layout::default());
+    for split in local.layouts[0].splits.of(Dim::new(channel)) {
+        layout.splits.insert(split.on(Dim::new(0)));
+    }
+    for operand in &mut operands[1..3] {
+        let ty = local.out.ty(*operand);
+        *operand = local.out.reshard(*operand, ty, Layout::whole(), &layout);
+    }
+    Some(local.copy_with(&operands, local.body[local.op].attrs)[0])
 }
 
 /// The least global index among the devices whose own maximum is the overall one.
@@ -84,18 +170,9 @@ fn argmax(local: &mut Local) -> Option<ValueId> {
     let offered = out.pointwise(&[positions, best, overall], index_type, |out, elements| {
         let wins = if scalar.is_float() {
             // A NaN is the maximum, and equal to nothing.
-            let [equal, is_nan] =
-                [(FloatPredicate::Oeq, elements[2]), (FloatPredicate::Uno, elements[1])].map(
-                    |(predicate, other)| {
-                        let predicate = out.table_mut().number(predicate as i64, Scalar::Int(64));
-                        out.value_op(
-                            OpKind::ArithCmpf,
-                            &[elements[1], other],
-                            TypeId::BOOL,
-                            &[(Key::PREDICATE, predicate)],
-                        )
-                    },
-                );
+            let equal = out.compare_floats(FloatPredicate::Oeq, elements[1], elements[2]);
+            let is_nan = out.compare_floats(FloatPredicate::Uno, elements[1], elements[1]);
+
             out.binary(OpKind::ArithOri, equal, is_nan)
         } else {
             out.compare(IntPredicate::Eq, elements[1], elements[2])
@@ -221,7 +298,7 @@ fn gather(local: &mut Local) -> Option<ValueId> {
         let Some(((holds, _), scalar)) = lookup.zip(out.table().scalar(element)) else {
             return [found];
         };
-        let zero = out.constant(0, scalar);
+        let zero = out.constant(Combiner::Sum.neutral(scalar), scalar);
         [out.select(holds, found, zero)]
     })
     .next()

@@ -46,7 +46,7 @@ impl Emitter {
     }
 
     /// `shard` on the first device of the group, and the neutral element on the others.
-    pub(super) fn make_partial(
+    pub(crate) fn make_partial(
         &mut self,
         shard: ValueId,
         axes: &[Axis],

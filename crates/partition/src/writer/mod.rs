@@ -14,7 +14,7 @@ use shardwright_ir::{
     BlockId, Body, Builder, Column, Copier, DYNAMIC, Family, Mixed, Name, Op, OpId, Pooled,
     Problem, TypeId, ValueId, limits, verify,
 };
-use shardwright_sharding::{Facts, Layout, NodeKind, Outline, OutlineMap, Split};
+use shardwright_sharding::{Facts, Layout, NodeKind, Outline, OutlineMap, Scales, Split};
 
 use crate::Style;
 use crate::decisions::{Decisions, Making, Port, Shard, ShardId, Step};
@@ -76,6 +76,7 @@ pub fn segment(
     let (out, views) = writer.out.finish();
     let body = nested::clean(out.finish(), segment, callees);
     writer.problems.extend(too_large(&body, segment.body));
+    writer.problems.extend(without_scales(&body, segment.body));
     Partitioned { body, views, problems: writer.problems }
 }
 
@@ -92,6 +93,25 @@ fn too_large(written: &Body, source: &Body) -> impl Iterator<Item = Problem> {
         )
         .with_help("split a dimension that divides by its devices")
     })
+}
+
+/// An error at the first op of `source` for which `written` cuts a tensor between the scales of its type.
+fn without_scales(written: &Body, source: &Body) -> Option<Problem> {
+    let table = written.table();
+    let is_cut = |&ty: &TypeId| {
+        Scales::of(table, ty)
+            .zip(table.tensor(ty))
+            .is_some_and(|(scales, it)| !scales.suit(&it.shape))
+    };
+    let ty = table.type_ids().skip(source.table().type_count()).find(is_cut)?;
+    let op = written.all_ops().find(|&op| {
+        written
+            .results(op)
+            .chain(written.operands(op).iter().copied())
+            .any(|it| written.ty(it) == ty)
+    })?;
+    let message = "a quantised tensor is split along a dimension whose scales are in its type";
+    Some(Problem::error(written.origin(op), message).with_help("split another dimension"))
 }
 
 struct Writer<'a> {

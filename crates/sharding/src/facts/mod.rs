@@ -3,6 +3,7 @@
 //! This is one cheap forward pass. A fact has no id of any body, so it can cross segments.
 
 mod constants;
+mod extent;
 mod folding;
 mod indices;
 mod likeness;
@@ -14,9 +15,12 @@ use std::sync::Arc;
 use shardwright_ir::shard::Sharding;
 use shardwright_ir::views::Slice;
 use shardwright_ir::{
-    BlockId, Body, Column, Family, Hint, Key, Mixed, Op, OpId, OpKind, Scalar, Value, ValueId,
+    BlockId, Body, Column, DYNAMIC, Family, Hint, Key, Mixed, Op, OpId, OpKind, Scalar, Value,
+    ValueId,
 };
 
+pub use extent::Extent;
+pub(crate) use extent::Said;
 pub(crate) use indices::{Index, Indices};
 
 use likeness::Rivals;
@@ -36,6 +40,8 @@ pub struct Fact {
     pub ints: Option<Arc<[i64]>>,
     /// The dimension along which the elements count up from 0, whatever the other indices are.
     pub iota: Option<Dim>,
+    /// For each dimension, what is known of its size if that is dynamic. It may be empty.
+    pub extents: Box<[Option<Extent>]>,
     /// What a `!shard.sharding` is, or what a tensor is annotated with.
     pub sharding: Option<Arc<Sharding>>,
     /// Whether it depends on which device computes it, through an explicit collective or grid query.
@@ -68,23 +74,45 @@ pub struct Facts {
     any_varies: bool,
 }
 
-/// The facts of `body`, given those of its imports in order. A function's parameters have none.
-pub fn facts(body: &Body, imports: &[Option<Arc<Fact>>]) -> Facts {
-    let any_varies = imports.iter().flatten().any(|fact| fact.varies)
-        || body.all_ops().any(|op| is_per_device(body.kind(op)));
-    let mut facts = Facts {
-        of_value: Column::filled(body.value_count(), None),
-        likes: Hint(Column::filled(body.op_count(), None)),
-        any_varies,
-    };
-    for (&import, fact) in body.arguments(body.entry()).iter().zip(imports) {
-        facts.of_value[import] = fact.clone();
-    }
-    facts.visit(body, body.entry(), &mut Rivals::for_body(body));
-    facts
-}
+/// For each dimension of a result of an op, the dynamic size that it takes over from an operand.
+type Inherited = fn(&Facts, &Body, OpId, ValueId) -> Vec<Option<Extent>>;
 
 impl Facts {
+    pub(crate) fn derive_all(
+        body: &Body,
+        imports: &[Option<Arc<Fact>>],
+        inherited: Inherited,
+    ) -> Facts {
+        let any_varies = imports.iter().flatten().any(|fact| fact.varies)
+            || body.all_ops().any(|op| is_per_device(body.kind(op)));
+        let mut facts = Facts {
+            of_value: Column::filled(body.value_count(), None),
+            likes: Hint(Column::filled(body.op_count(), None)),
+            any_varies,
+        };
+        for (&import, fact) in body.arguments(body.entry()).iter().zip(imports) {
+            facts.of_value[import] = fact.clone();
+        }
+        facts.visit(body, body.entry(), &mut Rivals::for_body(body), inherited);
+        facts
+    }
+
+    /// What is known about the size of a dynamic dimension of `value`.
+    pub(crate) fn extent(&self, value: ValueId, dim: usize) -> Option<&Extent> {
+        self.of(value)?.extents.get(dim)?.as_ref()
+    }
+
+    /// Gives the dynamic dimensions of `value` the `known` extents, and the others new ones.
+    fn set_extents(&mut self, body: &Body, value: ValueId, known: &[Option<Extent>]) {
+        let name = Some(body.table().owned_name(body.name(value))).filter(|it| !it.base.is_empty());
+        let extent = |(dim, &size): (usize, &i64)| {
+            (size == DYNAMIC).then_some(())?;
+            known.get(dim).cloned().flatten().or_else(|| Some(Extent::new(name.clone()?, dim)))
+        };
+        let extents = body.shape(value).iter().enumerate().map(extent).collect();
+        Arc::make_mut(self.of_value[value].get_or_insert_default()).extents = extents;
+    }
+
     /// The fact of `value`, if anything is known.
     #[inline]
     pub fn of(&self, value: ValueId) -> Option<&Arc<Fact>> {
@@ -156,14 +184,22 @@ impl Facts {
         varies
     }
 
-    fn visit(&mut self, body: &Body, block: BlockId, rivals: &mut Rivals) {
+    fn visit(&mut self, body: &Body, block: BlockId, rivals: &mut Rivals, inherited: Inherited) {
+        let is_dynamic = |value: &ValueId| body.shape(*value).contains(&DYNAMIC);
+        for argument in body.arguments(block).iter().copied().filter(is_dynamic) {
+            if self.of(argument).is_none() {
+                self.set_extents(body, argument, &[]);
+            }
+        }
         for &op in body.ops(block) {
             if self.op_varies(body, op) {
                 let fact = Arc::new(Fact { varies: true, ..Fact::default() });
                 body.results(op).for_each(|result| self.of_value[result] = Some(fact.clone()));
             } else if body.kind(op).family() == Family::Control {
                 for &region in body.regions(op) {
-                    body.blocks(region).iter().for_each(|&block| self.visit(body, block, rivals));
+                    body.blocks(region)
+                        .iter()
+                        .for_each(|&block| self.visit(body, block, rivals, inherited));
                 }
             } else {
                 let like = rivals.find_like(self, body, op);
@@ -175,6 +211,9 @@ impl Facts {
                     };
                 }
             }
+            for result in body.results(op).filter(is_dynamic) {
+                self.set_extents(body, result, &inherited(self, body, op, result));
+            }
         }
     }
 
@@ -185,7 +224,10 @@ impl Facts {
                 sharding: Some(Arc::new(Sharding::of(body, op)?)),
                 ..Fact::default()
             })),
-            OpKind::ShardGetSharding => self.of(operands[0]).cloned(),
+            OpKind::ShardGetSharding => Some(Arc::new(Fact {
+                sharding: Some(self.sharding(operands[0])?.clone()),
+                ..Fact::default()
+            })),
             OpKind::ShardShard => {
                 let sharding = self.of(operands[1]).cloned();
                 // The parts of a partial value are not known, whatever it stands for.

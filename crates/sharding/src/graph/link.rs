@@ -219,7 +219,8 @@ impl Graph {
                 let rule = &*outline.rules[rule as usize];
                 roles.iter_mut().zip(rule.operands()).for_each(|(role, port)| *role = port.role);
                 let is_free = |&wire: &WireId| !is_tensor(wire) || remade[producers[wire]];
-                if !node.has_effect && operands.iter().all(is_free) && rule.can_be_remade() {
+                // Such an op has no effect but to fail, which it may do more than once.
+                if operands.iter().all(is_free) && rule.can_be_remade() {
                     remade[id] = true;
                 }
             } else {

@@ -168,7 +168,6 @@ impl Outliner<'_> {
             (NodeKind::Plain, 0)
         };
         let node = self.add_node(op, kind, ports, operands.chain(scalars), body.results(op));
-        // An assertion on the elements of a result that nobody needs is not worth computing it for.
         let is_structured = body.kind(op).is_structured();
         let mut has_effect =
             body.kind(op).has_effect() || is_structured && body.results(op).len() == 0;
@@ -176,7 +175,7 @@ impl Outliner<'_> {
         if has_regions {
             body.walk(op, &mut |inner| {
                 let kind = body.kind(inner);
-                has_effect |= has_own_effect(kind) && !(is_structured && kind == OpKind::CfAssert);
+                has_effect |= has_own_effect(kind) || crate::rules::can_trap(kind);
                 self.add_call_site(node, inner);
             });
         }

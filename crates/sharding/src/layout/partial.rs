@@ -127,6 +127,8 @@ impl Combiner {
     /// The bit pattern that changes nothing when it is combined with a `scalar`.
     pub fn neutral(self, scalar: Scalar) -> u64 {
         match self {
+            // Adding +0.0 would turn -0.0 into +0.0.
+            Combiner::Sum if scalar.is_float() => scalar.float_bits(-0.0),
             Combiner::Sum
             | Combiner::Or
             | Combiner::Xor

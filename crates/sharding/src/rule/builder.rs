@@ -7,7 +7,7 @@ use super::{
     Access, Effort, Factor, FactorInfo, FactorKind, Form, Linear, Port, Role, Rule, Sizes, Tilings,
 };
 use crate::Capture;
-use crate::{Combiner, Facts, TensorSize};
+use crate::{Combiner, Facts, Scales, TensorSize};
 
 /// Declares the rule of one op. Every port starts out whole, and stays so unless it is mentioned.
 pub(crate) struct RuleBuilder<'a> {
@@ -67,6 +67,16 @@ impl<'a> RuleBuilder<'a> {
         combiner.on(self.form.ports[self.form.operand_count + result].scalar?)
     }
 
+    /// Whether the elements at `port` are floats.
+    pub(crate) fn is_float(&self, port: usize) -> bool {
+        self.form.ports[port].scalar.is_some_and(|scalar| scalar.is_float())
+    }
+
+    /// Whether some dimension of `port` is the index of `factor`.
+    pub(crate) fn follows(&self, port: usize, factor: Factor) -> bool {
+        self.form.ports[port].dims.contains(&Access::Factor(factor))
+    }
+
     /// A parallel factor for each dimension of the first result, which they index.
     pub(crate) fn result_factors(&mut self) -> SmallVec<[Factor; 6]> {
         let factors: SmallVec<[Factor; 6]> =
@@ -119,6 +129,12 @@ impl<'a> RuleBuilder<'a> {
         self
     }
 
+    /// Says that every device needs all of one dimension of a port.
+    pub(crate) fn keep_whole(&mut self, port: usize, dim: usize) -> &mut Self {
+        self.form.ports[port].dims[dim] = Access::Whole;
+        self
+    }
+
     /// Says how each dimension of a result is indexed. No result is a window.
     pub(crate) fn result<A: Into<Access>>(
         &mut self,
@@ -151,11 +167,12 @@ impl<'a> RuleBuilder<'a> {
         self
     }
 
-    /// Whether every element of `operand` is known to be neutral for `combiner`.
+    /// Whether `operand` is known to give the same result however often `combiner` meets it.
     pub(crate) fn is_neutral(&self, operand: usize, combiner: Combiner) -> bool {
         let scalar = self.form.ports[operand].scalar;
         let splat = self.facts.splat(self.body, self.operands()[operand]);
-        scalar.is_some_and(|scalar| splat == Some(combiner.neutral(scalar)))
+        let is_zero = combiner == Combiner::Sum && splat == Some(0);
+        is_zero || scalar.is_some_and(|scalar| splat == Some(combiner.neutral(scalar)))
     }
 
     /// Declares a set of operands in which the op is [linear](Linear).
@@ -192,6 +209,18 @@ impl<'a> RuleBuilder<'a> {
     pub(crate) fn finish(mut self) -> Rule {
         if self.sizes.len() > usize::from(u8::MAX) {
             return self.fallback();
+        }
+        for port in
+            (0..self.form.ports.len()).filter(|&port| self.form.ports[port].scalar.is_none())
+        {
+            let Some(scales) = Scales::of(self.body.table(), self.body.ty(self.value(port))) else {
+                continue;
+            };
+            for (dim, access) in self.form.ports[port].dims.iter().enumerate() {
+                if let Some(factor) = access.factor().filter(|_| scales.run_along(dim)) {
+                    self.form.factors[factor.index()].kind = FactorKind::Fixed;
+                }
+            }
         }
         let shapes = self.shapes();
         let Form { factors, ports, is_plain, .. } = &mut self.form;

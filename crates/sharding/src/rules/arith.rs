@@ -1,10 +1,11 @@
 //! Constants, and ops on single elements in any dialect.
 
-use shardwright_ir::{Attr, OpKind};
+use shardwright_ir::{Attr, DYNAMIC, Family, OpKind};
+use smallvec::SmallVec;
 
 use super::Entry;
-use crate::facts::constant_key;
-use crate::{Access, Combiner, Effort, RuleBuilder, Tilings};
+use crate::facts::{Said, constant_key};
+use crate::{Access, Combiner, Effort, Factor, FactorKind, RuleBuilder, Tilings};
 
 pub(super) const CONSTANT: Entry = Entry::new(
     constant,
@@ -47,7 +48,39 @@ pub(super) fn elementwise(rule: &mut RuleBuilder, inputs: usize) -> Option<()> {
         rule.operand(port, (0..own.len()).map(access));
     }
     scalar_function(rule);
+    if rule.body.kind(rule.op).family() == Family::TosaElementwise {
+        for (dim, &factor) in factors.iter().enumerate() {
+            allow_broadcast(rule, inputs, dim, factor);
+        }
+    }
     Some(())
+}
+
+/// A dynamic dimension may turn out to be a broadcast. An operand that is not known to have the result's
+/// size there arrives whole, and is sliced at run time to match one that is.
+fn allow_broadcast(rule: &mut RuleBuilder, inputs: usize, dim: usize, factor: Factor) {
+    let size = |port: usize| rule.shape(port).get(dim).copied().unwrap_or(1);
+    let extent = |port: usize| rule.facts.extent(rule.operands()[port], dim);
+    let are_equal =
+        |a: usize, b: usize| a == b || extent(a).zip(extent(b)).is_some_and(|(a, b)| a.equals(b));
+    let is_long = |port: usize| {
+        size(port) != DYNAMIC || extent(port).is_some_and(|it| it.said == Said::Split)
+    };
+    let ports: SmallVec<[usize; 3]> = (0..inputs).filter(|&port| size(port) != 1).collect();
+    let is_full = |port: usize| {
+        ports.iter().any(|&other| are_equal(port, other) && is_long(other))
+            || ports.iter().all(|&other| are_equal(port, other))
+    };
+    let unsure: SmallVec<[usize; 3]> =
+        ports.iter().copied().filter(|&port| !is_full(port)).collect();
+    for &port in &unsure {
+        rule.keep_whole(port, dim).tilings(Tilings::None);
+        let info = rule.info(factor);
+        (info.exact, info.contiguous) = (true, true);
+        if unsure.len() == ports.len() {
+            info.kind = FactorKind::Fixed;
+        }
+    }
 }
 
 /// Declares the work, the linearity and the traps of an op that applies one named function.
@@ -75,22 +108,24 @@ pub(super) fn scalar_function(rule: &mut RuleBuilder) {
     };
     let is_unscaled =
         is_zero(2) && body.int_attr(rule.op, shardwright_ir::Key::SHIFT).unwrap_or(0) == 0;
+    // Floats may only be added in another order. A factor can overflow a part or meet an infinity, and
+    // a negation changes the sign of a sum that cancels.
     let ways: &[&[usize]] = match kind {
-        ArithAddf | ArithAddi | ArithSubf | ArithSubi | TosaAdd | TosaSub | LinalgAdd
-        | LinalgSub => &[&[0, 1]],
-        ArithMulf | ArithMuli | LinalgMul => &[&[0], &[1]],
+        ArithAddf | ArithAddi | TosaAdd | LinalgAdd => &[&[0, 1]],
+        _ if is_float => &[],
+        ArithSubi | TosaSub | LinalgSub => &[&[0, 1]],
+        ArithMuli | LinalgMul => &[&[0], &[1]],
         TosaMul if is_unscaled => &[&[0], &[1]],
-        ArithNegf | LinalgNegf => &[&[0]],
-        ArithDivf | LinalgDiv if is_float => &[&[0]],
-        TosaNegate if is_float => &[&[0]],
         _ => &[],
     };
+
     for way in ways {
         rule.linear(Some(Combiner::Sum), way.iter().copied());
     }
     let own = match kind {
         TosaMaximum if super::tosa::propagates_nan(body, rule.op) => Some(Combiner::Max),
         TosaMinimum if super::tosa::propagates_nan(body, rule.op) => Some(Combiner::Min),
+        ArithMulf => None,
         _ => Combiner::of_op(kind).filter(|&combiner| combiner != Combiner::Sum),
     };
     if own.is_some() {
@@ -101,7 +136,7 @@ pub(super) fn scalar_function(rule: &mut RuleBuilder) {
 }
 
 /// Whether a scalar op can fail on the arbitrary values that padding holds.
-pub(super) fn can_trap(kind: OpKind) -> bool {
+pub fn can_trap(kind: OpKind) -> bool {
     use OpKind::*;
     matches!(
         kind,

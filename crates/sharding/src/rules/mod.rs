@@ -10,6 +10,7 @@ pub mod tosa;
 
 use shardwright_ir::{Body, Family, OpId, OpKind, Type};
 
+pub use arith::can_trap;
 pub use custom::{CustomRules, Einsum, EinsumError};
 
 use crate::{Capture, Facts, Role, Rule, RuleBuilder};

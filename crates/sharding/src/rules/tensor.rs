@@ -103,7 +103,10 @@ fn pad(rule: &mut RuleBuilder) -> Option<()> {
         body.regions(inner).is_empty()
             && body.operands(inner).iter().all(|value| !body.arguments(block).contains(value))
     };
-    (body.ops(block).iter().all(is_simple) && rule.captures.is_empty()).then_some(())?;
+    // The region runs once, before the pad, and so it may do nothing but compute.
+    let traits = super::linalg::BodyTraits::of(body, rule.op);
+    let is_pure = !traits.can_trap && !traits.has_effect && rule.captures.is_empty();
+    (is_pure && body.ops(block).iter().all(is_simple)).then_some(())?;
     movement::pad(
         rule,
         &pad.low,

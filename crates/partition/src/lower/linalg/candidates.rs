@@ -7,13 +7,18 @@ use smallvec::SmallVec;
 
 use crate::lower::{Local, Operands, Results};
 
-/// The finished results, if some result that is used has no combiner. `own` are this device's.
-pub(super) fn settle(local: &mut Local, own: &[ValueId]) -> Option<Results> {
-    let axes: Axes = local.rule.reduced_axes(local.option).collect();
+/// The selection that the devices must finish, because some result that is used has no combiner.
+pub(super) fn selection(local: &Local) -> Option<Selection> {
+    local.rule.reduced_axes(local.option).next()?;
     let mut results = local.rule.results().iter().zip(local.used);
-    (!axes.is_empty() && results.any(|(port, &used)| used && port.combiner.is_none()))
-        .then_some(())?;
-    let (body, selection) = (local.body, Selection::of(local.body, local.facts, local.op)?);
+    results.any(|(port, &used)| used && port.combiner.is_none()).then_some(())?;
+    Selection::of(local.body, local.facts, local.op)
+}
+
+/// The finished results. `own` are this device's, and then any value from before a NaN.
+pub(super) fn settle(local: &mut Local, selection: &Selection, own: &[ValueId]) -> Results {
+    let (body, count) = (local.body, selection.yielded.len());
+    let axes: Axes = local.rule.reduced_axes(local.option).collect();
 
     let rank = local.out.shape(own[0]).len();
     let devices = local.out.group_size(&axes).or_marker();
@@ -33,18 +38,19 @@ pub(super) fn settle(local: &mut Local, own: &[ValueId]) -> Option<Results> {
     };
     let candidates: Operands = own.iter().map(gather).collect();
 
-    let inits = &local.own_operands()[local.own_operands().len() - own.len()..];
-    let maps = [AffineMap::identity(rank + 1), AffineMap::projection(rank + 1, 1..=rank)];
-    let maps = maps.into_iter().flat_map(|map| std::iter::repeat_n(map, own.len()));
+    let inits = &local.own_operands()[local.own_operands().len() - count..];
+    let maps = std::iter::repeat_n(AffineMap::identity(rank + 1), own.len())
+        .chain(std::iter::repeat_n(AffineMap::projection(rank + 1, 1..=rank), count));
+
     let mut iterators = vec![IteratorKind::Parallel; rank + 1];
     iterators[0] = IteratorKind::Reduction;
-    let choose = |out: &mut Builder, elements: &[ValueId]| {
+    let choose = |out: &mut Builder, next: &[ValueId], best: &[ValueId]| {
         let mut known: Vec<(ValueId, ValueId)> = selection
             .candidates
             .iter()
             .chain(&selection.accumulators)
             .copied()
-            .zip(elements.iter().copied())
+            .zip(next.iter().chain(best).copied())
             .collect();
         let new = |known: &[(ValueId, ValueId)], old: &[ValueId]| -> Operands {
             old.iter()
@@ -64,5 +70,13 @@ pub(super) fn settle(local: &mut Local, own: &[ValueId]) -> Option<Results> {
         }
         new(&known, &selection.yielded)
     };
-    Some(local.out.generic(&candidates, inits, maps, &iterators, choose).collect())
+    let iteration = |out: &mut Builder, elements: &[ValueId]| {
+        let (next, best) = (&elements[..count], &elements[own.len()..]);
+        let Some(result) = selection.stops_at_nan else { return choose(out, next, best) };
+        let mut earlier = Operands::from_slice(next);
+        earlier[result] = elements[count];
+        let best = choose(out, &earlier, best);
+        choose(out, next, &best)
+    };
+    local.out.generic(&candidates, inits, maps, &iterators, iteration).collect()
 }

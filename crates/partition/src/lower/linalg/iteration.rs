@@ -3,10 +3,11 @@
 use rustc_hash::FxHashSet;
 use shardwright_ir::structured::Loops;
 use shardwright_ir::{
-    AttrId, BlockId, DYNAMIC, Family, IntPredicate, Key, Mixed, OpId, OpKind, RegionId, TypeId,
-    ValueId,
+    AttrId, BlockId, DYNAMIC, Family, FloatPredicate, IntPredicate, Key, Mixed, OpId, OpKind,
+    RegionId, TypeId, ValueId,
 };
-use shardwright_sharding::{Access, Dim, Factor, Role};
+use shardwright_sharding::rules::can_trap;
+use shardwright_sharding::{Access, Combiner, Dim, Factor, Role};
 use smallvec::SmallVec;
 
 use crate::emit::{IndexMap, Shorthands, axes_of};
@@ -110,8 +111,8 @@ impl<'l, 'a, 'body> Iteration<'l, 'a, 'body> {
         iteration
     }
 
-    /// Writes the region.
-    pub(super) fn write(mut self) -> RegionId {
+    /// Writes the region. It gets one more result, if it is to give the value of some result `before_nan`.
+    pub(super) fn write(mut self, before_nan: Option<usize>) -> RegionId {
         let body = self.local.body;
         self.local.out.open_block();
         let mut elements = Operands::new();
@@ -122,15 +123,27 @@ impl<'l, 'a, 'body> Iteration<'l, 'a, 'body> {
                 None => self.local.out.add_argument(ty),
             });
         }
+        let inits = &elements[elements.len() - self.local.result_types.len()..];
+        let last_number = before_nan.map(|result| {
+            let ty = self.local.out.ty(inits[result]);
+            (result, self.local.out.add_argument(ty))
+        });
         for (position, state) in self.loops.iter_mut().enumerate().filter(|entry| entry.1.is_used) {
             state.index = Some(self.local.out.loop_index(position));
         }
-        let inits = &elements[elements.len() - self.local.result_types.len()..];
-        let yielded = if self.guarded.is_empty() {
+        let mut yielded = if self.guarded.is_empty() {
             self.contents(self.block)
         } else {
             self.guarded_contents(inits)
         };
+        if let Some((result, old)) = last_number {
+            let is_nan = self.local.out.compare_floats(
+                FloatPredicate::Uno,
+                yielded[result],
+                yielded[result],
+            );
+            yielded.push(self.local.out.select(is_nan, old, yielded[result]));
+        }
         self.local.out.terminator(OpKind::LinalgYield, &yielded);
         self.local.out.close_region()
     }
@@ -239,6 +252,7 @@ impl<'l, 'a, 'body> Iteration<'l, 'a, 'body> {
     fn is_live(&self, op: OpId) -> bool {
         let body = self.local.body;
         body.kind(op).has_effect()
+            || can_trap(body.kind(op))
             || !body.regions(op).is_empty()
             || body.results(op).any(|result| self.needed.contains(&result))
     }
@@ -382,7 +396,8 @@ impl<'l, 'a, 'body> Iteration<'l, 'a, 'body> {
         let Some(scalar) = body.table().scalar(ty).filter(|_| !conditions.is_empty()) else {
             return element;
         };
-        let (holds, zero) = (out.all(&conditions), out.constant(0, scalar));
+        let (holds, zero) =
+            (out.all(&conditions), out.constant(Combiner::Sum.neutral(scalar), scalar));
         out.select(holds, element, zero)
     }
 }

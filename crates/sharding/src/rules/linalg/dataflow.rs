@@ -4,6 +4,7 @@ use shardwright_ir::structured::inputs_and_inits;
 use shardwright_ir::{BlockId, Body, Family, OpId, OpKind, ValueId, index_of};
 use smallvec::SmallVec;
 
+use crate::rules::arith::can_trap;
 use crate::{Combiner, Facts};
 
 /// The bit of every operand from this number on. Nothing is linear in those.
@@ -53,7 +54,7 @@ pub(super) struct Dataflow<'a> {
     /// The values of a region are numbered consecutively, from here.
     first_value: usize,
     flows: Vec<Flow>,
-    /// The operands that any op uses, and those that an assertion or a region does.
+    /// The operands that any op uses, and those that a region or an op that can fail does.
     read: u32,
     inspected: u32,
 }
@@ -162,8 +163,9 @@ impl<'a> Dataflow<'a> {
     /// The combiner other than a sum with which the body joins two inputs, if that is all it does.
     pub(super) fn pairwise(&self) -> Option<(Combiner, [usize; 2])> {
         let op = self.body.defining_op(self.yielded(0)).filter(|_| self.inspected == 0)?;
-        let combiner =
-            Combiner::of_op(self.body.kind(op)).filter(|&combiner| combiner != Combiner::Sum)?;
+        let combiner = Combiner::of_op(self.body.kind(op)).filter(|&combiner| {
+            combiner != Combiner::Sum && self.body.kind(op) != OpKind::ArithMulf
+        })?;
         let [left, right] =
             [0, 1].map(|side| self.input_of(unwrapped(self.body, self.body.operands(op)[side])));
         Some((combiner, [left?, right?]))
@@ -218,13 +220,19 @@ impl<'a> Dataflow<'a> {
         let mut depends = of_operands(op);
         body.walk(op, &mut |inner| depends |= of_operands(inner));
         self.read |= depends;
-        if kind == OpKind::CfAssert || kind.family() == Family::Control {
+        let is_lookup = kind == OpKind::TensorExtract && body.operands(op).len() > 1;
+        if kind.has_effect() && kind.family() != Family::Terminator
+            || kind.family() == Family::Control
+            || can_trap(kind)
+            || is_lookup
+        {
             self.inspected |= depends;
         }
         let ways = if depends == 0 { Ways::default() } else { self.linear_ways(op) };
         body.results(op).for_each(|result| self.set(result, Flow { depends, ways }));
     }
 
+    /// Floats are linear only where they are added or chosen.
     fn linear_ways(&self, op: OpId) -> Ways {
         use OpKind::*;
         let operands = self.body.operands(op);
@@ -244,19 +252,13 @@ impl<'a> Dataflow<'a> {
             pairs.filter(agree).map(|(one, other)| one | other)
         };
         match (self.body.kind(op), operands) {
-            (ArithAddf | ArithAddi | ArithSubf | ArithSubi, &[left, right]) => {
-                joined(left, right).collect()
-            }
-            (ArithMulf | ArithMuli, &[left, right]) => {
-                scaled(left, right).chain(scaled(right, left)).collect()
-            }
-            (ArithDivf, &[left, right]) => scaled(left, right).collect(),
+            (ArithAddf | ArithAddi | ArithSubi, &[left, right]) => joined(left, right).collect(),
+            (ArithMuli, &[left, right]) => scaled(left, right).chain(scaled(right, left)).collect(),
+
             (ArithSelect, &[condition, left, right]) => {
                 joined(left, right).filter(|way| way & self.depends(condition) == 0).collect()
             }
-            (ArithNegf | ArithExtf | TensorFromElements | TensorExtract, &[value]) => {
-                self.ways(value)
-            }
+            (TensorFromElements | TensorExtract, &[value]) => self.ways(value),
             _ => Ways::default(),
         }
     }

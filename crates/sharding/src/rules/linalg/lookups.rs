@@ -1,11 +1,11 @@
 //! Outer tensors that the body of a structured op reads with `tensor.extract`.
 
-use shardwright_ir::{DYNAMIC, IntPredicate, IteratorKind, Key, OpKind, ValueId};
+use shardwright_ir::{DYNAMIC, IntPredicate, IteratorKind, Key, OpId, OpKind, ValueId};
 use smallvec::SmallVec;
 
 use super::structured::Nest;
 use super::unwrapped;
-use crate::facts::{Index, Indices};
+use crate::facts::{Index, Indices, Said};
 use crate::{Access, Combiner, Factor, Role, RuleBuilder};
 
 /// Says how each capture is indexed. If the op is `assigned` one element of a table, the devices that
@@ -23,13 +23,20 @@ pub(super) fn describe(rule: &mut RuleBuilder, nest: &Nest, assigned: bool) {
                 rule.role(port, Role::Shape);
             }
             OpKind::TensorExtract => {
-                let sum = rule
-                    .combiner(0, Combiner::Sum)
-                    .filter(|_| assigned && yielded == Some(capture.user));
+                let sum = rule.combiner(0, Combiner::Sum).filter(|_| {
+                    assigned && yielded == Some(capture.user) && !is_inspected(rule, capture.user)
+                });
                 let mut accesses = SmallVec::<[Access; 5]>::new();
-                for (&index, &size) in operands[1..].iter().zip(body.shape(capture.tensor)) {
-                    let index =
-                        if size == DYNAMIC { without_broadcast(rule, index) } else { index };
+                for (dim, (&index, &size)) in
+                    operands[1..].iter().zip(body.shape(capture.tensor)).enumerate()
+                {
+                    let extent = rule.facts.extent(capture.tensor, dim);
+                    let is_kept_whole = extent.is_some_and(|extent| extent.said == Said::Whole);
+                    let index = if size == DYNAMIC && !is_kept_whole {
+                        without_broadcast(rule, index)
+                    } else {
+                        index
+                    };
                     let is_new = |access: &Access| {
                         accesses.iter().all(|other| other.factor() != access.factor())
                     };
@@ -38,7 +45,7 @@ pub(super) fn describe(rule: &mut RuleBuilder, nest: &Nest, assigned: bool) {
                         .and_then(|index| access(rule, nest, index, size))
                         .filter(is_new);
                     accesses.push(local.unwrap_or_else(|| {
-                        if sum.is_some() && size != 1 {
+                        if sum.is_some() && size != 1 && !is_kept_whole {
                             rule.reduction().into()
                         } else {
                             Access::Whole
@@ -53,6 +60,19 @@ pub(super) fn describe(rule: &mut RuleBuilder, nest: &Nest, assigned: bool) {
             _ => {}
         }
     }
+}
+
+/// Whether the body does more with the element that `lookup` gives than yield it.
+fn is_inspected(rule: &RuleBuilder, lookup: OpId) -> bool {
+    let (body, mut found) = (rule.body, false);
+    body.walk(rule.op, &mut |user| {
+        let hands_on = body.kind(user) == OpKind::LinalgYield
+            || body.kind(user) == OpKind::TensorFromElements
+                && body.shape(body.result(user)).is_empty();
+        found |= !hands_on
+            && body.operands(user).iter().any(|&it| unwrapped(body, it) == body.result(lookup));
+    });
+    found
 }
 
 /// How a dimension of `size` is indexed, if that follows a loop.

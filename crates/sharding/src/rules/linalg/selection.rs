@@ -1,13 +1,15 @@
 //! Reductions that pick one candidate, such as argmax.
 //!
 //! Such a body only compares and selects, so what it does depends on nothing but the order of its
-//! values. Three levels of each show every order of three candidates, and so it can be checked by
-//! trying them all that devices may reduce their own parts first.
+//! values. A few levels of each show every order of three candidates, with both zeros and NaN. So it can be
+//! checked by trying them all that devices may reduce their own parts first.
 
 use std::cmp::Ordering;
 
 use shardwright_ir::structured::inputs_and_inits;
-use shardwright_ir::{Body, FloatPredicate, IntPredicate, Key, OpId, OpKind, TypeId, ValueId};
+use shardwright_ir::{
+    Body, FloatPredicate, IntPredicate, Key, OpId, OpKind, Scalar, TypeId, ValueId,
+};
 use smallvec::SmallVec;
 
 use super::dataflow::Dataflow;
@@ -16,7 +18,10 @@ use crate::Facts;
 
 const MOST_RESULTS: usize = 3;
 const MOST_OPS: usize = 32;
-const LEVELS: usize = 3;
+const INTS: &[f64] = &[-1.0, 0.0, 1.0];
+const FLOATS: &[f64] = &[-1.0, -0.0, 0.0, 1.0, f64::NAN];
+/// The level of NaN among [`FLOATS`].
+const NAN: usize = 4;
 
 /// The part of a body that compares a candidate with the best one so far. Values are [`unwrapped`].
 #[derive(Clone, Debug)]
@@ -29,7 +34,15 @@ pub struct Selection {
     pub ops: SmallVec<[OpId; 8]>,
     /// The yielded values.
     pub yielded: SmallVec<[ValueId; 2]>,
+    /// The result whose first NaN ends the choice and changes no other result, as in PyTorch's argmax.
+    /// A device must then also offer the value that this result had before.
+    pub stops_at_nan: Option<usize>,
+    /// The levels of each result.
+    levels: SmallVec<[&'static [f64]; 2]>,
 }
+
+/// A level for each result.
+type State = [usize; MOST_RESULTS];
 
 /// A level of the values of one result, or a truth value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,9 +59,22 @@ impl Selection {
         let accumulators = SmallVec::from_slice(
             body.arguments(body.region_entry(op, 0)?).get(inputs_and_inits(body, op).0.len()..)?,
         );
-        let yielded = (0..count).map(|result| dataflow.yielded(result)).collect();
-        let mut selection =
-            Selection { accumulators, candidates: SmallVec::new(), ops: SmallVec::new(), yielded };
+        let yielded: SmallVec<[ValueId; 2]> =
+            (0..count).map(|result| dataflow.yielded(result)).collect();
+        let is_float =
+            |&value: &ValueId| body.table().scalar(body.ty(value)).is_some_and(Scalar::is_float);
+        let mut selection = Selection {
+            accumulators,
+            candidates: SmallVec::new(),
+            ops: SmallVec::new(),
+            levels: yielded
+                .iter()
+                .map(|value| if is_float(value) { FLOATS } else { INTS })
+                .collect(),
+            yielded,
+            stops_at_nan: None,
+        };
+
         (selection.accumulators.len() == count).then_some(())?;
         for result in 0..count {
             let mut candidates = SmallVec::<[ValueId; 2]>::new();
@@ -58,7 +84,11 @@ impl Selection {
         for value in selection.yielded.clone() {
             selection.collect(body, value, MOST_OPS)?;
         }
-        selection.is_separable(body)?.then_some(selection)
+        let inits = inputs_and_inits(body, op).1.iter().map(|&init| {
+            let scalar = body.table().scalar(body.ty(init)).filter(|scalar| scalar.is_float())?;
+            Some(scalar.float_value(facts.splat(body, init)?))
+        });
+        selection.separable(body, &Vec::from_iter(inits))
     }
 
     fn collect(&mut self, body: &Body, value: ValueId, depth: usize) -> Option<()> {
@@ -77,32 +107,72 @@ impl Selection {
         Some(())
     }
 
-    /// Whether the choice is associative, and meeting the init once more changes nothing.
-    fn is_separable(&self, body: &Body) -> Option<bool> {
-        let states = LEVELS.pow(self.yielded.len() as u32);
-        let table: Vec<usize> = (0..states * states)
-            .map(|pair| self.choose(body, pair / states, pair % states))
-            .collect::<Option<_>>()?;
-        let choose = |best: usize, next: usize| table[best * states + next];
-        let holds = |a: usize, b: usize| {
-            let both = choose(a, b);
-            choose(a, a) == a
-                && choose(both, a) == both
-                && (0..states).all(|c| choose(both, c) == choose(a, choose(b, c)))
+    /// This selection, if its choice is associative and meeting the init once more changes nothing.
+    /// `inits` has the value of each init that is a known float.
+    fn separable(mut self, body: &Body, inits: &[Option<f64>]) -> Option<Selection> {
+        let states = self.levels.iter().enumerate().fold(
+            vec![State::default()],
+            |states, (result, levels)| {
+                let with = |mut state: State, level| {
+                    state[result] = level;
+                    state
+                };
+                states
+                    .into_iter()
+                    .flat_map(|it| (0..levels.len()).map(move |level| with(it, level)))
+                    .collect()
+            },
+        );
+        let pairs = states.iter().flat_map(|&best| states.iter().map(move |&next| (best, next)));
+        let number = |(best, next)| states.binary_search(&self.choose(body, best, next)?).ok();
+        let table: Vec<usize> = pairs.map(number).collect::<Option<_>>()?;
+        let choose = |best: usize, next: usize| table[best * states.len() + next];
+        let may_start = |&state: &usize| {
+            inits.iter().zip(states[state]).all(|(init, level)| match *init {
+                Some(init) if init.is_nan() => level == NAN,
+                Some(init) if init == 0.0 => FLOATS[level].to_bits() == init.to_bits(),
+                Some(init) if init.is_infinite() => FLOATS[level] == init.signum(),
+                Some(_) => FLOATS[level].abs() == 1.0,
+                None => true,
+            })
         };
-        Some((0..states * states).all(|pair| holds(pair / states, pair % states)))
+        let holds_among = |some: &[usize]| {
+            let forgets = |a: usize| {
+                choose(a, a) == a && some.iter().all(|&b| choose(choose(a, b), a) == choose(a, b))
+            };
+            let associates = |a: usize, b: usize| {
+                some.iter().all(|&c| choose(choose(a, b), c) == choose(a, choose(b, c)))
+            };
+            some.iter().copied().filter(may_start).all(forgets)
+                && some.iter().all(|&a| some.iter().all(|&b| associates(a, b)))
+        };
+        let all = Vec::from_iter(0..states.len());
+        if holds_among(&all) {
+            return Some(self);
+        }
+        let stops = |&result: &usize| {
+            let (nans, numbers): (Vec<usize>, Vec<usize>) =
+                all.iter().partition(|&&it| states[it][result] == NAN);
+            let ends = |best: usize, nan: usize| {
+                let mut ended = states[best];
+                ended[result] = NAN;
+                states[choose(best, nan)] == ended && choose(nan, best) == nan
+            };
+            all.iter().all(|&it| choose(it, it) == it && nans.iter().all(|&nan| ends(it, nan)))
+                && holds_among(&numbers)
+        };
+        self.stops_at_nan = Some((0..self.levels.len()).find(stops)?);
+        Some(self)
     }
 
-    /// Runs the body on two states, each of which has one level per result as its digits.
-    fn choose(&self, body: &Body, best: usize, next: usize) -> Option<usize> {
+    /// Runs the body on two states.
+    fn choose(&self, body: &Body, best: State, next: State) -> Option<State> {
         let mut known = SmallVec::<[(ValueId, Abstract); 16]>::new();
         for (values, state) in [(&self.accumulators, best), (&self.candidates, next)] {
-            let level = |result: usize| Abstract::Level {
-                result,
-                level: state / LEVELS.pow(result as u32) % LEVELS,
-            };
+            let level = |result: usize| Abstract::Level { result, level: state[result] };
             known.extend(values.iter().enumerate().map(|(result, &value)| (value, level(result))));
         }
+
         let find = |known: &[(ValueId, Abstract)], value| {
             known.iter().find(|entry| entry.0 == unwrapped(body, value)).map(|entry| entry.1)
         };
@@ -112,16 +182,16 @@ impl Selection {
                 .iter()
                 .map(|&operand| find(&known, operand))
                 .collect::<Option<_>>()?;
-            known.push((body.result(op), apply(body, op, &operands)?));
+            known.push((body.result(op), apply(body, op, &operands, &self.levels)?));
         }
-        self.yielded.iter().enumerate().try_fold(0, |state, (own, &value)| {
+        let mut state = State::default();
+        for (own, &value) in self.yielded.iter().enumerate() {
             match find(&known, value)? {
-                Abstract::Level { result, level } if result == own => {
-                    Some(state + level * LEVELS.pow(own as u32))
-                }
-                _ => None,
+                Abstract::Level { result, level } if result == own => state[own] = level,
+                _ => return None,
             }
-        })
+        }
+        Some(state)
     }
 }
 
@@ -145,7 +215,7 @@ fn sources(
     })
 }
 
-fn apply(body: &Body, op: OpId, operands: &[Abstract]) -> Option<Abstract> {
+fn apply(body: &Body, op: OpId, operands: &[Abstract], levels: &[&[f64]]) -> Option<Abstract> {
     use {Abstract::*, OpKind::*};
     Some(match (body.kind(op), operands) {
         (ArithSelect, &[Truth(holds), left, right]) => {
@@ -160,16 +230,17 @@ fn apply(body: &Body, op: OpId, operands: &[Abstract]) -> Option<Abstract> {
         (kind, &[Level { result, level }, Level { result: same, level: other }])
             if result == same =>
         {
+            let (low, high) = (level.min(other), level.max(other));
             match kind {
-                ArithMaximumf | ArithMaxnumf | ArithMaxsi => {
-                    Level { result, level: level.max(other) }
-                }
-                ArithMinimumf | ArithMinnumf | ArithMinsi => {
-                    Level { result, level: level.min(other) }
-                }
+                ArithMaxnumf if high == NAN => Level { result, level: low },
+                ArithMinimumf if high == NAN => Level { result, level: high },
+                ArithMaximumf | ArithMaxnumf | ArithMaxsi => Level { result, level: high },
+                ArithMinimumf | ArithMinnumf | ArithMinsi => Level { result, level: low },
                 ArithCmpf | ArithCmpi => {
-                    Truth(compare(kind, body.int_attr(op, Key::PREDICATE)?, level.cmp(&other))?)
+                    let order = levels[result][level].partial_cmp(&levels[result][other]);
+                    Truth(compare(kind, body.int_attr(op, Key::PREDICATE)?, order)?)
                 }
+
                 _ => return None,
             }
         }
@@ -177,11 +248,17 @@ fn apply(body: &Body, op: OpId, operands: &[Abstract]) -> Option<Abstract> {
     })
 }
 
-fn compare(kind: OpKind, predicate: i64, order: Ordering) -> Option<bool> {
-    let name = match kind {
-        OpKind::ArithCmpf => &FloatPredicate::from_number(predicate)?.name()[1..],
-        _ => IntPredicate::from_number(predicate)?.name().trim_start_matches('s'),
+fn compare(kind: OpKind, predicate: i64, order: Option<Ordering>) -> Option<bool> {
+    let (name, if_unordered) = match kind {
+        OpKind::ArithCmpf => match FloatPredicate::from_number(predicate)? {
+            FloatPredicate::Ord => return Some(order.is_some()),
+            FloatPredicate::Uno => return Some(order.is_none()),
+            FloatPredicate::True | FloatPredicate::False => return None,
+            other => (&other.name()[1..], other.name().starts_with('u')),
+        },
+        _ => (IntPredicate::from_number(predicate)?.name().trim_start_matches('s'), false),
     };
+    let Some(order) = order else { return Some(if_unordered) };
     Some(match name {
         "eq" => order.is_eq(),
         "ne" => order.is_ne(),

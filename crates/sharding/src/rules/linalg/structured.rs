@@ -150,13 +150,14 @@ impl Nest<'_> {
         rule.combine(0, Combiner::Sum, Some(init));
         let element = |port: usize| body.table().element(body.ty(rule.operands()[port]));
         let keeps_types = element(0) == element(init) && element(1) == element(init);
-        if init > 2
-            || body.table().scalar(element(0)).is_none()
-            || body.table().scalar(element(1)).is_none()
-        {
-            // With zero points, zeros in the padding would not drop out of the sum.
-            self.reductions().for_each(|factor| rule.info(factor).exact = true);
-        } else if keeps_types {
+        let is_float = rule.is_float(init);
+        // Zeros in the padding drop out only without zero points, and where they meet no infinity.
+        let is_plain = init == 2 && (0..2).all(|port| body.table().scalar(element(port)).is_some());
+        for factor in self.reductions() {
+            let is_masked = |port: usize| rule.is_float(port) && rule.follows(port, factor);
+            rule.info(factor).exact = !is_plain || is_float && !(0..2).all(is_masked);
+        }
+        if is_plain && keeps_types && !is_float {
             let counted = (!rule.is_neutral(init, Combiner::Sum)).then_some(init);
             for input in 0..2 {
                 rule.linear(Some(Combiner::Sum), counted.into_iter().chain([input]));
@@ -172,7 +173,9 @@ impl Nest<'_> {
         let combiners = [("_sum", Combiner::Sum), ("_max", Combiner::Max), ("_min", Combiner::Min)];
         let named =
             combiners.into_iter().find(|entry| name.ends_with(entry.0) && element(0) == element(2));
-        match named.and_then(|entry| rule.combiner(0, entry.1)) {
+        // Unlike `arith.addi`, a named op adds single bits with `or`.
+        let own = |combiner| if combiner == Combiner::Xor { Combiner::Or } else { combiner };
+        match named.and_then(|entry| rule.combiner(0, entry.1)).map(own) {
             Some(combiner) => {
                 rule.combine(0, combiner, Some(self.first_init));
                 self.reductions().for_each(|factor| rule.info(factor).exact = true);

@@ -3,7 +3,7 @@
 mod windows;
 
 use shardwright_ir::views::Slice;
-use shardwright_ir::{Body, DYNAMIC, Family, Key, Mixed, OpId, OpKind, Shape};
+use shardwright_ir::{Attr, Body, DYNAMIC, Family, Key, Mixed, OpId, OpKind, Scalar, Shape};
 use smallvec::SmallVec;
 
 use super::reshape::RESHAPE;
@@ -124,6 +124,18 @@ pub fn combiner(body: &Body, op: OpId) -> Option<Combiner> {
         .filter(|_| propagates_nan(body, op))
 }
 
+/// The type in which an op sums floats, if that is not the type of its result. The devices add their
+/// parts in it before anything is rounded.
+pub fn accumulator(body: &Body, op: OpId) -> Option<Scalar> {
+    let result = body.table().scalar(body.ty(body.result(op)))?;
+    let own = match body.attr(op, Key::ACC_TYPE) {
+        Some(&Attr::Type(ty)) => body.table().scalar(ty)?,
+        _ if body.kind(op) == OpKind::TosaReduceSum && result == Scalar::Bf16 => Scalar::F32,
+        _ => result,
+    };
+    (own != result && own.is_float()).then_some(own)
+}
+
 /// The bit pattern that counts as zero in operand number `operand` of a product, if it is known.
 /// The zero points of the two factors are the last operands.
 pub fn zero_point(body: &Body, facts: &Facts, op: OpId, operand: usize) -> Option<u64> {
@@ -163,7 +175,7 @@ fn reduce(rule: &mut RuleBuilder) -> Option<()> {
     let along = std::mem::replace(&mut accesses[axis], Access::Whole).factor()?;
     rule.result(0, accesses).info(along).kind =
         combiner.map_or(FactorKind::Fixed, |_| FactorKind::Reduction);
-    if let Some(combiner) = combiner {
+    if let Some(combiner) = combiner.filter(|_| accumulator(rule.body, rule.op).is_none()) {
         rule.combine(0, combiner, None).linear(Some(combiner), [0]);
     }
     Some(())
@@ -192,7 +204,8 @@ fn rescale(rule: &mut RuleBuilder) -> Option<()> {
     {
         match rule.operands().len() {
             1 => rule.info(channel).kind = FactorKind::Fixed,
-            _ => rule.operand(1, [channel]).operand(2, [channel]).info(channel).exact = true,
+            // The multipliers and shifts arrive whole, and the lowering slices both alike.
+            _ => rule.info(channel).exact = true,
         }
     }
     rule.operand(0, factors);
@@ -288,7 +301,12 @@ fn gather(rule: &mut RuleBuilder) -> Option<()> {
     let counts =
         rule.facts.of(rule.operands()[1]).is_some_and(|fact| fact.iota == Some(crate::Dim::new(1)));
     let rows = match rule.combiner(0, Combiner::Sum) {
-        _ if counts && rule.shape(0).get(1) == rule.shape(1).get(1) => w.into(),
+        _ if counts
+            && rule.shape(0).get(1) == rule.shape(1).get(1)
+            && rule.shape(0).get(1) != Some(&DYNAMIC) =>
+        {
+            w.into()
+        }
         Some(sum) => {
             rule.combine(0, sum, None);
             rule.reduction().into()

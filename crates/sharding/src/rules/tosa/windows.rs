@@ -1,9 +1,9 @@
 //! TOSA's convolutions and pools. Space lies between the batch and the channels.
 
-use shardwright_ir::{Key, OpKind};
+use shardwright_ir::{DYNAMIC, Key, OpKind};
 use smallvec::SmallVec;
 
-use super::{combiner, zero_point};
+use super::{accumulator, combiner, zero_point};
 use crate::{Access, Combiner, Effort, Factor, FactorKind, RuleBuilder};
 
 type Accesses = SmallVec<[Access; 5]>;
@@ -17,9 +17,7 @@ pub(super) fn convolution(rule: &mut RuleBuilder) -> Option<()> {
         spatial(rule, &factors, kernel, zero_point(rule.body, rule.facts, rule.op, 0).is_some())?;
     let mut filter: Accesses =
         kernel.iter().map(|_| rule.factor(FactorKind::Fixed).into()).collect();
-    if rule.shape(2).first() != Some(&1) {
-        rule.operand(2, [channels]);
-    }
+    bias(rule, channels);
     if is_depthwise {
         // Each input channel gives a run of output channels.
         let per_input = *weights.last()?;
@@ -58,9 +56,7 @@ pub(super) fn transposed_convolution(rule: &mut RuleBuilder) -> Option<()> {
     rule.operand(0, ends(n, summed))
         .operand(1, ends(channels, summed))
         .result(0, ends(n, channels));
-    if rule.shape(2).first() != Some(&1) {
-        rule.operand(2, [channels]);
-    }
+    bias(rule, channels);
     sum_of_products(rule, summed, Some(2));
     let points = rule
         .shape(0)
@@ -73,6 +69,15 @@ pub(super) fn transposed_convolution(rule: &mut RuleBuilder) -> Option<()> {
         });
     rule.work(Effort::Contraction, points);
     Some(())
+}
+
+/// A bias of size 1 is broadcast, and a dynamic one may be.
+fn bias(rule: &mut RuleBuilder, channels: Factor) {
+    match rule.shape(2).first() {
+        Some(1) => {}
+        Some(&DYNAMIC) => rule.info(channels).kind = FactorKind::Fixed,
+        _ => _ = rule.operand(2, [channels]),
+    }
 }
 
 pub(super) fn pool(rule: &mut RuleBuilder) -> Option<()> {
@@ -102,9 +107,23 @@ pub(super) fn sum_of_products(rule: &mut RuleBuilder, summed: Factor, bias: Opti
         rule.info(summed).kind = FactorKind::Fixed;
         return;
     }
-    rule.combine(0, Combiner::Sum, bias).info(summed).exact = zeros.contains(&None);
+    rule.info(summed).exact = zeros.contains(&None);
+    if let Some(wide) = accumulator(body, rule.op) {
+        let widens = |port: usize| {
+            body.table()
+                .scalar(element(rule.operands()[port]))
+                .is_some_and(|it| it.is_float() && it.width() < wide.width())
+        };
+        if !(0..2).all(widens) {
+            rule.info(summed).kind = FactorKind::Fixed;
+        }
+        return;
+    }
+    rule.combine(0, Combiner::Sum, bias);
+    let is_linear = is_plain && !rule.is_float(0);
+
     let counted = bias.filter(|&bias| !rule.is_neutral(bias, Combiner::Sum));
-    for input in (0..2).filter(|_| is_plain) {
+    for input in (0..2).filter(|_| is_linear) {
         rule.linear(Some(Combiner::Sum), counted.into_iter().chain([input]));
     }
 }
