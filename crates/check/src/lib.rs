@@ -106,7 +106,11 @@ impl Check {
     /// The partitioned program for MPI. It reads [`Trial::inputs`], and writes what
     /// [`Trial::compare`] takes.
     pub fn mpi_program(&self) -> Result<mpi::Program, Error> {
-        mpi::Program::new(&self.partitioned, Some(&self.setup.entry))
+        mpi::Program::new(
+            &self.partitioned,
+            self.is_ours.then_some(&self.whole),
+            Some(&self.setup.entry),
+        )
     }
 
     /// Which share of the work is done, from 0 to 1. Another thread can ask while it goes on.

@@ -4,6 +4,12 @@
 static Archive inputs;
 /* The entry of each argument. */
 static const Entry **arguments;
+/* The file as it was when it was opened. */
+static struct stat opened;
+
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#endif
 
 static bool holds_its_shape(const Entry *entry, Element element) {
   int64_t bytes = (int64_t)element.bytes;
@@ -55,6 +61,7 @@ static bool open_inputs(const char *path) {
   if (!path)
     return count == 0 || object("the program has arguments: name their file with --inputs");
   if (!open_archive(&inputs, path)) return false;
+  fstat(inputs.file, &opened);
   arguments = allocate((size_t)count * sizeof *arguments);
   for (int i = 0; i < count; i++) {
     const Port *port = &shardwright_arguments[i];
@@ -68,6 +75,10 @@ static bool open_inputs(const char *path) {
 }
 
 static void close_inputs(void) {
+  struct stat now;
+  if (inputs.path && !fstat(inputs.file, &now) &&
+      memcmp(&now.st_mtim, &opened.st_mtim, sizeof now.st_mtim))
+    fail("%s has changed during the run", inputs.path);
   if (inputs.path) close(inputs.file);
   free(inputs.text), free(inputs.entries), free(arguments);
 }

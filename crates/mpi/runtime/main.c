@@ -88,7 +88,7 @@ int main(int count, char **words) {
   catch_fatal_signals();
   Options options = parse_options(count, words);
   shardwright_mpi_start(MPI_COMM_WORLD, options.grid);
-  if (open_inputs(options.inputs)) open_output(options.output);
+  if (open_inputs(options.inputs)) open_output(options.output, words[0]);
   settle_objections();
 
   shardwright_note_time(0);

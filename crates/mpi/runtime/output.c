@@ -32,12 +32,41 @@ static int open_unnamed(const char *path) {
 #endif
 }
 
-static bool open_output(const char *path) {
+/* Where the links from `path` end, whether a file is there or not. NULL if they never do. */
+static const char *behind_links(const char *path) {
+  char target[4096];
+  for (int links = 0; links < 40; links++) {
+    ssize_t length = readlink(path, target, sizeof target);
+    if (length < 0) return path;
+    const char *slash = strrchr(path, '/');
+    int folder = slash && target[0] != '/' ? (int)(slash - path) + 1 : 0;
+    char *next = allocate((size_t)folder + (size_t)length + 1);
+    sprintf(next, "%.*s%.*s", folder, path, (int)length, target);
+    path = next;
+  }
+  return NULL;
+}
+
+/* Whether `file` is the program, or open in it, as the inputs and a log of its messages are. */
+static bool is_in_use(const struct stat *file, const char *program) {
+  struct stat other;
+  for (int descriptor = -1; descriptor < 1024; descriptor++) {
+    if (descriptor < 0 ? stat(program, &other) : fstat(descriptor, &other)) continue;
+    if (other.st_dev == file->st_dev && other.st_ino == file->st_ino) return true;
+  }
+  return false;
+}
+
+static bool open_output(const char *name, const char *program) {
   struct stat status;
   if (job.rank != 0) return true;
-  if (!stat(path, &status) && !S_ISREG(status.st_mode))
-    return object("cannot write %s: it is not a regular file", path);
-  output.path = path;
+  bool exists = !stat(name, &status);
+  if (exists && !S_ISREG(status.st_mode))
+    return object("cannot write %s: it is not a regular file", name);
+  if (exists && is_in_use(&status, program))
+    return object("cannot write %s: it is the program, its input or its log", name);
+  const char *path = output.path = behind_links(name);
+  if (!path) return object("cannot write %s: %s", name, strerror(ELOOP));
   output.temporary = allocate(strlen(path) + 64);
   sprintf(output.temporary, "%s.%ld-%ld.partial", path, (long)getpid(), (long)time(NULL));
   if ((output.file = open_unnamed(path)) < 0) {
@@ -45,6 +74,7 @@ static bool open_output(const char *path) {
     if (output.file < 0) return object("cannot write %s: %s", path, strerror(errno));
     job.unfinished = output.temporary;
   }
+  if (exists) fchmod(output.file, status.st_mode & 0777);
   output.header_room = 8;
   for (const Port *port = shardwright_results; port->names; port++)
     output.header_room += (strlen(port->names[0]) + 22 * (size_t)port->rank + 112) / 8 * 8;

@@ -12,4 +12,4 @@ mod sources;
 
 pub use lower::lower;
 pub use program::{PortNames, Program, ProgramError, program};
-pub use sources::{C_MAIN, PASS_PIPELINE, SIGNATURE_FILE, SUPPORT_FILES};
+pub use sources::{C_MAIN, PASS_PIPELINE, SIGNATURE_FILE, SIGNATURE_MARK, SUPPORT_FILES};

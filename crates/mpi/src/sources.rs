@@ -31,8 +31,11 @@ pub const C_MAIN: &str = "main.c";
 /// The file in which [`C_MAIN`] expects [`Program::signature`](crate::Program::signature).
 pub const SIGNATURE_FILE: &str = "signature.c";
 
+/// How the [`SIGNATURE_FILE`] starts.
+pub const SIGNATURE_MARK: &str = "/* Written by Shardwright. */\n";
+
 /// The passes of `mlir-opt` 22 that take a lowered module to the LLVM dialect. They must run in the
-/// directory of the [`SUPPORT_FILES`].
+/// directory of the [`SUPPORT_FILES`]. `arith-expand` comes late, because its maximum takes -0 for 0.
 pub const PASS_PIPELINE: &str = "builtin.module(\
     symbol-dce,\
     func.func(tosa-to-scf,tosa-to-linalg-named,tosa-to-linalg,\
@@ -46,6 +49,6 @@ pub const PASS_PIPELINE: &str = "builtin.module(\
     canonicalize,buffer-deallocation-pipeline,convert-bufferization-to-memref,\
     func.func(optimize-allocation-liveness),\
     transform-interpreter{entry-point=tile},\
-    convert-linalg-to-loops,expand-strided-metadata,lower-affine,convert-scf-to-cf,\
-    convert-math-to-funcs,convert-math-to-llvm,convert-math-to-libm,arith-expand,\
-    convert-to-llvm,reconcile-unrealized-casts)";
+    convert-linalg-to-loops,expand-strided-metadata,affine-expand-index-ops,lower-affine,convert-scf-to-cf,\
+    convert-math-to-funcs,convert-math-to-llvm,convert-math-to-libm,\
+    convert-arith-to-llvm,arith-expand,    convert-to-llvm,reconcile-unrealized-casts)";

@@ -3,13 +3,14 @@
 
 pub mod mpi;
 mod names;
+mod namesakes;
 
 use std::ops::Range;
 
 use shardwright_diagnostics::{Diagnostic, Error, Place};
 use shardwright_interpreter::{Contract, Dims, Program, RunError, Settings};
 use shardwright_ir::verify::{self, Strictness};
-use shardwright_ir::{Body, Key, OpId, OpKind, Problem, Severity, SharedText, ValueId};
+use shardwright_ir::{Body, Problem, Severity, SharedText, ValueId};
 use shardwright_queries::plan::PlannedBoundary;
 use shardwright_queries::{Output, Reader, Revision};
 use shardwright_syntax::{File, parse_file};
@@ -110,21 +111,6 @@ impl Module {
         self.file.location_name(self.body().argument_location(argument)?)
     }
 
-    /// The op of this module that `op` of its `partitioned` form was made for.
-    ///
-    /// Partitioning keeps the names of functions and values, and makes new ones by adding to them.
-    pub fn namesake(&self, partitioned: &Module, op: OpId) -> Option<OpId> {
-        let (ours, theirs) = (self.body(), partitioned.body());
-        let caller = functions(theirs).find(|&(function, _)| contains(theirs, function, op))?.1;
-        let function = longest_stem(functions(ours), caller)?;
-        let Some(result) = theirs.results(op).next() else { return Some(function) };
-        let mut values = Vec::new();
-        ours.walk(function, &mut |op| {
-            values.extend(ours.results(op).map(|value| (op, self.value_name(value))))
-        });
-        longest_stem(values.into_iter(), partitioned.value_name(result)).or(Some(function))
-    }
-
     /// `problem` at the line of its op.
     pub fn diagnostic(&self, problem: Problem) -> Diagnostic {
         let place = Place::new(&self.text, 1, self.file.parsed.map.op(problem.op));
@@ -151,25 +137,4 @@ impl Module {
     pub fn body(&self) -> &Body {
         &self.file.parsed.body
     }
-}
-
-fn functions(body: &Body) -> impl Iterator<Item = (OpId, &str)> {
-    let functions = body.all_ops().filter(|&op| body.kind(op) == OpKind::FuncFunc);
-    functions.filter_map(|op| Some((op, body.text_attr(op, Key::SYM_NAME)?)))
-}
-
-fn contains(body: &Body, outer: OpId, op: OpId) -> bool {
-    let mut is_inside = outer == op;
-    body.walk(outer, &mut |inner| is_inside |= inner == op);
-    is_inside
-}
-
-/// The op with the longest name that is `derived`, or is followed in it by a separator.
-fn longest_stem<'a>(named: impl Iterator<Item = (OpId, &'a str)>, derived: &str) -> Option<OpId> {
-    let is_stem = |name: &str| {
-        let rest =
-            derived.strip_prefix(name).or_else(|| derived.strip_prefix('_')?.strip_prefix(name));
-        !name.is_empty() && rest.is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
-    };
-    named.filter(|(_, name)| is_stem(name)).max_by_key(|(_, name)| name.len()).map(|(op, _)| op)
 }

@@ -27,6 +27,7 @@ pub fn lower(body: &Body) -> Result<Body, Problem> {
     let Some(module) = module_of(body) else { return Ok(body.clone()) };
     let mut lowering = Lowering::open(body, module, |lowering, op, regions| {
         lowering.copier.op_with_regions(&mut lowering.out, op, regions);
+        Ok(())
     });
     lowering.module_ops()?;
     Ok(lowering.close())
@@ -43,7 +44,7 @@ pub(crate) fn symbols(body: &Body, module: OpId) -> &[OpId] {
 }
 
 /// Writes an op of another dialect, whose regions are already lowered.
-type CopyOp = fn(&mut Lowering<'_>, OpId, &[RegionId]);
+type CopyOp = fn(&mut Lowering<'_>, OpId, &[RegionId]) -> Result<(), Refusal>;
 
 /// A module that is being written.
 pub(crate) struct Lowering<'a> {
@@ -129,8 +130,8 @@ impl<'a> Lowering<'a> {
             regions.push(self.out.region(&blocks));
         }
         self.nesting -= is_module;
-        (self.copy)(self, op, &regions);
-        Ok(())
+        (self.copy)(self, op, &regions)
+            .map_err(|why| Problem::error(op, format!("cannot compile `{name}`: {why}")))
     }
 
     fn block(&mut self, block: BlockId) -> Result<BlockId, Problem> {

@@ -1,5 +1,6 @@
 //! A lowered module that runs its entry function from a file to a file.
 
+mod expand;
 mod port;
 mod signature;
 mod size_checks;
@@ -79,22 +80,29 @@ fn linked_name(name: &str) -> String {
     format!("model.{name}")
 }
 
-fn copy_into_program(lowering: &mut Lowering<'_>, op: OpId, regions: &[RegionId]) {
+fn copy_into_program(
+    lowering: &mut Lowering<'_>,
+    op: OpId,
+    regions: &[RegionId],
+) -> Result<(), Refusal> {
     let source = lowering.source;
     if source.kind(op) == OpKind::FuncReturn {
         lowering.copier.enter(&mut lowering.out, op);
         let values = lowering.values(source.operands(op));
         let values: Vec<_> = values.into_iter().map(|value| lowering.dense(value)).collect();
         lowering.out.terminator(OpKind::FuncReturn, &values);
-        return;
+        return Ok(());
     }
     lowering.check_sizes(op);
+    if lowering.expand(op)? {
+        return Ok(());
+    }
     let copy = lowering.copier.op_with_regions(&mut lowering.out, op, regions);
     let (key, attr): (Key, fn(Box<str>) -> Attr) = match source.kind(op) {
         OpKind::FuncFunc => (Key::SYM_NAME, Attr::String),
         OpKind::FuncCall => (Key::CALLEE, Attr::Symbol),
         OpKind::FuncConstant => (Key::VALUE, Attr::Symbol),
-        _ => return,
+        _ => return Ok(()),
     };
     if let Some(name) = source.text_attr(op, key).filter(|name| lowering.defined.contains(name)) {
         let renamed = lowering.out.table_mut().intern_attr(attr(linked_name(name).into()));
@@ -103,6 +111,7 @@ fn copy_into_program(lowering: &mut Lowering<'_>, op: OpId, regions: &[RegionId]
             lowering.make_internal(copy);
         }
     }
+    Ok(())
 }
 
 impl Lowering<'_> {

@@ -4,6 +4,7 @@ use shardwright_ir::Table;
 
 use super::PortNames;
 use super::port::{Dimension, Port};
+use crate::SIGNATURE_MARK;
 use crate::lower::Axes;
 
 /// The text of `signature.c`.
@@ -19,7 +20,7 @@ pub(super) fn signature(
     let (arguments, results) =
         (rows(arguments, names.argument), rows(results, &|index| vec![(names.result)(index)]));
     format!(
-        "/* Written by Shardwright. */\n\
+        "{SIGNATURE_MARK}\
          const Port shardwright_arguments[] = {{\n{arguments}  {{0}}}};\n\
          const Port shardwright_results[] = {{\n{results}  {{0}}}};\n"
     )

@@ -40,7 +40,9 @@ pub fn module(model: &Reader, options: &Options) -> Result<String, Error> {
 
 /// The sources of a program that runs the partitioned module from a file to a file.
 pub fn program(model: &Reader, options: &Options) -> Result<Program, Error> {
-    Program::new(&device_module(model, options)?, options.entry.as_deref())
+    let module = device_module(model, options)?;
+    let whole = (!options.is_partitioned).then(|| Module::of(model)).transpose()?;
+    Program::new(&module, whole.as_ref(), options.entry.as_deref())
 }
 
 fn device_module(model: &Reader, options: &Options) -> Result<Module, Error> {

@@ -8,4 +8,5 @@ mod collectives;
 mod failures;
 mod files;
 mod models;
+mod ops;
 mod support;

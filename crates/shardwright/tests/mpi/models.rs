@@ -61,7 +61,8 @@ fn a_wrong_real_run_fails_the_check() {
 fn a_partitioned_module_runs_as_its_source_does() {
     let (sandbox, input) = (Sandbox::new(&GATHER.replace("GRID", "2")), [Stored::iota(&[2, 4])]);
     assert_eq!(sandbox.run("", &input), input);
-    sandbox.succeed("partition model.mlir -o model.mlir");
+    sandbox.succeed("partition model.mlir -o shards.mlir");
+    fs::rename(sandbox.path("shards.mlir"), sandbox.path("model.mlir")).unwrap();
     assert_eq!(sandbox.run("--partitioned", &input), input);
 }
 

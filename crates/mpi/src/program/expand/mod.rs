@@ -1,0 +1,61 @@
+//! The ops that upstream's passes do not compile, or compile to other values than their specification
+//! gives. They become loop nests here.
+
+mod movement;
+mod nests;
+mod signs;
+mod tosa;
+
+use shardwright_ir::{Body, Key, OpId, OpKind, TypeId, ValueId};
+
+use crate::lower::{Lowering, Refusal};
+
+/// An op with one result, and what its operands have become.
+struct Site<'a> {
+    source: &'a Body,
+    op: OpId,
+    operands: &'a [ValueId],
+    ty: TypeId,
+}
+
+impl Site<'_> {
+    fn kind(&self) -> OpKind {
+        self.source.kind(self.op)
+    }
+
+    fn array(&self, key: Key) -> &[i64] {
+        self.source.array_attr(self.op, key)
+    }
+}
+
+impl Lowering<'_> {
+    /// Writes `op` in other terms and returns `true`, or leaves it to upstream.
+    pub(super) fn expand(&mut self, op: OpId) -> Result<bool, Refusal> {
+        use OpKind::*;
+        let source = self.source;
+        let is_ranked = |&value: &ValueId| source.tensor(value).is_some();
+        let is_plain = source.results(op).len() == 1 && source.regions(op).is_empty();
+        if !is_plain || !source.operands(op).iter().take(1).all(is_ranked) {
+            return Ok(false);
+        }
+        let (result, operands) = (source.result(op), self.values(source.operands(op)));
+        let site = &Site { source, op, operands: &operands, ty: source.ty(result) };
+        self.copier.enter(&mut self.out, op);
+        let out = &mut self.out;
+        let value = match site.kind() {
+            LinalgPack => Some(movement::pack(out, site)),
+            LinalgUnpack => Some(movement::unpack(out, site)),
+            TensorGather => Some(movement::gather(out, site)),
+            TensorScatter => Some(movement::scatter(out, site)),
+            TensorBitcast => Some(signs::bitcast(out, operands[0], out.table().element(site.ty))),
+            _ if !source.op_name(op).starts_with("tosa.") => None,
+            _ if signs::has_signs(site) => Some(signs::without_signs(out, site)?),
+            TosaRescale => Some(signs::rescale(out, site, [false; 2])?),
+            _ => tosa::expand(out, site)?,
+        };
+        let Some(value) = value else { return Ok(false) };
+        let value = out.cast(value, site.ty);
+        self.copier.bind(out, result, value);
+        Ok(true)
+    }
+}
