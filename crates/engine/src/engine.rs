@@ -83,7 +83,7 @@ impl Engine {
         self.open_text(name, text.into().into())
     }
 
-    /// The same as [`Engine::open`], without a copy of a text that is built in or mapped for good.
+    /// The same as [`Engine::open`], without a copy of a text that lives for good.
     pub fn open_static(&mut self, name: &str, text: &'static str) -> FileId {
         self.open_text(name, Cow::Borrowed(text).into())
     }

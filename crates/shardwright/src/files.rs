@@ -2,13 +2,38 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Result, anyhow, bail};
+use file_id::FileId;
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
 /// Offsets in the IR have 32 bits.
-pub(crate) const MOST_BYTES: u64 = u32::MAX as u64;
+const MOST_BYTES: u64 = u32::MAX as u64;
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
+/// What changes when a file is saved.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Stamp {
+    id: FileId,
+    bytes: u64,
+    modified: SystemTime,
+}
+
+impl Stamp {
+    /// `None` if there is no such file.
+    pub(crate) fn of(path: &Path) -> Option<Stamp> {
+        let metadata = fs::metadata(path).ok()?;
+        Some(Stamp { id: id(path)?, bytes: metadata.len(), modified: metadata.modified().ok()? })
+    }
+}
+
+/// What all the paths to one file have in common.
+pub(crate) fn id(path: impl AsRef<Path>) -> Option<FileId> {
+    file_id::get_file_id(path).ok()
+}
 
 pub(crate) fn read_file(path: &Path) -> Result<String> {
     let file = File::open(path)?;
@@ -16,7 +41,12 @@ pub(crate) fn read_file(path: &Path) -> Result<String> {
     if metadata.is_dir() {
         bail!("it is a folder; name a file in it");
     }
-    read_text(file, metadata.len())
+    let (text, after) = (read_text(&file, metadata.len()), file.metadata()?);
+    if after.is_file() && (after.len(), after.modified()?) != (metadata.len(), metadata.modified()?)
+    {
+        bail!("it changed while it was read; try again once it is saved");
+    }
+    text
 }
 
 /// `expected` is about how many bytes there are.
@@ -36,18 +66,32 @@ pub(crate) fn read_text(input: impl Read, expected: u64) -> Result<String> {
     })
 }
 
+/// Where the links from `path` end, whether a file is there or not. `None` if one of them stands for an
+/// open descriptor, as `/dev/fd/3` does.
+fn behind_links(path: &Path) -> io::Result<Option<PathBuf>> {
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MOST_LINKS {
+        let folder = path.parent().unwrap_or(&path).canonicalize()?;
+        if folder == Path::new("/dev/fd") || folder.starts_with("/proc") && folder.ends_with("fd") {
+            return Ok(None);
+        }
+        let Ok(target) = fs::read_link(&path) else { return Ok(Some(path)) };
+        path = folder.join(target);
+    }
+    Err(io::Error::other("its symbolic links go round in a circle"))
+}
+
 /// Writes a new file beside `path`, and renames it once it is complete.
 pub(crate) fn replace(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
-    // A device or a pipe cannot be replaced, and holds nothing to lose.
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return write(&mut File::create(path)?);
-    }
-    let path =
-        if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
+    // A device or a pipe cannot be replaced, and what has been written to a descriptor is not ours.
+    let is_stream = existing.as_ref().is_some_and(|metadata| !metadata.is_file());
+    let Some(path) = behind_links(path)?.filter(|_| !is_stream) else {
+        return write(&mut File::options().append(true).open(path)?);
+    };
     let folder = path.parent().unwrap_or(&path);
     let fill = |file: &mut File| {
         existing.map_or(Ok(()), |metadata| file.set_permissions(metadata.permissions()))?;

@@ -2,7 +2,6 @@
 //!
 //! To embed the partitioner, use the `shardwright-engine` crate.
 
-mod brief;
 mod commands;
 mod context;
 mod files;
@@ -32,7 +31,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let workspace = Box::leak(Box::new(Workspace::default()));
     if let Some(position) = arguments.iter().position(|argument| argument == worker::FLAG) {
         arguments.remove(position);
-        return worker::serve(workspace, &arguments, io::stdin().lock(), io::stdout());
+        return worker::serve(workspace, &arguments, io::stdin(), io::stdout());
     }
     commands::run(
         &mut Context::of_process(workspace, &mut io::stdout(), &mut io::stderr()),

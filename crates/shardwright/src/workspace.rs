@@ -1,6 +1,5 @@
 //! The one engine of a process, and the files that commands have opened in it.
 
-use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -15,6 +14,11 @@ const SEGMENTS_PER_CORE: usize = 6;
 const BYTES_PER_STATEMENT: usize = 128;
 /// A smaller segment repeats too few layers, and a larger one does not stay in the processor's cache.
 const SEGMENT_SIZES: (usize, usize) = (512, 2048);
+
+/// Huge pages add up to three quarters to the memory of a shorter run. They can save a third of its time,
+/// but in a virtual machine that has been idle each takes milliseconds to get, and they double it.
+#[cfg(target_os = "linux")]
+const LEAST_BYTES_FOR_HUGE_PAGES: usize = 32 << 20;
 
 /// A handle on the open files. Each request to a worker has its own, which can be cancelled.
 #[derive(Default)]
@@ -60,6 +64,10 @@ impl Workspace {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let share = bytes / (BYTES_PER_STATEMENT * SEGMENTS_PER_CORE * cores);
         self.lock().options.segment_size = share.clamp(SEGMENT_SIZES.0, SEGMENT_SIZES.1);
+        #[cfg(target_os = "linux")]
+        if bytes < LEAST_BYTES_FOR_HUGE_PAGES {
+            let _ = rustix::thread::disable_transparent_huge_pages(true);
+        }
     }
 
     /// Stops the questions about each model that this handle has loaded, or will load.
@@ -79,7 +87,7 @@ impl Workspace {
     pub(crate) fn load(
         &self,
         name: &str,
-        text: Cow<'static, str>,
+        text: String,
         configure: impl FnOnce(&mut Engine, FileId) -> Result<(), Error>,
     ) -> Result<Model, Error> {
         let Files { engine, options, open } = &mut *self.lock();
@@ -94,10 +102,7 @@ impl Workspace {
                 engine.replace(id, text)?;
                 id
             }
-            None => match text {
-                Cow::Borrowed(text) => engine.open_static(name, text),
-                Cow::Owned(text) => engine.open(name, text),
-            },
+            None => engine.open(name, text),
         };
         let (lease, user) = (Arc::new(()), self.cancelled.clone());
         open.push(OpenFile { name: name.to_owned(), id, bytes, lease: lease.clone(), user });
@@ -127,7 +132,7 @@ mod tests {
     use super::*;
 
     fn load(workspace: &Workspace, name: &str) -> Result<Model, Error> {
-        workspace.load(name, format!("// {name}").into(), |_, _| Ok(()))
+        workspace.load(name, format!("// {name}"), |_, _| Ok(()))
     }
 
     #[test]

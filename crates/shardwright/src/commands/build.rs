@@ -57,11 +57,13 @@ impl ProgramArguments {
 
 pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
     let program = arguments.program.load(context)?;
-    let executable = Compiler::find(&arguments.compile)?.compile(&program)?;
+    let compiler = Compiler::find(context, &arguments.compile)?;
+    context.spare_inputs(&arguments.output)?;
+    let executable = compiler.compile(context, &program)?;
     let mut built = File::open(&executable.path).context("mpicc wrote no program")?;
     context.write(Some(&arguments.output), |out| io::copy(&mut built, out).map(drop))?;
     let written = context.resolve(&arguments.output);
-    if written.is_file() {
+    if written.is_file() && context.stream_to(&arguments.output).is_none() {
         fs::set_permissions(written, built.metadata()?.permissions())
             .with_context(|| format!("cannot make {} executable", arguments.output.display()))?;
     }

@@ -11,17 +11,13 @@ mod run;
 mod watch;
 
 use std::ffi::OsString;
-use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use clap::{Parser, Subcommand};
-use shardwright_engine::Error;
 
-use crate::{Context, render};
-
-const FAILURE: u8 = 1;
+use crate::Context;
 
 /// An incremental SPMD partitioner for MLIR.
 #[derive(Parser)]
@@ -58,7 +54,7 @@ pub(crate) fn run(context: &mut Context, arguments: Vec<OsString>) -> u8 {
         Ok(arguments) => CommandLine::try_parse_from(
             [OsString::from("shardwright")].into_iter().chain(opt::respell(arguments)),
         ),
-        Err(error) => return conclude(context, Err(error)),
+        Err(error) => return context.conclude(Err(error)),
     };
     let command = match parsed {
         Ok(line) => line.command,
@@ -80,22 +76,7 @@ pub(crate) fn run(context: &mut Context, arguments: Vec<OsString>) -> u8 {
     let bug = |_| {
         Err(anyhow!("internal error; please report it, with the output under RUST_BACKTRACE=1"))
     };
-    conclude(context, result.unwrap_or_else(bug))
-}
-
-/// Reports a command's error, and gives its exit status.
-fn conclude(context: &mut Context, result: Result<()>) -> u8 {
-    let Err(error) = result else { return 0 };
-    let is_closed_pipe = error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
-    match error.downcast_ref() {
-        Some(Error::Invalid(diagnostics)) => context.report(diagnostics),
-        // The reader has seen all that it wants.
-        _ if is_closed_pipe => {}
-        _ => context.say(&render::error(&format!("{error:#}"), context.has_colour)),
-    }
-    FAILURE
+    context.conclude(result.unwrap_or_else(bug))
 }
 
 /// Replaces each `@FILE` and `--flagfile=FILE` by the lines of that file. `@@word` is `@word`.

@@ -1,15 +1,13 @@
 //! The arguments that name a module, which most commands share.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use clap::{Args, ValueEnum};
 use shardwright_engine::{Llvm, Plan};
 
-use crate::context::is_standard;
+use crate::Context;
 use crate::workspace::Model;
-use crate::{Context, brief};
 
 #[derive(Args)]
 pub(super) struct ModelArguments {
@@ -61,28 +59,7 @@ impl ModelArguments {
     /// Reads the module into the engine. Its output will be spelled for `llvm`, or else as it is itself.
     pub(super) fn load(&self, context: &Context, llvm: Option<Llvm>) -> Result<Model> {
         let plan = self.load_plan(context)?;
-        self.open(context, context.read(&self.model)?.into(), plan, llvm)
-    }
-
-    /// The same as [`ModelArguments::load`], for a [brief] process.
-    pub(super) fn load_briefly(&self, context: &Context, llvm: Option<Llvm>) -> Result<Model> {
-        let plan = self.load_plan(context)?;
-        let path = Some(&self.model).filter(|path| !is_standard(path));
-        let text: Cow<str> = match path.and_then(|path| brief::map(&context.resolve(path))) {
-            Some(mapped) => mapped.into(),
-            None => context.read(&self.model)?.into(),
-        };
-        brief::choose_pages(&text);
-        self.open(context, text, plan, llvm)
-    }
-
-    fn open(
-        &self,
-        context: &Context,
-        text: Cow<'static, str>,
-        plan: Option<Plan>,
-        llvm: Option<Llvm>,
-    ) -> Result<Model> {
+        let text = context.read(&self.model)?;
         if !context.sees_edits {
             context.workspace.expect_one_run(text.len());
         }

@@ -82,7 +82,7 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
     options.generic = arguments.mlir_print_op_generic;
     options.locations = arguments.mlir_print_debuginfo;
 
-    let text = context.read(&arguments.input)?.into();
+    let text = context.read(&arguments.input)?;
     let model = context.workspace.load(&Context::name(&arguments.input), text, |_, _| Ok(()))?;
     let outcome = model.snapshot.opt(&options)?;
     if arguments.mlir_timing {

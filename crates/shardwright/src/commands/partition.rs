@@ -65,14 +65,9 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
 
 fn partition(context: &mut Context, arguments: &Arguments) -> Result<Model> {
     let llvm = arguments.llvm.map(Into::into);
-    let (model, output);
-    if context.sees_edits {
-        model = arguments.model.load(context, llvm)?;
-        output = model.snapshot.output()?;
-    } else {
-        model = arguments.model.load_briefly(context, llvm)?;
-        output = model.snapshot.output_once()?;
-    }
+    let model = arguments.model.load(context, llvm)?;
+    let output =
+        if context.sees_edits { model.snapshot.output()? } else { model.snapshot.output_once()? };
     context.report(output.warnings());
     let fallbacks = output.fallbacks();
     ensure!(

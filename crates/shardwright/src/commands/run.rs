@@ -40,14 +40,20 @@ pub(super) struct Arguments {
 
 pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
     let program = arguments.program.load(context)?;
-    let compiler = Compiler::find(&arguments.compile)?;
+    let compiler = Compiler::find(context, &arguments.compile)?;
     let launcher = Launcher::find(&arguments.launch, &compiler)?;
 
     // What is wrong already need not wait for the build.
-    let inputs = arguments.inputs.as_deref().map(|path| context.resolve(path));
+    let inputs = arguments.inputs.as_deref().map(|path| context.input(path));
     if let Some(path) = &inputs {
         fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
     }
+    context.spare_inputs(&arguments.output)?;
+    ensure!(
+        context.stream_to(&arguments.output).is_none(),
+        "the results need a file of their own, and {} is a standard stream",
+        arguments.output.display()
+    );
     let grid = arguments.dynamic_grid.as_deref();
     ensure!(
         grid.is_none() || program.ranks().is_none(),
@@ -61,7 +67,7 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
         "the grid has a dynamic size: give its shape, as in --dynamic-grid 2x4"
     );
 
-    let executable = compiler.compile(&program)?;
+    let executable = compiler.compile(context, &program)?;
     let job = Job {
         executable: &executable.path,
         ranks,

@@ -1,18 +1,19 @@
 //! `--watch`: doing a command again whenever an input is saved.
 
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Result, ensure};
-use notify::{EventKind, RecursiveMode, Watcher};
+use anyhow::{Result, ensure};
 
 use crate::Context;
 use crate::context::is_standard;
+use crate::files::Stamp;
 use crate::workspace::Model;
 
-/// An editor saves in several steps. The build starts once they have stopped for this long.
-const QUIET: Duration = Duration::from_millis(30);
+/// How often the inputs are looked at. Unlike the system's notices of changes, that follows a path
+/// through folders and links that come and go. An editor saves in several steps, so a build starts
+/// once two looks agree.
+const INTERVAL: Duration = Duration::from_millis(20);
 
 pub(super) fn run(
     context: &mut Context,
@@ -21,71 +22,33 @@ pub(super) fn run(
     build: impl Fn(&mut Context) -> Result<Model>,
 ) -> Result<()> {
     ensure!(!context.is_request, "--watch never ends, so it cannot be a work request");
-    context.sees_edits = true;
-    let (sender, events) = mpsc::channel();
-    let mut watcher = notify::recommended_watcher(sender)?;
-    let mut files = Vec::new();
-    follow(&mut watcher, &mut files, &inputs(context), output)?;
+    // The working folder may be made anew as well.
+    (context.sees_edits, context.directory) = (true, std::env::current_dir()?);
+    for input in inputs(context) {
+        ensure!(!is_standard(&input), "--watch needs files, not standard input");
+        context.input(&input);
+    }
+    output.map_or(Ok(()), |output| context.spare_inputs(output))?;
     loop {
-        let start = Instant::now();
-        let followed = follow(&mut watcher, &mut files, &inputs(context), output);
-        match followed.and_then(|()| build(context)) {
+        let files = Vec::from_iter(inputs(context).iter().map(|input| context.resolve(input)));
+        let stamps = || Vec::from_iter(files.iter().map(|file| Stamp::of(file)));
+        let (built, start) = (stamps(), Instant::now());
+        match build(context) {
             Ok(model) => context.say(&summary(&model.snapshot.recomputed()?, start.elapsed())),
-            Err(error) => drop(super::conclude(context, Err(error))),
+            Err(error) => drop(context.conclude(Err(error))),
         }
-        let is_save = |event: &notify::Result<notify::Event>| {
-            let changes = |event: &notify::Event| {
-                !matches!(event.kind, EventKind::Access(_))
-                    && event.paths.iter().any(|path| files.contains(path))
-            };
-            event.as_ref().is_ok_and(|event| event.need_rescan() || changes(event))
-        };
-        events.iter().find(is_save).context("the file watcher has stopped")??;
-        let mut saved = Instant::now();
-        while let Some(left) = QUIET.checked_sub(saved.elapsed()) {
-            if events.recv_timeout(left).is_ok_and(|event| is_save(&event)) {
-                saved = Instant::now();
+        // The id of a file that is gone may be given to the output.
+        context.inputs.get_mut().clear();
+        let mut last = None;
+        loop {
+            std::thread::sleep(INTERVAL);
+            let now = Some(stamps()).filter(|now| *now != built);
+            if now.is_some() && now == last {
+                break;
             }
+            last = now;
         }
     }
-}
-
-/// Watches those of `inputs` that are not among `files` yet. A file need not exist, but its folder must.
-fn follow(
-    watcher: &mut impl Watcher,
-    files: &mut Vec<PathBuf>,
-    inputs: &[PathBuf],
-    output: Option<&Path>,
-) -> Result<()> {
-    for input in inputs {
-        ensure!(!is_standard(input), "--watch needs files, not standard input");
-        let file = real_path(input).with_context(|| format!("cannot watch {}", input.display()))?;
-        ensure!(
-            output.and_then(|output| real_path(output).ok()).as_ref() != Some(&file),
-            "--watch would overwrite its own input"
-        );
-        // An editor may rename a new file over the old one, or over a link to it, which only the
-        // folder sees.
-        for file in [file, in_real_folder(input)?] {
-            if !files.contains(&file) {
-                watcher.watch(file.parent().unwrap_or(&file), RecursiveMode::NonRecursive)?;
-                files.push(file);
-            }
-        }
-    }
-    Ok(())
-}
-
-/// The path under which events name a file.
-fn real_path(path: &Path) -> std::io::Result<PathBuf> {
-    path.canonicalize().or_else(|_| in_real_folder(path))
-}
-
-/// Like [`real_path`], but a link at the end is not followed.
-fn in_real_folder(path: &Path) -> std::io::Result<PathBuf> {
-    let path = std::path::absolute(path)?;
-    let folder = path.parent().unwrap_or(&path).canonicalize()?;
-    Ok(folder.join(path.file_name().unwrap_or_default()))
 }
 
 fn summary(recomputed: &[(String, usize)], elapsed: Duration) -> String {

@@ -3,10 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context as _, Result, ensure};
 use shardwright_engine::mpi::Program;
 
 use super::tools::{LLC, MLIR_OPT, MLIR_TRANSLATE, MPICC, OPT, Tool};
+use crate::Context;
+
+/// What the tools write, in order.
+const PRODUCTS: [&str; 5] = ["model.llvm.mlir", "model.ll", "model.bc", "model.o", "model"];
 
 /// How a program is compiled.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
@@ -59,7 +63,8 @@ pub(crate) struct Executable {
 
 impl<'a> Compiler<'a> {
     /// Finds every tool, so that a missing one is reported before any work is done.
-    pub(crate) fn find(options: &'a CompileOptions) -> Result<Self> {
+    pub(crate) fn find(context: &Context, options: &'a CompileOptions) -> Result<Self> {
+        options.mpicc_arg.iter().for_each(|library| _ = context.input(Path::new(library)));
         let mlir_opt = MLIR_OPT.find(options.mlir_opt.as_deref())?;
         let mlir_translate =
             MLIR_TRANSLATE.find_beside(options.mlir_translate.as_deref(), &mlir_opt)?;
@@ -73,51 +78,76 @@ impl<'a> Compiler<'a> {
         Ok(Compiler { options, mlir_opt, mlir_translate, opt, llc, mpicc, triple })
     }
 
-    pub(crate) fn compile(&self, program: &Program) -> Result<Executable> {
+    pub(crate) fn compile(&self, context: &mut Context, program: &Program) -> Result<Executable> {
         let scratch = tempfile::Builder::new()
             .prefix("shardwright-")
             .tempdir()
             .context("cannot make a build directory")?;
-        let directory =
-            &std::path::absolute(self.options.keep.as_deref().unwrap_or(scratch.path()))?;
-        write_sources(directory, program)
-            .with_context(|| format!("cannot write to {}", directory.display()))?;
+        let directory = &std::path::absolute(scratch.path())?;
+        let names = Vec::from_iter(program.files().map(|file| file.0).chain(PRODUCTS));
+        let keep = self.options.keep.as_deref();
+        keep.map_or(Ok(()), |keep| make_room(context, keep, &names, program))?;
+        let built = self.run_tools(directory, program);
+        // The files of a build that has failed are the ones that people want to see.
+        keep.map_or(Ok(()), |keep| copy_files(context, directory, keep, &names))?;
+        Ok(Executable { path: built?, scratch })
+    }
 
-        let (cpu, triple) = (
-            &format!("-mcpu={}", self.options.cpu.as_deref().unwrap_or("native")),
-            &format!("-mtriple={}", self.triple),
-        );
+    /// Builds `program` in `directory`, and returns where the executable is.
+    fn run_tools(&self, directory: &Path, program: &Program) -> Result<PathBuf> {
+        let mut files = program.files();
+        files
+            .try_for_each(|(name, text)| fs::write(directory.join(name), text))
+            .with_context(|| format!("cannot write to {}", directory.display()))?;
+        let [lowered, llvm, optimised, object, executable] = PRODUCTS;
+        let cpu = &format!("-mcpu={}", self.options.cpu.as_deref().unwrap_or("native"));
+        let triple = &format!("-mtriple={}", self.triple);
         let passes = &format!("--pass-pipeline={}", program.pass_pipeline());
-        self.mlir_opt.run(
-            directory,
-            &[
-                program.module_file(),
-                passes,
-                "--mlir-print-op-on-diagnostic=false",
-                "-o",
-                "model.llvm.mlir",
-            ],
-        )?;
-        self.mlir_translate
-            .run(directory, &["model.llvm.mlir", "--mlir-to-llvmir", "-o", "model.ll"])?;
-        self.opt.run(directory, &["model.ll", "-O2", triple, cpu, "-o", "model.bc"])?;
-        self.llc.run(
-            directory,
-            &["model.bc", "-O2", cpu, "-relocation-model=pic", "-filetype=obj", "-o", "model.o"],
-        )?;
+        let (quiet, located) = ("--mlir-print-op-on-diagnostic=false", "--mlir-print-debuginfo");
+        let blame = |error: anyhow::Error| {
+            program.refusal(&error.to_string()).map_or(error, anyhow::Error::from)
+        };
+        let lower = [program.module_file(), passes, quiet, located, "-o", lowered];
+        self.mlir_opt.run(directory, &lower).map_err(blame)?;
+        let translate = [lowered, "--mlir-to-llvmir", "-o", llvm];
+        self.mlir_translate.run(directory, &translate).map_err(blame)?;
+        self.opt.run(directory, &[llvm, "-O2", triple, cpu, "-o", optimised])?;
+        let generate =
+            [optimised, "-O2", cpu, "-relocation-model=pic", "-filetype=obj", "-o", object];
+        self.llc.run(directory, &generate)?;
 
         // Paths in the user's arguments are relative to the user's directory.
-        let [main, object, path] =
-            [program.c_file(), "model.o", "model"].map(|name| directory.join(name));
-        let files = [&main, &object, &path].map(|path| path.to_string_lossy());
+        let paths = [program.c_file(), object, executable].map(|name| directory.join(name));
+        let files = paths.each_ref().map(|path| path.to_string_lossy());
         let mut arguments = vec!["-std=c11", "-O2", &files[0], &files[1], "-o", &files[2]];
         arguments.extend(self.options.mpicc_arg.iter().map(String::as_str).chain(["-lm"]));
         self.mpicc.run(Path::new("."), &arguments)?;
-        Ok(Executable { path, scratch })
+        Ok(directory.join(executable))
     }
 }
 
-fn write_sources(directory: &Path, program: &Program) -> std::io::Result<()> {
-    fs::create_dir_all(directory)?;
-    program.files().try_for_each(|(name, text)| fs::write(directory.join(name), text))
+/// Makes sure that the files `names` can go to `keep`, where they replace only those of an earlier build.
+fn make_room(context: &Context, keep: &Path, names: &[&str], program: &Program) -> Result<()> {
+    let folder = context.resolve(keep);
+    let is_ours = program.has_been_kept(|name| fs::read_to_string(folder.join(name)).ok());
+    for name in names {
+        context.spare_inputs(&keep.join(name))?;
+        ensure!(
+            is_ours || !folder.join(name).exists(),
+            "--keep would overwrite {}, which no build has written; name another folder",
+            keep.join(name).display()
+        );
+    }
+    fs::create_dir_all(folder).with_context(|| format!("cannot write to {}", keep.display()))
+}
+
+/// Copies those of `names` that `directory` has.
+fn copy_files(context: &mut Context, directory: &Path, keep: &Path, names: &[&str]) -> Result<()> {
+    for name in names {
+        let Ok(mut file) = fs::File::open(directory.join(name)) else { continue };
+        let copy = keep.join(name);
+        context.write(Some(&copy), |out| std::io::copy(&mut file, out).map(drop))?;
+        fs::set_permissions(context.resolve(&copy), file.metadata()?.permissions())?;
+    }
+    Ok(())
 }

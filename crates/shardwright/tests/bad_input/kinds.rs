@@ -73,22 +73,6 @@ fn editors_do_not_change_the_output() {
 }
 
 #[test]
-fn a_file_that_is_large_enough_to_be_mapped_is_treated_as_a_small_one() {
-    let (clean, padding) = (with_ops(""), "// Модель\r\n".repeat(100_000));
-    let large = format!("\u{feff}{}{padding}", clean.replace('\n', "\r\n"));
-    assert_eq!(accepted(&large), accepted(&clean));
-
-    let place = folder(&large);
-    assert!(command(place.path(), &["model.mlir", "-o", "model.mlir"]).status().unwrap().success());
-    assert_eq!(std::fs::read_to_string(place.path().join("model.mlir")).unwrap(), accepted(&clean));
-
-    for start in [&b"ML\xefR"[..], b"// caf\xe9\n", b"func.fun"] {
-        let expected = refusal(&partition([start, b"\n"].concat()));
-        assert_eq!(refusal(&partition([start, b"\n", padding.as_bytes()].concat())), expected);
-    }
-}
-
-#[test]
 fn a_path_may_have_spaces_and_any_script() {
     let (folder, name) = (folder(""), "my модель (1).mlir");
     std::fs::write(folder.path().join(name), with_ops("")).unwrap();

@@ -69,3 +69,54 @@ fn little_address_space_is_enough() {
     assert!(limited(folder.path(), "ulimit -v 500000").status.success());
     assert_eq!(fs::read_to_string(folder.path().join("out.mlir")).unwrap(), accepted(large()));
 }
+
+/// Runs a line of the shell in `folder`, in which `$0` is the program.
+fn shell(folder: &Path, line: &str) -> Output {
+    Command::new("sh").args(["-c", line, PROGRAM]).current_dir(folder).output().unwrap()
+}
+
+#[test]
+fn no_spelling_of_an_input_is_written_to() {
+    let folder = folder(with_ops(""));
+    let plan = "version = 1\nnames = \"names\"\ngrid = { axes = [\"x\"], shape = [2] }\n";
+    let files =
+        [("plan", plan), ("names", "x"), ("flags", "model.mlir"), ("model.mlir", &with_ops(""))];
+    files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+    assert!(shell(folder.path(), "ln model.mlir hard && ln -s model.mlir soft").status.success());
+    for words in [
+        "partition model.mlir -o ./model.mlir",
+        "partition model.mlir -o hard",
+        "partition soft -o model.mlir",
+        "partition - -o soft < model.mlir",
+        "partition model.mlir >> model.mlir",
+        "partition @flags -o flags",
+        "explain model.mlir --plan plan -o plan",
+        "explain model.mlir --plan plan -o names",
+        "opt model.mlir -o soft",
+    ] {
+        let message = refusal(&shell(folder.path(), &format!("\"$0\" {words}")));
+        assert!(message.contains("would overwrite its own input"), "{words}: {message}");
+    }
+    for (name, text) in files {
+        assert_eq!(fs::read_to_string(folder.path().join(name)).unwrap(), text);
+    }
+}
+
+#[test]
+fn a_log_keeps_what_it_has() {
+    let folder = folder(with_ops(""));
+    for words in ["/dev/stdout >> log", "/dev/stderr 2>> log", "log >> log", "/dev/fd/5 5>> log"] {
+        let line = format!("echo before > log; \"$0\" partition model.mlir -o {words}; cat log");
+        let log = String::from_utf8(shell(folder.path(), &line).stdout).unwrap();
+        assert_eq!(log, format!("before\n{}", accepted(with_ops(""))), "{words}");
+    }
+}
+
+#[test]
+fn a_dangling_link_gets_its_target() {
+    let folder = folder(with_ops(""));
+    let line = "mkdir d; ln -s d/next out; ln -s end d/next; \"$0\" partition model.mlir -o out";
+    assert!(shell(folder.path(), line).status.success());
+    assert!(folder.path().join("out").is_symlink() && folder.path().join("d/next").is_symlink());
+    assert_eq!(fs::read_to_string(folder.path().join("d/end")).unwrap(), accepted(with_ops("")));
+}

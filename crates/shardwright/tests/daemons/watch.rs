@@ -84,6 +84,23 @@ fn a_link_is_watched_at_both_ends() {
 }
 
 #[test]
+fn a_folder_may_be_made_anew() {
+    let folder = folder();
+    let (outer, inner) = (folder.path().join("a"), folder.path().join("a/b"));
+    let export = |devices| {
+        fs::create_dir_all(&inner).unwrap();
+        rename_over(&inner.join("model.mlir"), &model(devices));
+    };
+    export(2);
+    let daemon = start(folder.path(), "a/b/model.mlir");
+    fs::remove_dir_all(&outer).unwrap();
+    wait_for(&daemon, "cannot read");
+    export(4);
+    wait_for(&daemon, "built in");
+    assert!(is_split(&folder.path().join("out.mlir"), 4));
+}
+
+#[test]
 fn the_output_cannot_be_the_input() {
     let folder = folder();
     let arguments = ["partition", "model.mlir", "-o", "./model.mlir", "--watch"];

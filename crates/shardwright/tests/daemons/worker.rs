@@ -84,6 +84,38 @@ fn a_request_may_be_indented() {
 }
 
 #[test]
+fn every_spelling_of_proto3_is_answered_without_a_line_end() {
+    let folder = folder();
+    let worker = Worker::start(folder.path());
+    for (fields, id) in [
+        (r#""requestId": "3""#, 3),
+        (r#""request_id": 4.0"#, 4),
+        (r#""requestId": "1e1""#, 10),
+        (r#""requestId": null, "cancel": null, "sandbox_dir": null, "inputs": null"#, 0),
+    ] {
+        let request = format!("{{\"arguments\":\n{}, {fields}}}", json!(PARTITION));
+        worker.0.child.stdin.as_ref().unwrap().write_all(request.as_bytes()).unwrap();
+        assert_eq!(worker.receive(), success(id));
+    }
+}
+
+/// The requests read a named pipe that nobody writes, so they pile up.
+#[cfg(target_os = "linux")]
+#[test]
+fn requests_that_pile_up_start_no_thread_each() {
+    let folder = folder();
+    let pipe = folder.path().join("pipe");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let mut worker = Worker::start(folder.path());
+    let most = 8 * std::thread::available_parallelism().unwrap().get() + 8;
+    for id in 1..=2 * most {
+        worker.send(json!({"arguments": ["partition", "pipe"], "requestId": id}));
+    }
+    assert_eq!(worker.ask(json!({"arguments": PARTITION})), success(0));
+    assert!(fs::read_dir(format!("/proc/{}/task", worker.0.child.id())).unwrap().count() <= most);
+}
+
+#[test]
 fn a_bad_request_or_input_fails_alone() {
     let folder = folder();
     fs::write(folder.path().join("broken.mlir"), model(2).replace("%a :", "%b :")).unwrap();

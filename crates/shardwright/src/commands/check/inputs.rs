@@ -45,7 +45,7 @@ impl InputArguments {
     /// Reads the files that the flags name.
     pub(super) fn options(&self, context: &Context) -> Result<Options> {
         let read = |path: &Path| -> Result<TensorFile> {
-            let bytes = std::fs::read(context.resolve(path))
+            let bytes = std::fs::read(context.input(path))
                 .with_context(|| format!("cannot read {}", path.display()))?;
             Ok(TensorFile::new(path.display().to_string(), bytes))
         };

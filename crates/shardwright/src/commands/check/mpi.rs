@@ -37,9 +37,9 @@ pub(super) fn check(
     arguments: &Arguments,
 ) -> Result<Verdict> {
     let program = check.mpi_program()?;
-    let compiler = Compiler::find(&arguments.compile)?;
+    let compiler = Compiler::find(context, &arguments.compile)?;
     let launcher = Launcher::find(&arguments.launch, &compiler)?;
-    let executable = compiler.compile(&program)?;
+    let executable = compiler.compile(context, &program)?;
     let [inputs, output] =
         ["in.safetensors", "out.safetensors"].map(|name| executable.scratch.path().join(name));
     let job = Job {

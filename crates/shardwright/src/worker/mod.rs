@@ -1,34 +1,24 @@
 //! Bazel's JSON worker protocol: requests in, and one line of response out for each.
 
+mod messages;
+mod request;
+
+use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::io::{BufRead, Write};
-use std::path::PathBuf;
+use std::io::{Read, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::{Context, Workspace, commands};
+use messages::Messages;
+use request::{Request, SERIAL};
 
 /// The flag with which Bazel starts a worker.
 pub(crate) const FLAG: &str = "--persistent_worker";
 
-/// The id of every request that is not multiplexed.
-const SERIAL: i64 = 0;
-
-/// Fields that we do not know are ignored, as the protocol asks.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Request {
-    arguments: Vec<String>,
-    #[serde(alias = "request_id")]
-    request_id: i64,
-    cancel: bool,
-    #[serde(alias = "sandbox_dir")]
-    sandbox_dir: PathBuf,
-    /// Why what was sent is no request.
-    #[serde(skip)]
-    fault: Option<serde_json::Error>,
-}
+/// So many multiplexed requests run at once for each core, since each also waits for files and tools.
+const REQUESTS_PER_CORE: usize = 4;
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -40,14 +30,14 @@ struct Response {
     was_cancelled: bool,
 }
 
-/// A request, and its own handle on the workspace.
-type Job = (Request, Arc<Workspace>);
+/// A request, how many have come before it, and its own handle on the workspace.
+type Job = (Request, usize, Arc<Workspace>);
 
 struct Worker<'a, W> {
     /// The start of each command line.
     startup: &'a [OsString],
-    /// The requests that have no response yet, oldest first.
-    unanswered: Mutex<Vec<(i64, Arc<Workspace>)>>,
+    /// The requests that have no response yet, by their ids and then by their order.
+    unanswered: Mutex<BTreeMap<(i64, usize), Arc<Workspace>>>,
     out: Mutex<W>,
 }
 
@@ -57,69 +47,53 @@ struct Worker<'a, W> {
 pub(crate) fn serve(
     workspace: &Workspace,
     startup: &[OsString],
-    input: impl BufRead,
+    input: impl Read + Send,
     out: impl Write + Send,
 ) -> u8 {
     let worker = &Worker { startup, unanswered: Mutex::default(), out: Mutex::new(out) };
+    let most_threads =
+        REQUESTS_PER_CORE * std::thread::available_parallelism().map_or(1, usize::from);
     std::thread::scope(|scope| {
-        let (serial, queue) = mpsc::channel::<Job>();
-        scope.spawn(|| queue.into_iter().for_each(|job| worker.answer(job)));
-        for request in messages(input).map(|message| Request::parse(&message)) {
+        let [mut serial, mut multiplexed] = [1, most_threads].map(|most_threads| {
+            let (jobs, queue) = mpsc::channel::<Job>();
+            (jobs, std::iter::repeat_n(Arc::new(Mutex::new(queue)), most_threads))
+        });
+        for (number, request) in Messages::read(scope, input).map(Request::of).enumerate() {
             if request.cancel {
-                worker.cancel(request.request_id);
+                worker.cancel(request.id);
                 continue;
             }
             let handle = Arc::new(workspace.handle());
-            lock(&worker.unanswered).push((request.request_id, handle.clone()));
-            match request.request_id {
-                SERIAL => drop(serial.send((request, handle))),
-                _ => drop(scope.spawn(|| worker.answer((request, handle)))),
+            lock(&worker.unanswered).insert((request.id, number), handle.clone());
+            let (jobs, unstarted) =
+                if request.id == SERIAL { &mut serial } else { &mut multiplexed };
+            if let Some(queue) = unstarted.next() {
+                let next_job = move || lock(&queue).recv().ok();
+                scope.spawn(|| std::iter::from_fn(next_job).for_each(|job| worker.answer(job)));
             }
+            let _ = jobs.send((request, number, handle));
         }
     });
     0
-}
-
-/// Each message is a line, so that a broken one spoils no other. One that opens with a line of nothing
-/// but `{` is indented JSON, and goes on until a line that is not indented.
-fn messages(input: impl BufRead) -> impl Iterator<Item = Vec<u8>> {
-    let lines = input.split(b'\n').map_while(Result::ok);
-    let mut lines = lines.filter(|line| !line.trim_ascii().is_empty()).peekable();
-    std::iter::from_fn(move || {
-        let mut message = lines.next()?;
-        let mut goes_on = message.trim_ascii() == b"{";
-        while goes_on && let Some(line) = lines.next_if(|line| !line.starts_with(b"{")) {
-            goes_on = !line.starts_with(b"}");
-            message.extend(line);
-        }
-        Some(message)
-    })
-}
-
-impl Request {
-    fn parse(message: &[u8]) -> Request {
-        serde_json::from_slice(message).unwrap_or_else(|fault| {
-            let value = serde_json::from_slice::<serde_json::Value>(message).unwrap_or_default();
-            let request_id = value["requestId"].as_i64().unwrap_or(SERIAL);
-            Request { request_id, fault: Some(fault), ..Request::default() }
-        })
-    }
 }
 
 impl<W: Write> Worker<'_, W> {
     /// A request that has its response is left alone. Any other gets one once it has stopped, because
     /// Bazel may delete its sandbox as soon as it hears.
     fn cancel(&self, id: i64) {
-        let found = lock(&self.unanswered).iter().rfind(|entry| entry.0 == id).cloned();
-        if let Some((_, handle)) = found {
+        let found = lock(&self.unanswered)
+            .range((id, 0)..(id, usize::MAX))
+            .next_back()
+            .map(|it| it.1.clone());
+        if let Some(handle) = found {
             handle.cancel();
         }
     }
 
-    fn answer(&self, (request, handle): Job) {
-        let request_id = request.request_id;
+    fn answer(&self, (request, number, handle): Job) {
+        let request_id = request.id;
         let (exit_code, output) = self.run(request, &handle);
-        lock(&self.unanswered).retain(|entry| !Arc::ptr_eq(&entry.1, &handle));
+        lock(&self.unanswered).remove(&(request_id, number));
         let response = match handle.is_cancelled() {
             true => Response { request_id, was_cancelled: true, ..Response::default() },
             false => Response { exit_code, output, request_id, was_cancelled: false },
@@ -144,6 +118,7 @@ impl<W: Write> Worker<'_, W> {
             is_request: true,
             sees_edits: true,
             has_colour: false,
+            inputs: Default::default(),
         };
         let arguments = request.arguments.into_iter().map(OsString::from);
         let status =
