@@ -5,9 +5,9 @@ mod fuzz;
 mod mpi_scaling;
 
 use std::ffi::OsString;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
-use clap::Parser;
+use clap::{Parser, Subcommand};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -15,6 +15,15 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// Development tasks. Any other subcommand runs as that of `shardwright` does.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
+struct CommandLine {
+    /// Hand a task that measures or runs for long to a release build.
+    #[arg(long, hide = true)]
+    release_if_needed: bool,
+    #[command(subcommand)]
+    task: Task,
+}
+
+#[derive(Subcommand)]
 enum Task {
     Bench(bench::Arguments),
     Fuzz(fuzz::Arguments),
@@ -25,7 +34,14 @@ enum Task {
 }
 
 fn main() -> anyhow::Result<ExitCode> {
-    match Task::parse() {
+    let CommandLine { release_if_needed, task } = CommandLine::parse();
+    if release_if_needed && !matches!(task, Task::Shardwright(_)) {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["run", "--quiet", "--release", "--package", "xtask", "--"]);
+        let status = cargo.args(std::env::args_os().skip(2)).status()?;
+        return Ok(status.code().map_or(ExitCode::FAILURE, |code| (code as u8).into()));
+    }
+    match task {
         Task::Bench(arguments) => bench::run(&arguments)?,
         Task::Fuzz(arguments) => fuzz::run(&arguments)?,
         Task::Soak(arguments) => bench::soak::run(&arguments)?,

@@ -104,7 +104,7 @@ impl<'a> Parser<'a> {
 
     #[inline(always)]
     pub(super) fn eat(&mut self, byte: u8) -> bool {
-        // Not `self.at += usize::from(found)`: optimized builds of Rust 1.95 lose that step.
+        // Not `self.at += usize::from(found)`: Rust 1.95 loses that step (rust-lang/rust#158206).
         if self.peek() != byte {
             return false;
         }
