@@ -3,14 +3,17 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
-/// The size of a dimension that is printed as `?`. All such dimensions of a program are equal.
+use shardwright_syntax::{Names, PrintOptions, parse_file, print_file};
+
+/// The size of a dimension that is printed as `?`. It is [`Program::dynamic_size`], unless
+/// the [range](Value::range) of an argument gives another shape.
 pub(crate) const DYNAMIC: usize = usize::MAX;
 
 /// An element type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Element {
-    /// `f32`.
-    F32,
+    /// The float type of this name.
+    Float(&'static str),
     /// `iN`.
     Int(u8),
 }
@@ -57,6 +60,10 @@ pub(crate) struct Program {
     pub grid: Vec<usize>,
     /// What [`DYNAMIC`] is at run time.
     pub dynamic_size: usize,
+    /// Whether floats may be NaN, infinite, -0.0 or huge.
+    pub has_special_values: bool,
+    /// Whether it is printed in generic form, inside a module.
+    pub is_generic: bool,
     /// Every value, used or not.
     pub values: Vec<Value>,
     /// The body.
@@ -66,15 +73,32 @@ pub(crate) struct Program {
 }
 
 impl Element {
+    /// `f32`.
+    pub(crate) const F32: Element = Element::Float("f32");
+
+    /// Whether this is a float type.
+    pub(crate) fn is_float(self) -> bool {
+        matches!(self, Element::Float(_))
+    }
+
+    /// The literals of this float type that ordinary arithmetic does not hold for.
+    pub(crate) fn special_literals(self) -> [&'static str; 6] {
+        match self {
+            Element::Float("f16") => ["0x7E00", "0x7C00", "0xFC00", "-0.0", "0.0", "4096.0"],
+            Element::Float("bf16") => ["0x7FC0", "0x7F80", "0xFF80", "-0.0", "0.0", "1.0e38"],
+            _ => ["0x7FC00000", "0x7F800000", "0xFF800000", "-0.0", "0.0", "1.0e38"],
+        }
+    }
+
     /// `float` or `int`, whichever suits this type.
     pub(crate) fn either<T>(self, float: T, int: T) -> T {
-        if self == Element::F32 { float } else { int }
+        if self.is_float() { float } else { int }
     }
 
     /// `value` as a literal of this type.
     pub(crate) fn literal(self, value: i64) -> String {
         match self {
-            Element::F32 => format!("{value}.0"),
+            Element::Float(_) => format!("{value}.0"),
             Element::Int(1) => (value & 1).to_string(),
             Element::Int(_) => value.to_string(),
         }
@@ -193,7 +217,7 @@ pub(crate) fn typed<'a>(values: impl IntoIterator<Item = &'a Value> + Clone) -> 
 impl Display for Element {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Element::F32 => f.write_str("f32"),
+            Element::Float(name) => f.write_str(name),
             Element::Int(width) => write!(f, "i{width}"),
         }
     }
@@ -216,9 +240,6 @@ impl Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (functions, arguments) = self.function("@main", &self.statements, &self.returned);
         for (number, argument) in arguments.iter().enumerate() {
-            if let Some(range) = &argument.range {
-                writeln!(f, "// input {number}: {range}")?;
-            }
             if !argument.ty.is_static() {
                 let sizes = argument
                     .ty
@@ -227,7 +248,25 @@ impl Display for Program {
                     .map(|&size| if size == DYNAMIC { self.dynamic_size } else { size });
                 writeln!(f, "// input {number}: shape {}", joined(sizes, "x"))?;
             }
+            let is_special = self.has_special_values && argument.ty.element.is_float();
+            for hint in is_special.then_some("special").into_iter().chain(argument.range.as_deref())
+            {
+                writeln!(f, "// input {number}: {hint}")?;
+            }
         }
-        write!(f, "shard.grid @grid(shape = {})\n\n{functions}", joined(&self.grid, "x"))
+        let text = format!("shard.grid @grid(shape = {})\n\n{functions}", joined(&self.grid, "x"));
+        f.write_str(&self.is_generic.then(|| generic_form(&text)).flatten().unwrap_or(text))
     }
+}
+
+fn generic_form(text: &str) -> Option<String> {
+    let file = parse_file(&format!("module {{\n{text}}}").into()).ok()?;
+    let options = PrintOptions {
+        release: file.parsed.releases.preferred(),
+        generic: true,
+        locations: false,
+        names: Names::Source,
+        aliases: &file.aliases,
+    };
+    print_file(&file, &file.parsed.body, &options).ok()
 }

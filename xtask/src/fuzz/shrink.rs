@@ -10,7 +10,7 @@ pub(crate) fn shrink(mut program: Program, mut fails: impl FnMut(&Program) -> bo
     program
 }
 
-/// Each has fewer statements or fewer results. The boldest cuts come first.
+/// Each has fewer statements, results or features. The boldest cuts come first.
 fn smaller_programs(program: &Program) -> Vec<Program> {
     let defined = program.statements.iter().flat_map(|statement| &statement.results);
     let returning =
@@ -37,7 +37,11 @@ fn smaller_programs(program: &Program) -> Vec<Program> {
                 }));
         }
     }
-    let size = |program: &Program| (program.statements.len(), program.returned.len());
+    smaller.push(Program { is_generic: false, ..program.clone() });
+    smaller.push(Program { has_special_values: false, ..program.clone() });
+    let size = |it: &Program| {
+        (it.statements.len(), it.returned.len(), it.is_generic, it.has_special_values)
+    };
     smaller.retain(|candidate| size(candidate) < size(program));
     smaller
 }

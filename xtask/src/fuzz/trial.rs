@@ -5,10 +5,6 @@ use std::fmt::{self, Display};
 use shardwright_engine::check::{Check, Options, Verdict};
 use shardwright_engine::{Diagnostic, Engine, Error, Severity, Snapshot};
 
-/// What a float may be off by, however small its result is. A sum that cancels keeps the rounding
-/// error of its terms.
-const NOISE: f64 = 1e-4;
-
 /// An engine that one thread uses for one program after the other.
 pub(super) struct Tester(Engine);
 
@@ -46,8 +42,7 @@ impl Tester {
     pub(super) fn check(&mut self, text: &str) -> Result<(), Failure> {
         self.with_snapshot(text, |snapshot| {
             snapshot.output().map_err(|error| Failure::of_error(Stage::Refused, error))?;
-            check_within(snapshot, None)
-                .or_else(|first| check_within(snapshot, Some(NOISE)).or(Err(first)))
+            check(snapshot)
         })
     }
 
@@ -59,17 +54,19 @@ impl Tester {
     }
 }
 
-fn check_within(snapshot: &Snapshot, absolute_tolerance: Option<f64>) -> Result<(), Failure> {
-    let mut options = Options::default();
-    options.absolute_tolerance = absolute_tolerance;
-    let check =
-        Check::new(snapshot, options).map_err(|error| Failure::of_error(Stage::Invalid, error))?;
-    match check.simulate().map_err(|error| Failure::of_error(Stage::Unchecked, error))? {
-        Verdict::Right(_) => Ok(()),
-        Verdict::Wrong(diagnostic) => {
-            Err(Failure { stage: Stage::Wrong, message: diagnostic.message })
+fn check(snapshot: &Snapshot) -> Result<(), Failure> {
+    let check = Check::new(snapshot, Options::default())
+        .map_err(|error| Failure::of_error(Stage::Invalid, error))?;
+    // Later trials only look for finite results, which special values need not give.
+    for trial in check.trials().take(check.trial_count()) {
+        let verdict = trial.and_then(|trial| trial.simulate());
+        if let Verdict::Wrong(diagnostic) =
+            verdict.map_err(|it| Failure::of_error(Stage::Unchecked, it))?
+        {
+            return Err(Failure { stage: Stage::Wrong, message: diagnostic.message });
         }
     }
+    Ok(())
 }
 
 impl Failure {

@@ -38,10 +38,10 @@ pub(super) fn combine(g: &mut Generator, a: &Value) -> Value {
 
 fn unary(g: &mut Generator) {
     let x = g.any(0..=4);
-    let name = g.choose(
-        x.ty.element
-            .either(&["arith.negf", "math.absf", "math.tanh"][..], &["math.absi", "math.ctpop"]),
-    );
+    let name = g.choose(x.ty.element.either(
+        &["arith.negf", "math.absf", "math.tanh", "arith.negf"][..],
+        &["math.absi", "math.ctpop"],
+    ));
     g.emit(&x.ty, format!("{name} {x} : {}", x.ty));
 }
 
@@ -53,11 +53,21 @@ fn binary(g: &mut Generator) {
 /// Linear ops, through which an unfinished sum may flow.
 fn scale(g: &mut Generator) {
     let x = g.any_static(0..=4);
-    let (ty, number) = (&x.ty, g.choose(&[-2, 2, 3]));
+    scaled(g, &x);
+}
+
+/// `x`, whose sizes are static, combined with a constant.
+pub(super) fn scaled(g: &mut Generator, x: &Value) -> Value {
+    let (ty, number) = (&x.ty, g.choose::<i64>(&[-2, -1, 2, 3]));
     let name = g.choose(ty.element.either(&["mulf", "divf", "addf"], &["muli", "divsi", "addi"]));
-    let factor =
-        g.auxiliary(ty, format!("arith.constant dense<{}> : {ty}", ty.element.literal(number)));
-    g.emit(ty, format!("arith.{name} {x}, {factor} : {ty}"));
+    let literal = match g.between(0..=3) {
+        0 if ty.element.is_float() => g.literal(ty.element),
+        1 if ty.element.is_float() && ty.rank() <= 2 => elements(g, &ty.shape, ty.element),
+        // The least integer cannot be divided by -1.
+        _ => ty.element.literal(if name == "divsi" { number.abs() } else { number }),
+    };
+    let factor = g.auxiliary(ty, format!("arith.constant dense<{literal}> : {ty}"));
+    g.emit(ty, format!("arith.{name} {x}, {factor} : {ty}"))
 }
 
 fn select(g: &mut Generator) {
@@ -73,7 +83,7 @@ fn convert(g: &mut Generator) {
     let x = g.operand(0..=4, |value| value.ty.element == Element::Int(32));
     let (narrow, to) = (
         x.ty.of(Element::Int(g.choose(&[1, 4, 8]))),
-        x.ty.of(g.choose(&[Element::F32, Element::Int(32)])),
+        x.ty.of(g.choose(&[g.float, Element::Int(32)])),
     );
     let cut = g.emit(&narrow, format!("arith.trunci {x} : {} to {narrow}", x.ty));
     let name = g.choose(to.element.either(&["sitofp", "uitofp"], &["extsi", "extui"]));
@@ -90,17 +100,17 @@ fn divide(g: &mut Generator) {
     g.emit(ty, format!("arith.{name} {x}, {divisor} : {ty}"));
 }
 
-fn constant(g: &mut Generator) {
-    fn literal(g: &mut Generator, shape: &[usize], element: Element) -> String {
-        match shape.split_first() {
-            Some((&size, rest)) => {
-                format!("[{}]", list((0..size).map(|_| literal(g, rest, element))))
-            }
-            None => element.literal(g.number()),
-        }
+/// The literal of a `dense` attribute.
+pub(super) fn elements(g: &mut Generator, shape: &[usize], element: Element) -> String {
+    match shape.split_first() {
+        Some((&size, rest)) => format!("[{}]", list((0..size).map(|_| elements(g, rest, element)))),
+        None => g.literal(element),
     }
+}
+
+fn constant(g: &mut Generator) {
     let ty = g.any_static(0..=2).ty;
-    let elements = literal(g, &ty.shape, ty.element);
+    let elements = elements(g, &ty.shape, ty.element);
     let value = g.emit(&ty, format!("arith.constant dense<{elements}> : {ty}"));
     combine(g, &value);
 }

@@ -6,7 +6,7 @@ use super::named::matmul;
 use super::tensor::element_of;
 use super::tosa::reversed;
 use crate::fuzz::generator::{Generator, Region};
-use crate::fuzz::program::{DYNAMIC, Element, Type, Value, indented, list, typed, types};
+use crate::fuzz::program::{DYNAMIC, Type, Value, indented, list, typed, types};
 
 pub(super) const OPS: &[Writer] = &[counted_loop, scan, while_loop, branch, branch, call, call];
 
@@ -30,7 +30,7 @@ fn update(g: &mut Generator, x: &Value) -> Value {
 /// The values that a loop starts from, and the block arguments that carry them.
 fn carried(g: &mut Generator) -> (Vec<Value>, Vec<Value>) {
     let starts: Vec<Value> = (0..g.between(1..=2)).map(|_| g.any(0..=3)).collect();
-    g.reassociates(Element::F32);
+    g.reassociates(g.float);
     let arguments = starts.iter().map(|start| g.declare(start.ty.clone())).collect();
     (starts, arguments)
 }
@@ -55,7 +55,7 @@ fn block(region: &Region, terminator: &str) -> String {
 
 fn emit(g: &mut Generator, op: String, regions: &[&Region]) {
     let types: Vec<Type> = regions[0].yielded.iter().map(|value| value.ty.clone()).collect();
-    g.reassociates(Element::F32);
+    g.reassociates(g.float);
     g.emit_all(&types, op, regions, String::new());
 }
 
@@ -78,7 +78,7 @@ fn counted_loop(g: &mut Generator) {
 fn scan(g: &mut Generator) {
     let x = g.operand(1..=3, |value| value.ty.is_static() && value.ty.shape[0] <= 8);
     let (ty, index) = (&x.ty, g.fresh_name("%i"));
-    g.reassociates(Element::F32);
+    g.reassociates(g.float);
     let (whole, row_type) = (g.declare(ty.clone()), ty.resized(0, 1));
     let offsets = list((0..ty.rank()).map(|dimension| if dimension == 0 { &index } else { "0" }));
     let spans = format!("[{offsets}] {:?} {:?}", row_type.shape, vec![1; ty.rank()]);
@@ -169,7 +169,7 @@ fn call(g: &mut Generator) {
             types(&arguments),
             ty[0]
         );
-        g.reassociates(Element::F32);
+        g.reassociates(g.float);
         g.emit_all(&ty, op, &[], std::mem::take(&mut function));
     }
 }

@@ -5,7 +5,8 @@ use super::arith::binary_name;
 use crate::fuzz::generator::Generator;
 use crate::fuzz::program::{DYNAMIC, Element, Type, Value, list, typed, types};
 
-pub(super) const OPS: &[Writer] = &[einsum, einsum, einsum, einsum, einsum, argmax, lookup, skewed];
+pub(super) const OPS: &[Writer] =
+    &[einsum, einsum, einsum, einsum, einsum, argmax, lookup, skewed, guarded];
 
 /// A random way to accumulate `%term` into `%sum` as `%next`, and the value to start from.
 pub(super) fn combiner(g: &mut Generator, element: Element) -> (String, &'static str) {
@@ -34,6 +35,17 @@ pub(super) fn combiner(g: &mut Generator, element: Element) -> (String, &'static
     // With its sides swapped, a subtraction depends on the order of the terms.
     let sides = g.choose(&["%sum, %term", "%term, %sum"]);
     g.reassociates(element);
+    if g.one_in(10) {
+        let (comparison, start) = g.choose(element.either(
+            &[("cmpf ogt", "-9.0e3"), ("cmpf ugt", "-9.0e3"), ("cmpf ole", "9.0e3")],
+            &[("cmpi sgt", "-99"), ("cmpi ult", "-1"), ("cmpi sle", "99")],
+        ));
+        let test = format!("%next_is_first = arith.{comparison}, {sides} : {element}");
+        return (
+            format!("{test}\n  %next = arith.select %next_is_first, {sides} : {element}"),
+            start,
+        );
+    }
     (format!("%next = arith.{name} {sides} : {element}"), start)
 }
 
@@ -75,8 +87,13 @@ impl Nest {
         all.into_iter().filter(|&index| !self.is_reduction[index]).collect()
     }
 
-    /// The block's arguments are `%in0`, `%in1` and so on, and then `outputs`.
     fn emit(self, g: &mut Generator, outputs: &[&str], body: &[String]) {
+        let types = Vec::from_iter(self.inits.iter().map(|init| init.ty.clone()));
+        g.emit_all(&types, self.text(outputs, body), &[], String::new());
+    }
+
+    /// The block's arguments are `%in0`, `%in1` and so on, and then `outputs`.
+    fn text(&self, outputs: &[&str], body: &[String]) -> String {
         let loops = indices(&(0..self.sizes.len()).collect::<Vec<_>>());
         let maps = list(self.maps.iter().map(|map| format!("affine_map<({loops}) -> ({map})>")));
         let iterators = list(
@@ -92,19 +109,13 @@ impl Nest {
                 .zip(self.inputs.iter().chain(&self.inits))
                 .map(|(name, value)| format!("{name}: {}", value.ty.element)),
         );
-        let op = format!(
+        format!(
             "linalg.generic {{indexing_maps = [{maps}], iterator_types = [{iterators}]}} ins({}) outs({}) {{\n^bb0({arguments}):\n  {}\n}} -> ({})",
             typed(&self.inputs),
             typed(&self.inits),
             body.join("\n  "),
             types(&self.inits)
-        );
-        g.emit_all(
-            &self.inits.into_iter().map(|init| init.ty).collect::<Vec<_>>(),
-            op,
-            &[],
-            String::new(),
-        );
+        )
     }
 }
 
@@ -117,7 +128,11 @@ fn position(index: usize, element: Element) -> Vec<String> {
     let read = format!("%index = linalg.index {index} : index");
     let cast = |name: &str| format!("{name} = arith.index_cast %index : index to i32");
     element.either(
-        vec![read.clone(), cast("%whole"), "%position = arith.sitofp %whole : i32 to f32".into()],
+        vec![
+            read.clone(),
+            cast("%whole"),
+            format!("%position = arith.sitofp %whole : i32 to {element}"),
+        ],
         vec![read, cast("%position")],
     )
 }
@@ -210,11 +225,14 @@ fn argmax(g: &mut Generator) {
     }
     let comparison = g.choose(
         element
-            .either(&["cmpf ogt", "cmpf ogt", "cmpf oge"], &["cmpi sgt", "cmpi sgt", "cmpi sge"]),
+            .either(&["cmpf ogt", "cmpf ugt", "cmpf oge"], &["cmpi sgt", "cmpi sgt", "cmpi sge"]),
     );
     let mut body = position(reduced, Element::Int(32));
     body.extend([
-        format!("%larger = arith.{} %in0, %best : {element}", element.either("maximumf", "maxsi")),
+        format!(
+            "%larger = arith.{} %in0, %best : {element}",
+            g.choose(element.either(&["maximumf", "maxnumf"], &["maxsi"; 2]))
+        ),
         format!("%wins = arith.{comparison}, %in0, %best : {element}"),
         "%winner = arith.select %wins, %position, %where : i32".into(),
         format!("linalg.yield %larger, %winner : {element}, i32"),
@@ -224,7 +242,11 @@ fn argmax(g: &mut Generator) {
 
 /// Reads a captured table at a computed row, like an embedding.
 fn lookup(g: &mut Generator) {
-    let table = g.operand(1..=3, |value| value.ty.is_static());
+    let mut table = g.operand(1..=3, |value| value.ty.is_static());
+    let has_effect = g.one_in(3);
+    if has_effect {
+        table = g.input(table.ty, Some("int 1 9".into()));
+    }
     let (element, rows) = (table.ty.element, g.between(0..=table.ty.rank() - 1));
     let count = g.size();
     let ids = g.argument(
@@ -247,9 +269,60 @@ fn lookup(g: &mut Generator) {
         list(loops.iter().map(|index| format!("%at{index}"))),
         table.ty
     ));
-    body.push(format!("linalg.yield %found : {element}"));
+    let yielded = if has_effect { effect(g, "%found", element, &mut body) } else { "%found" };
+    body.push(format!("linalg.yield {yielded} : {element}"));
     Nest { is_reduction: vec![false; ty.rank()], sizes: ty.shape, inputs: vec![ids], inits, maps }
         .emit(g, &["%old"], &body);
+}
+
+/// Adds lines that fail unless `positive` is so, and returns the name of something made from it.
+pub(super) fn effect<'a>(
+    g: &mut Generator,
+    positive: &'a str,
+    element: Element,
+    body: &mut Vec<String>,
+) -> &'a str {
+    if !element.is_float() && g.one_in(2) {
+        body.push(format!("%dozen = arith.constant 12 : {element}"));
+        body.push(format!(
+            "%share = arith.{} %dozen, {positive} : {element}",
+            g.choose(&["divsi", "remui"])
+        ));
+        return "%share";
+    }
+    body.extend([
+        format!("%least = arith.constant {} : {element}", element.literal(0)),
+        format!(
+            "%holds = arith.{}, {positive}, %least : {element}",
+            element.either("cmpf ogt", "cmpi sgt")
+        ),
+        format!("cf.assert %holds, \"{}\"", g.fresh_name("assertion ")),
+    ]);
+    positive
+}
+
+/// A body that fails on any element but the real ones. Its result may be ignored.
+fn guarded(g: &mut Generator) {
+    let other = g.any(1..=3);
+    let (ty, element) = (other.ty.clone(), other.ty.element);
+    let input = g.input(ty.clone(), Some("int 1 9".into()));
+    let (mut nest, mut body) = (Nest::over(g, input, 0), Vec::new());
+    let term = effect(g, "%in0", element, &mut body);
+    if g.one_in(2) {
+        nest.is_reduction[0] = true;
+        g.reassociates(element);
+    }
+    let loops = nest.parallel_loops(g);
+    nest.inits.push(g.init(&nest.ty(&loops, element), &element.literal(0)));
+    nest.maps.push(indices(&loops));
+    body.push(format!("%next = arith.{} %sum, {term} : {element}", element.either("addf", "addi")));
+    body.push(format!("linalg.yield %next : {element}"));
+    if g.one_in(3) {
+        g.local(nest.text(&["%sum"], &body));
+        g.emit(&ty, format!("tensor.cast {other} : {ty} to {ty}"));
+    } else {
+        nest.emit(g, &["%sum"], &body);
+    }
 }
 
 /// Reads one dimension reversed, strided, shifted, repeated or as a diagonal.

@@ -7,6 +7,7 @@ mod arith;
 mod control;
 mod generic;
 mod named;
+mod narrow;
 mod tensor;
 mod tosa;
 
@@ -21,6 +22,7 @@ pub(crate) const FAMILIES: &[&[Writer]] = &[
     generic::OPS,
     generic::OPS,
     named::OPS,
+    narrow::OPS,
     tensor::OPS,
     tensor::OPS,
     tosa::OPS,

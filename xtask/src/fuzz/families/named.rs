@@ -22,7 +22,13 @@ pub(super) const OPS: &[Writer] = &[
 ];
 
 /// Writes an op that accumulates from `start`.
-fn accumulate(g: &mut Generator, name: &str, inputs: [&Value; 2], ty: &Type, start: i64) -> Value {
+pub(super) fn accumulate(
+    g: &mut Generator,
+    name: &str,
+    inputs: [&Value; 2],
+    ty: &Type,
+    start: i64,
+) -> Value {
     g.reassociates(ty.element);
     let init = g.init(ty, &ty.element.literal(start));
     g.emit(ty, format!("linalg.{name} ins({}) outs({init} : {ty}) -> {ty}", typed(inputs)))
@@ -44,8 +50,9 @@ fn product(g: &mut Generator) {
         [b, m, k] => ("batch_matmul", vec![b, k, n], vec![b, m, n]),
         _ => return drop(matmul(g, &a, n)),
     };
-    let b = g.of_type(&a.ty.shaped(right));
-    accumulate(g, name, [&a, &b], &a.ty.shaped(result), 0);
+    let (b, ty) = (g.of_type(&a.ty.shaped(right)), a.ty.shaped(result));
+    let ty = if ty.element.is_float() && g.one_in(3) { ty.of(Element::F32) } else { ty };
+    accumulate(g, name, [&a, &b], &ty, 0);
 }
 
 fn transpose(g: &mut Generator) {
@@ -107,9 +114,9 @@ fn elementwise(g: &mut Generator) {
 }
 
 fn softmax(g: &mut Generator) {
-    let x = g.operand(1..=3, |value| value.ty.element == Element::F32);
+    let x = g.operand(1..=3, |value| value.ty.element.is_float());
     let (ty, dimension, init) = (&x.ty, g.between(0..=x.ty.rank() - 1), g.empty(&x.ty));
-    g.reassociates(Element::F32);
+    g.reassociates(ty.element);
     g.emit(
         ty,
         format!(

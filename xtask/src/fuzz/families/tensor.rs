@@ -1,6 +1,7 @@
 //! Ops of the tensor dialect.
 
 use super::arith::combine;
+use super::generic::effect;
 use super::{Writer, factors};
 use crate::fuzz::generator::Generator;
 use crate::fuzz::program::{DYNAMIC, Element, Type, Value, list, types};
@@ -131,14 +132,23 @@ fn insert_slice(g: &mut Generator) {
 /// A region that takes `rank` indices and yields a constant or something that depends on one.
 fn index_region(g: &mut Generator, rank: usize, element: Element, is_constant: bool) -> String {
     let body = if is_constant {
-        format!("%made = arith.constant {} : {element}", element.literal(g.number()))
+        format!("%made = arith.constant {} : {element}", g.literal(element))
     } else {
-        let name = element.either("sitofp %whole : i32 to f32", "muli %whole, %whole : i32");
+        let name = element.either(
+            format!("sitofp %whole : i32 to {element}"),
+            "muli %whole, %whole : i32".into(),
+        );
         format!(
             "%whole = arith.index_cast %at{} : index to i32\n  %made = arith.{name}",
             g.between(0..=rank - 1)
         )
     };
+    let mut lines = vec![body];
+    if g.one_in(8) {
+        lines.push("%one = arith.constant 1 : i32".into());
+        effect(g, "%one", Element::Int(32), &mut lines);
+    }
+    let body = lines.join("\n  ");
     let arguments = list((0..rank).map(|dimension| format!("%at{dimension}: index")));
     format!("{{\n^bb0({arguments}):\n  {body}\n  tensor.yield %made : {element}\n}}")
 }

@@ -1,5 +1,6 @@
 //! TOSA ops.
 
+use super::arith::scaled;
 use super::tensor::{margins, parts};
 use super::{Window, Writer, factors};
 use crate::fuzz::generator::Generator;
@@ -31,6 +32,9 @@ pub(super) const OPS: &[Writer] = &[
     tile,
     transpose,
     gather,
+    scaled_sums,
+    scaled_sums,
+    first_rows,
 ];
 
 /// An operand's name and type.
@@ -62,7 +66,7 @@ fn constant(g: &mut Generator, element: Element, value: i64) -> Operand {
     )
 }
 
-fn shape(g: &mut Generator, sizes: &[usize]) -> Operand {
+fn shape(g: &mut Generator, sizes: &[impl std::fmt::Debug]) -> Operand {
     let (rank, ty) = (sizes.len(), format!("!tosa.shape<{}>", sizes.len()));
     (
         g.local(format!(
@@ -82,11 +86,9 @@ fn broadcastable(g: &mut Generator, ty: &Type) -> Value {
     g.of_type(&ty)
 }
 
-/// An image: `f32` with static height, width and channels.
+/// An image: floats with static height, width and channels.
 fn image(g: &mut Generator) -> Value {
-    g.operand(4..=4, |value| {
-        value.ty.element == Element::F32 && !value.ty.shape[1..].contains(&DYNAMIC)
-    })
+    g.operand(4..=4, |value| value.ty.element.is_float() && !value.ty.shape[1..].contains(&DYNAMIC))
 }
 
 /// `x` as `i8`, which is the only type with zero points.
@@ -96,7 +98,11 @@ fn narrowed(g: &mut Generator, x: &Value) -> Value {
 
 fn elementwise(g: &mut Generator) {
     let a = g.any(0..=4);
-    let mut operands = vec![operand(&a), operand(&broadcastable(g, &a.ty))];
+    let other = match !a.ty.is_static() && g.depth() == 0 && g.one_in(2) {
+        true => g.resized_input(a.ty.clone(), None),
+        false => broadcastable(g, &a.ty),
+    };
+    let mut operands = vec![operand(&a), operand(&other)];
     operands.rotate_left(g.between(0..=1));
     let name = g.choose(&[
         "add",
@@ -161,14 +167,51 @@ fn reduce(g: &mut Generator) {
     ]);
     let axis = g.between(0..=x.ty.rank() - 1);
     g.reassociates(x.ty.element);
-    emit(g, name, &[operand(&x)], &format!("axis = {axis} : i32"), &x.ty.resized(axis, 1));
+    let mode = if name == "reduce_max" { nan_mode(g) } else { "" };
+    emit(g, name, &[operand(&x)], &format!("axis = {axis} : i32{mode}"), &x.ty.resized(axis, 1));
 }
 
 fn argmax(g: &mut Generator) {
     let x = g.operand(1..=4, |value| value.is_exact);
     let (mut ty, axis) = (x.ty.of(Element::Int(32)), g.between(0..=x.ty.rank() - 1));
     ty.shape.remove(axis);
-    emit(g, "argmax", &[operand(&x)], &format!("axis = {axis} : i32"), &ty);
+    let mode = nan_mode(g);
+    emit(g, "argmax", &[operand(&x)], &format!("axis = {axis} : i32{mode}"), &ty);
+}
+
+fn nan_mode(g: &mut Generator) -> &'static str {
+    g.choose(&["", "", ", nan_mode = IGNORE"])
+}
+
+/// Two sums along one dimension, of which one is scaled before they are added. One collective
+/// would finish both, if scaling each part were the same as scaling their sum.
+fn scaled_sums(g: &mut Generator) {
+    let x = g.any_static(1..=3);
+    let (y, axis) = (g.of_type(&x.ty), g.between(0..=x.ty.rank() - 1));
+    let ty = x.ty.resized(axis, 1);
+    g.reassociates(ty.element);
+    let [a, b] = [x, y].map(|terms| {
+        emit(g, "reduce_sum", &[operand(&terms)], &format!("axis = {axis} : i32"), &ty)
+    });
+    let a = scaled(g, &a);
+    emit(g, "add", &[operand(&a), operand(&b)], "", &ty);
+}
+
+/// Gathers the first rows of a tensor that has more of them, though both counts are dynamic.
+fn first_rows(g: &mut Generator) {
+    let x = g.any(1..=3);
+    if x.ty.is_static() {
+        return gather(g);
+    }
+    let (ty, ids) =
+        (x.ty.shaped([1, DYNAMIC, g.size()]), x.ty.shaped([1, DYNAMIC]).of(Element::Int(32)));
+    let (table, empty) = (g.resized_input(ty.clone(), Some(2)), g.empty(&ids));
+    let ids = g.auxiliary(&ids, format!(
+        "linalg.generic {{indexing_maps = [affine_map<(d0, d1) -> (d0, d1)>], iterator_types = [\"parallel\", \"parallel\"]}} outs({empty} : {ids}) {{\n\
+         ^bb0(%old: i32):\n  %at = linalg.index 1 : index\n  %id = arith.index_cast %at : index to i32\n  \
+         linalg.yield %id : i32\n}} -> {ids}"
+    ));
+    emit(g, "gather", &[&table, &ids].map(operand), "", &ty);
 }
 
 fn zero_points(g: &mut Generator, element: Element) -> [Operand; 2] {
@@ -180,7 +223,7 @@ fn zero_points(g: &mut Generator, element: Element) -> [Operand; 2] {
 
 fn matmul(g: &mut Generator) {
     let (x, columns) = (g.any(3..=3), g.size());
-    let a = if x.ty.element == Element::F32 { x.clone() } else { narrowed(g, &x) };
+    let a = if x.ty.element.is_float() { x.clone() } else { narrowed(g, &x) };
     let b = g.of_type(&a.ty.shaped([a.ty.shape[0], a.ty.shape[2], columns]));
     let [a_zero, b_zero] = zero_points(g, a.ty.element);
     g.reassociates(x.ty.element);
@@ -209,6 +252,11 @@ fn windows(g: &mut Generator, ty: &Type, is_pool: bool) -> ([Window; 2], String)
     }
 }
 
+fn accumulator(g: &mut Generator, element: Element) -> Element {
+    let may_be_narrow = element == Element::Float("f16") && g.one_in(3);
+    if may_be_narrow { element } else { element.either(Element::F32, element) }
+}
+
 fn convolve(
     g: &mut Generator,
     name: &str,
@@ -217,13 +265,14 @@ fn convolve(
     attributes: &str,
     ty: &Type,
 ) {
-    let input = if ty.element == Element::F32 { x.clone() } else { narrowed(g, x) };
+    let input = if ty.element.is_float() { x.clone() } else { narrowed(g, x) };
     let biases = g.choose(&[ty.shape[3], ty.shape[3], 1]);
     let (weights, bias) = (g.of_type(&input.ty.shaped(weights)), g.of_type(&ty.shaped([biases])));
     let [input_zero, weight_zero] = zero_points(g, input.ty.element);
+    let total = accumulator(g, ty.element);
     g.reassociates(ty.element);
     let operands = [operand(&input), operand(&weights), operand(&bias), input_zero, weight_zero];
-    emit(g, name, &operands, &format!("acc_type = {}, {attributes}", ty.element), ty);
+    emit(g, name, &operands, &format!("acc_type = {total}, {attributes}"), ty);
 }
 
 fn convolution(g: &mut Generator) {
@@ -272,13 +321,14 @@ fn pool(g: &mut Generator) {
     if g.one_in(2) {
         emit(g, "max_pool2d", &[operand(&x)], &attributes, &ty);
     } else {
-        let [before, after] = zero_points(g, Element::F32);
-        g.reassociates(Element::F32);
+        let [before, after] = zero_points(g, ty.element);
+        let total = accumulator(g, ty.element);
+        g.reassociates(ty.element);
         emit(
             g,
             "avg_pool2d",
             &[operand(&x), before, after],
-            &format!("acc_type = f32, {attributes}"),
+            &format!("acc_type = {total}, {attributes}"),
             &ty,
         );
     }
@@ -301,7 +351,13 @@ fn quantize(g: &mut Generator) {
     let x = g.operand(1..=4, |value| value.ty.element == Element::Int(32) && value.ty.is_static());
     let (narrow, is_per_channel) = (x.ty.of(Element::Int(8)), g.one_in(2));
     let channels = if is_per_channel { x.ty.shape[x.ty.rank() - 1] } else { 1 };
-    let multiplier = g.argument(x.ty.shaped([channels]), Some(9));
+    let multiplier = x.ty.shaped([channels]);
+    let multiplier = if g.one_in(2) {
+        g.argument(multiplier, Some(9))
+    } else {
+        let values = list((0..channels).map(|_| g.between(1..=9)));
+        g.auxiliary(&multiplier, format!("\"tosa.const\"() <{{values = dense<[{values}]> : {multiplier}}}> : () -> {multiplier}"))
+    };
     let shift = g.local(format!(
         "\"tosa.const\"() <{{values = dense<3> : {0}}}> : () -> {0}",
         narrow.shaped([channels])
@@ -346,7 +402,13 @@ fn pad(g: &mut Generator) {
 fn reshape(g: &mut Generator) {
     let (x, rank) = (g.any_static(0..=5), g.between(1..=4));
     let ty = x.ty.shaped(factors(g, x.ty.shape.iter().product(), rank));
-    let operands = [operand(&x), shape(g, &ty.shape)];
+    let inferred = g.between(0..=3 * rank);
+    let sizes = ty
+        .shape
+        .iter()
+        .enumerate()
+        .map(|(at, &size)| if at == inferred { -1 } else { size as i64 });
+    let operands = [operand(&x), shape(g, &Vec::from_iter(sizes))];
     emit(g, "reshape", &operands, "", &ty);
 }
 
@@ -368,8 +430,22 @@ fn slice(g: &mut Generator) {
         if g.one_in(2) { (0, size) } else { (start, g.between(1..=size - start)) }
     };
     let (starts, sizes): (Vec<usize>, Vec<usize>) = x.ty.shape.iter().map(span).unzip();
+    let (ty, open) = (x.ty.shaped(sizes.clone()), g.between(0..=x.ty.rank() - 1));
+    let mut sizes = Vec::from_iter(sizes.iter().map(|&size| size as i64));
+    let is_open = starts[open] + ty.shape[open] == x.ty.shape[open] && g.one_in(2);
+    if is_open {
+        sizes[open] = -1;
+    }
     let operands = [operand(&x), shape(g, &starts), shape(g, &sizes)];
-    emit(g, "slice", &operands, "", &x.ty.shaped(sizes));
+    if is_open && g.one_in(2) {
+        let (names, types) =
+            (list(operands.iter().map(|it| &it.0)), list(operands.iter().map(|it| &it.1)));
+        let unsized_type = ty.resized(open, DYNAMIC);
+        let part = g.local(format!("tosa.slice {names} : ({types}) -> {unsized_type}"));
+        g.emit(&ty, format!("tensor.cast {part} : {unsized_type} to {ty}"));
+    } else {
+        emit(g, "slice", &operands, "", &ty);
+    }
 }
 
 fn tile(g: &mut Generator) {

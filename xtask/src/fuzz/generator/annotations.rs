@@ -5,8 +5,12 @@ use crate::fuzz::program::{Type, Value};
 
 impl Generator {
     pub(super) fn annotated(&mut self, value: &Value, suffix: &str) -> Value {
+        let sharding = self.sharding(&value.ty);
+        self.laid_out(value, &sharding, suffix)
+    }
+
+    pub(super) fn laid_out(&mut self, value: &Value, sharding: &str, suffix: &str) -> Value {
         let (waiting, ty) = (std::mem::take(&mut self.pending), &value.ty);
-        let sharding = self.sharding(ty);
         let sharding = self.local(format!("shard.sharding @grid {sharding} : !shard.sharding"));
         let id = self.auxiliary(ty, format!("shard.shard {value} to {sharding}{suffix} : {ty}")).id;
         self.pending = waiting;

@@ -8,7 +8,9 @@ use std::ops::RangeInclusive;
 use fastrand::Rng;
 
 use super::families::FAMILIES;
-use super::program::{DYNAMIC, Element, Program, Statement, Type, Value, free_values, list};
+use super::program::{
+    DYNAMIC, Element, Program, Statement, Type, Value, free_values, joined, list,
+};
 
 /// Larger tensors are not used again, so that a program runs in milliseconds.
 const MOST_ELEMENTS: usize = 1200;
@@ -21,12 +23,20 @@ pub(crate) fn generate(seed: u64) -> Program {
         [&[2, 2, 3, 4, 4, 5, 6][..], &[1, 2, 2, 2, 2, 3, 3, 4], &[1, 2, 2, 2, 2, 2, 3]][rank - 1];
     let grid: Vec<usize> = (0..rank).map(|_| sizes[random.usize(..sizes.len())]).collect();
     let dynamic_size = grid.iter().product();
+    let (has_special_values, is_generic) = (random.usize(..3) == 0, random.usize(..16) == 0);
     let mut generator = Generator {
+        float: Element::Float(["f32", "f32", "f32", "f16", "bf16"][random.usize(..5)]),
         has_dynamic_sizes: dynamic_size <= 12 && random.usize(..6) == 0,
         prefers_even_sizes: random.bool(),
         annotation_rate: [0.05, 0.2, 0.5][random.usize(..3)],
         random,
-        program: Program { grid, dynamic_size, ..Program::default() },
+        program: Program {
+            grid,
+            dynamic_size,
+            has_special_values,
+            is_generic,
+            ..Program::default()
+        },
         scope: Vec::new(),
         pending: String::new(),
         locals: 0,
@@ -41,6 +51,8 @@ pub(crate) fn generate(seed: u64) -> Program {
 
 /// A program in the making.
 pub(crate) struct Generator {
+    /// The type of its floats.
+    pub float: Element,
     random: Rng,
     program: Program,
     has_dynamic_sizes: bool,
@@ -101,6 +113,14 @@ impl Generator {
     pub(crate) fn number(&mut self) -> i64 {
         self.random.i64(-3..=4)
     }
+
+    /// A small number, or now and then a special one.
+    pub(crate) fn literal(&mut self, element: Element) -> String {
+        match self.program.has_special_values && element.is_float() && self.one_in(3) {
+            true => self.choose(&element.special_literals()).into(),
+            false => element.literal(self.number()),
+        }
+    }
 }
 
 /// Operands.
@@ -115,16 +135,15 @@ impl Generator {
         self.operand(ranks, |value| value.ty.is_static())
     }
 
-    /// An `f32` or `i32` value that `suits`: mostly a recent one, else a new argument.
+    /// A float or `i32` value that `suits`: mostly a recent one, else a new argument.
     pub(crate) fn operand(
         &mut self,
         ranks: RangeInclusive<usize>,
         suits: impl Fn(&Value) -> bool,
     ) -> Value {
+        let elements = [self.float, Element::Int(32)];
         let fits = |value: &Value| {
-            matches!(value.ty.element, Element::F32 | Element::Int(32))
-                && ranks.contains(&value.ty.rank())
-                && suits(value)
+            elements.contains(&value.ty.element) && ranks.contains(&value.ty.rank()) && suits(value)
         };
         let known: Vec<Value> = self.scope.iter().filter(|value| fits(value)).cloned().collect();
         if let Some(last) = known.last().filter(|_| !self.one_in(10)) {
@@ -137,7 +156,7 @@ impl Generator {
             if self.has_dynamic_sizes && rank > 0 && !self.one_in(3) {
                 shape[self.random.usize(..rank)] = DYNAMIC;
             }
-            let ty = Type { shape, element: self.choose(&[Element::F32, Element::Int(32)]) };
+            let ty = Type { shape, element: self.choose(&elements) };
             if self.is_small(&ty)
                 && fits(&Value { id: 0, ty: ty.clone(), is_exact: true, range: None })
             {
@@ -164,17 +183,36 @@ impl Generator {
             (None, Element::Int(8 | 32)) if self.one_in(2) => Some("int -100 100".into()),
             _ => None,
         };
-        let mut value = self.declare(ty);
-        self.program.values[value.id].range = range;
-        self.program.values[value.id].is_exact = true;
-        value.is_exact = true;
-        if self.depth == 0 && !self.one_in(5) {
-            value = self.annotated(&value, "");
-        }
+        let value = self.input(ty, range);
         if limit.is_none() {
             self.offer(&value);
         }
         self.used(value)
+    }
+
+    /// A new argument that no later op uses, and that follows an `// input` comment.
+    pub(crate) fn input(&mut self, ty: Type, range: Option<String>) -> Value {
+        let value = self.bare_input(ty, range);
+        if self.depth == 0 && !self.one_in(5) { self.annotated(&value, "") } else { value }
+    }
+
+    /// A new argument whose dynamic sizes are not the program's, but `times` that, or else 1.
+    /// A size of 1 cannot be split, so every device has such an argument whole.
+    pub(crate) fn resized_input(&mut self, ty: Type, times: Option<usize>) -> Value {
+        let size = times.map_or(1, |times| times * self.program.dynamic_size);
+        let sizes = ty.shape.iter().map(|&own| if own == DYNAMIC { size } else { own });
+        let hint = Some(format!("shape {}", joined(sizes, "x")));
+        if times.is_some() {
+            return self.input(ty, hint);
+        }
+        let value = self.bare_input(ty, hint);
+        self.laid_out(&value, "split_axes = [[]]", "")
+    }
+
+    fn bare_input(&mut self, ty: Type, range: Option<String>) -> Value {
+        let value = Value { id: self.program.values.len(), ty, is_exact: true, range };
+        self.program.values.push(value.clone());
+        value
     }
 
     /// `value` as an operand, which sometimes asks for a layout.
@@ -195,10 +233,10 @@ impl Generator {
 
     /// The init of an accumulation: a fill with `neutral` or another number, or any value.
     pub(crate) fn init(&mut self, ty: &Type, neutral: &str) -> Value {
-        let (element, number) = (ty.element, self.number());
+        let element = ty.element;
         let literal = match self.between(0..=5) {
             0 => return self.of_type(ty),
-            1 => element.literal(number),
+            1 => self.literal(element),
             2 if ty.is_static() => {
                 return self.auxiliary(ty, format!("arith.constant dense<{neutral}> : {ty}"));
             }
@@ -245,7 +283,7 @@ impl Generator {
 
     /// Notes that the current op adds or multiplies elements in an order that may change.
     pub(crate) fn reassociates(&mut self, element: Element) {
-        self.is_exact &= element != Element::F32;
+        self.is_exact &= !element.is_float();
     }
 
     /// A name that nothing else has.
