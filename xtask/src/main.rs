@@ -3,6 +3,7 @@
 mod bench;
 mod fuzz;
 mod mpi_scaling;
+mod tidy;
 
 use std::ffi::OsString;
 use std::process::{Command, ExitCode};
@@ -29,13 +30,15 @@ enum Task {
     Fuzz(fuzz::Arguments),
     Soak(bench::soak::Arguments),
     MpiScaling(mpi_scaling::Arguments),
+    /// Check that crates, and the modules inside each, depend on one another one way.
+    Tidy,
     #[command(external_subcommand)]
     Shardwright(Vec<OsString>),
 }
 
 fn main() -> anyhow::Result<ExitCode> {
     let CommandLine { release_if_needed, task } = CommandLine::parse();
-    if release_if_needed && !matches!(task, Task::Shardwright(_)) {
+    if release_if_needed && !matches!(task, Task::Tidy | Task::Shardwright(_)) {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(["run", "--quiet", "--release", "--package", "xtask", "--"]);
         let status = cargo.args(std::env::args_os().skip(2)).status()?;
@@ -46,6 +49,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::Fuzz(arguments) => fuzz::run(&arguments)?,
         Task::Soak(arguments) => bench::soak::run(&arguments)?,
         Task::MpiScaling(arguments) => mpi_scaling::run(&arguments)?,
+        Task::Tidy => tidy::run()?,
         Task::Shardwright(arguments) => {
             return Ok(shardwright::run(["shardwright".into()].into_iter().chain(arguments)).into());
         }

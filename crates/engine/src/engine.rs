@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rayon::ThreadPool;
 use rustc_hash::FxHashMap;
 use shardwright_ir::SharedText;
-use shardwright_queries::File;
+use shardwright_queries::{File, Policy};
 use shardwright_sharding::rules::{CustomRules, Einsum};
 
 use crate::{Error, Llvm, Plan, Snapshot};
@@ -27,11 +27,13 @@ pub struct Options {
     pub threads: usize,
     /// About how many statements of a large function are parsed, partitioned and printed together.
     pub segment_size: usize,
+    /// Whether files will be edited and asked about again. If not, less is kept, which saves time and memory.
+    pub expects_edits: bool,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { threads: 0, segment_size: 256 }
+        Options { threads: 0, segment_size: 256, expects_edits: true }
     }
 }
 
@@ -39,6 +41,7 @@ impl Default for Options {
 pub struct Engine {
     pool: Arc<ThreadPool>,
     segment_size: usize,
+    policy: Policy,
     rules: Arc<CustomRules>,
     files: FxHashMap<FileId, File>,
     opened: u64,
@@ -72,6 +75,7 @@ impl Engine {
         Engine {
             pool: Arc::new(pool.expect("the system can start threads")),
             segment_size: options.segment_size.clamp(1, 1 << 30),
+            policy: if options.expects_edits { Policy::Daemon } else { Policy::OneRun },
             rules: Arc::default(),
             files: FxHashMap::default(),
             opened: 0,
@@ -91,8 +95,10 @@ impl Engine {
     fn open_text(&mut self, name: &str, text: SharedText) -> FileId {
         let (rules, pool) = (self.rules.clone(), self.pool.clone());
         self.opened += 1;
-        self.files
-            .insert(FileId(self.opened), File::open(name, text, self.segment_size, rules, pool));
+        self.files.insert(
+            FileId(self.opened),
+            File::open(name, text, self.segment_size, rules, self.policy, pool),
+        );
         FileId(self.opened)
     }
 

@@ -1,6 +1,6 @@
 //! Questions about one state of one file.
 
-use shardwright_queries::{Reader, driver, inspect};
+use shardwright_queries::{Reader, driver, questions};
 
 use crate::{Diagnostic, Error, OpOption, Output, ValueLayout, check, explain, mpi, opt};
 
@@ -20,12 +20,6 @@ impl Snapshot {
         self.0.output()
     }
 
-    /// The same as [`Snapshot::output`], for a caller that asks nothing else. A module of many functions
-    /// takes much less memory and time this way, because less is remembered for later questions.
-    pub fn output_once(&self) -> Result<Output, Error> {
-        self.0.output_once()
-    }
-
     /// The errors and warnings of partitioning the module.
     pub fn diagnostics(&self) -> Result<Vec<Diagnostic>, Error> {
         match self.output() {
@@ -38,18 +32,18 @@ impl Snapshot {
     /// The per-device text of one function.
     pub fn function(&self, function: &str) -> Result<Output, Error> {
         self.0.ask(|revision| {
-            driver::function_output(revision, inspect::find_function(revision, function)?)
+            driver::function_output(revision, questions::find_function(revision, function)?)
         })
     }
 
     /// The layout that propagation gives each tensor of a function, the arguments first.
     pub fn annotations(&self, function: &str) -> Result<Vec<ValueLayout>, Error> {
-        self.0.ask(|revision| Ok(inspect::Solved::new(revision, function)?.annotations()))
+        self.0.ask(|revision| questions::layouts(revision, function))
     }
 
     /// The layout of one tensor.
     pub fn layout(&self, function: &str, value: &str) -> Result<ValueLayout, Error> {
-        self.0.ask(|revision| inspect::Solved::new(revision, function)?.layout(value))
+        self.0.ask(|revision| questions::layout(revision, function, value))
     }
 
     /// The type of each device's shard of one tensor.
@@ -59,7 +53,7 @@ impl Snapshot {
 
     /// The sharding option of the op that defines `value`.
     pub fn sharding_option(&self, function: &str, value: &str) -> Result<OpOption, Error> {
-        self.0.ask(|revision| inspect::Solved::new(revision, function)?.option(value))
+        self.0.ask(|revision| questions::option(revision, function, value))
     }
 
     /// The text of the file.

@@ -129,8 +129,13 @@ fn asking_once_gives_the_same_output() {
         String::from_iter((0..40).map(function))
     );
     for text in [text.clone(), text.replace("math.erf %b", "math.erf %missing")] {
-        let [usual, once] = [Snapshot::output, Snapshot::output_once]
-            .map(|ask| with_model(&text, |model| ask(&model).map(|output| output.to_string())));
+        let [usual, once] = [true, false].map(|expects_edits| {
+            let mut options = shardwright_engine::Options::default();
+            options.expects_edits = expects_edits;
+            let mut engine = Engine::with_options(options);
+            let file = engine.open("model.mlir", &text);
+            engine.snapshot(file).unwrap().output().map(|output| output.to_string())
+        });
         assert_eq!(usual.is_ok(), !text.contains("missing"));
         assert_eq!(usual, once);
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{DYNAMIC, Table, Type, TypeId};
-use shardwright_queries::inspect::{Solved, shard_type_text};
+use shardwright_queries::inspect::Solved;
 use shardwright_sharding::{self as sharding, Axis, Dim, Split, Tiling, describe};
 use shardwright_syntax::type_text;
 
@@ -73,7 +73,7 @@ impl Layouts {
             Arc::new(Layout {
                 description: describe::layout(layout, shape, grid, names),
                 global_type: global_type.clone(),
-                shard_type: shard_type_text(global_type, shape, layout),
+                shard_type: shard_type_text(table, ty, layout),
                 split: (0..shape.len())
                     .map(|dim| splits(dim).flat_map(|split| named(split.axis)).collect())
                     .collect(),
@@ -104,6 +104,12 @@ impl Layouts {
         }
         (held, held - useful)
     }
+}
+
+fn shard_type_text(table: &Table, ty: TypeId, layout: &sharding::Layout) -> String {
+    let mut table = table.clone();
+    let ty = layout.shard_type(&mut table, ty);
+    type_text(&table, ty)
 }
 
 /// Whether the blocks of `dim` reach past its `size`.

@@ -17,8 +17,8 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_diagnostics::Error;
 use shardwright_ir::id_at;
-use shardwright_queries::inspect::find_function;
 use shardwright_queries::plan::{self, Side};
+use shardwright_queries::questions::find_function;
 use shardwright_queries::{Database, Function, Revision, driver, module};
 use shardwright_sharding::{Axis, NodeId, NodeKind, TensorSize};
 

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use salsa::Database as _;
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{Body, Key, OpId};
 use shardwright_partition::Decisions;
@@ -13,7 +12,7 @@ use shardwright_queries::driver::{fits_entry, par_map};
 use shardwright_queries::inspect::Solved;
 use shardwright_queries::instances::{called_instances, decisions_of, entry, parts};
 use shardwright_queries::parsing::parse_header;
-use shardwright_queries::printing::{call_site, per_device};
+use shardwright_queries::spmd::{call_site, spmd_body};
 use shardwright_queries::{Database, Function, Instance, module};
 use shardwright_sharding::NodeId;
 
@@ -73,7 +72,9 @@ impl<'db> Program<'db> {
             }
             let parts = parts(db, instance);
             let (mut bodies, mut views, mut fallbacks) = (Vec::new(), Vec::new(), Vec::new());
-            for segment in par_map(db, parts, |db, &part| per_device(db, part)) {
+            for segment in
+                par_map(db, parts, |db, &part| Some(spmd_body(db, part).as_ref()?.code.clone()))
+            {
                 let segment = segment?;
                 fallbacks.extend(segment.problems.iter().map(|problem| (bodies.len(), problem.op)));
                 bodies.push(segment.body);
@@ -125,7 +126,7 @@ impl<'db> Program<'db> {
 
     /// Unwinds if the file is about to change.
     pub(super) fn poll(&self) {
-        self.db.unwind_if_revision_cancelled();
+        self.db.poll();
     }
 }
 

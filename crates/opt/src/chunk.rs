@@ -1,5 +1,6 @@
 //! One module's way from text to text.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use rustc_hash::FxHashSet;
@@ -21,7 +22,7 @@ pub(super) struct Chunk<'a> {
     pub(super) text: &'a SharedText,
     pub(super) first_line: usize,
     pub(super) options: &'a Options,
-    pub(super) rules: &'a CustomRules,
+    pub(super) rules: &'a Arc<CustomRules>,
     /// Unwinds if the file has changed.
     pub(super) poll: &'a dyn Fn(),
 }
@@ -94,7 +95,9 @@ impl Chunk<'_> {
         };
         let body = changed.as_ref().unwrap_or(&file.parsed.body);
         let printed = clock.time("print", || {
-            let located = options.locations.then(|| locations::complete(body, file, self));
+            let located = options
+                .locations
+                .then(|| locations::complete(body, file, self.name, self.text, self.first_line));
             let body = located.as_ref().unwrap_or(body);
             print_file(file, body, &print).map_err(|problem| problem.at_origin(body))
         });

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{
-    BlockId, Body, Builder, Copier, Key, Name, OpId, OpKind, Problem, RegionId, ValueId, views,
+    BlockId, Body, Builder, Copier, Key, Name, OpId, OpKind, Problem, RegionId, ValueId,
 };
 
 /// The symbols of one `builtin.module`.
@@ -45,10 +45,6 @@ type ScopePass<'a> = dyn Fn(&Scope) -> Result<Replacement, Vec<Problem>> + 'a;
 impl Function {
     pub(super) fn op(&self) -> OpId {
         self.0.ops(self.0.entry())[0]
-    }
-
-    pub(super) fn view(&self) -> views::Function<'_> {
-        views::Function::of(&self.0, self.op()).expect("the function is verified")
     }
 
     pub(super) fn error(&self, message: impl Into<String>) -> Problem {

@@ -4,7 +4,6 @@ mod chunk;
 mod expectations;
 mod functions;
 mod locations;
-mod partition;
 mod passes;
 mod pipeline;
 
@@ -90,7 +89,7 @@ type Finding = Note<Range<usize>>;
 pub fn run(revision: &Revision, options: &Options) -> Outcome {
     let (text, name) = (SharedText::from(revision.text()), &*revision.index.name);
     let rules = revision.db.module().rules(&revision.db);
-    let poll = || salsa::Database::unwind_if_revision_cancelled(&revision.db);
+    let poll = || revision.db.poll();
     let marker = options.split_marker.as_deref().filter(|marker| !marker.is_empty());
     let (mut outcome, mut findings, mut first_line) = (Outcome::default(), Vec::new(), 1);
     for (number, range) in cut(&text, marker).into_iter().enumerate() {

@@ -1,17 +1,19 @@
 //! Running one pass on a whole file.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
-use shardwright_ir::{Body, Problem};
+use shardwright_ir::{Body, Builder, Problem, Severity};
 use shardwright_propagation::upstream::{Conventions, Traversal, annotate};
+use shardwright_queries::driver::{Given, Partition, partition_as_upstream};
 use shardwright_sharding::rules::CustomRules;
 use shardwright_syntax::Release;
 
-use super::functions::{self, Function, Replacement, Scope};
-use super::partition;
+use super::functions::{self, Function, Replacement, Scope, Written};
 use super::pipeline::Action;
 
 pub(super) struct Runner<'a> {
-    pub(super) rules: &'a CustomRules,
+    pub(super) rules: &'a Arc<CustomRules>,
     /// The release of the input.
     pub(super) source: Release,
     /// The release of the output.
@@ -34,7 +36,7 @@ impl Runner<'_> {
                 propagate(scope, rules, traversal, conventions)
             }),
             Action::Partition => {
-                functions::replace(body, self.problems, &|scope| partition::run(scope, rules))
+                functions::replace(body, self.problems, &|scope| partition(scope, rules))
             }
             Action::Reshard => {
                 let lowered = functions::replace(body, self.problems, &reshard)?;
@@ -64,6 +66,30 @@ fn propagate(
     Ok(Replacement { functions, ..Replacement::default() })
 }
 
+fn partition(scope: &Scope, rules: &Arc<CustomRules>) -> Result<Replacement, Vec<Problem>> {
+    let mut grids = Builder::default();
+    scope.grids.values().for_each(|grid| _ = grid.write(&mut grids));
+    let given = |it: &Function| Given { header: it.0.clone(), statements: it.inside() };
+    let given = scope.functions.par_iter().map(given).collect();
+    let is_taken = |name: &str| scope.symbols.contains_key(name);
+    let mut replacement = Replacement::default();
+    replacement.functions.resize_with(scope.functions.len(), Vec::new);
+    for Partition { function, header, code } in
+        partition_as_upstream(grids.finish(), given, rules.clone(), is_taken)?
+    {
+        let inside = code.map(|code| {
+            replacement.views.extend(code.views);
+            replacement.warnings.extend(code.problems);
+            code.body
+        });
+        replacement.functions[function].push(Written { header, inside });
+    }
+    if replacement.warnings.iter().any(|problem| problem.severity == Severity::Error) {
+        return Err(replacement.warnings);
+    }
+    Ok(replacement)
+}
+
 fn reshard(scope: &Scope) -> Result<Replacement, Vec<Problem>> {
     let mut replacement = Replacement::default();
     for function in &scope.functions {
@@ -80,7 +106,7 @@ fn reshard(scope: &Scope) -> Result<Replacement, Vec<Problem>> {
 }
 
 /// Every success, or else every error.
-pub(super) fn all<T>(results: Vec<Result<T, Vec<Problem>>>) -> Result<Vec<T>, Vec<Problem>> {
+fn all<T>(results: Vec<Result<T, Vec<Problem>>>) -> Result<Vec<T>, Vec<Problem>> {
     let mut errors = Vec::new();
     let successes = results
         .into_iter()

@@ -1,10 +1,10 @@
 //! The database of one file: its inputs, and the keys of its queries.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use salsa::{Database as _, EventKind, IngredientIndex};
-use shardwright_ir::SharedText;
+use shardwright_ir::{Body, SharedText};
 use shardwright_plan::Plan;
 use shardwright_propagation::Request;
 use shardwright_sharding::rules::CustomRules;
@@ -17,6 +17,9 @@ pub struct Piece {
     /// The function of a segment.
     #[returns(copy)]
     pub function: Option<Function>,
+    /// What stands in the place of the parsed text under [`Policy::Upstream`].
+    #[default]
+    pub ops: Option<Arc<Body>>,
 }
 
 /// A function or a declaration.
@@ -57,9 +60,20 @@ pub struct Module {
     pub target: Option<Release>,
     #[default]
     pub plan: Option<Plan>,
-    /// Whether no edit is expected. It changes no answer, so it is set behind salsa's back.
-    #[default]
-    pub is_asked_once: AtomicBool,
+    /// It is never set again.
+    #[returns(copy)]
+    pub policy: Policy,
+}
+
+/// What a database is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Policy {
+    /// A file that is asked about again after edits.
+    Daemon,
+    /// A file that stays as it is, so that less is kept.
+    OneRun,
+    /// Verified ops that are partitioned by the conventions of `mlir-opt`.
+    Upstream,
 }
 
 /// A function with the boundary that is asked of it.
@@ -72,7 +86,7 @@ pub struct Instance<'db> {
     pub request: Request,
 }
 
-/// One segment of an [`Instance`].
+/// One segment of an [`Instance`], or the head of its function, which has the arguments.
 #[salsa::interned]
 pub struct Part<'db> {
     #[returns(copy)]
@@ -97,7 +111,7 @@ pub struct Database {
 impl salsa::Database for Database {}
 
 impl Database {
-    pub fn new(rules: Arc<CustomRules>) -> Database {
+    pub(crate) fn new(rules: Arc<CustomRules>, policy: Policy) -> Database {
         let executed = Arc::<Mutex<Vec<(IngredientIndex, usize)>>>::default();
         let interned_slots = Arc::<AtomicUsize>::default();
         let (counts, slots) = (executed.clone(), interned_slots.clone());
@@ -114,12 +128,17 @@ impl Database {
         };
         let storage = salsa::Storage::new(Some(Box::new(count)));
         let db = Database { storage, executed, interned_slots };
-        Module::new(&db, Vec::new(), Vec::new(), Vec::new(), Vec::new(), rules, None);
+        Module::new(&db, Vec::new(), Vec::new(), Vec::new(), Vec::new(), rules, None, policy);
         db
     }
 
     pub fn module(&self) -> Module {
         Module::get(self)
+    }
+
+    /// Unwinds if the file is about to change.
+    pub fn poll(&self) {
+        self.unwind_if_revision_cancelled();
     }
 
     /// The name of each query that has run since the last change, and how often, sorted by name.

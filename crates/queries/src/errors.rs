@@ -8,7 +8,7 @@ use super::links::origins;
 use super::module::ScopeSymbols;
 use super::note::{Anchor, Note};
 use super::parsing::{Header, Parsed, parse_header, parse_text, parsed_ops, verified};
-use super::{Db, Function, Piece, Scope};
+use super::{Db, Function, Piece};
 
 /// Whether the symbols that a segment names exist and fit, and what it returns does.
 #[salsa::tracked(returns(copy))]
@@ -16,19 +16,12 @@ pub(crate) fn symbols_fit(db: &dyn salsa::Database, segment: Piece) -> bool {
     let (Some(body), Some(function)) = (verified(db, segment), segment.function(db)) else {
         return false;
     };
+    if segment.ops(db).is_some() {
+        return true;
+    }
     let written =
         || Some((parse_header(db, function).as_ref()?, &*parsed_ops(db, segment).as_ref()?.0));
-    fits_its_scope(db, function.scope(db), body, written)
-}
-
-/// The same for the verified `body` of a segment. `written` gives the header and the body as it was parsed.
-pub(crate) fn fits_its_scope<'a>(
-    db: Db,
-    scope: Scope,
-    body: &Body,
-    written: impl FnOnce() -> Option<(&'a Header, &'a Body)>,
-) -> bool {
-    let symbols = ScopeSymbols { db, scope: scope.number };
+    let symbols = ScopeSymbols { db, scope: function.scope(db).number };
     let last = body
         .ops(body.entry())
         .last()
@@ -49,7 +42,7 @@ pub(crate) fn is_sound(db: &dyn salsa::Database, function: Function) -> bool {
     };
     let has_its_body = match header.function().entry {
         Some(_) => !segments.is_empty(),
-        None => !header.function().is_public,
+        None => !header.function().is_public || function.head(db).ops(db).is_some(),
     };
     has_its_body
         && segments

@@ -2,22 +2,21 @@
 
 use std::ops::Range;
 use std::panic::AssertUnwindSafe;
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::ThreadPool;
-use salsa::{Database as _, Setter};
+use salsa::Setter;
 use shardwright_diagnostics::Error;
 use shardwright_ir::SharedText;
 use shardwright_plan::Plan;
 use shardwright_sharding::rules::CustomRules;
 
 use crate::answers::Output;
-use crate::driver;
 use crate::llvm::Llvm;
 use crate::note::{Anchor, Note};
 use crate::plan::{self, PlannedBoundary};
 use crate::source::{Revision, Source};
+use crate::{Policy, driver};
 
 /// A module that can be edited. Each change cancels its readers.
 pub struct File {
@@ -40,9 +39,10 @@ impl File {
         text: SharedText,
         segment_size: usize,
         rules: Arc<CustomRules>,
+        policy: Policy,
         pool: Arc<ThreadPool>,
     ) -> File {
-        let mut source = Source::new(name, segment_size, rules);
+        let mut source = Source::new(name, segment_size, rules, policy);
         source.fill(text, pool.current_num_threads());
         File { reader: Reader::new(&source, pool), source }
     }
@@ -123,15 +123,6 @@ impl Reader {
         self.ask(driver::module_output)
     }
 
-    /// The same, for a caller that asks nothing else.
-    pub fn output_once(&self) -> Result<Output, Error> {
-        self.ask(|revision| {
-            revision.db.module().is_asked_once(&revision.db).store(true, Ordering::Relaxed);
-            driver::build_apart(revision);
-            driver::module_output(revision)
-        })
-    }
-
     /// What the plan says of its function: nothing without a plan, and an error if the plan has one.
     pub fn planned_boundary(&self) -> Result<Option<PlannedBoundary>, Error> {
         self.ask(|revision| {
@@ -160,7 +151,7 @@ impl Reader {
             let answer = || {
                 let answer = driver::guarded(Anchor::File, || question(&revision));
                 // To a thread that was waiting for it, a cancelled query looks like one that panicked.
-                revision.db.unwind_if_revision_cancelled();
+                revision.db.poll();
                 answer.unwrap_or_else(|note| {
                     Err(Error::Invalid(driver::diagnostics(&revision, vec![note])))
                 })
@@ -187,7 +178,7 @@ mod tests {
 
     fn open() -> File {
         let pool = rayon::ThreadPoolBuilder::new().build().unwrap();
-        File::open("model.mlir", TEXT.into(), 256, Arc::default(), pool.into())
+        File::open("model.mlir", TEXT.into(), 256, Arc::default(), Policy::Daemon, pool.into())
     }
 
     #[salsa::tracked(returns(copy))]

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{Body, Column, Pooled, Value, ValueId};
+use shardwright_ir::{Body, Column, OpKind, Pooled, Value, ValueId};
 use shardwright_sharding::{
-    self as sharding, Fact, Facts, Graph, Outline, OutlineMap, Signature, Source, WireId,
+    self as sharding, Fact, Facts, Graph, NodeKind, Outline, OutlineMap, Signature, Source, WireId,
 };
 
 use super::errors::is_sound;
 use super::links::{Origin, origins};
-use super::parsing::{Header, parse_header, verified};
-use super::{Db, Function, Module, Piece, Scope, memory, module};
+use super::parsing::{parse_header, verified};
+use super::retained::solvers;
+use super::{Function, Module, Piece, Policy, module};
 
 #[salsa::tracked]
 fn imported_facts(db: &dyn salsa::Database, segment: Piece) -> Option<Vec<Option<Arc<Fact>>>> {
@@ -40,18 +41,25 @@ pub(crate) fn rules(
         verified(db, segment).as_ref()?,
         segment.function(db)?.scope(db),
     );
-    Some(outline_in_scope(db, scope, body, facts))
+    let (module, mut grid) =
+        (Module::get(db), |name: &str| module::grid(db, scope.number, name.into()));
+    let (mut outline, map) = sharding::outline(body, facts, module.rules(db), &mut grid);
+    if module.policy(db) == Policy::Upstream && map.problems.is_empty() {
+        keep_dead_ops(body, &mut outline, &map);
+    }
+    Some((Arc::new(outline), map))
 }
 
-pub(crate) fn outline_in_scope(
-    db: Db,
-    scope: Scope,
-    body: &Body,
-    facts: &Facts,
-) -> (Arc<Outline>, OutlineMap) {
-    let mut grid = |name: &str| module::grid(db, scope.number, name.into());
-    let (outline, map) = sharding::outline(body, facts, Module::get(db).rules(db), &mut grid);
-    (Arc::new(outline), map)
+/// For `mlir-opt`, removing dead ops is the job of other passes. Only unused shardings go.
+fn keep_dead_ops(body: &Body, outline: &mut Outline, map: &OutlineMap) {
+    let mut is_used = Column::filled(outline.wires.len(), false);
+    outline.nodes.ids().flat_map(|node| outline.uses(node)).for_each(|&wire| is_used[wire] = true);
+    for id in outline.nodes.ids() {
+        let node = &mut outline.nodes[id];
+        node.has_effect |= !matches!(node.kind, NodeKind::Frame)
+            && body.kind(map.ops[id]) != OpKind::ShardSharding
+            && !node.results().any(|wire| is_used[wire]);
+    }
 }
 
 type Wires = Column<Value, Option<WireId>>;
@@ -65,11 +73,8 @@ fn outline(db: &dyn salsa::Database, segment: Piece) -> Option<(Arc<Outline>, Wi
 
 #[salsa::tracked]
 fn signature(db: &dyn salsa::Database, function: Function) -> Option<Signature> {
-    parse_header(db, function).as_ref().map(signature_of)
-}
-
-pub(crate) fn signature_of(header: &Header) -> Signature {
-    Signature::new(header.body.table(), header.function().inputs.iter().copied())
+    let header = parse_header(db, function).as_ref()?;
+    Some(Signature::new(header.body.table(), header.function().inputs.iter().copied()))
 }
 
 /// The graph of a function that is sound and has a body.
@@ -100,15 +105,5 @@ pub(crate) fn graph(db: &dyn salsa::Database, function: Function) -> Option<Arc<
     let signature = signature(db, function).as_ref()?;
     let segments =
         outlines.iter().zip(lists).map(|(outline, list)| (&outline.0, list.of(&sources)));
-    if !memory::is_worthwhile(db, function) {
-        return Some(Arc::new(Graph::link(signature, segments)));
-    }
-    memory::last_graphs(db, function).update(|[last, spare]| {
-        // Salsa still holds the last graph, but it has let go of the one before.
-        let graph = Arc::make_mut(spare);
-        graph.catch_up(last);
-        graph.relink(signature, segments);
-        std::mem::swap(last, spare);
-        Some(last.clone())
-    })
+    Some(solvers::link(db, function, signature, segments))
 }

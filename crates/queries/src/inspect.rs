@@ -3,39 +3,24 @@
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{Body, OpId, Table, TypeId, ValueId, id_at, index_of};
 use shardwright_sharding::{
-    Axis, Factor, FactorKind, Graph, Layout, NodeId, NodeKind, OutlineMap, Rule, ShardingOption,
-    Solution, WireId, describe,
+    Graph, Layout, NodeId, NodeKind, OutlineMap, ShardingOption, Solution, WireId,
 };
-use shardwright_syntax::type_text;
 
-use crate::driver::{diagnostics, function_errors, prepare};
 use crate::graphs::{graph, rules};
 use crate::instances::{entry, propagate};
 use crate::parsing::{parse_header, verified};
-use crate::source::Revision;
-use crate::{
-    Database, Error, FactorOption, Function, Instance, OpOption, ValueLayout, module, plan,
-};
+use crate::{Db, Function, Instance, module, plan};
 
-/// The first function called `name`. Only the headers that mention the name are parsed.
-pub fn find_function(revision: &Revision, name: &str) -> Result<Function, Error> {
-    let heads =
-        || revision.index.entries.iter().filter_map(|entry| Some((entry.function?, &entry.text)));
-    let is_named = |&(function, _): &(Function, _)| {
-        module::name(&revision.db, function).as_deref() == Some(name)
-    };
-    let found = heads()
-        .filter(|head| head.1.contains(name))
-        .find(is_named)
-        .or_else(|| heads().find(is_named));
-    found
-        .map(|head| head.0)
-        .ok_or_else(|| Error::Request(format!("the module has no valid function @{name}")))
+/// As in the source: `x`, or `x#1` for a later result.
+pub(crate) fn value_name(body: &Body, value: ValueId) -> String {
+    let name = body.name(value);
+    let base = &body.table()[name.base];
+    if name.member == 0 { base.to_owned() } else { format!("{base}#{}", name.member) }
 }
 
 /// An instance of a function, with its solution.
 pub struct Solved<'a> {
-    db: &'a Database,
+    db: Db<'a>,
     pub function: Function,
     /// Whether it is the instance that is called from outside.
     pub is_entry: bool,
@@ -77,9 +62,7 @@ impl<'a> Segment<'a> {
 impl<'a> Tensor<'a> {
     /// As in the source: `x`, or `x#1` for a later result.
     pub fn name(&self) -> String {
-        let name = self.body.name(self.value);
-        let base = &self.body.table()[name.base];
-        if name.member == 0 { base.to_owned() } else { format!("{base}#{}", name.member) }
+        value_name(self.body, self.value)
     }
 
     pub fn is_tensor(&self) -> bool {
@@ -96,20 +79,8 @@ impl<'a> Tensor<'a> {
 }
 
 impl<'a> Solved<'a> {
-    /// The entry instance of the function called `name`.
-    pub fn new(revision: &'a Revision, name: &str) -> Result<Self, Error> {
-        let (db, function) = (&revision.db, find_function(revision, name)?);
-        prepare(db, &[function]);
-        let errors = function_errors(db, function);
-        if !errors.is_empty() {
-            return Err(Error::Invalid(diagnostics(revision, errors)));
-        }
-        Solved::of(db, entry(db, function))
-            .ok_or_else(|| Error::Request(format!("@{name} has no body")))
-    }
-
     /// `None` if the function has errors or no body.
-    pub fn of(db: &'a Database, instance: Instance<'a>) -> Option<Self> {
+    pub fn of(db: Db<'a>, instance: Instance<'a>) -> Option<Self> {
         let function = instance.function(db);
         Some(Solved {
             db,
@@ -118,35 +89,6 @@ impl<'a> Solved<'a> {
             graph: graph(db, function).as_ref()?,
             solution: propagate(db, instance).as_ref()?,
         })
-    }
-
-    pub fn annotations(&self) -> Vec<ValueLayout> {
-        self.tensors().map(|tensor| self.describe(tensor)).collect()
-    }
-
-    pub fn layout(&self, name: &str) -> Result<ValueLayout, Error> {
-        self.find(name).map(|tensor| self.describe(tensor))
-    }
-
-    pub fn option(&self, name: &str) -> Result<OpOption, Error> {
-        let tensor = self.find(name)?;
-        let op = tensor.body.defining_op(tensor.value).ok_or_else(|| {
-            Error::Request(format!("%{name} is an argument, not the result of an op"))
-        })?;
-        let node = self.graph.producers[tensor.wire];
-        let factor = |rule: &Rule, factor: Factor| {
-            let (splits, size) = (self.choice(node).splits.of(factor), rule.size(factor));
-            FactorOption {
-                size: size.try_into().ok(),
-                is_reduction: rule.factors[factor.index()].kind == FactorKind::Reduction,
-                devices: Axis::group_size(splits.iter().map(|split| split.axis)) as u64,
-                axes: describe::splits(splits, size, self.grid(), self.axis_names()),
-            }
-        };
-        let factors = self.graph.rule(node).into_iter().flat_map(|rule| {
-            (0..rule.factors.len()).map(|number| factor(rule, Factor::new(number)))
-        });
-        Ok(OpOption { op: tensor.body.op_name(op).to_owned(), factors: factors.collect() })
     }
 
     /// The function's symbol, without `@`.
@@ -239,39 +181,4 @@ impl<'a> Solved<'a> {
         let header = parse_header(self.db, self.function).as_ref()?;
         Some((&header.body, header.body.arguments(header.function().entry?)))
     }
-
-    fn find(&self, name: &str) -> Result<Tensor<'a>, Error> {
-        self.tensors()
-            .find(|tensor| tensor.name() == name)
-            .ok_or_else(|| Error::Request(format!("the function has no tensor %{name}")))
-    }
-
-    fn describe(&self, tensor: Tensor) -> ValueLayout {
-        let (layout, shape, (table, ty)) =
-            (self.produced(tensor.wire), tensor.shape(), tensor.ty());
-        let global_type = type_text(table, ty);
-        let sharding = self.grid().and_then(|grid| layout.finished().to_sharding(grid, shape));
-        let split_axes =
-            sharding.map(|sharding| sharding.split_axes.iter().map(|axes| axes.to_vec()).collect());
-        ValueLayout {
-            name: tensor.name(),
-            shard_type: shard_type_text(&global_type, shape, layout),
-            global_type,
-            split_axes: split_axes
-                .or_else(|| layout.is_whole().then(|| vec![Vec::new(); shape.len()])),
-            is_partial: layout.partial.is_some(),
-            description: describe::layout(layout, shape, self.grid(), self.axis_names()),
-        }
-    }
-}
-
-/// The type of each device's shard of a tensor of `global_type`, which has `shape`.
-pub fn shard_type_text(global_type: &str, shape: &[i64], layout: &Layout) -> String {
-    let sizes = |shape: &[i64]| -> String {
-        shape
-            .iter()
-            .map(|&size| if size < 0 { "?x".to_owned() } else { format!("{size}x") })
-            .collect()
-    };
-    global_type.replacen(&sizes(shape), &sizes(&layout.shard_shape(shape)), 1)
 }

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shardwright_ir::{Key, OpKind};
-use shardwright_partition::{Decisions, decide};
+use shardwright_partition::Decisions;
 use shardwright_propagation::{self as propagation, Callees, Estimate, Offer, Request};
 use shardwright_sharding::Solution;
 
 use super::graphs::graph;
-use super::memory::{self, solvers};
 use super::parsing::parsed_ops;
+use super::retained::solvers;
 use super::{Db, Function, Instance, Module, Part, Piece, module};
 
 /// The instance that is called from outside.
@@ -31,18 +31,23 @@ pub fn parts<'db>(db: &'db dyn salsa::Database, instance: Instance<'db>) -> Vec<
         .collect()
 }
 
-/// The option of every op.
+#[salsa::tracked(returns(copy))]
+pub(crate) fn arguments_part<'db>(
+    db: &'db dyn salsa::Database,
+    instance: Instance<'db>,
+) -> Part<'db> {
+    Part::new(db, instance, instance.function(db).head(db))
+}
+
+/// The choice for every op of an instance.
 #[salsa::tracked(no_eq)]
 pub(crate) fn propagate<'db>(
     db: &'db dyn salsa::Database,
     instance: Instance<'db>,
 ) -> Option<Arc<Solution>> {
-    let (function, request) = (instance.function(db), instance.request(db));
-    let (graph, callees) = (graph(db, function).as_ref()?, &Oracle::of(db, function));
-    Some(Arc::new(match memory::is_worthwhile(db, function) {
-        true => solvers(db, instance).0.update(|last| last.propagate(graph, request, callees)),
-        false => propagation::propagate(graph, request, callees),
-    }))
+    let function = instance.function(db);
+    let graph = graph(db, function).as_ref()?;
+    Some(Arc::new(solvers::propagate(db, instance, graph, &Oracle::of(db, function))))
 }
 
 #[salsa::tracked(no_eq)]
@@ -54,14 +59,9 @@ fn decisions<'db>(
     let (Some(graph), Some(solution)) = (graph(db, function), propagate(db, instance)) else {
         return FxHashMap::default();
     };
-    let decided = if !solution.problems.is_empty() {
-        Vec::new()
-    } else if memory::is_worthwhile(db, function) {
-        solvers(db, instance).1.update(|last| last.decide(graph, solution))
-    } else {
-        decide(graph, solution).into_iter().map(Arc::new).collect()
-    };
-    function.segments(db).iter().copied().zip(decided).collect()
+    let decided =
+        solution.problems.is_empty().then(|| solvers::decide(db, instance, graph, solution));
+    function.segments(db).iter().copied().zip(decided.unwrap_or_default()).collect()
 }
 
 /// One segment's decisions. Where they stay equal, the segment is not written again.
@@ -149,13 +149,14 @@ fn estimate(db: &dyn salsa::Database, function: Function, offer: Offer) -> Arc<E
     )
 }
 
-pub(crate) struct Oracle<'db> {
+/// Answers what a caller asks of its callees.
+struct Oracle<'db> {
     db: Db<'db>,
     scope: u32,
 }
 
 impl<'db> Oracle<'db> {
-    pub(crate) fn of(db: Db<'db>, function: Function) -> Self {
+    fn of(db: Db<'db>, function: Function) -> Self {
         Oracle { db, scope: function.scope(db).number }
     }
 }

@@ -193,7 +193,7 @@ impl PartialEq for Arguments {
 }
 
 impl Arguments {
-    pub(crate) fn of(header: &Header) -> Arguments {
+    fn of(header: &Header) -> Arguments {
         let entry = header.function().entry.map_or(&[][..], |entry| header.body.arguments(entry));
         let mut interface = Interface::for_body(&header.body);
         interface.exports = interface.names(&header.body, entry);

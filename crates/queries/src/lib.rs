@@ -7,7 +7,7 @@
 #![expect(missing_docs, reason = "salsa's macros write public getters without any")]
 
 mod answers;
-pub mod call_order;
+mod call_order;
 mod database;
 pub mod driver;
 mod errors;
@@ -16,20 +16,24 @@ mod graphs;
 pub mod inspect;
 pub mod instances;
 mod interface;
+mod layouts;
 mod links;
 mod llvm;
-mod memory;
 pub mod module;
 pub mod note;
 pub mod parsing;
 pub mod plan;
-pub mod printing;
+mod printing;
+pub mod questions;
+mod retained;
 mod source;
+pub mod spmd;
+mod template;
 
 use shardwright_diagnostics::{Diagnostic, Error, Place};
 
 pub use answers::{FactorOption, OpOption, Output, ValueLayout};
-pub use database::{Database, Db, Function, Instance, Module, Part, Piece, Scope};
+pub use database::{Database, Db, Function, Instance, Module, Part, Piece, Policy, Scope};
 pub use file::{File, Reader};
 pub use llvm::Llvm;
 pub use source::Revision;

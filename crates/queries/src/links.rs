@@ -25,6 +25,10 @@ type Crossings = Vec<(usize, Origin)>;
 #[salsa::tracked]
 pub(crate) fn origins(db: &dyn salsa::Database, segment: Piece) -> Option<Vec<Origin>> {
     let (function, body) = (segment.function(db)?, verified(db, segment).as_deref()?);
+    if segment.ops(db).is_some() {
+        let count = body.arguments(body.entry()).len() as u32;
+        return Some((0..count).map(Origin::Argument).collect());
+    }
     let crossings = match function.segments(db).len() {
         1 => is_terminated(body).then_some(&[][..])?,
         _ => crossings(db, segment).as_deref()?,

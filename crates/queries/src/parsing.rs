@@ -54,6 +54,9 @@ pub(crate) fn parse(db: &dyn salsa::Database, piece: Piece) -> Result<Parsed, Sy
 /// The ops of a piece. A change to comments or spacing stops here.
 #[salsa::tracked]
 pub(crate) fn parsed_ops(db: &dyn salsa::Database, piece: Piece) -> Option<(Arc<Body>, Releases)> {
+    if let Some(given) = piece.ops(db) {
+        return Some((given.clone(), Releases::default()));
+    }
     parse(db, piece).as_ref().ok().map(|parsed| (parsed.body.clone(), parsed.releases))
 }
 
@@ -85,10 +88,9 @@ impl Header {
 /// The header of a function, if it is well formed.
 #[salsa::tracked]
 pub fn parse_header(db: &dyn salsa::Database, function: Function) -> Option<Header> {
-    read_header(db, function)
-}
-
-pub(crate) fn read_header(db: Db, function: Function) -> Option<Header> {
+    if let Some(body) = function.head(db).ops(db) {
+        return Some(Header { op: body.ops(body.entry())[0], body: Body::clone(body) });
+    }
     let (head, tail) =
         (function.head(db).text(db), function.tail(db).map_or("", |tail| tail.text(db)));
     let read = |label: &str| {
@@ -108,7 +110,7 @@ pub(crate) fn read_header(db: Db, function: Function) -> Option<Header> {
         .or_else(|| read("^bb0:"))
 }
 
-pub(crate) fn is_valid(body: &Body, around: Around) -> bool {
+fn is_valid(body: &Body, around: Around) -> bool {
     verify::ops(body, around).iter().all(|problem| problem.severity != Severity::Error)
 }
 

@@ -63,7 +63,9 @@ impl Workspace {
     pub(crate) fn expect_one_run(&self, bytes: usize) {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let share = bytes / (BYTES_PER_STATEMENT * SEGMENTS_PER_CORE * cores);
-        self.lock().options.segment_size = share.clamp(SEGMENT_SIZES.0, SEGMENT_SIZES.1);
+        let options = &mut self.lock().options;
+        options.expects_edits = false;
+        options.segment_size = share.clamp(SEGMENT_SIZES.0, SEGMENT_SIZES.1);
         #[cfg(target_os = "linux")]
         if bytes < LEAST_BYTES_FOR_HUGE_PAGES {
             let _ = rustix::thread::disable_transparent_huge_pages(true);

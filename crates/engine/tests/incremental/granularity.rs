@@ -2,7 +2,7 @@
 
 use expect_test::{Expect, expect};
 
-use crate::{CALLS, Session, chain, outcome};
+use crate::{CALLS, Session, chain, outcome, recomputed};
 
 /// Builds, replaces `old` by `new`, and builds again.
 fn check(mut session: Session, old: &str, new: &str, expected: Expect) {
@@ -10,12 +10,6 @@ fn check(mut session: Session, old: &str, new: &str, expected: Expect) {
     session.edit(old, new);
     assert_eq!(outcome(&session.snapshot()), outcome(&Session::new(&session.text).snapshot()));
     expected.assert_eq(&recomputed(&session));
-}
-
-fn recomputed(session: &Session) -> String {
-    let queries = session.snapshot().recomputed().unwrap();
-    let counts = Vec::from_iter(queries.iter().map(|(name, count)| format!("{name} {count}")));
-    counts.chunks(6).map(|line| line.join(", ")).collect::<Vec<_>>().join("\n")
 }
 
 /// A function of some forty segments.
@@ -65,8 +59,8 @@ fn an_edit_to_one_function_spares_the_others() {
         "[[1], [0]]",
         expect![[r#"
             boundary 1, decisions 1, decisions_of 1, differing_results 1, facts 1, graph 1
-            origins 1, outline 1, parse 1, parsed_ops 1, propagate 1, references 1
-            rules 1, spmdize 1, spmdize_header 1, symbols_fit 1, verified 1"#]],
+            origins 1, outline 1, parse 1, parsed_ops 1, print_header 1, print_segment 1
+            propagate 1, references 1, rules 1, spmd_body 1, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -80,8 +74,8 @@ fn a_new_function_spares_the_others() {
             arguments 1, boundary 1, callee 1, callee_names 1, decisions 1, decisions_of 1
             differing_results 1, entry 1, facts 1, function_table 1, graph 1, imported_facts 1
             is_sound 1, name 1, origins 1, outline 1, parse 1, parse_header 2
-            parsed_ops 1, parts 1, propagate 1, references 1, rules 1, signature 1
-            spmdize 1, spmdize_header 1, symbols_fit 1, verified 1"#]],
+            parsed_ops 1, parts 1, print_header 1, print_segment 1, propagate 1, references 1
+            rules 1, signature 1, spmd_body 1, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -93,8 +87,8 @@ fn an_edit_to_a_callee_spares_its_caller() {
         "  %d = math.cos %c : tensor<8x8xf32>\n  return %d",
         expect![[r#"
             boundary 1, decisions 1, decisions_of 1, differing_results 1, estimate 1, facts 1
-            graph 1, origins 1, outline 1, parse 1, parsed_ops 1, propagate 1
-            references 1, rules 1, spmdize 1, symbols_fit 1, verified 1"#]],
+            graph 1, origins 1, outline 1, parse 1, parsed_ops 1, print_segment 1
+            propagate 1, references 1, rules 1, spmd_body 1, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -106,8 +100,8 @@ fn an_edit_to_a_caller_spares_its_callee() {
         "  %z = math.cos %y : tensor<8x8xf32>\n  return %z",
         expect![[r#"
             boundary 1, called_instances 1, decisions 1, decisions_of 1, differing_results 1, facts 1
-            graph 1, origins 1, outline 1, parse 1, parsed_ops 1, propagate 1
-            references 1, rules 1, spmdize 1, symbols_fit 1, verified 1"#]],
+            graph 1, origins 1, outline 1, parse 1, parsed_ops 1, print_segment 1
+            propagate 1, references 1, rules 1, spmd_body 1, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -120,8 +114,8 @@ fn a_new_layout_at_a_call_reaches_the_callee() {
         expect![[r#"
             boundary 2, called_instances 1, decisions 2, decisions_of 2, differing_results 1, estimate 1
             facts 1, graph 1, origins 1, outline 1, parse 1, parsed_ops 1
-            parts 1, propagate 2, references 1, rules 1, spmdize 2, spmdize_header 2
-            symbols_fit 1, verified 1"#]],
+            parts 1, print_header 2, print_segment 2, propagate 2, references 1, rules 1
+            spmd_body 2, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -132,9 +126,9 @@ fn a_grid_touches_only_its_users() {
         "shape = 4",
         "shape = 8",
         expect![[r#"
-        boundary 1, decisions 1, decisions_of 1, graph 1, grid 2, grids 1
-        outline 1, parse 1, parsed_ops 1, propagate 1, release 1, rules 1
-        spmdize 1, spmdize_header 1, symbols_fit 1, verified 1"#]],
+            boundary 1, decisions 1, decisions_of 1, graph 1, grid 2, grids 1
+            outline 1, parse 1, parsed_ops 1, print_header 1, print_segment 1, propagate 1
+            release 1, rules 1, spmd_body 1, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -146,7 +140,7 @@ fn another_op_with_the_same_rule_needs_no_propagation() {
         "%t50 = math.cos",
         expect![[r#"
             facts 1, interface 1, origins 1, outline 1, parse 1, parsed_ops 1
-            rules 1, spmdize 1, symbols_fit 1, verified 1"#]],
+            print_segment 1, rules 1, spmd_body 1, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -160,8 +154,8 @@ fn a_new_op_rewrites_only_its_segment() {
         expect![[r#"
             boundary 1, crossings 49, decisions 1, decisions_of 49, facts 1, graph 1
             imported_facts 1, interface 1, is_sound 1, links 1, origins 2, outline 1
-            parse 1, parsed_ops 1, propagate 1, rules 1, spmdize 1, symbols_fit 1
-            verified 1"#]],
+            parse 1, parsed_ops 1, print_segment 1, propagate 1, rules 1, spmd_body 1
+            symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -174,19 +168,7 @@ fn a_new_layout_rewrites_only_the_segments_that_it_reaches() {
         expect![[r#"
             boundary 1, crossings 49, decisions 1, decisions_of 49, facts 2, graph 1
             imported_facts 3, interface 1, is_sound 1, links 1, origins 1, outline 2
-            parse 1, parsed_ops 1, propagate 1, rules 2, spmdize 2, spmdize_header 1
-            symbols_fit 1, verified 1"#]],
+            parse 1, parsed_ops 1, print_header 1, print_segment 2, propagate 1, rules 2
+            spmd_body 2, symbols_fit 1, verified 1"#]],
     );
-}
-
-#[test]
-fn a_layout_needs_one_function_and_no_printing() {
-    let session = Session::new(CALLS);
-    assert_eq!(session.snapshot().shard_type("squash", "y").unwrap(), "tensor<2x8xf32>");
-    expect![[r#"
-        aliases 1, arguments 1, entry 1, facts 1, graph 1, grid 1
-        grids 1, imported_facts 1, is_sound 1, name 1, origins 1, outline 1
-        parse 2, parse_aliases 1, parse_header 1, parsed_ops 2, plan_clashes 1, propagate 1
-        resolve_plan 1, rules 1, signature 1, symbols_fit 1, verified 2"#]]
-    .assert_eq(&recomputed(&session));
 }

@@ -3,6 +3,7 @@
 mod dataflow_edits;
 mod granularity;
 mod lifecycle;
+mod questions;
 mod random_edits;
 
 use std::fmt::Write;
@@ -50,6 +51,13 @@ fn outcome(snapshot: &Snapshot) -> String {
         Err(Error::Invalid(diagnostics)) => format!("{diagnostics:#?}"),
         Err(error) => panic!("{error}"),
     }
+}
+
+/// The queries that have run since the last edit.
+fn recomputed(session: &Session) -> String {
+    let queries = session.snapshot().recomputed().unwrap();
+    let counts = Vec::from_iter(queries.iter().map(|(name, count)| format!("{name} {count}")));
+    counts.chunks(6).map(|line| line.join(", ")).collect::<Vec<_>>().join("\n")
 }
 
 /// One function of `layers` layers, each with a weight of its own.

@@ -7,9 +7,12 @@ use shardwright_ir::{Builder, Family, Key, OpKind, Severity, SharedText};
 use shardwright_syntax::scan::Kind;
 use shardwright_syntax::{parse_file, print_frame, print_ops, print_parts};
 
-use super::build::{Copy, copies, function_errors, roots};
+use super::batches::build_batches;
+use super::build::{build, function_errors, prepare};
+use super::copies::{Copy, copies, roots};
 use super::naming::Naming;
-use super::{diagnostics, guarded};
+use super::report::diagnostics;
+use super::tasks::guarded;
 use crate::errors::check;
 use crate::module::{name, release};
 use crate::note::{Anchor, Note};
@@ -25,18 +28,22 @@ pub fn module_output(revision: &Revision) -> Result<Output, Error> {
     let fail = |note: Note| Error::Invalid(diagnostics(revision, vec![note]));
     let aliases = parse_aliases(db, module).as_ref().map_err(|note| fail(note.clone()))?;
     if let Some(function) = plan::target(db) {
-        super::prepare(db, &[function]);
+        prepare(db, &[function]);
     }
     let planned = plan::planned(db).map(|planned| (planned.function, planned.grid.clone()));
     let basis = (release(db, module), planned);
+    let is_first = !std::mem::replace(&mut revision.cache.lock().has_batches, true);
+    let batched = if is_first { build_batches(db) } else { Vec::new() };
     let known = {
         let mut cached = revision.cache.lock();
         if std::mem::replace(&mut cached.basis, basis.clone()) != basis {
             cached.functions.clear();
         }
+        cached.functions.extend(batched);
         cached.functions.clone()
     };
-    let copies = copies(db, &roots(db, module.functions(db), &known), &known).map_err(fail)?;
+    let copies =
+        copies(db, &roots(db, module.functions(db), &known), &known, build).map_err(fail)?;
     let is_finished = |copy: &&Copy| {
         copy.is_entry && copy.callees.is_empty() && !copy.built.notes.iter().any(Note::is_error)
     };
@@ -76,8 +83,8 @@ pub fn module_output(revision: &Revision) -> Result<Output, Error> {
 /// The entry instance of one function. Its calls name the copies as if it were the only entry.
 pub fn function_output(revision: &Revision, function: Function) -> Result<Output, Error> {
     let db = &revision.db;
-    super::prepare(db, &[function]);
-    let copies = copies(db, &[function], &FxHashMap::default())
+    prepare(db, &[function]);
+    let copies = copies(db, &[function], &FxHashMap::default(), build)
         .map_err(|note| Error::Invalid(diagnostics(revision, vec![note])))?;
     let mut parts = Vec::new();
     Naming::new(&copies, |_| false).write(&copies, 0, &mut parts);

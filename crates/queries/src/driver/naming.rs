@@ -4,10 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shardwright_ir::{Attr, SharedText, Table};
 use shardwright_syntax::attr_text;
 
-use super::build::Copy;
+use super::copies::Copy;
 use crate::Function;
 use crate::call_order::callees_first;
-use crate::printing::{Stretch, Template};
+use crate::template::{Stretch, Template};
 
 /// What each copy is called in the output.
 #[derive(Default)]
@@ -40,27 +40,14 @@ impl Naming {
                 *seen.entry((function, &built.head, code, callees)).or_insert(number);
         }
 
-        let has_entry: FxHashSet<Function> =
-            copies.iter().filter(|copy| copy.is_entry).map(|copy| copy.function).collect();
-        let (mut table, mut given, mut suffixes) =
-            (Table::default(), FxHashSet::default(), FxHashMap::default());
+        let (mut table, mut namer) = (Table::default(), Namer::new(copies, is_taken));
         for (number, copy) in
             copies.iter().enumerate().filter(|&(number, _)| representative[number] == number)
         {
-            let mut name = copy.built.name.as_deref().unwrap_or_default().to_owned();
             if !copy.is_entry {
-                let siblings = naming.inner.entry(copy.function).or_default();
-                siblings.push(number);
-                if siblings.len() > 1 || has_entry.contains(&copy.function) {
-                    let mut candidates = suffixes
-                        .entry(copy.function)
-                        .or_insert(1..)
-                        .map(|suffix: u32| format!("{name}_{suffix}"));
-                    name = candidates
-                        .find(|candidate| !is_taken(candidate) && given.insert(candidate.clone()))
-                        .unwrap_or_default();
-                }
+                naming.inner.entry(copy.function).or_default().push(number);
             }
+            let name = namer.next(copy, copy.built.name.as_deref().unwrap_or_default());
             let symbol = table.intern_attr(Attr::Symbol(name.into()));
             naming.symbols.insert(number, attr_text(&table, symbol).into());
         }
@@ -87,5 +74,35 @@ impl Naming {
             first_site += segment.call_sites;
         }
         parts.push(built.tail.clone());
+    }
+}
+
+/// Gives a function's name to its entry, or else to its first copy. The others are `name_1`, `name_2` and so on.
+pub(super) struct Namer<F> {
+    is_taken: F,
+    /// The last suffix of each function whose own name is given.
+    suffixes: FxHashMap<Function, u32>,
+    given: FxHashSet<String>,
+}
+
+impl<F: Fn(&str) -> bool> Namer<F> {
+    pub(super) fn new<T>(copies: &[Copy<T>], is_taken: F) -> Self {
+        let entries = copies.iter().filter(|copy| copy.is_entry).map(|copy| (copy.function, 0));
+        Namer { is_taken, suffixes: entries.collect(), given: FxHashSet::default() }
+    }
+
+    /// The name of `copy`, whose function is called `name`.
+    pub(super) fn next<T>(&mut self, copy: &Copy<T>, name: &str) -> String {
+        let Some(suffix) = self.suffixes.get_mut(&copy.function).filter(|_| !copy.is_entry) else {
+            self.suffixes.entry(copy.function).or_insert(0);
+            return name.to_owned();
+        };
+        loop {
+            *suffix += 1;
+            let candidate = format!("{name}_{suffix}");
+            if !(self.is_taken)(&candidate) && self.given.insert(candidate.clone()) {
+                return candidate;
+            }
+        }
     }
 }

@@ -3,23 +3,22 @@
 //! Each file has a database of its own, so that closing it frees everything, and an edit cancels
 //! nothing about other files.
 
-mod cache;
 mod index;
 mod inputs;
-mod litter;
 mod parallel;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use salsa::Database as _;
+use salsa::{Database as _, Setter};
 use shardwright_ir::SharedText;
 use shardwright_sharding::rules::CustomRules;
 use shardwright_syntax::scan;
 
-use crate::{Database, Function, Module, Piece};
-pub(crate) use cache::{Built, Cache};
+use crate::retained::garbage::Garbage;
+use crate::retained::texts::Cache;
+use crate::{Database, Function, Module, Piece, Policy};
 pub(crate) use index::Entry;
 use index::Index;
 
@@ -49,12 +48,17 @@ pub(crate) struct Source {
     /// kind, so that the same queries run on it again and replace their old answers.
     spare_pieces: FxHashMap<scan::Kind, Vec<Piece>>,
     spare_functions: Vec<Function>,
-    litter: litter::Litter,
+    garbage: Garbage,
 }
 
 impl Source {
-    pub(crate) fn new(name: &str, segment_size: usize, rules: Arc<CustomRules>) -> Source {
-        let db = Database::new(rules);
+    pub(crate) fn new(
+        name: &str,
+        segment_size: usize,
+        rules: Arc<CustomRules>,
+        policy: Policy,
+    ) -> Source {
+        let db = Database::new(rules, policy);
         Source {
             module: db.module(),
             db,
@@ -63,7 +67,7 @@ impl Source {
             segment_size,
             spare_pieces: FxHashMap::default(),
             spare_functions: Vec::new(),
-            litter: litter::Litter::default(),
+            garbage: Garbage::default(),
         }
     }
 
@@ -160,6 +164,23 @@ impl Source {
             margin = 2 * margin + 1;
         };
         self.splice(replaced, start, &text, pieces);
-        self.clear_litter();
+        if self.garbage.prevails(self.db.interned_slots()) {
+            self.start_afresh();
+        }
+    }
+
+    /// Moves to an empty database.
+    fn start_afresh(&mut self) {
+        let (db, module, index) = (&self.db, self.module, &self.index);
+        let mut fresh = Source::new(
+            &index.name,
+            self.segment_size,
+            module.rules(db).clone(),
+            module.policy(db),
+        );
+        fresh.module.set_target(&mut fresh.db).to(module.target(db));
+        fresh.module.set_plan(&mut fresh.db).to(module.plan(db).clone());
+        fresh.replace(index.parts(0..index.len()).collect());
+        *self = fresh;
     }
 }

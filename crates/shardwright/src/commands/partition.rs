@@ -66,8 +66,7 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
 fn partition(context: &mut Context, arguments: &Arguments) -> Result<Model> {
     let llvm = arguments.llvm.map(Into::into);
     let model = arguments.model.load(context, llvm)?;
-    let output =
-        if context.sees_edits { model.snapshot.output()? } else { model.snapshot.output_once()? };
+    let output = model.snapshot.output()?;
     context.report(output.warnings());
     let fallbacks = output.fallbacks();
     ensure!(

@@ -59,6 +59,6 @@ fn summary(recomputed: &[(String, usize)], elapsed: Duration) -> String {
         elapsed.as_secs_f64() * 1e3,
         count("parse") + count("parse_header"),
         count("propagate"),
-        count("spmdize"),
+        count("print_segment"),
     )
 }

@@ -9,7 +9,7 @@ use shardwright_syntax::Release;
 
 use crate::Function;
 use crate::note::Note;
-use crate::printing::{Printed, Template};
+use crate::template::{Printed, Template};
 
 /// The text of one instance, or why it has none.
 #[derive(Default)]
@@ -36,6 +36,8 @@ pub(crate) struct Cached {
     /// and the function and the grid of the plan.
     pub(crate) basis: (Release, Option<(Function, Arc<Grid>)>),
     pub(crate) functions: FxHashMap<Function, Arc<Built>>,
+    /// Whether batches of functions have been built already.
+    pub(crate) has_batches: bool,
 }
 
 impl Cache {

@@ -1,0 +1,106 @@
+//! The program of one device, before it is printed.
+
+use std::sync::Arc;
+
+use shardwright_ir::shard::Grid;
+use shardwright_ir::{Body, Family, Key};
+use shardwright_partition::{self as partition, Partitioned, Segment, Style};
+use shardwright_sharding::Boundary;
+
+use super::graphs::{facts, rules};
+use super::instances::{decisions_of, propagate};
+use super::parsing::{parse_header, verified};
+pub use super::template::call_site;
+use super::template::placeholder;
+use super::{Db, Function, Instance, Module, Part, Policy, module};
+
+/// The per-device code of one segment.
+#[derive(Debug, PartialEq, Eq)]
+pub struct SpmdBody {
+    /// Its calls go to [placeholders](call_site).
+    pub code: Partitioned,
+    pub(crate) call_sites: usize,
+}
+
+/// Where this stays equal, the segment is not printed again.
+#[salsa::tracked]
+pub fn spmd_body<'db>(db: &'db dyn salsa::Database, part: Part<'db>) -> Option<SpmdBody> {
+    let call_sites = rules(db, part.segment(db)).as_ref()?.0.calls.len();
+    let code = write_body(db, part, &Vec::from_iter((0..call_sites).map(placeholder)))?;
+    Some(SpmdBody { code, call_sites })
+}
+
+/// The same with the name of each call site's callee.
+pub(crate) fn write_body(db: Db, part: Part, callees: &[Arc<str>]) -> Option<Partitioned> {
+    let (piece, decisions) = (part.segment(db), decisions_of(db, part).as_ref()?);
+    let (body, facts, (outline, map)) =
+        (verified(db, piece).as_ref()?, facts(db, piece).as_ref()?, rules(db, piece).as_ref()?);
+    let (segment, style) = (Segment { body, facts, outline, map }, style(db));
+    let mut written = partition::segment(segment, decisions, callees, style);
+    if style == Style::Native
+        && let Some(mut grids) = explicit_grids(db, piece.function(db)?.scope(db).number, body)
+    {
+        grids.extend(written.views.iter().cloned());
+        grids.extend(decisions.grid().cloned());
+        written.body = shardwright_simplify::function_body(&written.body, &grids);
+    }
+    Some(written)
+}
+
+fn style(db: Db) -> Style {
+    if Module::get(db).policy(db) == Policy::Upstream { Style::Upstream } else { Style::Native }
+}
+
+/// The grids of the collectives and grid queries that the user has written, if there are any. Only such a
+/// function has something left to simplify, and the scan keeps it in one segment.
+fn explicit_grids(db: Db, scope: u32, body: &Body) -> Option<Vec<Grid>> {
+    let explicit = body
+        .all_ops()
+        .filter(|&op| matches!(body.kind(op).family(), Family::Collective | Family::GridQuery));
+    let mut names: Vec<&str> =
+        explicit.map(|op| body.text_attr(op, Key::GRID).unwrap_or_default()).collect();
+    names.sort_unstable();
+    names.dedup();
+    (!names.is_empty()).then(|| {
+        names
+            .into_iter()
+            .filter_map(|name| module::grid(db, scope, name.into()))
+            .map(Arc::unwrap_or_clone)
+            .collect()
+    })
+}
+
+/// The boundary and the grid that propagation has found.
+#[salsa::tracked]
+pub(crate) fn boundary<'db>(
+    db: &'db dyn salsa::Database,
+    instance: Instance<'db>,
+) -> (Boundary, Option<Arc<Grid>>) {
+    propagate(db, instance)
+        .as_ref()
+        .map(|solution| (solution.boundary.clone(), solution.grid.clone()))
+        .unwrap_or_default()
+}
+
+/// The results that come from hand-written collectives or device indices.
+#[salsa::tracked]
+fn differing_results(db: &dyn salsa::Database, function: Function) -> Vec<usize> {
+    let last = function
+        .segments(db)
+        .last()
+        .and_then(|&last| verified(db, last).as_ref().zip(facts(db, last).as_ref()));
+    let Some((body, facts)) = last else { return Vec::new() };
+    let returned = body.yielded(body.entry());
+    (0..returned.len()).filter(|&index| facts.varies(returned[index])).collect()
+}
+
+/// The per-device function without its statements. `copy` is the name of an instance that is no entry.
+pub(crate) fn spmd_header(db: Db, instance: Instance, copy: Option<&str>) -> Option<Body> {
+    let (function, (boundary, grid)) = (instance.function(db), boundary(db, instance));
+    let header = parse_header(db, function).as_ref()?;
+    // A copy records no layouts, so that copies with the same code are equal.
+    let (name, style) =
+        copy.map_or((header.function().name, style(db)), |it| (it, Style::Upstream));
+    let sides = (boundary, &differing_results(db, function)[..]);
+    Some(partition::header(&header.body, header.op, name, sides, grid.as_deref(), style))
+}
