@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use rayon::ThreadPool;
 use rustc_hash::FxHashMap;
+use shardwright_dialects::{CustomRules, Einsum};
 use shardwright_ir::SharedText;
 use shardwright_queries::{File, Policy};
-use shardwright_sharding::rules::{CustomRules, Einsum};
 
 use crate::{Error, Llvm, Plan, Snapshot};
 

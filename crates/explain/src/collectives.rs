@@ -3,10 +3,10 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_ir::shard::split_axes;
-use shardwright_ir::{Body, Family, Key, Name, OpId, ValueId, id_at, index_of};
-use shardwright_partition::Reshard;
+use shardwright_ir::{Body, Family, Key, Name, OpId, id_at, index_of};
 use shardwright_queries::inspect::Segment;
 use shardwright_sharding::{Axis, Effort, NodeId};
+use shardwright_spmd::{Conversion, Step};
 use shardwright_syntax::type_text;
 
 use super::layouts::{self, axis_words};
@@ -18,14 +18,14 @@ use super::{Cause, Collective, Explainer, Site};
 /// What is needed to tell why the collectives of one segment are there.
 struct Reasons<'a> {
     segment: Segment<'a>,
-    /// By the name that the values of each reshard have, apart from their step.
-    reshards: FxHashMap<Name<&'a str>, Vec<Reshard<'a>>>,
+    /// By the name that their values have, apart from its step, and by the op that they are written for.
+    conversions: FxHashMap<(Name<&'a str>, OpId), &'a Conversion>,
+
     /// The first node of each parsed op, in the function's graph.
     nodes: FxHashMap<OpId, NodeId>,
 }
 
-fn stem(body: &Body, value: ValueId) -> Name<&str> {
-    let name = body.name(value);
+fn stem(body: &Body, name: Name) -> Name<&str> {
     Name { step: 0, ..name.with_base(&body.table()[name.base]) }
 }
 
@@ -66,15 +66,17 @@ impl Explainer<'_> {
     fn segment_reasons(&self, code: CodeId, number: usize) -> Reasons<'_> {
         let code = &self.program[code];
         let segment = code.solved.segment(number);
-        let mut reshards = FxHashMap::<_, Vec<_>>::default();
-        for reshard in code.decisions[number].reshards() {
-            let Some(value) = segment.map.values[reshard.wire] else { continue };
-            let name = Name { version: reshard.version, ..stem(segment.body, value) };
-            reshards.entry(name).or_default().push(reshard);
-        }
+        let conversions = code.steps[number].list.iter().filter_map(|step| match step {
+            Step::Convert(it) => {
+                Some(((stem(segment.body, it.name), segment.body.origin(it.user)), &**it))
+            }
+            _ => None,
+        });
+        let conversions = conversions.collect();
+
         let ops = segment.map.ops.as_slice().iter().map(|&op| segment.body.origin(op));
         let nodes = ops.zip(code.solved.graph.segment_nodes(number)).rev();
-        Reasons { segment, reshards, nodes: nodes.map(|(op, node)| (op, id_at(node))).collect() }
+        Reasons { segment, conversions, nodes: nodes.map(|(op, node)| (op, id_at(node))).collect() }
     }
 
     /// A group of one site, without its amounts.
@@ -98,17 +100,21 @@ impl Explainer<'_> {
         };
         let (mut cause, mut from, mut to) = (Cause::Internal, None, None);
         let mut node = reasons.nodes.get(&origin).copied();
-        if let Some(reshard) = reasons.reshard(body, op.op) {
+        let name = stem(body, body.name(body.result(op.op)));
+        if let Some(conversion) = reasons.conversions.get(&(name, origin)) {
+            let decisions = &self.program[op.code].steps[op.segment].decisions;
             let user: NodeId =
-                id_at(graph.segment_nodes(op.segment).start + index_of(reshard.node));
-            let wire = graph.wire(op.segment, reshard.wire);
-            let tensor = source.tensor(reshard.wire, wire).expect("a reshard is of a tensor");
-            [from, to] = [reshard.from, reshard.to]
-                .map(|layout| Some((*self.layouts.of(solved, tensor.ty(), layout)).clone()));
+                id_at(graph.segment_nodes(op.segment).start + index_of(conversion.cause));
+            let local = decisions.shards[conversion.to].wire;
+            let wire = graph.wire(op.segment, local);
+            let tensor = source.tensor(local, wire).expect("a reshard is of a tensor");
+            let ends = [conversion.from, conversion.to].map(|shard| decisions.layout(shard));
+            [from, to] =
+                ends.map(|layout| Some((*self.layouts.of(solved, tensor.ty(), layout)).clone()));
+
             // A halo exchange changes no split, and is along the axes of its collective.
-            let mut changed: Vec<Axis> = own_axes()
-                .filter(|&axis| uses(reshard.from, axis) != uses(reshard.to, axis))
-                .collect();
+            let mut changed: Vec<Axis> =
+                own_axes().filter(|&axis| uses(ends[0], axis) != uses(ends[1], axis)).collect();
             changed.extend(crossed);
             site.value = tensor.name();
             site.from_origins = self.origins(op.code, graph.producers[wire], &changed);
@@ -154,19 +160,5 @@ impl Explainer<'_> {
         let halos = split_axes(body, op.op).iter().flatten();
         let numbers = body.array_attr(op.op, Key::GRID_AXES).iter().chain(halos);
         numbers.filter_map(|&number| Axis::of(grid.as_ref()?, number as usize)).collect()
-    }
-}
-
-impl<'a> Reasons<'a> {
-    /// The reshard that a collective of the per-device `body` is part of.
-    fn reshard(&self, body: &Body, op: OpId) -> Option<Reshard<'a>> {
-        let candidates = self.reshards.get(&stem(body, body.result(op)))?;
-        let Segment { body: source, map, .. } = self.segment;
-        // Values of different regions may share a name.
-        let is_needed_here = |reshard: &&Reshard| {
-            let yields = map.carried.get(&reshard.node).into_iter().flatten().map(|use_| use_.0);
-            yields.chain([map.ops[reshard.node]]).any(|user| source.origin(user) == body.origin(op))
-        };
-        candidates.iter().find(is_needed_here).or(candidates.first()).copied()
     }
 }

@@ -3,9 +3,10 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_ir::{DYNAMIC, Family, OpId};
-use shardwright_sharding::{Axis, Dim, Factor, Rule, ShardingOption, Split};
+use shardwright_sharding::cost::Operations;
+use shardwright_sharding::{Axis, Dim};
 
-use super::layouts::{devices, element_bytes, is_padded, parts};
+use super::layouts::{devices, element_bytes, is_padded};
 use super::program::{CodeId, OpRef};
 use super::trace::{Event, Trace, is_stored};
 use super::{
@@ -15,14 +16,6 @@ use super::{
 
 /// How many samples the profile of a long run has.
 const MOST_SAMPLES: usize = 500;
-
-/// The floating-point operations of an op.
-struct Operations {
-    whole: f64,
-    /// Those of one device, without and with its padding.
-    useful: f64,
-    padded: f64,
-}
 
 impl Explainer<'_> {
     /// The work, and the part of each device's that is spent on padding.
@@ -41,7 +34,7 @@ impl Explainer<'_> {
                 let Some(site) = solved.site(node) else { continue };
                 let runs = nested.get(&(id, site.segment, site.op)).copied().unwrap_or(calls);
                 let option = solved.choice(node);
-                let operations = self.operations(rule, option);
+                let operations = Operations::of(rule, option, self.layouts.size(DYNAMIC));
                 whole += runs * operations.whole;
                 per_device += runs * operations.padded;
                 padding += runs * (operations.padded - operations.useful);
@@ -93,20 +86,6 @@ impl Explainer<'_> {
             }
         }
         nested
-    }
-
-    fn operations(&self, rule: &Rule, option: &ShardingOption) -> Operations {
-        let each = f64::from(rule.work_per_point);
-        let mut operations = Operations { whole: each, useful: each, padded: each };
-        for factor in (0..rule.factors.len()).map(Factor::new) {
-            let (splits, size) = (option.splits.of(factor), self.layouts.size(rule.size(factor)));
-            let share = size as f64 / parts(splits) as f64;
-            let local = Split::local_size(splits, rule.size(factor));
-            operations.whole *= size as f64;
-            operations.useful *= share;
-            operations.padded *= if local == DYNAMIC { share } else { local as f64 };
-        }
-        operations
     }
 
     pub(super) fn memory(&self, trace: &Trace) -> Memory {

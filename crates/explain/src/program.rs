@@ -7,14 +7,14 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{Body, Key, OpId};
-use shardwright_partition::Decisions;
 use shardwright_queries::driver::{fits_entry, par_map};
 use shardwright_queries::inspect::Solved;
-use shardwright_queries::instances::{called_instances, decisions_of, entry, parts};
+use shardwright_queries::instances::{called_instances, entry, parts};
 use shardwright_queries::parsing::parse_header;
-use shardwright_queries::spmd::{call_site, spmd_body};
+use shardwright_queries::spmd::{call_site, spmd_body, written_body};
 use shardwright_queries::{Database, Function, Instance, module};
 use shardwright_sharding::NodeId;
+use shardwright_spmd::Steps;
 
 /// One instance of a function in a [`Program`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -37,7 +37,7 @@ pub(super) struct Code<'db> {
     pub(super) solved: Solved<'db>,
     /// The per-device code of each segment.
     pub(super) bodies: Vec<Body>,
-    pub(super) decisions: Vec<&'db Decisions>,
+    pub(super) steps: Vec<&'db Steps>,
     /// The segment and the source op of each op that has no rule.
     pub(super) fallbacks: Vec<(usize, OpId)>,
     /// The first call that needs it, unless it is the entry.
@@ -72,18 +72,17 @@ impl<'db> Program<'db> {
             }
             let parts = parts(db, instance);
             let (mut bodies, mut views, mut fallbacks) = (Vec::new(), Vec::new(), Vec::new());
-            for segment in
-                par_map(db, parts, |db, &part| Some(spmd_body(db, part).as_ref()?.code.clone()))
-            {
+            for segment in par_map(db, parts, |db, &part| Some(written_body(db, part)?.0)) {
                 let segment = segment?;
                 fallbacks.extend(segment.problems.iter().map(|problem| (bodies.len(), problem.op)));
                 bodies.push(segment.body);
                 views.extend(segment.views);
             }
-            let decisions = parts.iter().map(|&part| decisions_of(db, part).as_deref());
-            let decisions = decisions.collect::<Option<_>>()?;
+            let steps =
+                parts.iter().map(|&part| spmd_body(db, part).as_ref()).collect::<Option<_>>()?;
+
             let caller = callers.get(&id).copied().filter(|_| id != CodeId::ENTRY);
-            codes.push(Code { solved, bodies, decisions, fallbacks, caller, callees, views });
+            codes.push(Code { solved, bodies, steps, fallbacks, caller, callees, views });
         }
         Some(Program { db, codes })
     }

@@ -207,7 +207,7 @@ fn ports(solved: &Solved, node: NodeId) -> Vec<RulePort> {
         let tensor = solved.tensor(wire)?;
         let is_result = number >= rule.operands().len();
         // A result of a linalg op is indexed as its init is.
-        let operand = maps.len().checked_sub(rule.ports().len() - number).filter(|_| is_result);
+        let operand = maps.len().checked_sub(rule.ports.len() - number).filter(|_| is_result);
         let map = if is_result { operand.map(|operand| &maps[operand]) } else { maps.get(number) };
         let layout = &solution.layouts[solution.port(node, number)];
         Some(RulePort {
@@ -220,7 +220,7 @@ fn ports(solved: &Solved, node: NodeId) -> Vec<RulePort> {
             layout: describe::layout(layout, tensor.shape(), solved.grid(), solved.axis_names()),
         })
     };
-    wires.zip(rule.ports()).enumerate().filter_map(port).collect()
+    wires.zip(&rule.ports).enumerate().filter_map(port).collect()
 }
 
 /// The right side of `map`, as MLIR writes it.

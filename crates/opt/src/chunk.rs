@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use rustc_hash::FxHashSet;
+use shardwright_dialects::CustomRules;
 use shardwright_ir::verify::{self, Strictness};
 use shardwright_ir::{Body, OpKind, Problem, Severity, SharedText};
 use shardwright_queries::Llvm;
-use shardwright_sharding::rules::CustomRules;
 use shardwright_syntax::{File, Names, PrintOptions, Release, parse_file, print_file};
 
 use super::passes::Runner;

@@ -1,9 +1,11 @@
 //! The sharding passes of `mlir-opt`, one at a time.
 
+mod annotate;
 mod chunk;
 mod expectations;
 mod functions;
 mod locations;
+mod pairs;
 mod passes;
 mod pipeline;
 

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use crate::annotate::{Conventions, Traversal, annotate};
 use rayon::prelude::*;
+use shardwright_dialects::CustomRules;
 use shardwright_ir::{Body, Builder, Problem, Severity};
-use shardwright_propagation::upstream::{Conventions, Traversal, annotate};
 use shardwright_queries::driver::{Given, Partition, partition_as_upstream};
-use shardwright_sharding::rules::CustomRules;
 use shardwright_syntax::Release;
 
 use super::functions::{self, Function, Replacement, Scope, Written};
@@ -95,7 +95,7 @@ fn reshard(scope: &Scope) -> Result<Replacement, Vec<Problem>> {
     for function in &scope.functions {
         let grid = |name: &str| scope.grids.get(name).cloned();
         let lowered = function.inside().map(|body| {
-            let (lowered, views) = shardwright_partition::reshard_pairs(&body, &grid)
+            let (lowered, views) = crate::pairs::reshard_pairs(&body, &grid)
                 .map_err(|problem| vec![problem.at_origin(&body)])?;
             replacement.views.extend(views);
             Ok::<_, Vec<Problem>>(lowered)

@@ -1,6 +1,6 @@
 //! The passes of `opt`, their names, and the text of a pipeline.
 
-use shardwright_propagation::upstream::Traversal;
+use crate::annotate::Traversal;
 use shardwright_simplify::Pass as Rewrite;
 
 /// One pass of `opt`, with its options.

@@ -1,14 +1,13 @@
 //! The signature of a per-device function.
 
 use rustc_hash::FxHashMap;
+use shardwright_emit::Style;
 use shardwright_ir::shard::{Grid, Sharding};
 use shardwright_ir::{
     Attr, AttrId, Body, Builder, DYNAMIC, Key, OpId, OpKind, Scalar, Shape, Table, Type, TypeId,
 };
 use shardwright_sharding::{Boundary, Layout};
 use smallvec::SmallVec;
-
-use crate::Style;
 
 /// The attribute that tells a caller how to feed an argument or read a result.
 const LAYOUT: &str = "shardwright.layout";

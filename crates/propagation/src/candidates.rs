@@ -54,7 +54,7 @@ pub(crate) fn combinations(
     for index in 0..options.len() {
         for &(port, layout) in known {
             if let Some(partial) = &layout.partial
-                && rule.ports()[port].role != Role::Destination
+                && rule.ports[port].role != Role::Destination
             {
                 let option = options[index].clone();
                 options.extend(rule.passing(&option, port, partial));

@@ -6,12 +6,10 @@
 mod callees;
 mod candidates;
 mod changes;
-mod costs;
 mod memory;
 mod options;
 mod prices;
 mod solver;
-pub mod upstream;
 mod wires;
 mod wiring;
 

@@ -13,7 +13,7 @@ use shardwright_sharding::{
 use smallvec::SmallVec;
 
 use crate::candidates::{Adapt, adaptations, combinations};
-use crate::costs::{ChoiceCost, choice_cost};
+use shardwright_sharding::cost::{ChoiceCost, choice_cost};
 
 pub(crate) type Choices = SmallVec<[ChoiceId; 4]>;
 /// For each port, the layout that its neighbour has or wants, if that is known.

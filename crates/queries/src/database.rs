@@ -4,10 +4,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use salsa::{Database as _, EventKind, IngredientIndex};
+use shardwright_dialects::CustomRules;
 use shardwright_ir::{Body, SharedText};
 use shardwright_plan::Plan;
 use shardwright_propagation::Request;
-use shardwright_sharding::rules::CustomRules;
 use shardwright_syntax::Release;
 
 /// A piece of the text, as the scan cuts it.

@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rayon::ThreadPool;
 use salsa::Setter;
 use shardwright_diagnostics::Error;
+use shardwright_dialects::CustomRules;
 use shardwright_ir::SharedText;
 use shardwright_plan::Plan;
-use shardwright_sharding::rules::CustomRules;
 
 use crate::answers::Output;
 use crate::llvm::Llvm;

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use shardwright_dialects::{self as dialects, Fact, Facts};
 use shardwright_ir::{Body, Column, OpKind, Pooled, Value, ValueId};
-use shardwright_sharding::{
-    self as sharding, Fact, Facts, Graph, NodeKind, Outline, OutlineMap, Signature, Source, WireId,
-};
+use shardwright_sharding::{Graph, NodeKind, Outline, OutlineMap, Signature, Source, WireId};
 
 use super::errors::is_sound;
 use super::links::{Origin, origins};
@@ -27,7 +26,7 @@ fn imported_facts(db: &dyn salsa::Database, segment: Piece) -> Option<Vec<Option
 #[salsa::tracked]
 pub(crate) fn facts(db: &dyn salsa::Database, segment: Piece) -> Option<Facts> {
     let imports = imported_facts(db, segment).as_ref()?;
-    Some(sharding::facts(verified(db, segment).as_ref()?, imports))
+    Some(dialects::facts(verified(db, segment).as_ref()?, imports))
 }
 
 /// The rule of each op of a segment, and how they are wired.
@@ -43,7 +42,7 @@ pub(crate) fn rules(
     );
     let (module, mut grid) =
         (Module::get(db), |name: &str| module::grid(db, scope.number, name.into()));
-    let (mut outline, map) = sharding::outline(body, facts, module.rules(db), &mut grid);
+    let (mut outline, map) = dialects::outline(body, facts, module.rules(db), &mut grid);
     if module.policy(db) == Policy::Upstream && map.problems.is_empty() {
         keep_dead_ops(body, &mut outline, &map);
     }

@@ -171,7 +171,7 @@ impl<'a> Solved<'a> {
     pub fn tensors(&self) -> impl Iterator<Item = Tensor<'a>> {
         let results = (0..self.graph.segment_count()).flat_map(|number| {
             let (segment, graph) = (self.segment(number), self.graph);
-            let wires = segment.map.values.ids().skip(graph.outline(number).import_count());
+            let wires = segment.map.values.ids().skip(graph.outline(number).imports);
             wires.filter_map(move |local| segment.tensor(local, graph.wire(number, local)))
         });
         self.arguments().filter(Tensor::is_tensor).chain(results)

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shardwright_ir::{Key, OpKind};
-use shardwright_partition::Decisions;
 use shardwright_propagation::{self as propagation, Callees, Estimate, Offer, Request};
 use shardwright_sharding::Solution;
+use shardwright_spmd::Decisions;
 
 use super::graphs::graph;
 use super::parsing::parsed_ops;

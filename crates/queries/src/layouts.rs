@@ -31,7 +31,7 @@ pub(crate) fn tensors(db: Db, function: Function, piece: Piece) -> Option<Vec<(V
         arguments.iter().enumerate().map(|(number, &value)| (value, id_at(number))).collect()
     } else {
         let (outline, map) = rules(db, piece).as_ref()?;
-        let wires = map.values.ids().skip(outline.import_count());
+        let wires = map.values.ids().skip(outline.imports);
         wires.filter_map(|wire| Some((map.values[wire]?, wire))).collect()
     };
     values.retain(|&(value, _)| body.tensor(value).is_some());

@@ -5,7 +5,7 @@ use shardwright_syntax::{Names, PrintOptions, print_frame, print_parts};
 
 use super::note::{Anchor, Note};
 use super::parsing::aliases;
-use super::spmd::{SpmdBody, spmd_body, spmd_header};
+use super::spmd::{spmd_header, written_body};
 use super::template::{Printed, Template, placeholder};
 use super::{Db, Instance, Module, Part, module};
 
@@ -20,10 +20,10 @@ pub(crate) fn print_options(db: Db<'_>) -> PrintOptions<'_> {
     }
 }
 
-/// The text of a [per-device body](spmd_body).
+/// The text of a [per-device body](written_body).
 #[salsa::tracked(no_eq)]
 pub(crate) fn print_segment<'db>(db: &'db dyn salsa::Database, part: Part<'db>) -> Option<Printed> {
-    let &SpmdBody { code: ref written, call_sites } = spmd_body(db, part).as_ref()?;
+    let (written, call_sites) = written_body(db, part)?;
     let (piece, scope) = (part.segment(db), part.instance(db).function(db).scope(db));
     let mut notes: Vec<Note> =
         written.problems.iter().map(|problem| piece.problem(problem)).collect();
@@ -32,12 +32,7 @@ pub(crate) fn print_segment<'db>(db: &'db dyn salsa::Database, part: Part<'db>) 
         notes.push(piece.problem(&problem.at_origin(&written.body)));
         Vec::new()
     });
-    Some(Printed {
-        text: Template::new(text, call_sites),
-        call_sites,
-        views: written.views.clone(),
-        notes,
-    })
+    Some(Printed { text: Template::new(text, call_sites), call_sites, views: written.views, notes })
 }
 
 /// The text before and after the segments. A copy for a caller has one hole, for its own name.

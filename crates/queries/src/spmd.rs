@@ -6,6 +6,7 @@ use shardwright_ir::shard::Grid;
 use shardwright_ir::{Body, Family, Key};
 use shardwright_partition::{self as partition, Partitioned, Segment, Style};
 use shardwright_sharding::Boundary;
+use shardwright_spmd::{Steps, steps};
 
 use super::graphs::{facts, rules};
 use super::instances::{decisions_of, propagate};
@@ -14,34 +15,33 @@ pub use super::template::call_site;
 use super::template::placeholder;
 use super::{Db, Function, Instance, Module, Part, Policy, module};
 
-/// The per-device code of one segment.
-#[derive(Debug, PartialEq, Eq)]
-pub struct SpmdBody {
-    /// Its calls go to [placeholders](call_site).
-    pub code: Partitioned,
-    pub(crate) call_sites: usize,
+/// The steps of one segment. They are kept, and the much larger ops that they become are not.
+#[salsa::tracked]
+pub fn spmd_body<'db>(db: &'db dyn salsa::Database, part: Part<'db>) -> Option<Steps> {
+    let (piece, decisions) = (part.segment(db), decisions_of(db, part).clone()?);
+    let (outline, map) = rules(db, piece).as_ref()?;
+    Some(steps(verified(db, piece).as_ref()?, outline, map, decisions))
 }
 
-/// Where this stays equal, the segment is not printed again.
-#[salsa::tracked]
-pub fn spmd_body<'db>(db: &'db dyn salsa::Database, part: Part<'db>) -> Option<SpmdBody> {
+/// The per-device code of one segment, whose calls go to [placeholders](call_site), and their number.
+pub fn written_body(db: Db, part: Part) -> Option<(Partitioned, usize)> {
     let call_sites = rules(db, part.segment(db)).as_ref()?.0.calls.len();
-    let code = write_body(db, part, &Vec::from_iter((0..call_sites).map(placeholder)))?;
-    Some(SpmdBody { code, call_sites })
+    Some((write_body(db, part, &Vec::from_iter((0..call_sites).map(placeholder)))?, call_sites))
 }
 
 /// The same with the name of each call site's callee.
 pub(crate) fn write_body(db: Db, part: Part, callees: &[Arc<str>]) -> Option<Partitioned> {
-    let (piece, decisions) = (part.segment(db), decisions_of(db, part).as_ref()?);
+    let (piece, steps) = (part.segment(db), spmd_body(db, part).as_ref()?);
+
     let (body, facts, (outline, map)) =
         (verified(db, piece).as_ref()?, facts(db, piece).as_ref()?, rules(db, piece).as_ref()?);
     let (segment, style) = (Segment { body, facts, outline, map }, style(db));
-    let mut written = partition::segment(segment, decisions, callees, style);
+    let mut written = partition::write(segment, steps, callees, style);
     if style == Style::Native
         && let Some(mut grids) = explicit_grids(db, piece.function(db)?.scope(db).number, body)
     {
         grids.extend(written.views.iter().cloned());
-        grids.extend(decisions.grid().cloned());
+        grids.extend(steps.decisions.grid.as_deref().cloned());
         written.body = shardwright_simplify::function_body(&written.body, &grids);
     }
     Some(written)

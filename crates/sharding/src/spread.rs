@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Graph, LayoutId, Layouts, reshard};
+use crate::{Graph, LayoutId, Layouts, cost, reshard};
 
 /// Finds the cheapest source for each copy of a value. Remembers the cost of each reshard.
 #[derive(Debug, Default)]
@@ -14,9 +14,6 @@ pub struct Spread {
 
 /// How many earlier copies are tried as a source, which keeps the time linear in the copies.
 const SOURCES: usize = 4;
-/// What each collective adds to a reshard, in bytes and as a share of its bytes. Both only break ties.
-const LATENCY: (f64, f64) = (1.0, 1e-4);
-
 impl Spread {
     /// The cost of one reshard of a tensor that has the graph's size number `size`.
     #[inline]
@@ -46,8 +43,7 @@ impl Spread {
     ) -> f64 {
         let (size, from, to) = (&graph.sizes[key.0 as usize], &layouts[key.1], &layouts[key.2]);
         let cost = if !from.has_windows() {
-            let cost = reshard::cost(size, from, to);
-            cost.bytes + f64::from(cost.collectives) * (LATENCY.0 + LATENCY.1 * cost.bytes)
+            cost::of_reshard(reshard::plan(size, from, to).iter().map(|step| step.bytes))
         } else if from.covers(to, &size.shape) {
             0.0
         } else {

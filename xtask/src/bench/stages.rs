@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use indexmap::IndexMap;
+use shardwright_dialects::CustomRules;
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{Body, verify, views};
 use shardwright_partition::{self as partition, Segment, Style};
 use shardwright_propagation::{Callees, Estimate, Offer, Request, propagate};
-use shardwright_sharding::rules::CustomRules;
-use shardwright_sharding::{self as sharding, Graph, Signature, Source};
+use shardwright_sharding::{Graph, Signature, Source};
 use shardwright_syntax::scan::{self, Kind};
 use shardwright_syntax::{Names, PrintOptions, Release, parse_aliases, parse_ops, print_ops};
 
@@ -104,9 +104,12 @@ fn stages(text: &str) -> Result<Laps> {
         laps.lap("parse");
         ensure!(verify::ops(body, verify::Around::Function).is_empty(), "the module is not valid");
         laps.lap("verify");
-        let facts = &sharding::facts(body, &vec![None; body.arguments(body.entry()).len()]);
+        let facts =
+            &shardwright_dialects::facts(body, &vec![None; body.arguments(body.entry()).len()]);
         let (outline, map) =
-            sharding::outline(body, facts, &CustomRules::default(), &mut |_| grid.clone());
+            shardwright_dialects::outline(body, facts, &CustomRules::default(), &mut |_| {
+                grid.clone()
+            });
         let outline = &Arc::new(outline);
         laps.lap("rules");
         let (signature, sources) = arguments(&header, body).context("an import is no argument")?;
@@ -114,10 +117,11 @@ fn stages(text: &str) -> Result<Laps> {
         laps.lap("link");
         let solution = propagate(&graph, &Request::Entry(Offer::default()), &NoCallees);
         laps.lap("propagate");
-        let decisions = partition::decide(&graph, &solution);
+        let decisions = shardwright_spmd::decide(&graph, &solution);
+        let steps = shardwright_spmd::steps(body, &outline, &map, decisions[0].clone());
         laps.lap("decide");
         let segment = Segment { body, facts, outline, map: &map };
-        let written = partition::segment(segment, &decisions[0], &[], Style::Native);
+        let written = partition::write(segment, &steps, &[], Style::Native);
         laps.lap("partition");
         print_ops(&mut String::new(), &written.body, 2, &options)
             .map_err(|problem| anyhow!(problem.message))?;

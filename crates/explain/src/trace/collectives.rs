@@ -2,6 +2,7 @@
 
 use shardwright_ir::shard::{Grid, split_axes};
 use shardwright_ir::{IntPredicate, Key, OpId, OpKind, ValueId};
+use shardwright_sharding::cost::Traffic;
 use shardwright_sharding::{Axes, Axis};
 
 use super::terms::TermId;
@@ -25,12 +26,15 @@ impl Walk<'_, '_, '_> {
         let data = body.operands(op)[0];
         let devices = Axis::group_size(axes_of(&grid, body.array_attr(op, Key::GRID_AXES))) as f64;
         let share = match kind {
-            ShardAllReduce => 2.0 * (devices - 1.0) / devices,
-            ShardAllGather => devices - 1.0,
-            ShardReduceScatter | ShardAllToAll | ShardScatter => (devices - 1.0) / devices,
+            ShardAllReduce => Traffic::Reduce.sent(1.0, devices),
+            ShardAllGather => Traffic::Gather.sent(1.0, devices),
+            ShardReduceScatter | ShardAllToAll | ShardScatter => {
+                Traffic::Scatter.sent(1.0, devices)
+            }
             ShardUpdateHalo => 1.0,
-            _ => (devices - 1.0).min(1.0),
+            _ => Traffic::Send.sent(1.0, devices),
         };
+
         let elements = match kind {
             ShardUpdateHalo => self.halo_elements(op, &grid),
             ShardSend => {

@@ -1,4 +1,4 @@
-//! Carrying out one segment's decisions.
+//! Writing one segment's steps.
 
 mod control;
 mod models;
@@ -8,18 +8,18 @@ mod shards;
 
 use std::sync::Arc;
 
+use models::Models;
 use rustc_hash::FxHashMap;
+use shardwright_dialects::{Facts, Scales};
+use shardwright_emit::shard::ShardDialect;
+use shardwright_emit::{Emitter, Style};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{
-    BlockId, Body, Builder, Column, Copier, DYNAMIC, Family, Mixed, Name, Op, OpId, Pooled,
-    Problem, TypeId, ValueId, limits, verify,
+    Body, Builder, Column, Copier, DYNAMIC, Mixed, Name, OpId, Problem, RegionId, TypeId, ValueId,
+    limits, verify,
 };
-use shardwright_sharding::{Facts, Layout, NodeKind, Outline, OutlineMap, Scales, Split};
-
-use crate::Style;
-use crate::decisions::{Decisions, Making, Port, Shard, ShardId, Step};
-use crate::emit::Emitter;
-use models::Models;
+use shardwright_sharding::{Layout, NodeKind, Outline, OutlineMap, Split};
+use shardwright_spmd::{Decisions, Making, Placement, Shard, Step, Steps};
 
 /// A segment with what is known about it.
 #[derive(Clone, Copy)]
@@ -47,32 +47,26 @@ pub struct Partitioned {
 }
 
 /// Writes the per-device code of a segment. `callees` has the symbol for each of its call sites.
-pub fn segment(
-    segment: Segment,
-    decisions: &Decisions,
-    callees: &[Arc<str>],
-    style: Style,
-) -> Partitioned {
-    let body = segment.body;
+pub fn write(segment: Segment, steps: &Steps, callees: &[Arc<str>], style: Style) -> Partitioned {
+    let (body, decisions) = (segment.body, &*steps.decisions);
     let mut writer = Writer {
         source: segment,
+        steps,
         decisions,
         callees,
-        out: Emitter::new(Builder::extending(body), decisions.grid.clone(), style),
+        out: Emitter::new(Builder::extending(body), &ShardDialect, decisions.grid.clone(), style),
         copier: Copier::new(body),
         values: Column::filled(decisions.shards.len(), None),
-        steps: Column::filled(body.op_count(), Pooled::default()),
         shard_types: vec![[None; _]; body.table().type_count()],
         models: Models::new(body, segment.outline.rules.len()),
         collectives: FxHashMap::default(),
-        crossing: FxHashMap::default(),
-        carried: FxHashMap::default(),
+        regions: Vec::new(),
         operands: Vec::new(),
         problems: Vec::new(),
     };
-    writer.index_steps();
     writer.import();
-    writer.block(body.entry());
+    steps.list.iter().for_each(|step| writer.step(step));
+
     let (out, views) = writer.out.finish();
     let body = nested::clean(out.finish(), segment, callees);
     writer.problems.extend(too_large(&body, segment.body));
@@ -116,6 +110,7 @@ fn without_scales(written: &Body, source: &Body) -> Option<Problem> {
 
 struct Writer<'a> {
     source: Segment<'a>,
+    steps: &'a Steps,
     decisions: &'a Decisions,
     callees: &'a [Arc<str>],
     out: Emitter,
@@ -124,48 +119,18 @@ struct Writer<'a> {
     values: Column<Shard, Option<ValueId>>,
     /// For each global type, the numbers of a few recent layouts with its shard type in each.
     shard_types: Vec<[Option<(u32, TypeId)>; 4]>,
-    /// The steps of each op, apart from its carries and results.
-    steps: Column<Op, Pooled>,
     models: Models<'a>,
     /// The one op that has taken a global type between the layouts with these numbers.
     collectives: FxHashMap<(TypeId, [u32; 2]), OpId>,
-    /// The shard for an operand of a loop, a yield or a return.
-    crossing: FxHashMap<(OpId, usize), ShardId>,
-    /// The shard that a block argument or a result of a loop or a branch is.
-    carried: FxHashMap<ValueId, ShardId>,
+    /// The finished regions of the loops and branches that are being written.
+    regions: Vec<RegionId>,
+
     /// Room for the operands of the op that is being copied.
     operands: Vec<ValueId>,
     problems: Vec<Problem>,
 }
 
 impl<'a> Writer<'a> {
-    fn index_steps(&mut self) {
-        let Segment { outline, map, .. } = self.source;
-        for (index, step) in self.decisions.steps.iter().enumerate() {
-            let (node, op) = (&outline.nodes[step.node], map.ops[step.node]);
-            let mut shards = self.ports(step).iter().filter_map(|port| port.shard);
-            match node.kind {
-                NodeKind::Result(operand) => {
-                    self.crossing.extend(shards.map(|shard| ((op, operand as usize), shard)))
-                }
-                NodeKind::Carry(_) => {
-                    self.crossing
-                        .extend(map.carried[&step.node].iter().copied().zip(shards.by_ref()));
-                    self.carried
-                        .extend(node.results().filter_map(|wire| map.values[wire]).zip(shards));
-                }
-                NodeKind::Plain if map.carried.contains_key(&step.node) => {}
-                _ => {
-                    let earlier = self.steps[op].range();
-                    self.steps[op] = Pooled::between(
-                        if earlier.is_empty() { index } else { earlier.start },
-                        index + 1,
-                    );
-                }
-            }
-        }
-    }
-
     fn import(&mut self) {
         let body = self.source.body;
         self.out.reserve_arguments(body.arguments(body.entry()).len());
@@ -187,32 +152,31 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn block(&mut self, block: BlockId) {
-        let Segment { body, outline, .. } = self.source;
-        for &op in body.ops(block) {
-            if body.kind(op).family() == Family::Terminator && self.steps[op].range().is_empty() {
-                self.structural(op, &[]);
-            }
-            for step in self.steps[op].of(&self.decisions.steps) {
+    fn step(&mut self, step: &'a Step) {
+        let Segment { outline, map, .. } = self.source;
+        match *step {
+            Step::Convert(ref conversion) => self.convert(conversion),
+            Step::Enter(_, block) => self.enter(block),
+            Step::Leave(_, block) => self.leave(block),
+            Step::Hand(op) => self.hand(op),
+            Step::Op(ref placement) => {
+                let op = map.ops[placement.node];
                 self.copier.enter(&mut self.out, op);
-                match outline.nodes[step.node].kind {
-                    NodeKind::Op(rule) => self.op(op, step, &outline.rules[rule as usize]),
-                    NodeKind::Call(site) => self.call(op, step, site as usize),
-                    NodeKind::Frame => self.frame(op),
-                    NodeKind::Annotation(_) => self.annotation(op, step),
+                match outline.nodes[placement.node].kind {
+                    NodeKind::Op(rule) => self.op(op, placement, &outline.rules[rule as usize]),
+                    NodeKind::Call(site) => self.call(op, placement, site as usize),
+                    NodeKind::Annotation(_) => self.annotation(op, placement),
                     _ => drop(self.copier.op(&mut self.out, op)),
                 }
             }
         }
     }
 
-    fn annotation(&mut self, op: OpId, step: &Step) {
-        let body = self.source.body;
-        let value = self.operand(body.operands(op)[0], self.ports(step)[0].shard);
+    fn annotation(&mut self, op: OpId, placement: &Placement) {
+        let (body, shard) = (self.source.body, self.decisions.ports(placement)[0].shard);
+        let value = self.operand(body.operands(op)[0], shard);
         self.copier.bind(&mut self.out, body.result(op), value);
-        if std::ptr::eq(step, &self.decisions.steps[self.steps[op].range().start]) {
-            self.assert_even(body.result(op), self.layout(self.ports(step)[0].shard));
-        }
+        self.assert_even(body.result(op), self.layout(shard));
     }
 
     /// Asserts that each static size of `tensor` divides by the dynamic axes that `layout` gives it.
@@ -230,9 +194,5 @@ impl<'a> Writer<'a> {
             }
         }
         self.out.set_stem(None);
-    }
-
-    fn ports(&self, step: &Step) -> &'a [Port] {
-        step.ports.of(&self.decisions.ports)
     }
 }

@@ -1,45 +1,45 @@
 //! Ops with a rule, and calls.
 
-use shardwright_ir::shard::Grid;
+use shardwright_dialects::{Local, Results, captures, changes_only_types, lower};
 use shardwright_ir::{Attr, Key, Name, OpId, OpKind, Problem, TypeId, ValueId};
-use shardwright_sharding::captures;
 use shardwright_sharding::{Effort, Rule};
+use shardwright_spmd::{Placement, Port};
 use smallvec::SmallVec;
 
 use super::{Segment, Writer};
-use crate::decisions::{Port, Step};
-use crate::lower::{Local, Results, changes_only_types, lower};
 
 impl<'a> Writer<'a> {
-    pub(super) fn op(&mut self, op: OpId, step: &'a Step, rule: &Rule) {
+    pub(super) fn op(&mut self, op: OpId, placement: &'a Placement, rule: &Rule) {
         let like = self.source.facts.like(op);
-        let suits = |other: &Step| other.option == step.option && self.have_like_ports(step, other);
-        let option = &self.decisions.options[step.option as usize];
+        let suits = |other: &Placement| {
+            other.option == placement.option && self.have_like_ports(placement, other)
+        };
+        let option = &self.decisions.options[placement.option as usize];
         let model = self.models.find(like, suits);
         let copy = if model.is_some() || changes_only_types(self.source.body, op, rule, option) {
-            Some(self.copy(op, step, model))
+            Some(self.copy(op, placement, model))
         } else {
-            self.lower(op, step, rule)
+            self.lower(op, placement, rule)
         };
         if let (None, Some(copy)) = (model, copy) {
-            self.models.add(like, step, copy);
+            self.models.add(like, placement, copy);
         }
         if rule.effort == Effort::Unknown {
             self.warn_of_no_rule(op, rule);
         }
     }
 
-    fn have_like_ports(&self, one: &Step, other: &Step) -> bool {
+    fn have_like_ports(&self, one: &Placement, other: &Placement) -> bool {
         let layout = |port: &Port| port.shard.map(|shard| self.decisions.shards[shard].layout);
-        let mut pairs = self.ports(one).iter().zip(self.ports(other));
+        let mut pairs = self.decisions.ports(one).iter().zip(self.decisions.ports(other));
         pairs.all(|(one, other)| (layout(one), one.used) == (layout(other), other.used))
     }
 
     /// Writes `op`, which captures no tensor, on its shards. It is a twin of `model`, if there is one.
     #[inline]
-    fn copy(&mut self, op: OpId, step: &Step, model: Option<OpId>) -> OpId {
+    fn copy(&mut self, op: OpId, placement: &Placement, model: Option<OpId>) -> OpId {
         let (body, olds) = (self.source.body, self.source.body.operands(op));
-        let (operand_ports, result_ports) = self.ports(step).split_at(olds.len());
+        let (operand_ports, result_ports) = self.decisions.ports(placement).split_at(olds.len());
         let mut operands = std::mem::take(&mut self.operands);
         operands.clear();
         for (&old, port) in olds.iter().zip(operand_ports) {
@@ -68,9 +68,10 @@ impl<'a> Writer<'a> {
 
     /// Writes this device's part of `op`. If that is one copy of it on the given shards, returns the copy.
     #[inline(never)]
-    fn lower(&mut self, op: OpId, step: &Step, rule: &Rule) -> Option<OpId> {
+    fn lower(&mut self, op: OpId, placement: &Placement, rule: &Rule) -> Option<OpId> {
         let body = self.source.body;
-        let (operand_ports, result_ports) = self.ports(step).split_at(rule.operands().len());
+        let (operand_ports, result_ports) =
+            self.decisions.ports(placement).split_at(rule.operands().len());
         let has_captures = operand_ports.len() > body.operands(op).len();
         let captures = if has_captures { captures(body, op) } else { SmallVec::new() };
         let sources =
@@ -93,7 +94,7 @@ impl<'a> Writer<'a> {
         let first_result =
             body.results(op).next().map(|result| self.result_name(result, &result_ports[0]));
         self.out.set_stem(first_result);
-        let option = &self.decisions.options[step.option as usize];
+        let option = &self.decisions.options[placement.option as usize];
         let mut local = Local {
             out: &mut self.out,
             copier: &mut self.copier,
@@ -109,12 +110,8 @@ impl<'a> Writer<'a> {
             used: &used,
             copied: 0..0,
         };
-        let is_whole = layouts.iter().all(|layout| layout.is_whole()) && option.splits.is_empty();
-        let results = match body.kind(op) {
-            OpKind::ShardGetSharding => get_sharding(&mut local, self.decisions.grid.as_deref()),
-            _ if is_whole => local.copy(),
-            _ => lower(&mut local),
-        };
+        let results = lower(&mut local);
+
         let copied = local.copied;
         self.define(op, result_ports, &results, &result_types, first_new);
         let is_all = !copied.is_empty() && copied == (first_op..self.out.op_count());
@@ -126,9 +123,10 @@ impl<'a> Writer<'a> {
         })
     }
 
-    pub(super) fn call(&mut self, op: OpId, step: &Step, site: usize) {
+    pub(super) fn call(&mut self, op: OpId, placement: &Placement, site: usize) {
         let body = self.source.body;
-        let (operand_ports, result_ports) = self.ports(step).split_at(body.operands(op).len());
+        let (operand_ports, result_ports) =
+            self.decisions.ports(placement).split_at(body.operands(op).len());
         let operands: Vec<ValueId> = body
             .operands(op)
             .iter()
@@ -179,7 +177,7 @@ impl<'a> Writer<'a> {
     #[cold]
     fn warn_of_no_rule(&mut self, op: OpId, rule: &Rule) {
         let Segment { body, facts, .. } = self.source;
-        let could_split = rule.ports().iter().any(|port| !port.dims.is_empty());
+        let could_split = rule.ports.iter().any(|port| !port.dims.is_empty());
         if could_split && self.decisions.grid.is_some() && !facts.op_varies(body, op) {
             let has_branches = body.regions(op).iter().any(|&region| body.blocks(region).len() > 1);
             let message = match body.kind(op) {
@@ -205,16 +203,5 @@ impl<'a> Writer<'a> {
     #[inline]
     fn result_name(&self, old: ValueId, port: &Port) -> Name {
         port.shard.map_or(self.source.body.name(old), |shard| self.name(shard))
-    }
-}
-
-/// The sharding that the tensor is annotated with, or else the nearest one to its layout.
-fn get_sharding(local: &mut Local, grid: Option<&Grid>) -> Results {
-    let tensor = local.body.operands(local.op)[0];
-    let annotated = local.facts.sharding(tensor).map(|sharding| (**sharding).clone());
-    let shape = local.body.shape(tensor);
-    match annotated.or_else(|| local.layouts[0].standardized(shape).to_sharding(grid?, shape)) {
-        Some(sharding) => Results::from_slice(&[sharding.write(local.out)]),
-        None => local.copy(),
     }
 }

@@ -1,74 +1,63 @@
-//! The value, the name and the type of each shard. One that is resharded is written at its first use.
+//! The value, the name and the type of each shard.
 
-use shardwright_ir::{Name, OpKind, TypeId, ValueId, index_of};
-use shardwright_sharding::Layout;
+use shardwright_emit::Held;
+use shardwright_ir::{Name, TypeId, ValueId, index_of};
+use shardwright_sharding::{Layout, reshard};
+use shardwright_spmd::{Conversion, ShardId};
 
 use super::Writer;
-use crate::decisions::{Making, ShardId};
 
 impl<'a> Writer<'a> {
     #[inline(always)]
     pub(super) fn operand(&mut self, old: ValueId, shard: Option<ShardId>) -> ValueId {
         match shard {
-            Some(shard) => self.values[shard]
-                .unwrap_or_else(|| self.make(shard).expect("a tensor is defined before its use")),
+            Some(shard) => self.values[shard].expect("a shard is made before its use"),
             None => self.copier.value(&mut self.out, old),
         }
     }
 
-    /// The value of `shard`, which is written now if need be. `None` if its tensor is not defined yet.
-    fn make(&mut self, shard: ShardId) -> Option<ValueId> {
-        self.make_as(shard, &mut |_, name| Some(name))
-    }
-
-    /// The same, where `rename` gives each new copy of a tensor its name, or else keeps it from being written.
-    pub(super) fn make_as(
+    pub(super) fn convert(
         &mut self,
-        shard: ShardId,
-        rename: &mut impl FnMut(ValueId, Name) -> Option<Name>,
-    ) -> Option<ValueId> {
-        let (None, Making::Reshard(source) | Making::Blank(source)) =
-            (self.values[shard], self.decisions.shards[shard].making)
-        else {
-            return self.values[shard];
-        };
-        let layouts = [source, shard].map(|shard| self.decisions.shards[shard].layout);
-        let (source, tensor) = (self.make_as(source, rename)?, self.tensor(shard));
-        let name = rename(tensor, self.name(shard))?;
-        let (ty, first_new) = (self.shard_type(shard), self.out.value_count());
-        let body = self.source.body;
+        &Conversion { from, to, name, ref moves, user, .. }: &Conversion,
+    ) {
+        self.copier.enter(&mut self.out, user);
+        let (body, tensor) = (self.source.body, self.tensor(to));
+        let (shard, ty, first_new) =
+            (self.operand(tensor, Some(from)), self.shard_type(to), self.out.value_count());
         self.out.set_stem(Some(name));
-        let is_blank = matches!(self.decisions.shards[shard].making, Making::Blank(_));
-        let value = self.convert(source, body.ty(tensor), layouts, is_blank);
-        self.values[shard] = Some(self.claim(value, ty, name, first_new));
+        let value = match moves {
+            Some(moves) => self.reshard(shard, body.ty(tensor), [from, to], moves),
+            None => {
+                let held =
+                    Held { shard, shape: body.shape(tensor), layout: self.decisions.layout(from) };
+                self.out.target.blank(&mut self.out, held, self.decisions.layout(to))
+            }
+        };
+        self.values[to] = Some(self.claim(value, ty, name, first_new));
         self.out.set_stem(None);
-        self.values[shard]
     }
 
-    /// Takes `source`, a shard of a tensor of type `global`, between the layouts with these numbers.
-    /// A result that `is_blank` gets no elements.
-    fn convert(
+    /// A reshard that is one op is only copied when it is needed again.
+    fn reshard(
         &mut self,
-        source: ValueId,
+        shard: ValueId,
         global: TypeId,
-        layouts: [u32; 2],
-        is_blank: bool,
+        ends: [ShardId; 2],
+        moves: &[reshard::Step],
     ) -> ValueId {
-        let [from, to] = layouts.map(|layout| &self.decisions.layouts[layout as usize]);
-        if is_blank {
-            return self.out.blank(source, global, from, to);
-        }
-        if let Some(&model) = self.collectives.get(&(global, layouts)) {
-            let copy = self.out.op_like(model, &[source], &[]);
+        let key = (global, ends.map(|end| self.decisions.shards[end].layout));
+        if let Some(&model) = self.collectives.get(&key) {
+            let copy = self.out.op_like(model, &[shard], &[]);
             return self.out.result(copy);
         }
         let first = self.out.op_count();
-        let value = self.out.reshard(source, global, from, to);
+        let value =
+            self.out.reshard_by(shard, global, ends.map(|end| self.decisions.layout(end)), moves);
         if let Some(only) = self.out.defining_op(value)
             && (index_of(only), self.out.op_count()) == (first, first + 1)
-            && self.out.operands(only) == [source]
+            && self.out.operands(only) == [shard]
         {
-            self.collectives.insert((global, layouts), only);
+            self.collectives.insert(key, only);
         }
         value
     }
@@ -82,22 +71,15 @@ impl<'a> Writer<'a> {
         first_new: usize,
     ) -> ValueId {
         if index_of(value) < first_new || self.out.ty(value) != ty {
-            value = match self.out.tensor(value) {
-                Some(_) => self.out.value_op(OpKind::TensorCast, &[value], ty, &[]),
-                None => {
-                    let always = self.out.constant(1, shardwright_ir::Scalar::Int(1));
-                    self.out.select(always, value, value)
-                }
-            };
+            value = self.out.target.copy(&mut self.out, value, ty);
         }
+
         self.out.set_name(value, name);
         value
     }
 
     pub(super) fn layout(&self, shard: Option<ShardId>) -> &'a Layout {
-        shard.map_or(Layout::whole(), |shard| {
-            &self.decisions.layouts[self.decisions.shards[shard].layout as usize]
-        })
+        shard.map_or(Layout::whole(), |shard| self.decisions.layout(shard))
     }
 
     #[inline(always)]

@@ -7,9 +7,9 @@ use super::Solver;
 use super::survey::Survey;
 use super::sweep::{Bias, Turn};
 use crate::changes::Changes;
-use crate::costs::whole_cost;
 use crate::wires::Wires;
 use crate::wiring::Edge;
+use shardwright_sharding::cost::whole_cost;
 
 /// What it costs to take an operand in another layout than the one annotated for its users, as a
 /// multiple of the op's cost on whole tensors. It outweighs whatever that could save nearby.

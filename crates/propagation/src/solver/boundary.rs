@@ -69,9 +69,10 @@ impl<'a> Solver<'a> {
     #[inline(always)]
     pub(crate) fn fixed_layout(&self, node: NodeId) -> Option<&'a Layout> {
         let graph = self.graph;
-        let inline = || graph.boundary_annotation(self.wire_of(node)).map(|it| &it.layout);
+        let inline =
+            || graph.boundary_annotation(self.wire_of(node)).map(|it| &it.constraint.layout);
         match (graph.nodes[node].kind, self.terms) {
-            (NodeKind::Annotation(number), _) => Some(&graph.annotation(number).layout),
+            (NodeKind::Annotation(number), _) => Some(&graph.annotation(number).constraint.layout),
             (NodeKind::Argument(index), Terms::Exact(boundary)) => {
                 Some(boundary.argument(index as usize))
             }

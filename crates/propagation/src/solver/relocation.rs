@@ -22,10 +22,10 @@ impl Solver<'_> {
             self.wiring.inputs(node),
         );
         let suits = |dim: usize| {
-            let access = rule.ports()[port].dims[dim];
+            let access = rule.ports[port].dims[dim];
             let follows = |edge: &crate::wiring::Edge| {
                 start.descents[edge.wire].is_whole_anyway
-                    || rule.ports()[edge.port as usize].dims.contains(&access)
+                    || rule.ports[edge.port as usize].dims.contains(&access)
             };
             inputs.iter().all(follows)
         };
@@ -43,7 +43,7 @@ impl Solver<'_> {
         let kind = |access: Access| {
             access.factor().map_or(FactorKind::Fixed, |factor| rule.factors[factor.index()].kind)
         };
-        let kind = |dim: usize| kind(rule.ports()[port].dims[dim]);
+        let kind = |dim: usize| kind(rule.ports[port].dims[dim]);
         let stuck = self.prices.list.layouts[produced]
             .splits
             .iter()

@@ -15,7 +15,7 @@ use super::start::Start;
 use super::survey::Costly;
 use crate::candidates::{Adapt, most_devices};
 use crate::changes::MOST_USERS;
-use crate::costs::least_contraction_cost;
+use shardwright_sharding::cost::least_contraction_cost;
 
 const ROUNDS: usize = 6;
 /// Later rounds are expected to gain at most this many times as much as the last one.

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use salsa::Setter;
+use shardwright_dialects::CustomRules;
 use shardwright_ir::{Body, Problem, SharedText};
 use shardwright_partition::Partitioned;
-use shardwright_sharding::rules::CustomRules;
 
 use super::build::function_errors;
 use super::copies::{Copy, copies, roots};

@@ -29,7 +29,8 @@ fn plan_clashes(db: &dyn salsa::Database, _module: Module) -> Vec<shardwright_pl
     let Some(graph) = graph(db, planned.function) else { return Vec::new() };
     let clash = |(side, index, wire): (_, usize, _)| {
         let pin = planned.pins(side).get(index)?.as_ref().filter(|pin| pin.is_from_entry)?;
-        let inline = graph.boundary_annotation(wire).filter(|it| it.layout != pin.layout)?;
+        let inline =
+            graph.boundary_annotation(wire).filter(|it| it.constraint.layout != pin.layout)?;
         let (shape, axes) = (&graph.size(wire)?.shape, axis_names(db, &planned.grid.name));
         let words = |layout| describe::layout(layout, shape, Some(&planned.grid), axes);
         let message = format!(
@@ -37,7 +38,7 @@ fn plan_clashes(db: &dyn salsa::Database, _module: Module) -> Vec<shardwright_pl
             subject(side, index, name(db, planned.function, side, index)),
             words(&pin.layout),
             inline.operand_name.base,
-            words(&inline.layout),
+            words(&inline.constraint.layout),
         );
         Some(
             shardwright_plan::Note::error(Some(pin.span.clone()), message)

@@ -3,9 +3,9 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use shardwright_partition::{self as partition, Decider, Decisions};
 use shardwright_propagation::{self as propagation, Callees, Propagator};
 use shardwright_sharding::{Graph, Outline, Signature, Solution, Source};
+use shardwright_spmd::{self as spmd, Decider, Decisions};
 
 use crate::{Db, Function, Instance, Module, Policy};
 
@@ -77,7 +77,7 @@ pub(crate) fn propagate(
     }
 }
 
-/// [`partition::decide`].
+/// [`spmd::decide`].
 pub(crate) fn decide(
     db: Db,
     instance: Instance,
@@ -86,6 +86,6 @@ pub(crate) fn decide(
 ) -> Vec<Arc<Decisions>> {
     match is_worthwhile(db, instance.function(db)) {
         true => solvers(db, instance).1.update(|last| last.decide(graph, solution)),
-        false => partition::decide(graph, solution).into_iter().map(Arc::new).collect(),
+        false => spmd::decide(graph, solution),
     }
 }

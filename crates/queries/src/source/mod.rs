@@ -12,8 +12,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use salsa::{Database as _, Setter};
+use shardwright_dialects::CustomRules;
 use shardwright_ir::SharedText;
-use shardwright_sharding::rules::CustomRules;
 use shardwright_syntax::scan;
 
 use crate::retained::garbage::Garbage;

@@ -60,7 +60,8 @@ impl Graph {
     /// Takes in the annotation with this number, which says how its operand is produced.
     #[inline]
     fn pin(&mut self, mark: &Mark, number: u32) {
-        let differs = |other| self.annotation(other).layout != self.annotation(number).layout;
+        let differs =
+            |other| self.annotation(other).constraint != self.annotation(number).constraint;
         if self.pinned(mark.operand).is_some_and(differs) {
             let name = &self.annotation(number).operand_name.base;
             let message = format!("%{name} is already annotated with another layout");

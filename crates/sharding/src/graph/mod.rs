@@ -4,7 +4,7 @@
 //! body, so an edit that changes no rule leaves them equal.
 
 mod annotations;
-mod control;
+
 mod function;
 mod link;
 mod live;
@@ -15,16 +15,16 @@ mod version;
 use std::sync::Arc;
 
 use la_arena::Idx;
-use shardwright_ir::shard::{Grid, Sharding};
+use shardwright_ir::shard::Grid;
 use shardwright_ir::{OwnedName, Pooled};
 
 pub use function::{Graph, GraphProblem};
 pub use link::{Signature, Source};
-pub use outline::{Outline, OutlineMap, outline};
+pub use outline::{Outline, OutlineMap};
 pub use segment::Slot;
 pub use version::{Difference, Version};
 
-use crate::Layout;
+use crate::Constraint;
 
 /// A node of an [`Outline`] or of a [`Graph`].
 pub type NodeId = Idx<Node>;
@@ -44,8 +44,10 @@ pub struct Node {
     pub has_effect: bool,
     /// About how often it runs in one call of the function.
     pub repeats: u32,
-    uses: Pooled,
-    results: Pooled,
+    /// Where its uses lie in the pool of its outline or graph.
+    pub uses: Pooled,
+    /// The numbers of the wires that it defines.
+    pub results: Pooled,
 }
 
 impl Node {
@@ -78,7 +80,7 @@ pub enum NodeKind {
     /// Where tensors meet that must have one layout: a loop's init and yield, or the yields of
     /// branches. Its rule is an identity.
     Carry(u32),
-    /// A `shard.shard` with this annotation.
+    /// The annotation with this number.
     Annotation(u32),
     /// A call at this site.
     Call(u32),
@@ -102,14 +104,12 @@ impl Wire {
     const SPARE: Wire = Wire { size: None, repeats: 1 };
 }
 
-/// A `shard.shard` op.
+/// A constraint on a value inside a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Annotation {
-    /// The layout of its result.
-    pub layout: Layout,
-    /// The sharding, as it was written.
-    pub sharding: Arc<Sharding>,
-    /// The sharding's grid.
+    /// What it asks of its result.
+    pub constraint: Constraint,
+    /// The grid that it names.
     pub grid: Arc<Grid>,
     /// Whether it speaks for the users of its result, and not for the producer of its operand.
     pub for_users: bool,

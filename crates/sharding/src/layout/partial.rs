@@ -1,7 +1,7 @@
 //! Unfinished reductions.
 
+use shardwright_ir::Scalar;
 use shardwright_ir::shard::ReductionKind;
-use shardwright_ir::{OpKind, Scalar};
 
 use super::{Axes, Axis};
 
@@ -66,22 +66,6 @@ pub enum Combiner {
 }
 
 impl Combiner {
-    /// The combiner that an arith op is.
-    pub fn of_op(kind: OpKind) -> Option<Combiner> {
-        Some(match kind {
-            OpKind::ArithAddf | OpKind::ArithAddi => Combiner::Sum,
-            OpKind::ArithMulf | OpKind::ArithMuli => Combiner::Product,
-            OpKind::ArithMaximumf | OpKind::ArithMaxsi => Combiner::Max,
-            OpKind::ArithMinimumf | OpKind::ArithMinsi => Combiner::Min,
-            OpKind::ArithMaxui => Combiner::UnsignedMax,
-            OpKind::ArithMinui => Combiner::UnsignedMin,
-            OpKind::ArithAndi => Combiner::And,
-            OpKind::ArithOri => Combiner::Or,
-            OpKind::ArithXori => Combiner::Xor,
-            _ => return None,
-        })
-    }
-
     /// This combiner as collectives must compute it on `scalar`, if they can.
     pub fn on(self, scalar: Scalar) -> Option<Combiner> {
         use Combiner::*;
@@ -97,7 +81,7 @@ impl Combiner {
     }
 
     /// The combiner that a collective's reduction kind is.
-    pub(crate) fn of_kind(kind: ReductionKind) -> Option<Combiner> {
+    pub fn of_kind(kind: ReductionKind) -> Option<Combiner> {
         use Combiner::*;
         [Sum, Product, Max, Min, And, Or, Xor, Average]
             .into_iter()

@@ -1,6 +1,6 @@
 //! Layouts whose shards are cut out of another's on the same device.
 
-use super::{Dim, Intervals, Layout, Tiling};
+use super::{Axis, Dim, Intervals, Layout, Split, Tiling};
 
 impl Layout {
     /// The smallest layout in which each device has all that it has in this one and in `other`, if
@@ -28,6 +28,18 @@ impl Layout {
                 .extend((!is_standard).then_some((dim, Tiling::Window { start, step, len })));
         }
         Some(hull)
+    }
+
+    /// Whether some device holds indices of `dim` that lie outside `0..size`.
+    pub fn has_padding(&self, dim: Dim, size: i64) -> bool {
+        let splits = self.splits.of(dim);
+        if self.tiling(dim).is_none() {
+            return Split::pad(splits, size);
+        }
+        let last = Axis::group_size(splits.iter().map(|split| split.axis)) - 1;
+        let ends = [0, last].map(|device| Intervals::of(self, dim, size).at(device));
+        ends.into_iter()
+            .any(|it| it.is_none_or(|interval| interval.start < 0 || interval.end > size))
     }
 
     /// Whether each device can cut its shard of `other` out of its shard of this layout.

@@ -4,6 +4,7 @@ use shardwright_ir::DYNAMIC;
 use smallvec::SmallVec;
 
 use super::{Action, Step, all_reduce_bytes, bytes, kept_partial};
+use crate::cost::Traffic;
 use crate::{Axes, Axis, Dim, EVEN, Layout, Partial, Split, Splits, TensorSize};
 
 /// Splits whose axes are cut so that any two of a reshard are equal or independent, if they can be.
@@ -171,7 +172,7 @@ impl<'a> Planner<'a> {
         let Some(atoms) = runs.find(|run| self.can_remove(run)) else { return false };
         self.current.retain(|atom| !atoms.contains(atom));
         let run = Run::of(atoms);
-        let sent = self.size.shard_bytes(&self.layout) * (run.devices() - 1) as f64;
+        let sent = Traffic::Gather.sent(self.shard_bytes(), run.devices() as f64);
         self.record(Action::Gather(run), sent)
     }
 
@@ -233,10 +234,11 @@ impl<'a> Planner<'a> {
         let before = self.size.shard_bytes(&self.layout);
         let is_move = matches!(action, Action::AllToAll(..));
         self.record(action, 0.0);
-        let part = self.size.shard_bytes(&self.layout) / if is_move { devices as f64 } else { 1.0 };
+        let padded = self.shard_bytes() * if is_move { 1.0 } else { devices as f64 };
         if let Some(step) = self.steps.last_mut() {
-            step.bytes = part.max(before / devices as f64) * (devices - 1) as f64;
+            step.bytes = Traffic::Scatter.sent(padded.max(before), devices as f64);
         }
+
         true
     }
 

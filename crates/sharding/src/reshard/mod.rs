@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 pub use digits::Run;
 pub use retile::Retiling;
 
+use crate::cost::Traffic;
 use crate::{Axes, Axis, Dim, Layout, Partial, Split, TensorSize, Tiling};
 
 /// One step of a reshard.
@@ -50,22 +51,6 @@ pub enum Action {
     },
     /// The shards of one dimension get other borders.
     Retile(Dim, Retiling),
-}
-
-/// What a reshard takes.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct ReshardCost {
-    /// About how many bytes the busiest device sends.
-    pub bytes: f64,
-    /// The number of steps that communicate.
-    pub collectives: u32,
-}
-
-/// The cost of the [`plan`].
-pub fn cost(size: &TensorSize, from: &Layout, to: &Layout) -> ReshardCost {
-    let steps = plan(size, from, to);
-    let collectives = steps.iter().filter(|step| step.bytes > 0.0).count() as u32;
-    ReshardCost { bytes: bytes(&steps), collectives }
 }
 
 /// The steps that take a tensor from one layout to another. If `from` has windows, it covers `to`.
@@ -133,8 +118,7 @@ pub fn plan(size: &TensorSize, from: &Layout, to: &Layout) -> Vec<Step> {
 }
 
 fn all_reduce_bytes(size: &TensorSize, layout: &Layout, axes: &[Axis]) -> f64 {
-    let devices = Axis::group_size(axes.iter().copied()) as f64;
-    2.0 * size.shard_bytes(layout) * (devices - 1.0) / devices
+    Traffic::Reduce.sent(size.shard_bytes(layout), Axis::group_size(axes.iter().copied()) as f64)
 }
 
 fn bytes(steps: &[Step]) -> f64 {

@@ -1,77 +1,10 @@
-//! What a rule says apart from its sizes.
+//! The parts of a rule.
 
 use shardwright_ir::Scalar;
 use smallvec::SmallVec;
 
 use super::{Factor, ShardingOption};
-use crate::{Axis, Combiner};
-
-/// A [`Rule`](super::Rule) without the sizes of its factors and ports.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Form {
-    /// Indexed by [`Factor`].
-    pub factors: SmallVec<[FactorInfo; 5]>,
-    /// Each operand, then each use of an outer tensor in the op's regions, then each result.
-    pub(super) ports: Vec<Port>,
-    pub(super) operand_count: usize,
-    /// The ways in which partial operands give partial results.
-    pub linear: SmallVec<[Linear; 2]>,
-    /// What kind of work it is.
-    pub effort: Effort,
-    /// Floating-point operations per point of the factors' index space.
-    pub work_per_point: u32,
-    /// Which tilings its factors can have.
-    pub tilings: Tilings,
-    /// Whether each dimension is whole or a factor of its own size, so that splits carry over unchanged.
-    pub is_plain: bool,
-}
-
-impl Form {
-    /// Each operand, then each use of an outer tensor in the op's regions, then each result.
-    #[inline]
-    pub fn ports(&self) -> &[Port] {
-        &self.ports
-    }
-
-    /// The ports that are no results.
-    #[inline]
-    pub fn operands(&self) -> &[Port] {
-        &self.ports[..self.operand_count]
-    }
-
-    /// The ports that are results.
-    #[inline]
-    pub fn results(&self) -> &[Port] {
-        &self.ports[self.operand_count..]
-    }
-
-    /// The axes that `option` puts on reduction factors.
-    pub fn reduced_axes(&self, option: &ShardingOption) -> impl Iterator<Item = Axis> + Clone {
-        let reduces = |factor: Factor| self.factors[factor.index()].kind == FactorKind::Reduction;
-        option.splits.iter().filter(move |split| reduces(split.place)).map(|split| split.axis)
-    }
-
-    /// Whether it is cheap enough to be computed once for each layout that its users want.
-    #[inline]
-    pub(crate) fn can_be_remade(&self) -> bool {
-        self.effort == Effort::Light
-            && self.results().len() == 1
-            && self.results()[0].role == Role::Data
-            && self.factors.iter().all(|factor| factor.kind != FactorKind::Reduction)
-    }
-
-    pub(super) fn find_alike_ports(&mut self) {
-        const MOST_COMPARED: usize = 4;
-        for index in 1..self.ports.len() {
-            let port = &self.ports[index];
-            let is_alike = |other: &Port| {
-                (self.is_plain || other.first_size == port.first_size) && other.dims == port.dims
-            };
-            let earlier = self.ports[..index.min(MOST_COMPARED)].iter().position(is_alike);
-            self.ports[index].alike = earlier.map(|earlier| earlier as u8);
-        }
-    }
-}
+use crate::Combiner;
 
 /// What a rule says about one of its factors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -82,6 +15,13 @@ pub struct FactorInfo {
     pub exact: bool,
     /// Whether it may be split only so that each device has a single run of it.
     pub contiguous: bool,
+}
+
+impl FactorInfo {
+    /// A factor that may be split in any way that its kind allows.
+    pub fn new(kind: FactorKind) -> FactorInfo {
+        FactorInfo { kind, exact: false, contiguous: false }
+    }
 }
 
 /// What splitting a factor means.
@@ -111,6 +51,16 @@ pub struct Port {
     pub(super) first_size: u32,
     /// An earlier port that every option splits in the same way.
     pub(super) alike: Option<u8>,
+}
+
+impl Port {
+    /// A port that every device needs all of. A value without a `rank` is no tensor.
+    #[inline]
+    pub fn whole(scalar: Option<Scalar>, rank: Option<usize>) -> Port {
+        let dims = SmallVec::from_elem(Access::Whole, rank.unwrap_or(0));
+        let role = if rank.is_some() { Role::Data } else { Role::Scalar };
+        Port { scalar, dims, role, combiner: None, first_size: 0, alike: None }
+    }
 }
 
 /// How the index of a dimension follows from the factors.

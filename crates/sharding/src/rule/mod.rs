@@ -1,51 +1,121 @@
 //! An op as an einsum over factors, and the ways to split it.
 
-mod builder;
 mod form;
 mod lift;
 mod project;
 
 use std::hash::{Hash, Hasher};
-use std::ops::Deref;
 
 use smallvec::SmallVec;
 
-pub(crate) use builder::RuleBuilder;
-pub use form::{Access, Effort, FactorInfo, FactorKind, Form, Linear, Port, Role, Tilings};
+pub use form::{Access, Effort, FactorInfo, FactorKind, Linear, Port, Role, Tilings};
 
 use crate::{Axis, Layout, Partial, Splits, TensorSize, Tiling};
 
 /// How far a rule's sizes are searched for a shape that they already hold.
 const MOST_SEARCHED: usize = 24;
 
-type Sizes = SmallVec<[i64; 10]>;
-
-/// Everything that propagation knows about an op: a [`Form`] and sizes. It has no id of any body, so
-/// equal ops share one.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// Everything that propagation knows about an op. It has no id of any body, so equal ops share one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Rule {
-    form: Form,
-    /// Those of the factors, and then each shape of a port that is not among them yet.
-    sizes: Sizes,
+    /// Indexed by [`Factor`].
+    pub factors: SmallVec<[FactorInfo; 5]>,
+    /// Each operand, then each use of an outer tensor in the op's regions, then each result.
+    pub ports: Vec<Port>,
+    /// How many ports are no results.
+    pub operand_count: usize,
+    /// The ways in which partial operands give partial results.
+    pub linear: SmallVec<[Linear; 2]>,
+    /// What kind of work it is.
+    pub effort: Effort,
+    /// Floating-point operations per point of the factors' index space.
+    pub work_per_point: u32,
+    /// Which tilings its factors can have.
+    pub tilings: Tilings,
+    /// Whether each dimension is whole or a factor of its own size, so that splits carry over unchanged.
+    pub is_plain: bool,
+    /// The size of each factor. [`Rule::with_shapes`] adds each shape of a port that is not among them.
+    pub sizes: SmallVec<[i64; 10]>,
 }
 
 impl Rule {
-    /// `sizes` are those of the factors, and `shapes` those of the ports.
-    fn new<'a>(
-        mut form: Form,
-        mut sizes: Sizes,
-        shapes: impl IntoIterator<Item = &'a [i64]>,
-    ) -> Rule {
-        for (port, shape) in form.ports.iter_mut().zip(shapes).filter(|pair| !pair.1.is_empty()) {
+    /// Completes a rule with the shape of each port.
+    #[must_use]
+    pub fn with_shapes<'a>(mut self, shapes: impl IntoIterator<Item = &'a [i64]>) -> Rule {
+        for (port, shape) in self.ports.iter_mut().zip(shapes).filter(|pair| !pair.1.is_empty()) {
             let is_shape = |known: &[i64]| known.iter().zip(shape).all(|(a, b)| a == b);
-            let known = sizes.windows(shape.len()).take(MOST_SEARCHED).position(is_shape);
-            port.first_size = known.unwrap_or(sizes.len()) as u32;
+            let known = self.sizes.windows(shape.len()).take(MOST_SEARCHED).position(is_shape);
+            port.first_size = known.unwrap_or(self.sizes.len()) as u32;
             if known.is_none() {
-                shape.iter().for_each(|&size| sizes.push(size));
+                self.sizes.extend_from_slice(shape);
             }
         }
-        form.find_alike_ports();
-        Rule { form, sizes }
+        self.find_alike_ports();
+        self
+    }
+
+    /// The rule of a value that passes unchanged from each of `operands` ports to each of `results`.
+    pub fn identity(size: &TensorSize, operands: usize, results: usize) -> Rule {
+        let TensorSize { ref shape, scalar } = *size;
+        let factor = |&size: &i64| {
+            FactorInfo::new(if size == 0 { FactorKind::Fixed } else { FactorKind::Parallel })
+        };
+        let dims = (0..shape.len()).map(|dim| Access::Factor(Factor::new(dim))).collect();
+        let port = Port { dims, ..Port::whole(scalar, Some(0)) };
+        let every_operand = 1u32.checked_shl(operands as u32).map(|bit| bit - 1);
+        let rule = Rule {
+            factors: shape.iter().map(factor).collect(),
+            ports: vec![port; operands + results],
+            operand_count: operands,
+            linear: every_operand
+                .map(|operands| Linear { operands, combiner: None })
+                .into_iter()
+                .collect(),
+            tilings: Tilings::Any,
+            is_plain: true,
+            sizes: SmallVec::from_slice(shape),
+            ..Rule::default()
+        };
+        rule.with_shapes(std::iter::repeat(&shape[..]))
+    }
+
+    /// The ports that are no results.
+    #[inline]
+    pub fn operands(&self) -> &[Port] {
+        &self.ports[..self.operand_count]
+    }
+
+    /// The ports that are results.
+    #[inline]
+    pub fn results(&self) -> &[Port] {
+        &self.ports[self.operand_count..]
+    }
+
+    /// The axes that `option` puts on reduction factors.
+    pub fn reduced_axes(&self, option: &ShardingOption) -> impl Iterator<Item = Axis> + Clone {
+        let reduces = |factor: Factor| self.factors[factor.index()].kind == FactorKind::Reduction;
+        option.splits.iter().filter(move |split| reduces(split.place)).map(|split| split.axis)
+    }
+
+    /// Whether it is cheap enough to be computed once for each layout that its users want.
+    #[inline]
+    pub(crate) fn can_be_remade(&self) -> bool {
+        self.effort == Effort::Light
+            && self.results().len() == 1
+            && self.results()[0].role == Role::Data
+            && self.factors.iter().all(|factor| factor.kind != FactorKind::Reduction)
+    }
+
+    fn find_alike_ports(&mut self) {
+        const MOST_COMPARED: usize = 4;
+        for index in 1..self.ports.len() {
+            let port = &self.ports[index];
+            let is_alike = |other: &Port| {
+                (self.is_plain || other.first_size == port.first_size) && other.dims == port.dims
+            };
+            let earlier = self.ports[..index.min(MOST_COMPARED)].iter().position(is_alike);
+            self.ports[index].alike = earlier.map(|earlier| earlier as u8);
+        }
     }
 
     /// The size of `factor`, or [`DYNAMIC`](shardwright_ir::DYNAMIC).
@@ -64,23 +134,6 @@ impl Rule {
     #[inline]
     pub fn shard_bytes(&self, port: &Port, layout: &Layout) -> f64 {
         layout.shard_bytes(self.shape(port), port.scalar)
-    }
-
-    /// The floating-point operations of one device under `option`.
-    #[inline]
-    pub fn work(&self, option: &ShardingOption) -> f64 {
-        let sizes = self.sizes[..self.factors.len()].iter();
-        let points: f64 = sizes.map(|&size| TensorSize::nominal(size)).product();
-        points * f64::from(self.work_per_point) / Axis::group_size(option.splits.axes()) as f64
-    }
-}
-
-impl Deref for Rule {
-    type Target = Form;
-
-    #[inline]
-    fn deref(&self) -> &Form {
-        &self.form
     }
 }
 

@@ -1,0 +1,282 @@
+//! Declaring a rule.
+
+use shardwright_ir::{Body, DYNAMIC, OpId, ValueId};
+use shardwright_sharding::{
+    Access, Combiner, Effort, Factor, FactorInfo, FactorKind, Linear, Port, Role, Rule, Tilings,
+};
+use smallvec::SmallVec;
+
+use crate::captures::Capture;
+use crate::facts::Facts;
+use crate::scales::Scales;
+
+/// Declares the rule of one op. Every port starts out whole, and stays so unless it is mentioned.
+pub(crate) struct RuleBuilder<'a> {
+    /// The body that the op is in.
+    pub(crate) body: &'a Body,
+    /// What is known about the body's values.
+    pub(crate) facts: &'a Facts,
+    /// The op.
+    pub(crate) op: OpId,
+    /// The uses of outer tensors in its regions. Use number `n` is port `operand count + n`.
+    pub(crate) captures: &'a [Capture],
+    rule: Rule,
+}
+
+/// The size of a factor that no dimension has given one yet.
+const UNSIZED: i64 = -1;
+
+impl<'a> RuleBuilder<'a> {
+    pub(crate) fn new(body: &'a Body, facts: &'a Facts, op: OpId, captures: &'a [Capture]) -> Self {
+        let operand_count = body.operands(op).len() + captures.len();
+        let rule = Rule { operand_count, ..Rule::default() };
+        let mut rule = RuleBuilder { body, facts, op, captures, rule };
+
+        let ports = 0..operand_count + body.results(op).len();
+        rule.rule.ports = ports
+            .map(|port| rule.value(port))
+            .map(|value| {
+                Port::whole(
+                    body.table().scalar(body.ty(value)),
+                    body.tensor(value).map(|it| it.shape.len()),
+                )
+            })
+            .collect();
+        rule
+    }
+
+    #[inline]
+    fn value(&self, port: usize) -> ValueId {
+        let operands = self.operands();
+        match port.checked_sub(self.rule.operand_count) {
+            Some(result) => self.body.results(self.op).get(result).expect("the port exists"),
+            None if port < operands.len() => operands[port],
+            None => self.captures[port - operands.len()].tensor,
+        }
+    }
+
+    /// The op's operands.
+    pub(crate) fn operands(&self) -> &'a [ValueId] {
+        self.body.operands(self.op)
+    }
+
+    /// The global shape of a port.
+    pub(crate) fn shape(&self, port: usize) -> &'a [i64] {
+        self.body.shape(self.value(port))
+    }
+
+    /// The global shape of the first result.
+    pub(crate) fn result_shape(&self) -> &'a [i64] {
+        self.body.shape(self.body.result(self.op))
+    }
+
+    /// `combiner` as collectives compute it on the elements of `result`, if they can.
+    pub(crate) fn combiner(&self, result: usize, combiner: Combiner) -> Option<Combiner> {
+        combiner.on(self.rule.ports[self.rule.operand_count + result].scalar?)
+    }
+
+    /// Whether the elements at `port` are floats.
+    pub(crate) fn is_float(&self, port: usize) -> bool {
+        self.rule.ports[port].scalar.is_some_and(|scalar| scalar.is_float())
+    }
+
+    /// Whether some dimension of `port` is the index of `factor`.
+    pub(crate) fn follows(&self, port: usize, factor: Factor) -> bool {
+        self.rule.ports[port].dims.contains(&Access::Factor(factor))
+    }
+
+    /// A parallel factor for each dimension of the first result, which they index.
+    pub(crate) fn result_factors(&mut self) -> SmallVec<[Factor; 6]> {
+        let factors: SmallVec<[Factor; 6]> =
+            self.result_shape().iter().map(|_| self.factor(FactorKind::Parallel)).collect();
+        self.result(0, factors.iter().copied());
+        factors
+    }
+
+    /// Forbids padding in every factor so far, for an op that could fail on it.
+    pub(crate) fn exact(&mut self) -> &mut Self {
+        self.rule.factors.iter_mut().for_each(|factor| factor.exact = true);
+        self
+    }
+
+    /// A new factor. It takes its size from the dimensions that are [`Access::Factor`] of it.
+    pub(crate) fn factor(&mut self, kind: FactorKind) -> Factor {
+        self.sized_factor(kind, UNSIZED)
+    }
+
+    /// A new factor of this size.
+    pub(crate) fn sized_factor(&mut self, kind: FactorKind, size: i64) -> Factor {
+        self.rule.sizes.push(size);
+        self.rule.factors.push(FactorInfo::new(kind));
+        Factor::new(self.rule.factors.len() - 1)
+    }
+
+    /// `N` new parallel factors.
+    pub(crate) fn parallel<const N: usize>(&mut self) -> [Factor; N] {
+        std::array::from_fn(|_| self.factor(FactorKind::Parallel))
+    }
+
+    /// A new reduction factor. [`RuleBuilder::combine`] says how each result combines over it.
+    pub(crate) fn reduction(&mut self) -> Factor {
+        self.factor(FactorKind::Reduction)
+    }
+
+    /// A factor's description, to restrict how it is split.
+    pub(crate) fn info(&mut self, factor: Factor) -> &mut FactorInfo {
+        &mut self.rule.factors[factor.index()]
+    }
+
+    /// Says how each dimension of an operand or a capture is indexed.
+    pub(crate) fn operand<A: Into<Access>>(
+        &mut self,
+        port: usize,
+        dims: impl IntoIterator<Item = A>,
+    ) -> &mut Self {
+        let port = &mut self.rule.ports[port];
+        port.dims.iter_mut().zip(dims).for_each(|(slot, access)| *slot = access.into());
+        self
+    }
+
+    /// Says that every device needs all of one dimension of a port.
+    pub(crate) fn keep_whole(&mut self, port: usize, dim: usize) -> &mut Self {
+        self.rule.ports[port].dims[dim] = Access::Whole;
+        self
+    }
+
+    /// Says how each dimension of a result is indexed. No result is a window.
+    pub(crate) fn result<A: Into<Access>>(
+        &mut self,
+        result: usize,
+        dims: impl IntoIterator<Item = A>,
+    ) -> &mut Self {
+        self.operand(self.rule.operand_count + result, dims)
+    }
+
+    /// Says what the op does with a tensor operand or a capture, if it does not simply read it.
+    pub(crate) fn role(&mut self, port: usize, role: Role) -> &mut Self {
+        if self.rule.ports[port].role != Role::Scalar {
+            self.rule.ports[port].role = role;
+        }
+        self
+    }
+
+    /// Says that a split reduction leaves `result` partial, and which operand it starts from, if any.
+    pub(crate) fn combine(
+        &mut self,
+        result: usize,
+        combiner: Combiner,
+        accumulator: Option<usize>,
+    ) -> &mut Self {
+        self.rule.ports[self.rule.operand_count + result].combiner = Some(combiner);
+        // An accumulator that may be counted on every device needs nothing done to it.
+        if let Some(operand) = accumulator.filter(|&operand| !self.is_neutral(operand, combiner)) {
+            self.role(operand, Role::Accumulator).rule.ports[operand].combiner = Some(combiner);
+        }
+        self
+    }
+
+    /// Whether `operand` is known to give the same result however often `combiner` meets it.
+    pub(crate) fn is_neutral(&self, operand: usize, combiner: Combiner) -> bool {
+        let scalar = self.rule.ports[operand].scalar;
+        let splat = self.facts.splat(self.body, self.operands()[operand]);
+        let is_zero = combiner == Combiner::Sum && splat == Some(0);
+        is_zero || scalar.is_some_and(|scalar| splat == Some(combiner.neutral(scalar)))
+    }
+
+    /// Declares a set of operands in which the op is [linear](Linear).
+    pub(crate) fn linear(
+        &mut self,
+        combiner: Option<Combiner>,
+        operands: impl IntoIterator<Item = usize>,
+    ) -> &mut Self {
+        let bit = |operand: usize| {
+            1u32.checked_shl(operand as u32)
+                .filter(|_| self.rule.ports[operand].role != Role::Scalar)
+        };
+        if let Some(operands @ 1..) =
+            operands.into_iter().try_fold(0, |set, operand| Some(set | bit(operand)?))
+        {
+            self.rule.linear.push(Linear { operands, combiner });
+        }
+        self
+    }
+
+    /// Says how much work the op is.
+    pub(crate) fn work(&mut self, effort: Effort, per_point: u32) -> &mut Self {
+        (self.rule.effort, self.rule.work_per_point) = (effort, per_point);
+        self
+    }
+
+    /// Says which tilings the op can compute in.
+    pub(crate) fn tilings(&mut self, tilings: Tilings) -> &mut Self {
+        self.rule.tilings = tilings;
+        self
+    }
+
+    /// Sizes the factors, and fixes those that no layout could describe.
+    pub(crate) fn finish(mut self) -> Rule {
+        if self.rule.sizes.len() > usize::from(u8::MAX) {
+            return self.fallback();
+        }
+        for port in
+            (0..self.rule.ports.len()).filter(|&port| self.rule.ports[port].scalar.is_none())
+        {
+            let Some(scales) = Scales::of(self.body.table(), self.body.ty(self.value(port))) else {
+                continue;
+            };
+            for (dim, access) in self.rule.ports[port].dims.iter().enumerate() {
+                if let Some(factor) = access.factor().filter(|_| scales.run_along(dim)) {
+                    self.rule.factors[factor.index()].kind = FactorKind::Fixed;
+                }
+            }
+        }
+        let shapes = self.shapes();
+        let Rule { factors, ports, is_plain, sizes, .. } = &mut self.rule;
+
+        *is_plain = true;
+        for (port, &shape) in ports.iter().zip(&shapes) {
+            let dims = &port.dims[..];
+            for (dim, (access, &size)) in dims.iter().zip(shape).enumerate() {
+                let Some(factor) = access.factor() else { continue };
+                let known = &mut sizes[factor.index()];
+                let is_digit = |access: &Access| matches!(access, Access::Digit { .. });
+                let is_diagonal = |other: &Access| {
+                    other.factor() == Some(factor) && !(is_digit(other) && is_digit(access))
+                };
+                let mut fixed = size == 0 || dims[..dim].iter().any(is_diagonal);
+                if !matches!(access, Access::Factor(_)) {
+                    *is_plain = false;
+                } else if *known == UNSIZED {
+                    *known = size;
+                } else if *known != size {
+                    *is_plain = false;
+                    if *known != DYNAMIC {
+                        fixed |= size != DYNAMIC;
+                        *known = size;
+                    }
+                }
+                if fixed {
+                    factors[factor.index()].kind = FactorKind::Fixed;
+                }
+            }
+        }
+        for (info, size) in factors.iter_mut().zip(sizes) {
+            if matches!(*size, UNSIZED | 0) {
+                (info.kind, *size) = (FactorKind::Fixed, 1);
+            }
+        }
+        self.rule.with_shapes(shapes)
+    }
+
+    /// The rule of an op that has none.
+    pub(crate) fn fallback(self) -> Rule {
+        let whole = Self::new(self.body, self.facts, self.op, self.captures);
+        Rule { effort: Effort::Unknown, ..whole.rule }.with_shapes(self.shapes())
+    }
+
+    fn shapes(&self) -> SmallVec<[&'a [i64]; 6]> {
+        let mut shapes = SmallVec::new();
+        (0..self.rule.ports.len()).for_each(|port| shapes.push(self.shape(port)));
+        shapes
+    }
+}

@@ -1,0 +1,96 @@
+//! Loops and branches, flattened into the graph.
+//!
+//! The ops of their regions are ordinary nodes. Each value that crosses a region's boundary is a
+//! carry node, and a last node, the frame, makes them all live or dead together.
+
+use rustc_hash::FxHashSet;
+use shardwright_ir::{OpId, OpKind, Pooled, ValueId, index_of};
+use shardwright_sharding::{NodeId, NodeKind, Rule, TensorSize, WireId};
+
+use super::{Outliner, has_own_effect};
+use crate::flow::{Carry, Flow, Use, blocks};
+use crate::registry;
+
+impl Outliner<'_> {
+    /// Adds the nodes of `op` if it is a loop or a branch that layouts can flow through.
+    pub(super) fn control(&mut self, op: OpId) -> bool {
+        let body = self.body;
+        let Some(flow) =
+            registry::flow(body, self.facts, op).filter(|_| !self.facts.op_varies(body, op))
+        else {
+            return false;
+        };
+        let outer = self.repeats;
+        self.repeats = outer.saturating_mul(flow.trips.max(1));
+        // These get their uses later, since a loop's yield is among them.
+        let mut carries = self.add_carries(op, &flow.entering);
+        self.bypass_invariants(op, &flow);
+        let token = self.add_wire(None);
+        let last_result = flow.counter.map_or(token, |counter| self.add_wire(Some(counter)));
+        blocks(body, op).into_iter().for_each(|block| self.block(block));
+        self.repeats = outer;
+        carries.extend(self.add_carries(op, &flow.leaving));
+        for result in body.results(op) {
+            let wire = self.wire(result);
+            self.outline.wires[wire].repeats = outer;
+        }
+        let wire = |this: &Self, &(user, operand): &Use| this.wire(body.operands(user)[operand]);
+        for (&node, carry) in carries.iter().zip(flow.entering.iter().chain(&flow.leaving)) {
+            self.set_uses(
+                node,
+                carry.sources.iter().map(|it| wire(self, it)).chain([token]).collect(),
+            );
+            self.map.carried.insert(node, carry.sources.clone());
+        }
+
+        let frame = self.add_node(op, NodeKind::Frame, 0, [], []);
+        let carried =
+            carries.iter().filter_map(|&carry| self.outline.nodes[carry].results().next());
+        self.set_uses(
+            frame,
+            flow.conditions.iter().map(|it| wire(self, it)).chain(carried).collect(),
+        );
+        let node = &mut self.outline.nodes[frame];
+        node.results = Pooled::between(index_of(token), index_of(last_result) + 1);
+        body.walk(op, &mut |inner| node.has_effect |= has_own_effect(body.kind(inner)));
+        true
+    }
+
+    /// A tensor that a loop only hands on is read from outside it, so that it is resharded only once.
+    fn bypass_invariants(&mut self, op: OpId, flow: &Flow) {
+        let (body, mut annotated) = (self.body, FxHashSet::<ValueId>::default());
+        // An annotation speaks for the value inside the loop only.
+        body.walk(op, &mut |inner| {
+            annotated.extend(
+                body.operands(inner).first().filter(|_| body.kind(inner) == OpKind::ShardShard),
+            );
+        });
+        for &(outer, names) in &flow.invariants {
+            if body.tensor(outer).is_some() && !names.iter().any(|name| annotated.contains(name)) {
+                let outer = self.wire(outer);
+                names.into_iter().for_each(|name| self.map.wires[name] = Some(outer));
+            }
+        }
+    }
+
+    fn add_carries(&mut self, op: OpId, carries: &[Carry]) -> Vec<NodeId> {
+        let add = |carry: &Carry| {
+            let ty = self.body.ty(carry.targets[0]);
+            let kind = self.body.table().tensor(ty).map_or(NodeKind::Plain, |_| {
+                let size = TensorSize::of(self.body.table(), ty);
+                NodeKind::Carry(self.intern(Rule::identity(
+                    &size,
+                    carry.sources.len(),
+                    carry.targets.len(),
+                )))
+            });
+            let ports = if kind == NodeKind::Plain { 0 } else { carry.sources.len() };
+            self.add_node(op, kind, ports, [], carry.targets.iter().copied())
+        };
+        carries.iter().map(add).collect()
+    }
+
+    fn set_uses(&mut self, node: NodeId, uses: Vec<WireId>) {
+        self.outline.nodes[node].uses = Pooled::append(&mut self.outline.uses, uses);
+    }
+}

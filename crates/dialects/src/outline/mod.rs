@@ -1,0 +1,295 @@
+//! From the ops of one segment to the nodes and wires of its outline.
+
+mod control;
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+use shardwright_ir::shard::Grid;
+use shardwright_ir::{
+    BlockId, Body, Column, Family, Key, Op, OpId, OpKind, Pooled, Problem, TypeId, ValueId,
+    index_of,
+};
+use shardwright_sharding::{
+    CallSite, Node, NodeId, NodeKind, Outline, OutlineMap, Rule, TensorSize, Wire, WireId,
+};
+use smallvec::SmallVec;
+
+use crate::arith::can_trap;
+use crate::captures::{Capture, outer_uses};
+use crate::custom::CustomRules;
+use crate::facts::Facts;
+use crate::registry::rule_of;
+use crate::shard;
+
+/// The outline of a verified body of one block. `grid` finds a grid by its symbol.
+pub fn outline(
+    body: &Body,
+    facts: &Facts,
+    custom: &CustomRules,
+    grid: &mut dyn FnMut(&str) -> Option<Arc<Grid>>,
+) -> (Outline, OutlineMap) {
+    let map =
+        OutlineMap { wires: Column::filled(body.value_count(), None), ..OutlineMap::default() };
+    let room = (body.ops(body.entry()).len() / 2).min(128);
+    let mut outliner = Outliner {
+        body,
+        facts,
+        custom,
+        find_grid: grid,
+        last_grid: None,
+        outline: Outline { imports: body.arguments(body.entry()).len(), ..Outline::default() },
+        map,
+        rules: IndexSet::with_capacity_and_hasher(room, FxBuildHasher),
+        models: Column::filled(body.op_count(), None),
+        size_of_type: vec![None; body.table().type_count()],
+        repeats: 1,
+    };
+    outliner.reserve();
+    for &import in body.arguments(body.entry()) {
+        outliner.add_wire(Some(import));
+    }
+    outliner.block(body.entry());
+    (Outline { rules: outliner.rules.into_iter().collect(), ..outliner.outline }, outliner.map)
+}
+
+struct Outliner<'a> {
+    body: &'a Body,
+    facts: &'a Facts,
+    custom: &'a CustomRules,
+    find_grid: &'a mut dyn FnMut(&str) -> Option<Arc<Grid>>,
+    last_grid: Option<Arc<Grid>>,
+    outline: Outline,
+    map: OutlineMap,
+    rules: IndexSet<Arc<Rule>, FxBuildHasher>,
+    /// The node of each op that a [like](Facts::like) one can copy.
+    models: Column<Op, Option<NodeId>>,
+    size_of_type: Vec<Option<u32>>,
+    repeats: u32,
+}
+
+impl Outliner<'_> {
+    fn reserve(&mut self) {
+        let top = self.body.ops(self.body.entry());
+        let annotations = top.iter().filter(|&&op| self.body.kind(op) == OpKind::ShardShard);
+        self.outline.annotations.reserve_exact(annotations.count());
+        let ops = top.len();
+        let wires = ops + self.outline.imports;
+        self.outline.nodes.reserve(ops);
+        self.map.ops.reserve(ops);
+        self.outline.wires.reserve(wires);
+        self.map.values.reserve(wires);
+        self.outline.uses.reserve(2 * ops);
+
+        self.outline.sizes.reserve(self.body.table().type_count());
+    }
+
+    fn block(&mut self, block: BlockId) {
+        for &op in self.body.ops(block) {
+            match self.body.kind(op) {
+                OpKind::FuncReturn => self.results(op),
+                // It belongs to the carries of its parent.
+                kind if kind.family() == Family::Terminator => {}
+                OpKind::ShardShard => self.annotation(op),
+                OpKind::FuncCall if !self.facts.op_varies(self.body, op) => self.call(op),
+                _ if let Some(model) = self.models[self.facts.like(op)] => self.repeat(op, model),
+                _ if self.control(op) => {}
+                _ => self.op(op),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn op(&mut self, op: OpId) {
+        let (body, calls) = (self.body, self.outline.calls.len());
+        let mut captures = SmallVec::<[Capture; 2]>::new();
+        let mut scalars = SmallVec::<[ValueId; 4]>::new();
+        let has_regions = !body.regions(op).is_empty();
+        if has_regions {
+            outer_uses(body, op, |user, operand, value| match body.tensor(value) {
+                Some(_) => captures.push(Capture { user, operand, tensor: value }),
+                None => scalars.push(value),
+            });
+        }
+        let operands =
+            body.operands(op).iter().copied().chain(captures.iter().map(|capture| capture.tensor));
+        let touches_tensor =
+            body.results(op).chain(operands.clone()).any(|value| body.tensor(value).is_some());
+        let error = self.custom.error(body, op);
+        self.map.problems.extend(error.iter().map(|error| Problem::error(op, error.to_string())));
+        let (kind, ports) = if touches_tensor {
+            let rule = self.intern(rule_of(body, self.facts, self.custom, op, &captures));
+            (NodeKind::Op(rule), body.operands(op).len() + captures.len())
+        } else {
+            (NodeKind::Plain, 0)
+        };
+        let node = self.add_node(op, kind, ports, operands.chain(scalars), body.results(op));
+        let is_structured = body.kind(op).is_structured();
+        let mut has_effect =
+            body.kind(op).has_effect() || is_structured && body.results(op).len() == 0;
+        self.add_call_site(node, op);
+        if has_regions {
+            body.walk(op, &mut |inner| {
+                let kind = body.kind(inner);
+                has_effect |= has_own_effect(kind) || can_trap(kind);
+                self.add_call_site(node, inner);
+            });
+        }
+        self.outline.nodes[node].has_effect = has_effect;
+        if error.is_none() && calls == self.outline.calls.len() {
+            self.models[op] = Some(node);
+        }
+    }
+
+    /// Adds the node of an op that is like that of `model`, and so has its rule and its captures.
+    fn repeat(&mut self, op: OpId, model: NodeId) {
+        let (model, first_use) = (self.outline.nodes[model], self.use_operands(op));
+        for captured in model.uses.range().skip(self.body.operands(op).len()) {
+            self.outline.uses.push(self.outline.uses[captured]);
+        }
+        self.finish_node(op, model, first_use, self.body.results(op));
+    }
+
+    /// Adds a use of each operand of `op`, and returns the position of the first.
+    #[inline]
+    fn use_operands(&mut self, op: OpId) -> usize {
+        let first = self.outline.uses.len();
+        for &operand in self.body.operands(op) {
+            self.outline.uses.push(self.wire(operand));
+        }
+        first
+    }
+
+    fn results(&mut self, op: OpId) {
+        for (index, &value) in self.body.operands(op).iter().enumerate() {
+            let node = self.add_node(op, NodeKind::Result(index as u32), 1, [value], []);
+            self.outline.nodes[node].has_effect = true;
+        }
+    }
+
+    fn call(&mut self, op: OpId) {
+        let (operands, kind) =
+            (self.body.operands(op), NodeKind::Call(self.outline.calls.len() as u32));
+        let node = self.add_node(
+            op,
+            kind,
+            operands.len(),
+            operands.iter().copied(),
+            self.body.results(op),
+        );
+        self.outline.nodes[node].has_effect = true;
+        self.add_call_site(node, op);
+    }
+
+    fn add_call_site(&mut self, node: NodeId, op: OpId) {
+        let key = match self.body.kind(op) {
+            OpKind::FuncCall => Key::CALLEE,
+            OpKind::FuncConstant => Key::VALUE,
+            _ => return,
+        };
+        let callee = self.body.text_attr(op, key).unwrap_or_default().into();
+        self.outline.calls.push(CallSite { callee, node });
+        self.map.calls.push(op);
+    }
+
+    fn annotation(&mut self, op: OpId) {
+        let mut find_grid = |name: &str| {
+            let known = self.last_grid.take().filter(|grid| *grid.name == *name);
+            self.last_grid = known.or_else(|| (self.find_grid)(name));
+            self.last_grid.clone()
+        };
+        match shard::annotation(self.body, self.facts, op, &mut find_grid) {
+            Ok(annotation) => {
+                let kind = NodeKind::Annotation(self.outline.annotations.len() as u32);
+                self.outline.annotations.push(annotation);
+                self.add_node(op, kind, 1, [self.body.operands(op)[0]], self.body.results(op));
+            }
+            Err(problem) => {
+                self.map.problems.push(problem);
+                self.op(op);
+            }
+        }
+    }
+
+    fn intern(&mut self, rule: Rule) -> u32 {
+        let known = self.rules.get_index_of(&rule);
+        known.unwrap_or_else(|| self.rules.insert_full(Arc::new(rule)).0) as u32
+    }
+
+    fn wire(&self, value: ValueId) -> WireId {
+        self.map.wires[value].expect("a verified value is defined before its use")
+    }
+
+    fn add_node(
+        &mut self,
+        op: OpId,
+        kind: NodeKind,
+        operand_ports: usize,
+        uses: impl IntoIterator<Item = ValueId>,
+        results: impl IntoIterator<Item = ValueId>,
+    ) -> NodeId {
+        let first_use = self.outline.uses.len();
+        uses.into_iter().for_each(|value| self.outline.uses.push(self.wire(value)));
+        self.finish_node(op, bare_node(kind, operand_ports), first_use, results)
+    }
+
+    /// Adds `node` at the current depth of loops, with the uses from `first_use` on and with `results`.
+    #[inline]
+    fn finish_node(
+        &mut self,
+        op: OpId,
+        node: Node,
+        first_use: usize,
+        results: impl IntoIterator<Item = ValueId>,
+    ) -> NodeId {
+        let first_result = self.outline.wires.len();
+        for value in results {
+            self.add_wire(Some(value));
+        }
+        self.map.ops.push(op);
+        self.outline.nodes.push(Node {
+            repeats: self.repeats,
+            uses: Pooled::between(first_use, self.outline.uses.len()),
+            results: Pooled::between(first_result, self.outline.wires.len()),
+            ..node
+        })
+    }
+
+    /// The number of the size of `ty`, if it is a ranked tensor.
+    #[inline(never)]
+    fn add_size(&mut self, ty: TypeId) -> Option<u32> {
+        self.body.table().tensor(ty)?;
+        self.size_of_type[ty.index()] = Some(self.outline.sizes.len() as u32);
+        self.outline.sizes.push(TensorSize::of(self.body.table(), ty));
+        self.size_of_type[ty.index()]
+    }
+
+    #[inline(always)]
+    fn add_wire(&mut self, value: Option<ValueId>) -> WireId {
+        let size = value.and_then(|value| {
+            let ty = self.body.ty(value);
+            self.size_of_type[ty.index()].or_else(|| self.add_size(ty))
+        });
+        let wire = self.outline.wires.push(Wire { size, repeats: self.repeats });
+        debug_assert_eq!(index_of(wire), self.map.values.len());
+        self.map.values.push(value);
+        if let Some(value) = value {
+            self.map.wires[value] = Some(wire);
+        }
+        wire
+    }
+}
+
+/// A node that has no wires yet.
+fn bare_node(kind: NodeKind, operand_ports: usize) -> Node {
+    let (operand_ports, none) = (operand_ports as u32, Pooled::default());
+    Node { kind, operand_ports, has_effect: false, repeats: 1, uses: none, results: none }
+}
+
+/// Whether an op inside a region keeps the region's op alive.
+fn has_own_effect(kind: OpKind) -> bool {
+    kind.has_effect()
+        && kind.family() != Family::Terminator
+        && kind != OpKind::TensorParallelInsertSlice
+}

@@ -1,0 +1,7 @@
+//! Writes collectives, positions and masks in each target language. Internal to Shardwright: no stable interface.
+
+mod reshard;
+pub mod shard;
+mod target;
+
+pub use target::{Collective, Emitter, Held, Sizes, Style, Target, axes_of};
