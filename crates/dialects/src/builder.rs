@@ -225,7 +225,7 @@ impl<'a> RuleBuilder<'a> {
                 continue;
             };
             for (dim, access) in self.rule.ports[port].dims.iter().enumerate() {
-                if let Some(factor) = access.factor().filter(|_| scales.run_along(dim)) {
+                if let Some(factor) = access.factor().filter(|_| scales.fix(dim)) {
                     self.rule.factors[factor.index()].kind = FactorKind::Fixed;
                 }
             }

@@ -28,9 +28,9 @@ impl Scales {
         })
     }
 
-    /// Whether they differ along `dim`.
-    pub fn run_along(self, dim: usize) -> bool {
-        !matches!(self, Scales::PerAxis { dim: own, .. } if own != dim)
+    /// Whether `dim` must stay whole. A reshard may expand a dimension before theirs, which would move that.
+    pub fn fix(self, dim: usize) -> bool {
+        !matches!(self, Scales::PerAxis { dim: own, .. } if own < dim)
     }
 
     /// Whether they are sure to suit a tensor of `shape`.
