@@ -43,7 +43,7 @@ impl File {
         pool: Arc<ThreadPool>,
     ) -> File {
         let mut source = Source::new(name, segment_size, rules, policy);
-        source.fill(text, pool.current_num_threads());
+        source.fill(text);
         File { reader: Reader::new(&source, pool), source }
     }
 

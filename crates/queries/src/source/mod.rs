@@ -5,7 +5,6 @@
 
 mod index;
 mod inputs;
-mod parallel;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -83,9 +82,10 @@ impl Source {
         self.cache.clear();
     }
 
-    /// Gives an empty file its text, with at most this many threads.
-    pub(crate) fn fill(&mut self, text: SharedText, threads: usize) {
-        self.splice(0..0, 0, &text, parallel::pieces(&text, self.segment_size, threads));
+    /// Gives an empty file its text.
+    pub(crate) fn fill(&mut self, text: SharedText) {
+        let pieces = scan::pieces(&text, scan::State::default(), self.segment_size).collect();
+        self.splice(0..0, 0, &text, pieces);
     }
 
     pub(crate) fn replace(&mut self, text: String) {

@@ -124,8 +124,8 @@ fn special_values_come_out_bit_for_bit() {
         )
     };
     assert_eq!(text(&results[0]), "[-inf, -3.4028235e38, 0.0, NaN]");
-    assert_eq!(text(&results[1]).replace("-0.0", "0.0"), "[-inf, -inf, 0.0, inf]");
-    assert_eq!(text(&results[2]).replace("-0.0", "0.0"), "[-inf, -3.4028235e38, 0.0, inf]");
+    assert_eq!(text(&results[1]), "[-inf, -inf, -0.0, inf]");
+    assert_eq!(text(&results[2]), "[-inf, -3.4028235e38, 0.0, inf]");
     assert_eq!(text(&results[3]), "[NaN, -0.0, 0.0, NaN]");
     assert_eq!(results[4..], [Stored::i32(&[4], [0, 1, 0, 0]), Stored::i32(&[4], [0, 1, 0, 1])]);
 }

@@ -33,9 +33,11 @@ impl Lowering<'_> {
     pub(super) fn expand(&mut self, op: OpId) -> Result<bool, Refusal> {
         use OpKind::*;
         let source = self.source;
+        let is_extremum = matches!(source.kind(op), ArithMaxnumf | ArithMinnumf)
+            && source.table().element(source.ty(source.result(op))) == source.ty(source.result(op));
         let is_ranked = |&value: &ValueId| source.tensor(value).is_some();
         let is_plain = source.results(op).len() == 1 && source.regions(op).is_empty();
-        if !is_plain || !source.operands(op).iter().take(1).all(is_ranked) {
+        if !is_plain || !(is_extremum || source.operands(op).iter().take(1).all(is_ranked)) {
             return Ok(false);
         }
         let (result, operands) = (source.result(op), self.values(source.operands(op)));
@@ -43,6 +45,7 @@ impl Lowering<'_> {
         self.copier.enter(&mut self.out, op);
         let out = &mut self.out;
         let value = match site.kind() {
+            kind if is_extremum => Some(nests::extremum_of(out, kind, operands[0], operands[1])),
             LinalgPack => Some(movement::pack(out, site)),
             LinalgUnpack => Some(movement::unpack(out, site)),
             TensorGather => Some(movement::gather(out, site)),

@@ -2,7 +2,8 @@
 
 use shardwright_ir::OpKind::*;
 use shardwright_ir::{
-    AffineMap, AttrId, Builder, IntPredicate, IteratorKind, Mixed, Scalar, TypeId, ValueId,
+    AffineMap, AttrId, Builder, FloatPredicate, IntPredicate, IteratorKind, Key, Mixed, OpKind,
+    Scalar, TypeId, ValueId,
 };
 
 pub(super) fn element(out: &Builder, value: ValueId) -> TypeId {
@@ -132,4 +133,33 @@ pub(super) fn convert(out: &mut Builder, value: ValueId, to: Scalar) -> ValueId 
 
 pub(super) fn float(out: &mut Builder, value: f64, scalar: Scalar) -> ValueId {
     out.constant(scalar.float_bits(value), scalar)
+}
+
+pub(super) fn compare(
+    out: &mut Builder,
+    predicate: FloatPredicate,
+    left: ValueId,
+    right: ValueId,
+) -> ValueId {
+    let predicate = out.table_mut().number(predicate as i64, Scalar::Int(64));
+    out.value_op(ArithCmpf, &[left, right], TypeId::BOOL, &[(Key::PREDICATE, predicate)])
+}
+
+/// A maximum or a minimum of two floats, in which -0 is below 0. LLVM's `maxnum` may give either.
+pub(super) fn extremum_of(
+    out: &mut Builder,
+    kind: OpKind,
+    left: ValueId,
+    right: ValueId,
+) -> ValueId {
+    let ordered = match kind {
+        ArithMaxnumf => ArithMaximumf,
+        ArithMinnumf => ArithMinimumf,
+        _ => return out.binary(kind, left, right),
+    };
+    let [left, right] = [(left, right), (right, left)].map(|(own, other)| {
+        let is_nan = compare(out, FloatPredicate::Uno, own, own);
+        out.select(is_nan, other, own)
+    });
+    out.binary(ordered, left, right)
 }

@@ -10,7 +10,8 @@ use shardwright_ir::{
 
 use super::Site;
 use super::nests::{
-    clamped, convert, element, extract, extract_or, filled, float, fold, generate, map, scaled,
+    clamped, compare, convert, element, extract, extract_or, extremum_of, filled, float, fold,
+    generate, map, scaled,
 };
 use crate::lower::Refusal;
 
@@ -62,11 +63,6 @@ fn extremum(site: &Site) -> (OpKind, f64) {
     }
 }
 
-fn compare(out: &mut Builder, predicate: FloatPredicate, left: ValueId, right: ValueId) -> ValueId {
-    let predicate = out.table_mut().number(predicate as i64, Scalar::Int(64));
-    out.value_op(ArithCmpf, &[left, right], TypeId::BOOL, &[(Key::PREDICATE, predicate)])
-}
-
 /// The largest or least element along an axis, or the first index of the largest.
 fn extreme(out: &mut Builder, site: &Site, from: Scalar) -> Result<ValueId, Refusal> {
     let (input, (keep, neutral)) = (site.operands[0], extremum(site));
@@ -83,7 +79,7 @@ fn extreme(out: &mut Builder, site: &Site, from: Scalar) -> Result<ValueId, Refu
     let neutral = float(out, neutral, from);
     let start = filled(out, &sizes, neutral);
     if site.kind() != TosaArgmax {
-        let step = |out: &mut Builder, it: &[ValueId]| [out.binary(keep, it[1], it[0])];
+        let step = |out: &mut Builder, it: &[ValueId]| [extremum_of(out, keep, it[1], it[0])];
         let reduced = out
             .generic(&[input], &[start], [all, rest], &iterators, step)
             .get(0)
@@ -129,7 +125,7 @@ fn max_pool(out: &mut Builder, site: &Site, from: Scalar) -> Result<ValueId, Ref
                 clamped(out, position, whole[it + 1])
             });
             let value = extract(out, input, &[at[0], y, x, at[3]]);
-            out.binary(keep, best, value)
+            extremum_of(out, keep, best, value)
         })
     }))
 }
