@@ -118,7 +118,7 @@ pub(super) fn is_padded(layout: &sharding::Layout, dim: Dim, size: i64) -> bool 
 }
 
 /// Into how many parts `splits` cut their dimension or factor.
-pub(super) fn parts<Place: Copy>(splits: &[Split<Place>]) -> i64 {
+fn parts<Place: Copy>(splits: &[Split<Place>]) -> i64 {
     Axis::group_size(splits.iter().map(|split| split.axis))
 }
 

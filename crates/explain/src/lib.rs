@@ -4,6 +4,7 @@ mod collectives;
 mod costs;
 mod layouts;
 mod listing;
+mod location;
 mod origins;
 mod picture;
 mod places;
@@ -25,13 +26,14 @@ use shardwright_sharding::{Axis, NodeId, NodeKind, TensorSize};
 pub use layouts::Layout;
 use layouts::Layouts;
 pub use listing::{Definition, Listing};
+pub use location::{Location, Origin};
 use origins::Spreads;
 pub use picture::{Bands, Picture};
 use places::Places;
 use program::{CodeId, Program, is_public};
 pub use report::{
-    Assumption, Cause, Collective, Fallback, GridAxis, Location, Memory, Origin, Padded, Padding,
-    Parameter, Repeated, Report, Sample, Site, Work,
+    Assumption, Cause, Collective, Fallback, GridAxis, Memory, Padded, Padding, Parameter,
+    Repeated, Report, Sample, Site, Work,
 };
 use trace::{Event, Guess, Trace};
 pub use value::{Chain, RuleFactor, RulePort, Step, Value};

@@ -4,8 +4,6 @@ use serde::Serialize;
 use shardwright_ir::DYNAMIC;
 use shardwright_sharding::{Axis, Dim, EVEN, Intervals, Layout, Split};
 
-use super::layouts::parts;
-
 /// How many rows and columns are drawn, and how many devices of a block are listed.
 const MOST_BANDS: i64 = 8;
 const MOST_DEVICES: u64 = 4;
@@ -99,7 +97,10 @@ fn indices(layout: &Layout, dim: usize, size: i64, device: u64) -> String {
         return if size == DYNAMIC { "0..?".to_owned() } else { format!("0..{size}") };
     };
     if size == DYNAMIC || splits[0].block == EVEN {
-        return format!("part {position} of {}", parts(splits));
+        return format!(
+            "part {position} of {}",
+            Axis::group_size(splits.iter().map(|split| split.axis))
+        );
     }
     if layout.tiling(dim).is_some() || Split::are_contiguous(splits, size) {
         let range = Intervals::of(layout, dim, size).at(position).unwrap_or_default();

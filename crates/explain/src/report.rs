@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Layout, Listing, Value};
+use super::{Layout, Listing, Location, Origin, Value};
 
 /// What one call of a function costs once it is partitioned.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -54,18 +54,6 @@ pub struct GridAxis {
     pub name: String,
     /// Its size, unless that is dynamic.
     pub size: Option<u64>,
-}
-
-/// A place in the module or in the plan.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-#[non_exhaustive]
-pub struct Location {
-    /// The name of the file.
-    pub file: String,
-    /// The line, from 1.
-    pub line: usize,
-    /// The column, in characters from 1.
-    pub column: usize,
 }
 
 /// A value that was taken for something that is known only at run time.
@@ -141,18 +129,6 @@ pub struct Site {
     pub from_origins: Vec<Origin>,
     /// The annotations behind the layout that the op needs.
     pub to_origins: Vec<Origin>,
-}
-
-/// A `shard.shard` op or an entry of the plan.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Origin {
-    /// The name of what it annotates.
-    pub name: String,
-    /// The layout that it gives, in words.
-    pub layout: String,
-    /// Where it is.
-    pub location: Location,
 }
 
 /// Floating-point operations, as the rules of the ops estimate them.

@@ -6,7 +6,7 @@ use shardwright_sharding::{Access, Combiner, Effort, Factor, Role};
 use smallvec::SmallVec;
 
 use super::dataflow::unwrapped;
-use super::structured::Nest;
+use super::nest::Nest;
 use crate::builder::RuleBuilder;
 use crate::facts::{Index, Indices, Said};
 

@@ -4,6 +4,7 @@ mod candidates;
 mod dataflow;
 mod iteration;
 mod lookups;
+mod nest;
 mod selection;
 mod shards;
 mod softmax;

@@ -1,13 +1,14 @@
 //! The rule of a structured op, from its loops, indexing maps and combiners.
 
 use shardwright_emit::shard::Shorthands;
-use shardwright_ir::structured::{Loops, inputs_and_inits, loops};
+use shardwright_ir::structured::{inputs_and_inits, loops};
 use shardwright_ir::{AffineExpr, DYNAMIC, Family, IteratorKind, OpKind};
 use shardwright_sharding::{Access, Combiner, Effort, Factor, FactorKind, Role, Tilings};
 use smallvec::SmallVec;
 
 use super::dataflow::Dataflow;
 use super::lookups;
+use super::nest::Nest;
 use super::selection::Selection;
 use crate::arith::scalar_function;
 use crate::builder::RuleBuilder;
@@ -29,12 +30,6 @@ pub(super) fn describe(rule: &mut RuleBuilder) -> Option<()> {
         return nest.without_region(rule);
     }
     nest.with_region(rule, &Dataflow::of(body, rule.facts, op)?)
-}
-
-pub(super) struct Nest<'a> {
-    pub(super) loops: Loops<'a>,
-    pub(super) sizes: shardwright_ir::Shape,
-    first_init: usize,
 }
 
 impl Nest<'_> {

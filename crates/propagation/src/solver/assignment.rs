@@ -5,7 +5,7 @@ use shardwright_sharding::{ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind};
 
 use super::Solver;
 use super::survey::Survey;
-use super::sweep::{Bias, Turn};
+use super::turns::{Bias, Turn};
 use crate::changes::Changes;
 use crate::wires::Wires;
 use crate::wiring::Edge;

@@ -10,6 +10,7 @@ mod search;
 mod start;
 mod survey;
 mod sweep;
+mod turns;
 mod windows;
 
 use std::sync::Arc;
@@ -27,7 +28,7 @@ use calls::CallMemo;
 pub(crate) use outcomes::Outcomes;
 pub(crate) use resweep::Edit;
 pub(crate) use start::Start;
-use sweep::Bias;
+use turns::Bias;
 
 /// Two costs that differ by a smaller share are the same.
 const ROUNDING: f64 = 1e-12;

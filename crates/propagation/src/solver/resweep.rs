@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::Solver;
 use super::assignment::Assignment;
 use super::start::Start;
-use super::sweep::{Bias, Conflict, Pass, Turn};
+use super::turns::{Bias, Conflict, Pass, Turn};
 use crate::wiring::distinct;
 
 /// For every so many nodes one end of a wire may be visited, and a fixed number more. Beyond that, a
@@ -66,6 +66,35 @@ impl Moment {
 }
 
 impl Solver<'_> {
+    /// Brings `start` up to date after `edit`, and returns the wires whose descents have changed.
+    pub(crate) fn restart(&mut self, start: &mut Start, edit: &Edit) -> Vec<WireId> {
+        let (graph, wiring) = (self.graph, self.wiring);
+        let mut is_stale = vec![false; graph.segment_count()];
+        let mut changed = Vec::new();
+        for &node in &edit.nodes {
+            start.given[node] = None;
+            if wiring.is_placed[node] {
+                start.given[node] = self.fixed_choice(node, &start.given);
+                self.descend(node, start, |wire| changed.push(wire));
+            }
+        }
+        // The nodes of the edit may have read descents that are about to change, as any others have.
+        let mut marked = 0;
+        for segment in 0..graph.segment_count() {
+            for edge in changed[marked..].iter().flat_map(|&wire| wiring.users(wire)) {
+                graph.locate(edge.user).inspect(|place| is_stale[place.0] = true);
+            }
+            marked = changed.len();
+            if is_stale[segment] {
+                let nodes = graph.segment_nodes(segment).map(id_at);
+                for node in nodes.filter(|&node| wiring.is_placed[node]) {
+                    self.descend(node, start, |wire| changed.push(wire));
+                }
+            }
+        }
+        changed
+    }
+
     /// Makes the state that of a whole sweep's passes, with its survey. `None` if it has not, because too
     /// much has changed.
     pub(crate) fn resweep(&mut self, start: &Start, bias: Bias, edit: &mut Edit) -> Option<()> {

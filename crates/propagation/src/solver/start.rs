@@ -1,10 +1,9 @@
 //! What is known before anything is chosen.
 
-use shardwright_ir::{Column, id_at};
+use shardwright_ir::Column;
 use shardwright_sharding::{ChoiceId, LayoutId, Node, NodeId, NodeKind, Wire, WireId};
 
 use super::Solver;
-use super::resweep::Edit;
 
 pub(crate) struct Start {
     /// The choice of each node that has a [fixed layout](Solver::fixed_layout).
@@ -35,38 +34,9 @@ impl Solver<'_> {
         start
     }
 
-    /// Brings `start` up to date after `edit`, and returns the wires whose descents have changed.
-    pub(crate) fn restart(&mut self, start: &mut Start, edit: &Edit) -> Vec<WireId> {
-        let (graph, wiring) = (self.graph, self.wiring);
-        let mut is_stale = vec![false; graph.segment_count()];
-        let mut changed = Vec::new();
-        for &node in &edit.nodes {
-            start.given[node] = None;
-            if wiring.is_placed[node] {
-                start.given[node] = self.fixed_choice(node, &start.given);
-                self.descend(node, start, |wire| changed.push(wire));
-            }
-        }
-        // The nodes of the edit may have read descents that are about to change, as any others have.
-        let mut marked = 0;
-        for segment in 0..graph.segment_count() {
-            for edge in changed[marked..].iter().flat_map(|&wire| wiring.users(wire)) {
-                graph.locate(edge.user).inspect(|place| is_stale[place.0] = true);
-            }
-            marked = changed.len();
-            if is_stale[segment] {
-                let nodes = graph.segment_nodes(segment).map(id_at);
-                for node in nodes.filter(|&node| wiring.is_placed[node]) {
-                    self.descend(node, start, |wire| changed.push(wire));
-                }
-            }
-        }
-        changed
-    }
-
     /// Finds the descent of the results of `node`, and calls `changed` with those that had another.
     #[inline]
-    fn descend(&self, node: NodeId, start: &mut Start, mut changed: impl FnMut(WireId)) {
+    pub(super) fn descend(&self, node: NodeId, start: &mut Start, mut changed: impl FnMut(WireId)) {
         let (info, inputs) = (&self.graph.nodes[node], self.wiring.inputs(node));
         let mut descent =
             Descent { depth: 0, is_whole_anyway: !matches!(info.kind, NodeKind::Argument(_)) };

@@ -5,37 +5,14 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use shardwright_ir::{Pooled, Table, TypeId, id_at, index_of};
+use shardwright_ir::{Pooled, id_at, index_of};
 
 use super::segment::{Import, Segment, Slot};
-use super::{CallSite, Graph, Node, NodeId, NodeKind, Outline, Wire, WireId};
+use super::{CallSite, Graph, Node, NodeId, NodeKind, Outline, Signature, Wire, WireId};
 use crate::{Role, TensorSize};
 
 /// Keeps a small function from being numbered afresh every few edits.
 const SPARE_NUMBERS: usize = 64;
-
-/// The sizes of a function's arguments.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Signature {
-    sizes: Vec<TensorSize>,
-    /// The entry in `sizes` of each argument that is a ranked tensor.
-    arguments: Vec<Option<u32>>,
-}
-
-impl Signature {
-    /// The signature of a function whose arguments have these types.
-    pub fn new(table: &Table, arguments: impl IntoIterator<Item = TypeId>) -> Signature {
-        let (mut sizes, mut numbers) = (Vec::new(), vec![None; table.type_count()]);
-        let number = |ty: TypeId| {
-            table.tensor(ty)?;
-            Some(*numbers[ty.index()].get_or_insert_with(|| {
-                sizes.push(TensorSize::of(table, ty));
-                sizes.len() as u32 - 1
-            }))
-        };
-        Signature { arguments: arguments.into_iter().map(number).collect(), sizes }
-    }
-}
 
 /// What an import of a segment is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -10,6 +10,7 @@ mod link;
 mod live;
 mod outline;
 mod segment;
+mod signature;
 mod version;
 
 use std::sync::Arc;
@@ -19,9 +20,10 @@ use shardwright_ir::shard::Grid;
 use shardwright_ir::{OwnedName, Pooled};
 
 pub use function::{Graph, GraphProblem};
-pub use link::{Signature, Source};
+pub use link::Source;
 pub use outline::{Outline, OutlineMap};
 pub use segment::Slot;
+pub use signature::Signature;
 pub use version::{Difference, Version};
 
 use crate::Constraint;

@@ -1,0 +1,28 @@
+//! What a graph needs of a function's header.
+
+use shardwright_ir::{Table, TypeId};
+
+use crate::TensorSize;
+
+/// The sizes of a function's arguments.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Signature {
+    pub(super) sizes: Vec<TensorSize>,
+    /// The entry in `sizes` of each argument that is a ranked tensor.
+    pub(super) arguments: Vec<Option<u32>>,
+}
+
+impl Signature {
+    /// The signature of a function whose arguments have these types.
+    pub fn new(table: &Table, arguments: impl IntoIterator<Item = TypeId>) -> Signature {
+        let (mut sizes, mut numbers) = (Vec::new(), vec![None; table.type_count()]);
+        let number = |ty: TypeId| {
+            table.tensor(ty)?;
+            Some(*numbers[ty.index()].get_or_insert_with(|| {
+                sizes.push(TensorSize::of(table, ty));
+                sizes.len() as u32 - 1
+            }))
+        };
+        Signature { arguments: arguments.into_iter().map(number).collect(), sizes }
+    }
+}
