@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use shardwright_emit::shard::Shorthands;
 use shardwright_ir::shard::ReductionKind;
 use shardwright_ir::{Attr, Body, OpId, OpKind, ValueId};
 use shardwright_sharding::{Access, Combiner, Effort, Factor, FactorKind};

@@ -1,6 +1,5 @@
 //! Finding the rule, the regions and the local form of any op.
 
-use shardwright_emit::shard::Shorthands;
 use shardwright_ir::{Body, Family, OpId, OpKind, Type};
 use shardwright_sharding::{EVEN, Factor, Rule, ShardingOption, Split, Tilings};
 

@@ -1,6 +1,5 @@
 //! Outer tensors that the body of a structured op reads with `tensor.extract`.
 
-use shardwright_emit::shard::Shorthands;
 use shardwright_ir::{DYNAMIC, IntPredicate, IteratorKind, Key, OpId, OpKind, ValueId};
 use shardwright_sharding::{Access, Combiner, Effort, Factor, Role};
 use smallvec::SmallVec;

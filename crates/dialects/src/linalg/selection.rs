@@ -6,7 +6,6 @@
 
 use std::cmp::Ordering;
 
-use shardwright_emit::shard::Shorthands;
 use shardwright_ir::structured::inputs_and_inits;
 use shardwright_ir::{
     Body, FloatPredicate, IntPredicate, Key, OpId, OpKind, Scalar, TypeId, ValueId,

@@ -1,6 +1,5 @@
 //! The rule of a structured op, from its loops, indexing maps and combiners.
 
-use shardwright_emit::shard::Shorthands;
 use shardwright_ir::structured::{inputs_and_inits, loops};
 use shardwright_ir::{AffineExpr, DYNAMIC, Family, IteratorKind, OpKind};
 use shardwright_sharding::{Access, Combiner, Effort, Factor, FactorKind, Role, Tilings};

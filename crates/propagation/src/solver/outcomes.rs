@@ -9,7 +9,7 @@ use shardwright_sharding::{ChoiceId, Node, NodeId, WireId};
 
 use super::Solver;
 use super::start::Start;
-use super::sweep::Bias;
+use super::turns::Bias;
 use crate::changes::MOST_USERS;
 use crate::wires::WireState;
 use crate::wiring::distinct;

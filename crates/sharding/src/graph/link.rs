@@ -9,7 +9,7 @@ use shardwright_ir::{Pooled, id_at, index_of};
 
 use super::segment::{Import, Segment, Slot};
 use super::{CallSite, Graph, Node, NodeId, NodeKind, Outline, Signature, Wire, WireId};
-use crate::{Role, TensorSize};
+use crate::Role;
 
 /// Keeps a small function from being numbered afresh every few edits.
 const SPARE_NUMBERS: usize = 64;
