@@ -129,7 +129,7 @@ fn the_per_device_body() {
             verified 7
             -- a constant elsewhere: 12 all_reduce
             differing_results 1, facts 2, imported_facts 1, interface 1, origins 1, outline 2
-            parse 1, parsed_ops 1, print_segment 1, rules 2, spmd_body 2, symbols_fit 1
+            parse 1, parsed_ops 1, print_segment 2, rules 2, spmd_body 2, symbols_fit 1
             verified 1
             -- a layout elsewhere: 11 all_reduce
             boundary 1, crossings 6, decisions 1, decisions_of 6, differing_results 1, facts 2
