@@ -21,7 +21,7 @@ impl AttrId {
     }
 }
 
-/// An attribute. Its `Hash` must leave nothing out, because rules tell attributes apart by what that writes.
+/// An attribute.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Attr {
     /// `unit`.
@@ -79,14 +79,6 @@ pub enum Attr {
 }
 
 const _: () = assert!(size_of::<Attr>() == 40);
-
-impl Attr {
-    /// Whether it may hold a type, apart from what its items or entries do.
-    #[inline]
-    pub fn may_hold_type(&self) -> bool {
-        matches!(self, Attr::Type(_) | Attr::Dense { .. } | Attr::Resource { .. } | Attr::Opaque(_))
-    }
-}
 
 /// The kind of a loop of a structured op.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

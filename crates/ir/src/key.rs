@@ -11,12 +11,6 @@ impl Key {
     pub fn index(self) -> usize {
         self.0 as usize
     }
-
-    /// Whether it is one of the constants.
-    #[inline]
-    pub fn is_constant(self) -> bool {
-        self.index() < Key::NAMES.len()
-    }
 }
 
 macro_rules! keys {

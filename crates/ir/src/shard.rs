@@ -5,7 +5,6 @@ use std::borrow::Borrow;
 use smallvec::SmallVec;
 
 pub use crate::attr::ReductionKind;
-use crate::few::{same_few, same_lists};
 use crate::{Attr, AttrId, Body, Builder, Key, OpId, OpKind, Scalar, Table, TypeId, ValueId};
 
 impl ReductionKind {
@@ -46,8 +45,7 @@ impl Grid {
 }
 
 /// A `shard.sharding` op.
-#[derive(Clone, Debug, Default, Eq, Hash)]
-#[expect(clippy::derived_hash_with_manual_eq, reason = "it compares every field")]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sharding {
     /// The grid's symbol, without `@`.
     pub grid: Box<str>,
@@ -61,19 +59,6 @@ pub struct Sharding {
     pub halo_sizes: Box<[i64]>,
     /// For each split dimension, where each shard starts and the last ends, or nothing. Some may be dynamic.
     pub offsets: Box<[i64]>,
-}
-
-impl PartialEq for Sharding {
-    #[inline]
-    fn eq(&self, other: &Sharding) -> bool {
-        let Sharding { grid, split_axes, partial_axes, partial_kind, halo_sizes, offsets } = self;
-        same_lists(split_axes, &other.split_axes)
-            && same_few(grid.as_bytes(), other.grid.as_bytes())
-            && same_few(partial_axes, &other.partial_axes)
-            && *partial_kind == other.partial_kind
-            && same_few(halo_sizes, &other.halo_sizes)
-            && same_few(offsets, &other.offsets)
-    }
 }
 
 impl Sharding {
@@ -115,33 +100,5 @@ pub fn split_axes(body: &Body<impl Borrow<Table>>, op: OpId) -> &[Box<[i64]>] {
     match body.attr(op, Key::SPLIT_AXES) {
         Some(Attr::AxisLists(lists)) => lists,
         _ => &[],
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn shardings_that_differ_in_any_field_are_not_equal() {
-        let changes: [fn(&mut Sharding); 9] = [
-            |_| {},
-            |it| it.grid = "g".into(),
-            |it| it.split_axes = [[].into()].into(),
-            |it| it.split_axes = [[0].into()].into(),
-            |it| it.split_axes = [[1].into()].into(),
-            |it| it.partial_axes = [0].into(),
-            |it| it.partial_kind = ReductionKind::Max,
-            |it| it.halo_sizes = [0].into(),
-            |it| it.offsets = [0].into(),
-        ];
-        let shardings = changes.map(|change| {
-            let mut sharding = Sharding::default();
-            change(&mut sharding);
-            sharding
-        });
-        for (position, one) in shardings.iter().enumerate() {
-            assert!(shardings.iter().enumerate().all(|it| (one == it.1) == (position == it.0)));
-        }
     }
 }

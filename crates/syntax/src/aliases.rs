@@ -1,9 +1,7 @@
 //! Names for attributes and types.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
 use rustc_hash::FxHashMap;
-use shardwright_ir::{AffineMap, Hint, SharedText};
+use shardwright_ir::{AffineMap, SharedText};
 
 /// The definitions `#name = attribute` and `!name = type` of a file, except those of locations.
 ///
@@ -13,13 +11,8 @@ pub struct Aliases {
     definitions: Vec<Alias>,
     by_name: FxHashMap<Box<str>, usize>,
     /// The first alias for each value, as the printer writes the value.
-    by_value: FxHashMap<Box<[u8]>, usize>,
+    by_value: FxHashMap<Box<str>, usize>,
     longest_value: usize,
-    /// The [bit](filter_bit) of each value.
-    filter: u64,
-    longest_text: usize,
-    /// A number that no other definitions have had in this process. 0 while there are none.
-    identity: Hint<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,13 +25,6 @@ pub(crate) struct Alias {
     pub(crate) map: Option<AffineMap>,
     /// Whether every release reads the text.
     pub(crate) is_portable: bool,
-}
-
-/// A hash so cheap that it can rule out most texts before they are looked up.
-#[inline]
-fn filter_bit(text: &[u8]) -> u64 {
-    let first = text.first().copied().unwrap_or(0);
-    1 << (text.len().wrapping_add(first.into()) % u64::BITS as usize)
 }
 
 impl Aliases {
@@ -57,16 +43,6 @@ impl Aliases {
         self.definitions.is_empty()
     }
 
-    /// A number that is the same only for the same definitions.
-    pub(crate) fn identity(&self) -> u64 {
-        self.identity.0
-    }
-
-    /// The most bytes that an alias stands for.
-    pub(crate) fn longest_text(&self) -> usize {
-        self.longest_text
-    }
-
     pub(crate) fn get(&self, name: &str) -> Option<&Alias> {
         self.by_name.get(name).map(|&index| &self.definitions[index])
     }
@@ -77,29 +53,17 @@ impl Aliases {
     }
 
     /// The alias to print in place of `printed`.
-    #[inline(always)]
-    pub(crate) fn name_of(&self, printed: &[u8]) -> Option<&str> {
-        if self.filter & filter_bit(printed) == 0 || !self.may_name(printed.len()) {
-            return None;
-        }
-        self.look_up(printed)
-    }
-
-    #[inline(never)]
-    fn look_up(&self, printed: &[u8]) -> Option<&str> {
+    pub(crate) fn name_of(&self, printed: &str) -> Option<&str> {
+        self.may_name(printed.len()).then_some(())?;
         self.by_value.get(printed).map(|&index| &*self.definitions[index].name)
     }
 
     pub(crate) fn define(&mut self, alias: Alias, printed: String) {
-        static NEXT_IDENTITY: AtomicU64 = AtomicU64::new(1);
-        self.identity = Hint(NEXT_IDENTITY.fetch_add(1, Ordering::Relaxed));
-        self.longest_text = self.longest_text.max(alias.text.len());
         let index = self.definitions.len();
         self.by_name.insert(alias.name.clone(), index);
         if alias.is_portable {
             self.longest_value = self.longest_value.max(printed.len());
-            self.filter |= filter_bit(printed.as_bytes());
-            self.by_value.entry(printed.into_bytes().into()).or_insert(index);
+            self.by_value.entry(printed.into()).or_insert(index);
         }
         self.definitions.push(alias);
     }

@@ -347,19 +347,6 @@ impl<T: std::borrow::Borrow<Table>> Body<T> {
         self.attr_id(op, key).map(|attr| &self.table()[attr])
     }
 
-    /// The value of `op`, if it is a well-formed `arith.constant` of a common scalar type, and no more.
-    #[inline(always)]
-    pub fn plain_constant(&self, op: OpId) -> Option<AttrId> {
-        let Op { kind: OpKind::ArithConstant, attrs, operands, results, regions } = self.ops[op]
-        else {
-            return None;
-        };
-        let &[(Key::VALUE, value)] = self.table().entries(attrs) else { return None };
-        let Attr::Number { ty, .. } = self.table()[value] else { return None };
-        let is_bare = operands.is_empty() && regions.is_empty() && results.len() == 1;
-        (is_bare && self.ty(self.result(op)) == TypeId::of_common(ty)?).then_some(value)
-    }
-
     /// An integer or Boolean attribute of `op`.
     pub fn int_attr(&self, op: OpId, key: Key) -> Option<i64> {
         self.table().int(self.attr_id(op, key)?)

@@ -3,73 +3,24 @@
 use smallvec::SmallVec;
 
 use super::Table;
-use crate::few::{copy_few, same_few, same_lists};
-use crate::{Attr, AttrId, Key, Scalar, WordHasher};
+use crate::{Attr, AttrId, Key, Scalar};
 
 impl Table {
     /// The id of `attr`.
-    #[inline(always)]
     pub fn intern_attr(&mut self, attr: Attr) -> AttrId {
-        // Most callers know the variant, so all but one arm of this folds away.
-        match attr {
-            Attr::Unit => AttrId::UNIT,
-            Attr::Dictionary(entries) => self.sorted_dictionary(&entries),
-            Attr::List(items) => self.list(&items),
-            Attr::Array(ty, values) => self.array(ty, &values),
-            Attr::Number { bits, ty } => self.number_of_bits(bits, ty),
-            _ => self.other_attr(attr),
-        }
-    }
-
-    fn other_attr(&mut self, attr: Attr) -> AttrId {
-        let hash = WordHasher::hash(&attr);
-        let is_wanted = |other: &Attr| match (other, &attr) {
-            (Attr::AxisLists(other), Attr::AxisLists(lists)) => same_lists(other, lists),
-            _ => *other == attr,
-        };
-        let known = self.find(|table| &table.attrs, hash, is_wanted);
-        AttrId(known.unwrap_or_else(|at| self.attrs.push(at, attr)))
-    }
-
-    /// The attribute with this hash that `is_wanted`, and that is made if it is new.
-    #[inline(always)]
-    fn hashed_attr(
-        &mut self,
-        hash: u32,
-        is_wanted: impl Fn(&Attr) -> bool + Copy,
-        make: impl FnOnce() -> Attr,
-    ) -> AttrId {
-        let known = self.find(|table| &table.attrs, hash, is_wanted);
-        AttrId(known.unwrap_or_else(|at| self.attrs.push(at, make())))
+        AttrId(self.attrs.intern(self.inherited.as_ref().map(|table| &table.attrs), attr))
     }
 
     /// A dictionary. Of two entries with one key, the first is kept.
     #[inline]
     pub fn dictionary(&mut self, entries: &[(Key, AttrId)]) -> AttrId {
-        if entries.is_sorted_by(|a, b| a.0 < b.0) {
-            self.sorted_dictionary(entries)
-        } else {
-            self.unsorted_dictionary(entries)
-        }
-    }
-
-    fn unsorted_dictionary(&mut self, entries: &[(Key, AttrId)]) -> AttrId {
-        let mut entries = SmallVec::<[_; 8]>::from_slice(entries);
-        entries.sort_by_key(|entry| entry.0);
-        entries.dedup_by_key(|entry| entry.0);
-        self.sorted_dictionary(&entries)
-    }
-
-    fn sorted_dictionary(&mut self, entries: &[(Key, AttrId)]) -> AttrId {
         if entries.is_empty() {
             return AttrId::EMPTY;
         }
-        let word = |&(key, attr): &(Key, AttrId)| u64::from(key.0) << 32 | u64::from(attr.0);
-        self.hashed_attr(
-            WordHasher::hash_words(0, entries.iter().map(word)),
-            |other| matches!(other, Attr::Dictionary(its) if same_few(its, entries)),
-            || Attr::Dictionary(copy_few(entries)),
-        )
+        let mut entries = SmallVec::<[_; 3]>::from_slice(entries);
+        entries.sort_by_key(|entry| entry.0);
+        entries.dedup_by_key(|entry| entry.0);
+        self.intern_attr(Attr::Dictionary(entries))
     }
 
     /// `dictionary` with `entries` added or replaced.
@@ -101,33 +52,17 @@ impl Table {
 
     /// The attribute `value : ty`.
     pub fn number(&mut self, value: i64, ty: Scalar) -> AttrId {
-        self.number_of_bits(ty.bits_of(value), ty)
-    }
-
-    fn number_of_bits(&mut self, bits: u64, ty: Scalar) -> AttrId {
-        self.hashed_attr(
-            WordHasher::hash_words(ty.width().into(), [bits]),
-            |other| matches!(*other, Attr::Number { bits: b, ty: t } if (b, t) == (bits, ty)),
-            || Attr::Number { bits, ty },
-        )
+        self.intern_attr(Attr::Number { bits: ty.bits_of(value), ty })
     }
 
     /// The attribute `[items]`.
     pub fn list(&mut self, items: &[AttrId]) -> AttrId {
-        self.hashed_attr(
-            WordHasher::hash_words(0, items.iter().map(|item| item.0.into())),
-            |other| matches!(other, Attr::List(its) if same_few(its, items)),
-            || Attr::List(copy_few(items)),
-        )
+        self.intern_attr(Attr::List(SmallVec::from_slice(items)))
     }
 
     /// The attribute `array<ty: values>`.
     pub fn array(&mut self, ty: Scalar, values: &[i64]) -> AttrId {
-        self.hashed_attr(
-            WordHasher::hash_words(!u64::from(ty.width()), values.iter().map(|&it| it as u64)),
-            |other| matches!(other, Attr::Array(t, its) if *t == ty && same_few(its, values)),
-            || Attr::Array(ty, copy_few(values)),
-        )
+        self.intern_attr(Attr::Array(ty, SmallVec::from_slice(values)))
     }
 
     /// The value of an integer attribute.

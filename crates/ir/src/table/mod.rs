@@ -1,17 +1,18 @@
 //! The types, attributes and names of one body.
 
 mod attrs;
+mod layer;
 mod types;
 
+use std::hash::Hash;
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::interner::Interner;
-use crate::{
-    Attr, AttrId, Key, Name, NameText, OwnedName, Pooled, Scalar, Type, TypeId, Vacancy, WordHasher,
-};
+use layer::Layer;
+
+use crate::{Attr, AttrId, Key, Name, NameText, OwnedName, Pooled, Scalar, Type, TypeId};
 
 /// Interned types, attributes and keys, and the text of names.
 ///
@@ -24,9 +25,9 @@ pub struct Table {
     text: String,
     /// How much text the inherited table holds. Own text is numbered from there.
     first_text: usize,
-    types: Interner<Type>,
-    attrs: Interner<Attr>,
-    keys: Interner<Box<str>>,
+    types: Layer<Type>,
+    attrs: Layer<Attr>,
+    keys: Layer<Box<str>>,
     inherited: Option<Arc<Table>>,
 }
 
@@ -58,12 +59,6 @@ impl TypeId {
             _ => return None,
         }))
     }
-
-    /// Whether this id means the same in every table.
-    #[inline]
-    pub fn is_common(self) -> bool {
-        self <= TypeId::SHARDING
-    }
 }
 
 impl Default for Table {
@@ -75,20 +70,20 @@ impl Default for Table {
 impl Table {
     /// A table with room for so many types and attributes, beside those that every table has.
     pub fn with_capacity(types: usize, attrs: usize) -> Table {
-        let mut common_types = Vec::with_capacity(TypeId::SHARDING.index() + 1 + types);
-        common_types.extend(COMMON_SCALARS.map(Type::Scalar));
-        common_types.push(Type::Sharding);
-        let mut common_attrs = Vec::with_capacity(AttrId::UNIT.index() + 1 + attrs);
-        common_attrs.extend([Attr::Dictionary(SmallVec::new()), Attr::Unit]);
         let mut table = Table {
             text: String::new(),
             first_text: 0,
-            types: Interner::with_fixed(common_types),
-            attrs: Interner::with_fixed(common_attrs),
-            keys: Interner::with_fixed(Vec::new()),
+            types: Layer::starting_at(0),
+            attrs: Layer::starting_at(0),
+            keys: Layer::starting_at(Key::NAMES.len()),
             inherited: None,
         };
-        table.reserve(types, attrs);
+        table.reserve(COMMON_SCALARS.len() + 1 + types, 2 + attrs);
+        for ty in COMMON_SCALARS.map(Type::Scalar).into_iter().chain([Type::Sharding]) {
+            table.intern_type(ty);
+        }
+        table.intern_attr(Attr::Dictionary(SmallVec::new()));
+        table.intern_attr(Attr::Unit);
         table
     }
 
@@ -100,9 +95,9 @@ impl Table {
         Table {
             text: String::new(),
             first_text: other.text.len(),
-            types: other.types.sequel(),
-            attrs: other.attrs.sequel(),
-            keys: other.keys.sequel(),
+            types: Layer::starting_at(other.types.end()),
+            attrs: Layer::starting_at(other.attrs.end()),
+            keys: Layer::starting_at(other.keys.end()),
             inherited: Some(other.clone()),
         }
     }
@@ -124,33 +119,19 @@ impl Table {
         self.attrs.end()
     }
 
-    /// Every attribute, each after those that it is made of.
-    pub fn attr_ids(&self) -> impl ExactSizeIterator<Item = AttrId> + use<> {
-        (0..self.attr_count() as u32).map(AttrId)
-    }
-
-    /// Whether any key is not one of the constants.
-    pub fn has_own_keys(&self) -> bool {
-        self.keys.end() > 0
-    }
-
     /// The key called `name`.
     pub fn key(&mut self, name: &str) -> Key {
         Key::known(name).unwrap_or_else(|| {
-            let hash = WordHasher::hash(name);
-            let known = self.find(|table| &table.keys, hash, |other| **other == *name);
-            Key(Key::NAMES.len() as u32
-                + known.unwrap_or_else(|at| self.keys.push(at, name.into())))
+            let inherited = self.inherited.as_ref().map(|table| &table.keys);
+            Key(self.keys.find(name).unwrap_or_else(|| self.keys.intern(inherited, name.into())))
         })
     }
 
     /// The name of `key`.
     #[inline]
     pub fn key_name(&self, key: Key) -> &str {
-        match (key.0 as usize).checked_sub(Key::NAMES.len()) {
-            None => Key::NAMES[key.0 as usize],
-            Some(index) => self.entry(|table| &table.keys, index),
-        }
+        let constant = Key::NAMES.get(key.index()).copied();
+        constant.unwrap_or_else(|| self.entry(|table| &table.keys, key.index()))
     }
 
     /// The bytes that the text of all names takes.
@@ -177,33 +158,9 @@ impl Table {
     /// Stores the text of a name.
     #[inline]
     pub fn add_text(&mut self, text: &str) -> NameText {
-        self.add_text_at(text, 0..text.len())
-    }
-
-    /// Stores the part of `source` at `range` as the text of a name.
-    #[inline(always)]
-    pub fn add_text_at(&mut self, source: &str, range: Range<usize>) -> NameText {
-        /// A copy of a fixed length needs no call.
-        const WINDOW: usize = 16;
-        let (start, len) = (self.text.len(), range.end - range.start);
-        match source.get(range.start..range.start + WINDOW) {
-            Some(window) if len <= WINDOW => {
-                self.text.push_str(window);
-                self.text.truncate(start + len);
-            }
-            _ => self.text.push_str(&source[range]),
-        }
-        NameText(Pooled::between(start, start + len).moved(self.first_text as u32))
-    }
-
-    /// Some text that holds that of a name, and where. What is around it means nothing.
-    #[inline(always)]
-    pub fn text_around(&self, name: NameText) -> (&str, Range<usize>) {
-        let range = name.0.range();
-        match &self.inherited {
-            Some(inherited) if range.start < self.first_text => (&inherited.text, range),
-            _ => (&self.text, range.start - self.first_text..range.end - self.first_text),
-        }
+        let start = self.text_len();
+        self.text.push_str(text);
+        NameText(Pooled::between(start, start + text.len()))
     }
 
     /// Stores a name.
@@ -217,20 +174,9 @@ impl Table {
     }
 
     #[inline(always)]
-    fn entry<T>(&self, part: impl Fn(&Table) -> &Interner<T>, number: usize) -> &T {
+    fn entry<T: Hash + Eq>(&self, part: impl Fn(&Table) -> &Layer<T>, number: usize) -> &T {
         let inherited = || part(self.inherited.as_ref()?).get(number);
         part(self).get(number).or_else(inherited).expect("an id is used only with its own table")
-    }
-
-    #[inline(always)]
-    fn find<T>(
-        &self,
-        part: impl Fn(&Table) -> &Interner<T>,
-        hash: u32,
-        is_wanted: impl Fn(&T) -> bool + Copy,
-    ) -> Result<u32, Vacancy> {
-        let inherited = || part(self.inherited.as_ref()?).find(hash, is_wanted).ok();
-        part(self).find(hash, is_wanted).or_else(|vacancy| inherited().ok_or(vacancy))
     }
 }
 
@@ -257,8 +203,11 @@ impl Index<NameText> for Table {
 
     #[inline(always)]
     fn index(&self, text: NameText) -> &str {
-        let (around, range) = self.text_around(text);
-        &around[range]
+        let range = text.0.range();
+        match &self.inherited {
+            Some(inherited) if range.start < self.first_text => &inherited.text[range],
+            _ => &self.text[range.start - self.first_text..range.end - self.first_text],
+        }
     }
 }
 

@@ -1,42 +1,12 @@
 //! Making and reading the types of a table.
 
 use super::Table;
-use crate::{AttrId, Scalar, Shaped, Type, TypeId, WordHasher, copy_few, same_few};
+use crate::{Scalar, Shape, Shaped, Type, TypeId};
 
 impl Table {
     /// The id of `ty`.
     pub fn intern_type(&mut self, ty: Type) -> TypeId {
-        match ty {
-            Type::Scalar(scalar) if let Some(id) = TypeId::of_common(scalar) => id,
-            Type::Sharding => TypeId::SHARDING,
-            Type::Tensor(Shaped { shape, element, encoding }) => {
-                self.intern_tensor(&shape, element, encoding)
-            }
-            _ => {
-                let hash = WordHasher::hash(&ty);
-                let known = self.find(|table| &table.types, hash, |other| *other == ty);
-                TypeId(known.unwrap_or_else(|at| self.types.push(at, ty)))
-            }
-        }
-    }
-
-    /// Most types are tensors, and are known, so they are looked up without being made.
-    fn intern_tensor(
-        &mut self,
-        shape: &[i64],
-        element: TypeId,
-        encoding: Option<AttrId>,
-    ) -> TypeId {
-        let head = u64::from(encoding.map_or(u32::MAX, |it| it.0)) << 32 | u64::from(element.0);
-        // A few sizes are hashed quicker one by one than as the bytes of a slice.
-        let hash = WordHasher::hash_words(head, shape.iter().map(|&size| size as u64));
-        let is_wanted = |other: &Type| {
-            matches!(other, Type::Tensor(it)
-                if (it.element, it.encoding) == (element, encoding) && same_few(&it.shape, shape))
-        };
-        TypeId(self.find(|table| &table.types, hash, is_wanted).unwrap_or_else(|at| {
-            self.types.push(at, Type::Tensor(Shaped { shape: copy_few(shape), element, encoding }))
-        }))
+        TypeId(self.types.intern(self.inherited.as_ref().map(|table| &table.types), ty))
     }
 
     /// A scalar type.
@@ -48,16 +18,16 @@ impl Table {
     /// A ranked tensor type.
     #[inline]
     pub fn tensor_type(&mut self, shape: &[i64], element: TypeId) -> TypeId {
-        self.intern_tensor(shape, element, None)
+        let shape = Shape::from_slice(shape);
+        self.intern_type(Type::Tensor(Shaped { shape, element, encoding: None }))
     }
 
     /// The tensor type `ty` with another shape. Any other type stays as it is.
     #[inline]
     pub fn with_shape(&mut self, ty: TypeId, shape: &[i64]) -> TypeId {
         match self.tensor(ty) {
-            Some(tensor) if !same_few(&tensor.shape, shape) => {
-                self.intern_tensor(shape, tensor.element, tensor.encoding)
-            }
+            Some(tensor) if tensor.shape[..] != *shape => self
+                .intern_type(Type::Tensor(Shaped { shape: Shape::from_slice(shape), ..*tensor })),
             _ => ty,
         }
     }

@@ -1,7 +1,7 @@
 //! The ops of arith, math, index and affine.
 
+use super::shown::Shown;
 use super::site::{Check, Site, ensure};
-use super::types::Shown;
 use crate::{
     Attr, AttrId, DYNAMIC, Elements, ElementsError, Family, FloatPredicate, IntPredicate, Key,
     Number, OpKind, Type, TypeId, ValueId,

@@ -3,8 +3,9 @@
 use std::iter::{once, repeat_n};
 
 use super::linalg;
-use super::site::{Check, Site, dynamic_count, ensure, repeated};
-use super::types::{self, Shown, check_limits, show_list};
+use super::shown::{Shown, show_list};
+use super::site::{Check, Site, dynamic_count, ensure, repeated, single_block, terminated};
+use super::types::{self, check_limits};
 use crate::views::Function;
 use crate::{Attr, BlockId, Body, Family, Key, Number, OpKind, Table, Type, TypeId, ValueId};
 
@@ -204,20 +205,6 @@ pub(super) fn foreign_types(
         show_list(expected.iter().map(|&ty| Shown(table, ty)))
     );
     Ok(())
-}
-
-pub(super) fn single_block(site: Site, region: usize) -> Check<BlockId> {
-    match *site.body.blocks(site.body.regions(site.op)[region]) {
-        [block] => Ok(block),
-        _ => Err(format!("needs exactly one block in region {region}")),
-    }
-}
-
-/// The operands of the last op of `block`, which must be of `kind`.
-pub(super) fn terminated(site: Site<'_>, block: BlockId, kind: OpKind) -> Check<&[ValueId]> {
-    let last = site.body.ops(block).last().filter(|&&last| site.body.kind(last) == kind);
-    let last = last.ok_or_else(|| format!("needs a region that ends in `{}`", kind.name()))?;
-    Ok(site.body.operands(*last))
 }
 
 fn block(

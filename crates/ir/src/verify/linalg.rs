@@ -2,8 +2,7 @@
 
 use std::cell::LazyCell;
 
-use super::control::{single_block, terminated};
-use super::site::{Check, Site, ensure, sizes_fit};
+use super::site::{Check, Site, ensure, single_block, sizes_fit, terminated};
 use crate::structured::{self, Loops};
 use crate::{AffineExpr, DYNAMIC, Key, OpKind, Shape, Type, ValueId, limits};
 
@@ -56,13 +55,6 @@ pub(super) fn index(site: Site, parent: Option<Site>) -> Check {
         _ => parent.table().rank(parent.body.ty(parent.operand(0))).unwrap_or(0),
     };
     site.dimension(Key::DIM, loops).map(drop)
-}
-
-/// Whether each index of a structured op is a loop's own or 0, so that no size is computed.
-pub(super) fn only_compares_sizes(site: Site) -> bool {
-    let is_plain = |index: &_| matches!(index, AffineExpr::Dim(_) | AffineExpr::Constant(0));
-    structured::loops(site.body, site.op)
-        .is_some_and(|loops| loops.maps.iter().all(|map| map.results.iter().all(is_plain)))
 }
 
 fn structured_op(site: Site) -> Check {

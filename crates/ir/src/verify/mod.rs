@@ -1,16 +1,15 @@
 //! Checks that a body is well formed, so that no later pass has to.
 //!
 //! Most checks read only an op's signature: its kind, its attributes and its types. Those, and the
-//! checks of its regions, are not repeated for its [twins](Body::twin). An op that differs from an
-//! earlier one in its sizes has only those checked.
+//! checks of its regions, are not repeated for its [twins](Body::twin).
 
 mod arith;
 mod control;
 mod dominators;
 mod forms;
 mod linalg;
-mod precedents;
 mod shard;
+mod shown;
 mod signature;
 mod site;
 mod symbols;

@@ -1,6 +1,7 @@
 //! The ops of the shard dialect.
 
-use super::site::{Check, Site, ensure, product, repeated, show_size};
+use super::shown::show_size;
+use super::site::{Check, Site, ensure, product, repeated};
 use crate::shard::{Grid, split_axes};
 use crate::{DYNAMIC, Family, Key, OpKind, Shape, TypeId, limits};
 

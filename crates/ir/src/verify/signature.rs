@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::forms::{Class, Need, form};
+use super::shown::Shown;
 use super::site::{Check, Site, ensure};
-use super::types::{Shown, check_limits};
+use super::types::check_limits;
 use super::{arith, control, linalg, shard, tensor, tosa};
 use crate::{Attr, Body, Family, Scalar, Table, Type, TypeId};
 

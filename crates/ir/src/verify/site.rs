@@ -1,8 +1,8 @@
 //! One op under inspection, and the vocabulary of checks.
 
-use crate::{Body, DYNAMIC, Key, OpId, OpKind, Problem, Table, TypeId, ValueId};
+use crate::{BlockId, Body, DYNAMIC, Key, OpId, OpKind, Problem, Table, TypeId, ValueId};
 
-use super::types::{Shown, show_list};
+use super::shown::{Shown, show_list, show_size};
 
 /// The cause of a failed check. It continues a sentence that starts with the op's name.
 pub(super) type Check<T = ()> = Result<T, String>;
@@ -183,6 +183,20 @@ impl<'a> Site<'a> {
     }
 }
 
+pub(super) fn single_block(site: Site, region: usize) -> Check<BlockId> {
+    match *site.body.blocks(site.body.regions(site.op)[region]) {
+        [block] => Ok(block),
+        _ => Err(format!("needs exactly one block in region {region}")),
+    }
+}
+
+/// The operands of the last op of `block`, which must be of `kind`.
+pub(super) fn terminated(site: Site<'_>, block: BlockId, kind: OpKind) -> Check<&[ValueId]> {
+    let last = site.body.ops(block).last().filter(|&&last| site.body.kind(last) == kind);
+    let last = last.ok_or_else(|| format!("needs a region that ends in `{}`", kind.name()))?;
+    Ok(site.body.operands(*last))
+}
+
 pub(super) fn sizes_fit(a: i64, b: i64) -> bool {
     a == b || a == DYNAMIC || b == DYNAMIC
 }
@@ -215,8 +229,4 @@ pub(super) fn repeated(numbers: &[i64]) -> Option<i64> {
     let mut sorted = crate::Shape::from_slice(numbers);
     sorted.sort_unstable();
     sorted.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0])
-}
-
-pub(super) fn show_size(size: i64) -> String {
-    if size == DYNAMIC { "?".to_owned() } else { size.to_string() }
 }

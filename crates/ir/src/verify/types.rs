@@ -1,26 +1,11 @@
-//! Types: their limits, their equality across tables and their text in messages.
+//! Types: their limits, and their equality across tables.
 
-use std::fmt::{self, Display};
-
-use super::site::{Check, ensure, show_size};
-use crate::{DYNAMIC, Scalar, Shaped, Table, Type, TypeId, limits};
+use super::shown::Shown;
+use super::site::{Check, ensure};
+use crate::{DYNAMIC, Table, Type, TypeId, limits};
 
 /// `ty` is within the limits.
-#[inline(always)]
 pub(super) fn check_limits(table: &Table, ty: TypeId) -> Check {
-    // Most types are so small that a glance at them is enough.
-    const SMALL: u32 = limits::ELEMENTS.ilog2() / 4;
-    let is_small = |it: &Shaped| {
-        let sizes = it.shape.iter().fold(0, |bits, size| bits | size);
-        it.element.is_common() && it.shape.len() <= 4 && sizes >> SMALL == 0
-    };
-    if ty.is_common() || table.tensor(ty).is_some_and(is_small) {
-        return Ok(());
-    }
-    check_any(table, ty)
-}
-
-fn check_any(table: &Table, ty: TypeId) -> Check {
     match &table[ty] {
         Type::Tensor(shaped) | Type::Vector(shaped) => {
             let (rank, most) = (shaped.shape.len(), limits::RANK);
@@ -71,40 +56,4 @@ pub(super) fn equal(a: (&Table, TypeId), b: (&Table, TypeId)) -> bool {
         }
         (x, y) => x == y,
     }
-}
-
-/// A type in a message.
-#[derive(Clone, Copy)]
-pub(super) struct Shown<'a>(pub(super) &'a Table, pub(super) TypeId);
-
-impl Display for Shown<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let inner = |ty| Shown(self.0, ty);
-        let shaped = |shaped: &Shaped| {
-            let sizes: String = shaped.shape.iter().map(|&size| show_size(size) + "x").collect();
-            format!("{sizes}{}", inner(shaped.element))
-        };
-        let list = |types: &[TypeId]| show_list(types.iter().copied().map(inner));
-        match &self.0[self.1] {
-            Type::Scalar(Scalar::Int(width)) => write!(f, "i{width}"),
-            Type::Scalar(Scalar::Signed(width)) => write!(f, "si{width}"),
-            Type::Scalar(Scalar::Unsigned(width)) => write!(f, "ui{width}"),
-            Type::Scalar(Scalar::Index) => f.write_str("index"),
-            Type::Scalar(Scalar::Bf16) => f.write_str("bf16"),
-            Type::Scalar(float) => write!(f, "f{}", float.width()),
-            Type::Tensor(tensor) => write!(f, "tensor<{}>", shaped(tensor)),
-            Type::Vector(vector) => write!(f, "vector<{}>", shaped(vector)),
-            Type::UnrankedTensor(element) => write!(f, "tensor<*x{}>", inner(*element)),
-            Type::Function { inputs, results } => {
-                write!(f, "({}) -> ({})", list(inputs), list(results))
-            }
-            Type::Sharding => f.write_str("!shard.sharding"),
-            Type::TosaShape(rank) => write!(f, "!tosa.shape<{rank}>"),
-            Type::Opaque(text) => f.write_str(text),
-        }
-    }
-}
-
-pub(super) fn show_list(items: impl Iterator<Item = impl Display>) -> String {
-    items.map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }

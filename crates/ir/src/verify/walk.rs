@@ -1,6 +1,5 @@
 //! The walk over a body: scopes, the places of ops, and the checks that look beyond one op.
 
-use super::precedents::Precedents;
 use super::signature::Signatures;
 use super::site::{Check, Site, ensure};
 use super::types::check_limits;
@@ -12,7 +11,6 @@ pub(super) fn check(body: &Body, around: Around) -> Vec<Problem> {
         body,
         around,
         signatures: Signatures::for_body(body),
-        precedents: Precedents::default(),
         visible_in: Column::filled(body.value_count(), HIDDEN),
         passed_in: Column::filled(body.op_count(), None),
         problems: Vec::new(),
@@ -28,7 +26,6 @@ struct Walk<'a> {
     body: &'a Body,
     around: Around,
     signatures: Signatures,
-    precedents: Precedents<'a>,
     /// The [`Place::isolation`] of each value that is in scope, or else [`HIDDEN`].
     visible_in: Column<Value, u8>,
     /// The block of each op that has passed, with all that is in it.
@@ -116,7 +113,7 @@ impl<'a> Walk<'a> {
         }
         let twin_block = self.passed_in[body.twin(site.op)];
         if twin_block.is_none() {
-            self.precedents.check(site, || self.signatures.check(site))?;
+            self.signatures.check(site)?;
         }
         // What a twin's regions capture is still in scope later in its block.
         if !body.regions(site.op).is_empty() && twin_block != Some(block) {

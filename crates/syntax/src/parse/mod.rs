@@ -28,7 +28,6 @@ use shardwright_ir::{Attr, AttrId, Builder, SharedText, Table, TypeId, limits};
 use crate::chunk::Padded;
 use crate::error::Parse;
 use crate::{Aliases, File, Parsed, Releases, SourceMap, SyntaxError};
-use pattern::Library;
 
 /// Reads a run of statements from a function or a module, or all the blocks of a function.
 ///
@@ -36,18 +35,6 @@ use pattern::Library;
 /// module may have an empty body, which is one block without ops. (In generic form that block needs
 /// its label, because a function without a block is a declaration.)
 pub fn parse_ops(text: &SharedText, aliases: &Aliases) -> Result<Parsed, SyntaxError> {
-    let mut library = Library::take(text, aliases);
-    let parsed = parse_ops_with(text, aliases, &mut library);
-    let Some(library) = library else { return parsed };
-    library.put_back();
-    parsed.or_else(|_| parse_ops_with(text, aliases, &mut None))
-}
-
-fn parse_ops_with(
-    text: &SharedText,
-    aliases: &Aliases,
-    library: &mut Option<Box<Library>>,
-) -> Result<Parsed, SyntaxError> {
     /// Fewer than most ops take, so that the arenas seldom grow.
     const BYTES_PER_OP: usize = 80;
     const MOST_RESERVED: usize = 1 << 15;
@@ -71,10 +58,7 @@ fn parse_ops_with(
         parser.twins.reserve(ops);
     }
     parser.known_types.reserve(types);
-    parser.patterns.library = library.take();
-    let blocks = parser.root_blocks();
-    *library = parser.patterns.library.take();
-    let blocks = blocks.map_err(|error| *error)?;
+    let blocks = parser.root_blocks().map_err(|error| *error)?;
     let Parser { map, releases, .. } = parser;
     let parsed = Parsed { body: out.finish_with(&blocks), map, releases };
     // A copy has no spare room, and the next text can use the room that this one frees.

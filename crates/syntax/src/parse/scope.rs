@@ -1,9 +1,9 @@
 //! The names of values.
 
-use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
-use shardwright_ir::{DenseMap, Name, OpId, Scalar, TypeId, ValueId};
+use rustc_hash::FxHashMap;
+use shardwright_ir::{Name, OpId, Scalar, TypeId, ValueId};
 
 use super::Parser;
 use super::cursor::name_end;
@@ -40,7 +40,7 @@ impl Mention {
 }
 
 /// A name in the form that is quickest to look up.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct ValueKey {
     /// The bytes of a short name. For a long one, its number with [`ValueKey::LONG`].
     name: u64,
@@ -52,19 +52,10 @@ impl ValueKey {
     const LONG: u64 = 1 << 63;
 }
 
-impl Hash for ValueKey {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        const SPREAD: u64 = 0xD6E8_FEB8_6659_FD93;
-        state.write_u64(self.name.wrapping_add(u64::from(self.member).wrapping_mul(SPREAD)));
-    }
-}
-
 /// The values that can be named at this point of a function or a module.
 #[derive(Default)]
 pub(super) struct Scope {
-    /// A name that has been forgotten stands for `None`.
-    values: DenseMap<ValueKey, Option<Binding>>,
+    values: FxHashMap<ValueKey, Binding>,
     /// The names defined in the open regions, to forget when their region ends.
     defined: Vec<ValueKey>,
     /// The uses that got a stand-in.
@@ -101,7 +92,7 @@ impl Scope {
 
     #[inline(always)]
     fn binding(&self, key: &ValueKey) -> Option<Binding> {
-        *self.values.get(key)?
+        self.values.get(key).copied()
     }
 
     pub(super) fn reserve(&mut self, values: usize) {
@@ -181,7 +172,7 @@ impl Parser<'_> {
     #[inline(always)]
     pub(super) fn name_value(&mut self, value: ValueId, mention: Mention) {
         let span = mention.span();
-        let base = self.out.table_mut().add_text_at(self.text, span.start + 1..span.end);
+        let base = self.out.table_mut().add_text(&self.text[span.start + 1..span.end]);
         self.out.set_name(value, Name { member: mention.member, ..Name::new(base) });
         // A value that has no place yet is the newest.
         match self.map.values.get_mut(shardwright_ir::index_of(value)) {
@@ -231,7 +222,7 @@ impl Parser<'_> {
             self.scope.defined.push(key);
         }
         let binding = Binding { value, state: State::Defined };
-        match self.scope.values.insert(key, Some(binding)).flatten() {
+        match self.scope.values.insert(key, binding) {
             Some(earlier) => self.redefine(mention, value, earlier),
             None => Ok(()),
         }
@@ -308,7 +299,7 @@ impl Parser<'_> {
             self.out.forward(ty)
         };
         self.name_value(value, mention);
-        self.scope.values.insert(key, Some(Binding { value, state }));
+        self.scope.values.insert(key, Binding { value, state });
         Ok(value)
     }
 
@@ -343,7 +334,7 @@ impl Parser<'_> {
         let first = self.scope.defined.len();
         let result = self.nested(read)?;
         for key in self.scope.defined.drain(first..) {
-            self.scope.values.insert(key, None);
+            self.scope.values.remove(&key);
         }
         (self.scope.region_start, self.scope.is_unordered) = outer;
         Ok(result)

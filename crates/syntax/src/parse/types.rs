@@ -2,7 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
-use shardwright_ir::{DenseMap, Scalar, Shape, Shaped, SharedText, Type, TypeId};
+use rustc_hash::FxHashMap;
+use shardwright_ir::{Scalar, Shape, Shaped, SharedText, Type, TypeId};
 use smallvec::SmallVec;
 
 use super::Parser;
@@ -14,7 +15,7 @@ pub(super) type Types = SmallVec<[TypeId; 4]>;
 
 /// What the texts of short types stand for.
 #[derive(Default)]
-pub(super) struct KnownTypes(DenseMap<TypeText, KnownType>);
+pub(super) struct KnownTypes(FxHashMap<TypeText, KnownType>);
 
 #[derive(Clone, Copy)]
 pub(super) struct KnownType {

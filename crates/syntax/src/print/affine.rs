@@ -4,10 +4,9 @@ use shardwright_ir::AffineExpr::{self, Binary, Constant, Dim, Symbol};
 use shardwright_ir::AffineMap;
 use shardwright_ir::AffineOperator::{Add, CeilDiv, FloorDiv, Mod, Mul};
 
-use super::buffer::Buffer;
 use super::number::write_int;
 
-pub(super) fn write_map(out: &mut Buffer, map: &AffineMap) {
+pub(super) fn write_map(out: &mut String, map: &AffineMap) {
     out.push_str("affine_map<(");
     write_list(out, (0..map.dims).map(Dim));
     out.push(')');
@@ -22,7 +21,7 @@ pub(super) fn write_map(out: &mut Buffer, map: &AffineMap) {
 }
 
 fn write_list(
-    out: &mut Buffer,
+    out: &mut String,
     list: impl IntoIterator<Item = impl std::borrow::Borrow<AffineExpr>>,
 ) {
     for (index, expr) in list.into_iter().enumerate() {
@@ -34,7 +33,7 @@ fn write_list(
 }
 
 /// An expression, in parentheses unless it is a single token.
-fn write_operand(out: &mut Buffer, expr: &AffineExpr) {
+fn write_operand(out: &mut String, expr: &AffineExpr) {
     if matches!(expr, Binary(..)) {
         out.push('(');
         write_expr(out, expr);
@@ -44,7 +43,7 @@ fn write_operand(out: &mut Buffer, expr: &AffineExpr) {
     }
 }
 
-fn write_expr(out: &mut Buffer, expr: &AffineExpr) {
+fn write_expr(out: &mut String, expr: &AffineExpr) {
     let (operator, [left, right]) = match *expr {
         Dim(index) | Symbol(index) => {
             out.push(if matches!(expr, Dim(_)) { 'd' } else { 's' });
@@ -73,9 +72,9 @@ fn write_expr(out: &mut Buffer, expr: &AffineExpr) {
 }
 
 /// ` + expr`, or ` - ` and its negation.
-fn write_addend(out: &mut Buffer, expr: &AffineExpr) {
+fn write_addend(out: &mut String, expr: &AffineExpr) {
     const NEGATABLE: std::ops::Range<i64> = i64::MIN + 1..0;
-    let write_term = |out: &mut Buffer, term: &AffineExpr| match term {
+    let write_term = |out: &mut String, term: &AffineExpr| match term {
         Binary(Add, _) => write_operand(out, term),
         _ => write_expr(out, term),
     };

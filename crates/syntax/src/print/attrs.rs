@@ -4,7 +4,6 @@ use shardwright_ir::shard::ReductionKind;
 use shardwright_ir::{AffineMap, Attr, AttrId, IteratorKind, Scalar};
 
 use super::affine::write_map;
-use super::buffer::Buffer;
 use super::number::{
     write_bits, write_identifier, write_int, write_ints, write_scalar, write_string, write_symbol,
 };
@@ -19,7 +18,7 @@ pub(super) fn iterator_name(kind: IteratorKind) -> &'static str {
 }
 
 /// `#map`, `#map1` and so on.
-pub(super) fn write_map_name(out: &mut Buffer, number: usize) {
+pub(super) fn write_map_name(out: &mut String, number: usize) {
     out.push_str("#map");
     if number > 0 {
         write_int(out, number as i64);

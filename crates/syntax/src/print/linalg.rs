@@ -5,7 +5,6 @@ use shardwright_ir::{Attr, AttrId, Builder, Key, OpId, OpKind, Type, ValueId};
 use smallvec::SmallVec;
 
 use super::attrs::iterator_name;
-use super::buffer::Buffer;
 use super::names::IMPLIED;
 use super::number::write_ints;
 use super::printer::{Custom, Printer, Shown, require};
@@ -24,7 +23,7 @@ impl Printer<'_> {
     pub(super) fn linalg_generic(&mut self, op: OpId) -> Custom {
         let body = self.body;
         let &[region] = body.regions(op) else { return None };
-        self.patterned(op, std::iter::empty(), |printer| printer.generic_head(op))?;
+        self.generic_head(op)?;
         self.region(op, region, Shown::ALL);
         self.arrow(op);
         Some(())
@@ -159,7 +158,7 @@ impl Printer<'_> {
         self.each(arguments, |printer, &argument| printer.argument(argument, AttrId::EMPTY));
         if self.release >= Release::Llvm22 && arguments.len() + 1 == operands.len() {
             // The op's id keeps the name apart from that in a `linalg.map` around it.
-            self.patterns.positional_names += 1;
+            self.twins.positional_names += 1;
             let separator = if arguments.is_empty() { "" } else { ", " };
             let name = format!("{separator}{IMPLIED}{}.: ", shardwright_ir::index_of(op));
             self.text(&name);
@@ -206,12 +205,12 @@ impl Printer<'_> {
         let owner = out.op(OpKind::LinalgGeneric, &[], &[], AttrId::EMPTY, &[region]);
         let body = out.finish();
 
-        let mut text = Buffer::default();
+        let mut text = String::new();
         let options = PrintOptions { names: Names::Source, ..self.options };
         let mut printer = Printer::new(&mut text, &body, self.indent, &options);
         printer.aliases = None;
         printer.nameless = IMPLIED;
         printer.region(owner, region, Shown::ALL);
-        Some(text.into_string())
+        Some(text)
     }
 }

@@ -5,9 +5,7 @@
 
 mod affine;
 mod attrs;
-mod buffer;
 mod control;
-mod dictionary;
 mod formatted;
 mod function;
 mod generic;
@@ -15,15 +13,14 @@ mod linalg;
 mod names;
 mod number;
 mod numbering;
-mod pattern;
 mod printer;
 mod shard;
+mod twins;
 mod writer;
 
 use shardwright_ir::{AttrId, Body, Name, OpId, Problem, Scalar, SharedText, Table, TypeId};
 
 use crate::{Aliases, File, Release};
-use buffer::Buffer;
 use printer::Printer;
 use writer::Writer;
 
@@ -61,12 +58,9 @@ pub fn print_ops(
     indent: usize,
     options: &PrintOptions<'_>,
 ) -> Result<(), Problem> {
-    let mut text = Buffer::default();
-    let mut printer = Printer::new(&mut text, body, indent, options);
+    let mut printer = Printer::new(out, body, indent, options);
     printer.blocks(body.root(), printer::Shown::BODY);
-    let outcome = printer.finish();
-    out.push_str(&text.into_string());
-    outcome
+    printer.finish()
 }
 
 /// What [`print_ops`] appends, in parts. Embedded weights are parts of their own, and are not copied.
@@ -77,14 +71,14 @@ pub fn print_parts(
 ) -> Result<Vec<SharedText>, Problem> {
     /// More than most ops take, so that the text seldom grows.
     const BYTES_PER_OP: usize = 128;
-    let mut text = Buffer::with_capacity(BYTES_PER_OP * body.op_count());
+    let mut text = String::with_capacity(BYTES_PER_OP * body.op_count());
     let mut printer = Printer::new(&mut text, body, indent, options);
     printer.left_out = Some(Vec::new());
     printer.blocks(body.root(), printer::Shown::BODY);
     let left_out = printer.left_out.take().unwrap_or_default();
     printer.finish()?;
 
-    let (text, mut parts, mut start) = (SharedText::from(text.into_fitted_string()), Vec::new(), 0);
+    let (text, mut parts, mut start) = (SharedText::from(fitted(text)), Vec::new(), 0);
     for (place, literal) in left_out {
         parts.extend([text.view(start..place), literal]);
         start = place;
@@ -104,14 +98,14 @@ pub fn print_frame(
 ) -> Result<(String, String), Problem> {
     /// About what an argument with a layout takes.
     const BYTES_PER_VALUE: usize = 160;
-    let mut head = Buffer::with_capacity(BYTES_PER_VALUE * body.value_count());
+    let mut head = String::with_capacity(BYTES_PER_VALUE * body.value_count());
     let mut printer = Printer::new(&mut head, body, indent, options);
     printer.is_frame = true;
     printer.statement(op);
     let gap = printer.gap;
     printer.finish()?;
     let tail = head.split_off(gap.unwrap_or(head.len()));
-    Ok((head.into_fitted_string(), tail))
+    Ok((fitted(head), tail))
 }
 
 /// The module that `body` holds, with the aliases and resources of `file`.
@@ -126,7 +120,6 @@ pub fn print_file(file: &File, body: &Body, options: &PrintOptions<'_>) -> Resul
     if options.locations {
         text.push_str(&file.extras.location_aliases);
     }
-    let mut text = Buffer::from(text);
     let mut printer = Printer::new(&mut text, body, 0, options);
     printer.maps = is_upstream.then(Default::default);
     printer.blocks(body.root(), printer::Shown::BODY);
@@ -134,15 +127,14 @@ pub fn print_file(file: &File, body: &Body, options: &PrintOptions<'_>) -> Resul
     printer.finish()?;
 
     maps.sort_unstable_by_key(|entry| entry.1);
-    let mut definitions = Buffer::default();
+    let mut definitions = String::new();
     for (map, number) in maps {
         attrs::write_map_name(&mut definitions, number);
         definitions.push_str(" = ");
         affine::write_map(&mut definitions, &map);
         definitions.push('\n');
     }
-    let mut text = text.into_string();
-    text.insert_str(0, &definitions.into_string());
+    text.insert_str(0, &definitions);
     for section in &file.extras.sections {
         text.push('\n');
         text.extend(section.lines().flat_map(|line| [line, "\n"]));
@@ -150,13 +142,24 @@ pub fn print_file(file: &File, body: &Body, options: &PrintOptions<'_>) -> Resul
     Ok(text)
 }
 
+/// `text`, to be kept. An allocator may ignore `shrink_to_fit` unless that frees half of the memory.
+fn fitted(mut text: String) -> String {
+    /// A longer text is not worth copying.
+    const LONGEST_COPIED: usize = 1 << 16;
+    if text.len() <= LONGEST_COPIED {
+        return text.as_str().to_owned();
+    }
+    text.shrink_to_fit();
+    text
+}
+
 /// The short text that `write` writes.
-fn written(write: impl FnOnce(&mut Buffer)) -> String {
+fn written(write: impl FnOnce(&mut String)) -> String {
     /// More than most types take.
     const CAPACITY: usize = 48;
-    let mut text = Buffer::with_capacity(CAPACITY);
+    let mut text = String::with_capacity(CAPACITY);
     write(&mut text);
-    text.into_string()
+    text
 }
 
 /// A type as LLVM 22 writes it.

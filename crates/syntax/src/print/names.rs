@@ -2,20 +2,13 @@
 
 use shardwright_ir::{Name, OpId, ValueId, index_of};
 
-use super::buffer::Buffer;
 use super::number::write_int;
 use super::printer::Printer;
-use super::writer::Printed;
-use crate::chunk::Chunk;
 
 /// Starts the number of a value that has no name.
 pub(super) const NAMELESS: &str = "%.n";
 /// Starts the number of a value in the body that a named linalg op implies.
 pub(super) const IMPLIED: &str = "%.b";
-
-/// The bytes of a short name as it was printed, and in the last byte how many they are. Or else 0.
-pub(super) type Spelling = u128;
-const LONGEST_SPELLING: usize = size_of::<Spelling>() - 1;
 
 impl Printer<'_> {
     /// `%a, %b = `, if `op` has results.
@@ -25,12 +18,12 @@ impl Printer<'_> {
         let Some(first) = results.next() else { return };
         match self.numbering.as_ref().map(|numbering| numbering.name(first)) {
             Some((name, Some(_))) => {
-                self.patterns.positional_names += 1;
+                self.twins.positional_names += 1;
                 self.writer.out.extend([name, ":"]);
                 write_int(self.out, results.len() as i64 + 1);
             }
             _ => {
-                self.inline_value(first);
+                self.value(first);
                 for result in results {
                     self.text(", ");
                     self.value(result);
@@ -41,56 +34,18 @@ impl Printer<'_> {
     }
 
     pub(super) fn value(&mut self, value: ValueId) {
-        self.inline_value(value);
-    }
-
-    /// [`Printer::value`], for the few places that print most names.
-    #[inline(always)]
-    pub(super) fn inline_value(&mut self, value: ValueId) {
-        let start = self.out.len();
-        match self.spellings[index_of(value)].to_le_bytes() {
-            [.., 0] => self.new_name(value),
-            ref bytes @ [.., len] => self.out.push_prefix(bytes, len.into()),
-        }
-        self.record(Printed::Value(value), start);
-    }
-
-    #[inline(never)]
-    fn new_name(&mut self, value: ValueId) {
-        let name = self.body.name(value);
-        let (text, base) = self.table.text_around(name.base);
-        let len = "%".len() + base.end - base.start;
-        match text.as_bytes().get(base.start..).and_then(<[u8]>::first_chunk) {
-            Some(window)
-                if self.numbering.is_none() && !is_derived(&name) && is_plain(window, len - 1) =>
-            {
-                let spelling = u128::from_le_bytes(*window) << 16 >> 8 | u128::from(b'%');
-                self.spellings[index_of(value)] =
-                    spelling | (len as u128) << (8 * LONGEST_SPELLING);
-                self.out.push_prefix(&spelling.to_le_bytes(), len);
-            }
-            _ => self.other_name(value),
-        }
-    }
-
-    #[inline(never)]
-    fn other_name(&mut self, value: ValueId) {
         let (start, name) = (self.out.len(), self.body.name(value));
         let base = &self.table[name.base];
         if base.is_empty() || self.numbering.is_some() {
-            return self.positional_name(value);
+            self.positional_name(value);
+        } else {
+            write_name(self.writer.out, name.with_base(base));
         }
-        write_name(self.writer.out, name.with_base(base));
-        let text = self.writer.out.since(start);
-        if text.len() <= LONGEST_SPELLING {
-            let mut bytes = [text.len() as u8; _];
-            bytes[..text.len()].copy_from_slice(text);
-            self.spellings[index_of(value)] = Spelling::from_le_bytes(bytes);
-        }
+        self.twins.record(value, start..self.writer.out.len());
     }
 
     fn positional_name(&mut self, value: ValueId) {
-        self.patterns.positional_names += 1;
+        self.twins.positional_names += 1;
         let out = &mut *self.writer.out;
         let Some(numbering) = &self.numbering else {
             out.push_str(self.nameless);
@@ -105,27 +60,10 @@ impl Printer<'_> {
     }
 }
 
-#[inline(always)]
-fn is_derived<Text>(name: &Name<Text>) -> bool {
-    name.member | name.version | name.step != 0
-}
-
-/// Whether the first `len` of `bytes` fit a [`Spelling`], and are of the most common kinds that need no
-/// mark: a number, or a word without a `.`.
-#[inline(always)]
-fn is_plain(bytes: &[u8; Chunk::LEN], len: usize) -> bool {
-    let chunk = Chunk::new(bytes);
-    let plain_len = match chunk.is_between(b'a', b'z').bits() & 1 {
-        0 => chunk.is_digit().run(),
-        _ => chunk.is(b'.').first(),
-    };
-    (1..LONGEST_SPELLING).contains(&len) && len <= plain_len
-}
-
 /// Writes `name` in the source's style, with `%`. Different names give different text, whatever
 /// else is printed.
-pub(super) fn write_name(out: &mut Buffer, name: Name<&str>) {
-    let (base, is_derived) = (name.base, is_derived(&name));
+pub(super) fn write_name(out: &mut String, name: Name<&str>) {
+    let (base, is_derived) = (name.base, name.member | name.version | name.step != 0);
     out.push('%');
     let digits = base.bytes().rev().take_while(u8::is_ascii_digit).count();
     // In MLIR a name that starts with a digit has nothing but digits.
@@ -144,7 +82,7 @@ pub(super) fn write_name(out: &mut Buffer, name: Name<&str>) {
 }
 
 #[inline(always)]
-fn write_part(out: &mut Buffer, mark: &str, number: u32) {
+fn write_part(out: &mut String, mark: &str, number: u32) {
     if number != 0 {
         out.push_str(mark);
         write_int(out, number.into());

@@ -8,11 +8,10 @@ use shardwright_ir::{
 };
 use smallvec::SmallVec;
 
-use super::buffer::Buffer;
-use super::names::{NAMELESS, Spelling};
+use super::names::NAMELESS;
 use super::number::write_int;
 use super::numbering::Numbering;
-use super::pattern::Patterns;
+use super::twins::{Twin, Twins};
 use super::writer::Writer;
 use super::{Names, PrintOptions};
 use crate::format::{Format, is_default, tosa_enumeration};
@@ -27,7 +26,7 @@ pub(super) fn require(condition: bool) -> Custom {
 
 /// Whether the name of such an op depends on the op around it.
 #[inline(always)]
-pub(super) fn is_named_by_place(kind: OpKind) -> bool {
+fn is_named_by_place(kind: OpKind) -> bool {
     use OpKind::*;
     matches!(kind, FuncCall | FuncCallIndirect | FuncConstant | FuncReturn | BuiltinModule)
 }
@@ -43,15 +42,13 @@ pub(super) struct Printer<'a> {
     parent: Option<OpId>,
     /// What precedes the id of a value without a name.
     pub(super) nameless: &'static str,
-    /// One for each value.
-    pub(super) spellings: Vec<Spelling>,
     /// Whether the ops of regions are left out.
     pub(super) is_frame: bool,
     /// Where they were left out.
     pub(super) gap: Option<usize>,
     /// The first dictionary of `linalg.generic`, by the op's attributes.
     pub(super) traits: FxHashMap<AttrId, Pooled>,
-    pub(super) patterns: Patterns,
+    pub(super) twins: Twins,
     problem: Option<Problem>,
 }
 
@@ -91,7 +88,7 @@ impl DerefMut for Printer<'_> {
 
 impl<'a> Printer<'a> {
     pub(super) fn new(
-        out: &'a mut Buffer,
+        out: &'a mut String,
         body: &'a Body,
         indent: usize,
         options: &PrintOptions<'a>,
@@ -110,11 +107,10 @@ impl<'a> Printer<'a> {
             indent,
             parent: None,
             nameless: NAMELESS,
-            spellings: vec![0; body.value_count()],
             is_frame: false,
             gap: None,
             traits: FxHashMap::default(),
-            patterns: Patterns::new(body),
+            twins: Twins::new(body),
             problem: None,
         }
     }
@@ -132,12 +128,9 @@ impl<'a> Printer<'a> {
 
     #[inline]
     pub(super) fn margin(&mut self, width: usize) {
-        const SPACES: [u8; 16] = [b' '; _];
-        for _ in 0..width / SPACES.len() {
-            std::hint::cold_path();
-            self.out.push_prefix(&SPACES, SPACES.len());
+        for _ in 0..width / 2 {
+            self.text("  ");
         }
-        self.out.push_prefix(&SPACES, width % SPACES.len());
     }
 
     pub(super) fn new_line(&mut self) {
@@ -152,13 +145,18 @@ impl<'a> Printer<'a> {
         }
         self.margin(self.indent);
         self.result_names(op);
-        self.twinned(op, |printer| {
-            let start = printer.out.len();
-            if printer.options.generic || printer.custom_form(op).is_none() {
-                printer.take_back(start);
-                printer.generic_form(op);
+        match self.twins.of(self.body, op) {
+            Twin::Known { steps, indent } if indent as usize == self.indent => {
+                for index in steps.range() {
+                    let (text, operand) = self.twins.steps[index];
+                    self.recall(text);
+                    if let Some(operand) = operand {
+                        self.value(self.body.operands(op)[operand as usize]);
+                    }
+                }
             }
-        });
+            twin => self.op(op, !matches!(twin, Twin::Alone) && !is_named_by_place(kind)),
+        }
         if self.options.locations {
             self.location(self.body.location(op));
         }
@@ -169,36 +167,28 @@ impl<'a> Printer<'a> {
         }
     }
 
-    #[inline(always)]
+    /// Prints `op` from its name up to its location, and keeps that text if it `has_twins`.
+    fn op(&mut self, op: OpId, has_twins: bool) {
+        let (start, positional_names) = (self.out.len(), self.twins.positional_names);
+        self.twins.places = has_twins.then(Default::default);
+        if self.options.generic || self.custom_form(op).is_none() {
+            self.take_back(start);
+            self.generic_form(op);
+        }
+        if let Some(places) = self.twins.places.take()
+            && (self.body.regions(op).is_empty() || self.twins.positional_names == positional_names)
+        {
+            self.twins.learn(&mut self.writer, (self.body, op), (start, self.indent), &places);
+        }
+    }
+
+    /// Takes back what has been printed after `start`, where the current op starts.
+    pub(super) fn take_back(&mut self, start: usize) {
+        self.writer.take_back(start);
+        self.twins.places.iter_mut().for_each(SmallVec::clear);
+    }
+
     pub(super) fn custom_form(&mut self, op: OpId) -> Custom {
-        // Constants are many and seldom alike, so they are worth no pattern.
-        if let Some(value) = self.body.plain_constant(op) {
-            self.text("arith.constant ");
-            self.attr(value);
-            return Some(());
-        }
-        match self.table_form(op) {
-            Some(format) => self.patterned(op, self.body.results(op), |printer| {
-                printer.writer.text(printer.writer.release.op_name(printer.body.kind(op)));
-                printer.formatted(op, format)
-            }),
-            None => self.other_form(op),
-        }
-    }
-
-    /// The form of `op` in the table, if no region and nothing around the op has a part in its text.
-    #[inline(always)]
-    fn table_form(&self, op: OpId) -> Option<&'static Format> {
-        let kind = self.body.kind(op);
-        let is_special = is_named_by_place(kind)
-            || kind == OpKind::TosaConst
-            || !self.body.regions(op).is_empty()
-            || is_shard_op(kind) && self.has_other_shard_form(op);
-        Format::of(kind).filter(|_| !is_special)
-    }
-
-    #[inline(never)]
-    fn other_form(&mut self, op: OpId) -> Custom {
         use OpKind::*;
         let kind = self.body.kind(op);
         let parent = self.parent.map(|parent| self.body.kind(parent));
@@ -215,11 +205,7 @@ impl<'a> Printer<'a> {
             return self.other_shard_form(op);
         }
         if let Some(format) = Format::of(kind) {
-            if !self.body.regions(op).is_empty() {
-                return self.formatted(op, format);
-            }
-            return self
-                .patterned(op, self.body.results(op), |printer| printer.formatted(op, format));
+            return self.formatted(op, format);
         }
         require(kind == CfSwitch || self.body.attr_id(op, Key::SUCCESSORS).is_none())?;
         match kind {
@@ -340,7 +326,7 @@ impl<'a> Printer<'a> {
     /// `%name: type`, the `attrs` if there are any, and the location.
     #[inline(always)]
     pub(super) fn argument(&mut self, argument: ValueId, attrs: AttrId) {
-        self.inline_value(argument);
+        self.value(argument);
         self.text(": ");
         self.type_with(self.body.ty(argument), attrs);
         if self.options.locations {
@@ -378,9 +364,9 @@ impl<'a> Printer<'a> {
         self.text("{\n");
         let outer = self.parent.replace(op);
         self.indent += 2;
-        let was_recording = std::mem::take(&mut self.is_recording);
+        let places = self.twins.places.take();
         self.blocks(self.body.blocks(region), shown);
-        self.is_recording = was_recording;
+        self.twins.places = places;
         self.indent -= 2;
         self.parent = outer;
         self.margin(self.indent);

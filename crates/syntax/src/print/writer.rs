@@ -1,20 +1,16 @@
 //! Types and attributes. Each is worked out once and then copied.
 
-use std::ops::Range;
-
 use rustc_hash::FxHashMap;
-use shardwright_ir::{
-    AffineMap, Attr, AttrId, Pooled, Shaped, SharedText, Table, Type, TypeId, ValueId,
-};
+use shardwright_ir::{AffineMap, AttrId, Key, Pooled, Shaped, SharedText, Table, Type, TypeId};
 
-use super::buffer::Buffer;
-use super::dictionary::Orders;
-use super::number::{write_int, write_scalar, write_size};
+use smallvec::SmallVec;
+
+use super::number::{write_identifier, write_int, write_scalar, write_size};
 use crate::{Aliases, LEAST_SHARED, Release};
 
 /// Writes the types and attributes of one table.
 pub(super) struct Writer<'a> {
-    pub(super) out: &'a mut Buffer,
+    pub(super) out: &'a mut String,
     pub(super) table: &'a Table,
     pub(super) release: Release,
     /// The aliases to print in place of their values.
@@ -27,26 +23,13 @@ pub(super) struct Writer<'a> {
     pub(super) lacks_sharding_type: bool,
     /// The long literals that are left out of `out`, each with its place there, if any may be.
     pub(super) left_out: Option<Vec<(usize, SharedText)>>,
-    /// Whether values and types are added to `places`. Those inside types and attributes never are.
-    pub(super) is_recording: bool,
-    pub(super) places: Vec<(Printed, Range<usize>)>,
-    memory: Buffer,
+    memory: String,
     types: Vec<Pooled>,
     attrs: Vec<Pooled>,
-    /// The [dictionaries of arguments](Writer::argument_attrs). Empty until there is one.
-    argument_attrs: Vec<Pooled>,
-    pub(super) orders: Orders,
-}
-
-/// Something for which a pattern can have a hole.
-#[derive(Clone, Copy)]
-pub(super) enum Printed {
-    Value(ValueId),
-    Type(TypeId),
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn new(out: &'a mut Buffer, table: &'a Table, release: Release) -> Self {
+    pub(super) fn new(out: &'a mut String, table: &'a Table, release: Release) -> Self {
         Writer {
             out,
             table,
@@ -56,13 +39,9 @@ impl<'a> Writer<'a> {
             respells_splats: false,
             lacks_sharding_type: false,
             left_out: None,
-            is_recording: false,
-            places: Vec::new(),
-            memory: Buffer::default(),
+            memory: String::new(),
             types: Vec::new(),
             attrs: Vec::new(),
-            argument_attrs: Vec::new(),
-            orders: Orders::default(),
         }
     }
 
@@ -70,7 +49,7 @@ impl<'a> Writer<'a> {
     pub(super) fn remember(&mut self) {
         const BYTES_PER_ENTRY: usize = 64;
         let (types, attrs) = (self.table.type_count(), self.table.attr_count());
-        self.memory = Buffer::with_capacity(BYTES_PER_ENTRY * (types + attrs));
+        self.memory = String::with_capacity(BYTES_PER_ENTRY * (types + attrs));
         self.types.resize(types, Pooled::default());
         self.attrs.resize(attrs, Pooled::default());
     }
@@ -99,7 +78,6 @@ impl<'a> Writer<'a> {
     /// Takes back what has been written after `start`.
     pub(super) fn take_back(&mut self, start: usize) {
         self.out.truncate(start);
-        while self.places.pop_if(|place| place.1.end > start).is_some() {}
         if let Some(left_out) = &mut self.left_out {
             left_out.truncate(left_out.partition_point(|entry| entry.0 <= start));
         }
@@ -123,7 +101,7 @@ impl<'a> Writer<'a> {
     /// Writes text that [`Writer::keep`] has stored.
     #[inline(always)]
     pub(super) fn recall(&mut self, kept: Pooled) {
-        self.out.push_part(&self.memory, kept);
+        self.out.push_str(&self.memory[kept.range()]);
     }
 
     /// Stores the text from `start` on, unless it is so long that writing it anew is no slower.
@@ -135,59 +113,32 @@ impl<'a> Writer<'a> {
         if len > LONGEST || first > u32::MAX as usize - LONGEST || !self.is_whole(start) {
             return Pooled::default();
         }
-        self.memory.push_since(self.out, start);
+        self.memory.push_str(&self.out[start..]);
         Pooled::between(first, first + len)
     }
 
-    /// Stores all of `text`, and returns where it starts.
-    pub(super) fn adopt(&mut self, text: &Buffer) -> Option<u32> {
-        let start = self.memory.len();
-        u32::try_from(start + text.len()).ok()?;
-        self.memory.push_since(text, 0);
-        Some(start as u32)
-    }
-
-    /// All that has been stored.
-    pub(super) fn memory(&self) -> &Buffer {
-        &self.memory
-    }
-
     /// Replaces the text from `start` on with its alias, if it has one that starts with `sigil`.
-    /// Returns whether it has.
     #[inline(always)]
-    fn abbreviate(&mut self, start: usize, sigil: char) -> bool {
-        let name = self.aliases.and_then(|aliases| aliases.name_of(self.out.since(start)));
+    fn abbreviate(&mut self, start: usize, sigil: char) {
+        let name = self.aliases.and_then(|aliases| aliases.name_of(&self.out[start..]));
         if let Some(name) = name.filter(|name| name.starts_with(sigil) && self.is_whole(start)) {
             self.out.truncate(start);
             self.text(name);
-            return true;
-        }
-        false
-    }
-
-    /// Notes that the text from `start` on is `printed`.
-    #[inline(always)]
-    pub(super) fn record(&mut self, printed: Printed, start: usize) {
-        if self.is_recording {
-            self.places.push((printed, start..self.out.len()));
         }
     }
 
     #[inline(always)]
     pub(super) fn ty(&mut self, ty: TypeId) {
-        let start = self.out.len();
         match self.types.get(ty.index()) {
             Some(&kept) if !kept.is_empty() => self.recall(kept),
             _ => self.new_type(ty),
         }
-        self.record(Printed::Type(ty), start);
     }
 
     #[inline(never)]
     fn new_type(&mut self, ty: TypeId) {
-        let (start, was_recording) = (self.out.len(), std::mem::take(&mut self.is_recording));
+        let start = self.out.len();
         self.spell_type(ty);
-        self.is_recording = was_recording;
         self.abbreviate(start, '!');
         if ty.index() < self.types.len() {
             self.types[ty.index()] = self.keep(start);
@@ -271,59 +222,45 @@ impl<'a> Writer<'a> {
 
     #[inline(never)]
     fn new_attr(&mut self, attr: AttrId) {
-        let (start, was_recording) = (self.out.len(), std::mem::take(&mut self.is_recording));
+        let start = self.out.len();
         self.spell_attr(attr);
-        self.is_recording = was_recording;
         self.abbreviate(start, '#');
-        self.keep_attr(attr, start);
-    }
-
-    #[inline(always)]
-    fn keep_attr(&mut self, attr: AttrId, start: usize) {
         if attr.index() < self.attrs.len() {
             self.attrs[attr.index()] = self.keep(start);
         }
     }
 
-    /// [`Writer::attr`] where an array or a dictionary seldom recurs, and so is not worth keeping.
-    #[inline(always)]
-    pub(super) fn rare_attr(&mut self, attr: AttrId) {
-        match self.attrs.get(attr.index()) {
-            Some(&kept) if !kept.is_empty() => self.recall(kept),
-            _ => self.new_rare_attr(attr),
-        }
+    /// `{key = value}` in the order of the names. `value` writes what follows a name.
+    pub(super) fn dictionary(
+        &mut self,
+        entries: &[(Key, AttrId)],
+        value: impl Fn(&mut Self, Key, AttrId),
+    ) {
+        let (table, mut entries) = (self.table, SmallVec::<[_; 8]>::from_slice(entries));
+        entries.sort_unstable_by_key(|entry| table.key_name(entry.0));
+        self.out.push('{');
+        self.commas(entries, |writer, (key, attr)| {
+            write_identifier(writer.out, table.key_name(key));
+            value(writer, key, attr);
+        });
+        self.out.push('}');
     }
 
-    #[inline(never)]
-    fn new_rare_attr(&mut self, attr: AttrId) {
-        let start = self.out.len();
-        match &self.table[attr] {
-            Attr::Dictionary(entries) => self.rare_dictionary(entries),
-            Attr::Array(ty, values) => self.array(*ty, values),
-            _ => return self.new_attr(attr),
-        }
-        // A short alias may stand for a long text, which must not be spelled for every use.
-        if self.abbreviate(start, '#') {
-            self.keep_attr(attr, start);
+    /// ` = value`, or nothing for `unit`.
+    pub(super) fn entry_value(&mut self, _: Key, attr: AttrId) {
+        if attr != AttrId::UNIT {
+            self.text(" = ");
+            self.attr(attr);
         }
     }
 
     /// The dictionary of an argument or a result of a function, for which no alias can stand.
-    #[inline(always)]
     pub(super) fn argument_attrs(&mut self, attrs: AttrId) {
-        match self.argument_attrs.get(attrs.index()) {
-            Some(&kept) if !kept.is_empty() => self.recall(kept),
-            _ => self.new_argument_attrs(attrs),
-        }
-    }
-
-    #[inline(never)]
-    fn new_argument_attrs(&mut self, attrs: AttrId) {
         let start = self.out.len();
-        self.rare_dictionary(self.table.entries(attrs));
-        if self.argument_attrs.is_empty() {
-            self.argument_attrs = vec![Pooled::default(); self.table.attr_count()];
+        self.attr(attrs);
+        if self.out[start..].starts_with('#') {
+            self.out.truncate(start);
+            self.spell_attr(attrs);
         }
-        self.argument_attrs[attrs.index()] = self.keep(start);
     }
 }

@@ -1,7 +1,7 @@
 //! A statement that repeats an earlier one is read and printed as if it did not.
 
 use shardwright_syntax::{
-    Aliases, Names, Parsed, PrintOptions, Release, SyntaxError, parse_aliases, parse_ops, print_ops,
+    Aliases, Parsed, PrintOptions, SyntaxError, parse_aliases, parse_ops, print_ops,
 };
 
 use crate::options;
@@ -130,36 +130,6 @@ fn ops_print_together_as_they_do_apart() {
             continue;
         };
         assert_eq!(Some(together), statements.map(|text| print(&text, generic)).collect());
-    }
-}
-
-#[test]
-fn a_body_prints_the_same_whatever_was_printed_before() {
-    let statements = [
-        "%r = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = []} \
-         outs(%t : ~) {\n^bb0(%o: f32):\nlinalg.yield %o : f32\n} -> ~",
-        "%r = shard.all_reduce %t on @g grid_axes = [0] : ~ -> ~",
-        "%r = shard.get_sharding %t : ~ -> !shard.sharding",
-        "%r = arith.addf %t, %u {axis = 1, value = \"ü\"} : ~",
-        "%r = arith.addf %t, %u {axis = 1, other = \"ü\"} : ~",
-        "func.call @f(%t) : (~) -> ()",
-    ];
-    let aliases = ["", "#m = affine_map<(i) -> (i)>", "!e = f32"];
-    let aliases = aliases.map(|text| parse_aliases(&text.into()).unwrap());
-    let mut random = fastrand::Rng::with_seed(2);
-    for _ in 0..400 {
-        let text = random.choice(statements).unwrap().replace('~', random.choice(TENSORS).unwrap());
-        let Ok(parsed) = parse_ops(&text.into(), &aliases[0]) else { continue };
-        let options = PrintOptions {
-            release: random.choice(Release::ALL).unwrap(),
-            names: random.choice([Names::Source, Names::Upstream]).unwrap(),
-            ..options(random.choice(&aliases).unwrap())
-        };
-        let print = || {
-            let mut printed = String::new();
-            (print_ops(&mut printed, &parsed.body, 0, &options), printed)
-        };
-        assert_eq!(print(), std::thread::scope(|scope| scope.spawn(print).join().unwrap()));
     }
 }
 

@@ -59,7 +59,6 @@ impl<'a> Parser<'a> {
             operands: draft.operands.len() as u8,
             results: results as u8,
         });
-        self.lend_pattern(novel.outline, &template, novel.start..end);
         self.patterns.add(novel.outline, Pattern { template, attrs: self.out[op].attrs });
     }
 

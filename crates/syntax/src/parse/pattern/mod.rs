@@ -5,13 +5,14 @@
 
 mod forecast;
 mod learn;
-mod library;
 mod template;
 
 use std::ops::Range;
 use std::rc::Rc;
 
-use shardwright_ir::{AttrId, DenseMap, OpId, TypeId, ValueId, copy_few, id_at};
+use rustc_hash::FxHashMap;
+use shardwright_ir::{AttrId, OpId, TypeId, ValueId, id_at};
+use smallvec::SmallVec;
 
 use super::Parser;
 use super::cursor::name_end;
@@ -20,8 +21,7 @@ use super::statement::check_names;
 use crate::chunk::{Chunk, Padded, mix, prefix};
 use crate::error::Parse;
 use forecast::Forecast;
-pub(super) use library::Library;
-use template::{Ending, Filling, MOST, NewTypes, TYPES, Template};
+use template::{Ending, Filling, MOST, TYPES, Template};
 
 /// Longer texts seldom repeat.
 pub(super) const LONGEST: usize = 2048;
@@ -33,12 +33,10 @@ pub(super) struct Patterns {
     /// Each with an older one that has the same outline.
     all: Vec<(Pattern, Option<u32>)>,
     /// The newest pattern for each [`outline`].
-    by_outline: DenseMap<u64, u32>,
+    by_outline: FxHashMap<u64, u32>,
     forecast: Forecast,
     /// That of the template that was tried last.
     filling: Filling,
-    /// What earlier texts have left.
-    pub(super) library: Option<Box<Library>>,
     /// The [types of values](Parser::value_type) in the statements that are being read.
     pub(super) written: Vec<(Range<usize>, TypeId)>,
 }
@@ -51,7 +49,7 @@ struct Pattern {
 }
 
 /// What is known of a statement that no pattern fits, before it is read.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Novel {
     start: usize,
     outline: u64,
@@ -124,12 +122,12 @@ impl Parser<'_> {
     #[inline(always)]
     fn fitting(&mut self, index: u32, start: usize) -> Option<Pattern> {
         let pattern = self.patterns.all[index as usize].0.clone();
-        self.fit(&pattern.template, start, NewTypes::Any)?;
+        self.fit(&pattern.template, start)?;
         self.patterns.forecast.observe(index);
         Some(pattern)
     }
 
-    /// Tries the patterns with the outline of the statement at `start`, and then those of the library.
+    /// Tries the patterns with the outline of the statement at `start`.
     #[inline(never)]
     fn search(&mut self, start: usize) -> Result<Pattern, Novel> {
         let outline = outline(&self.bytes, start);
@@ -140,10 +138,6 @@ impl Parser<'_> {
                 return Ok(pattern);
             }
             candidate = self.patterns.all[index as usize].1;
-        }
-        if let Some(pattern) = self.borrow_pattern(outline, start) {
-            self.patterns.add(outline, pattern.clone());
-            return Ok(pattern);
         }
         self.at = start;
         Err(Novel { start, outline, written: self.patterns.written.len() })
@@ -173,7 +167,7 @@ impl Parser<'_> {
             check_names(names, results.len(), &span)?;
             match model {
                 Some(model) => {
-                    let mut types = copy_few::<_, MOST>(types);
+                    let mut types = SmallVec::<[_; MOST]>::from_slice(types);
                     results.iter().for_each(|&ty| types.push(ty));
                     self.repeatable_op(head, operands, &types, Some((region, model)))
                 }

@@ -100,21 +100,13 @@ impl Default for Filling {
     }
 }
 
-/// Which types that are new to the table may fill a hole.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum NewTypes {
-    Any,
-    /// Those that add nothing else to the table.
-    Plain,
-}
-
 impl Parser<'_> {
     /// Goes to the end of `template`, and notes the filling, if it fits the text at `at`. None fits the
     /// last bytes of a text.
     ///
     /// Even if it does not, the types that this adds to the table are those that come next anyway.
     #[inline(never)]
-    pub(super) fn fit(&mut self, template: &Template, at: usize, new: NewTypes) -> Option<()> {
+    pub(super) fn fit(&mut self, template: &Template, at: usize) -> Option<()> {
         (template.depth == self.depth).then_some(())?;
         let text = self.text.as_bytes();
         let mut rest = text.get(at..)?;
@@ -139,7 +131,7 @@ impl Parser<'_> {
                     let (ty, len) = match self.known_types.bracketed(rest.first_chunk()?) {
                         Some((known, len)) if known.element == Some(element) => (known.ty, len),
                         Some(_) => return None,
-                        None => self.new_tensor(at, element, new)?,
+                        None => self.new_tensor(at, element)?,
                     };
                     let variable = variable as usize % VARIABLES;
                     let filling = &mut self.patterns.filling;
@@ -167,11 +159,11 @@ impl Parser<'_> {
 
     /// The type at `at` and its length, if it is a ranked tensor of `element`.
     #[inline(never)]
-    fn new_tensor(&mut self, at: usize, element: TypeId, new: NewTypes) -> Option<(TypeId, usize)> {
+    fn new_tensor(&mut self, at: usize, element: TypeId) -> Option<(TypeId, usize)> {
         self.at = at;
         let ty = match self.plain_type() {
             Some(ty) => ty,
-            None if new == NewTypes::Plain || !self.rest().starts_with(TENSOR.as_bytes()) => {
+            None if !self.rest().starts_with(TENSOR.as_bytes()) => {
                 return None;
             }
             None => self.ty().ok()?,
