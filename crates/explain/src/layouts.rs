@@ -156,6 +156,7 @@ pub(super) fn element_bytes(table: &Table, element: TypeId) -> u64 {
     }
     match &table[element] {
         Type::Scalar(scalar) => scalar.bytes().into(),
+        Type::Complex(part) => (2 * part.bytes()).into(),
         Type::Vector(vector) => {
             vector.element_count().unwrap_or(1).saturating_mul(element_bytes(table, vector.element))
         }

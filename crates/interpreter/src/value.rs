@@ -200,6 +200,7 @@ pub(crate) fn scalar_of(body: &Body, ty: TypeId) -> Result<Scalar> {
     let stored = || Some(Quantization::of(table, ty)?.storage);
     table.scalar(ty).or_else(stored).ok_or_else(|| match &table[table.element(ty)] {
         Type::Opaque(name) => unsupported(format!("ops on the type `{name}`")),
+        Type::Complex(part) => unsupported(format!("ops on the type `complex<{part}>`")),
         _ => unsupported("ops on this type"),
     })
 }

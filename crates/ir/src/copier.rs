@@ -192,7 +192,13 @@ impl<'a> Copier<'a> {
             Type::Function { inputs, results } => {
                 inputs.iter_mut().chain(results.iter_mut()).for_each(|ty| *ty = self.ty(out, *ty));
             }
-            Type::Scalar(_) | Type::Sharding | Type::TosaShape(_) | Type::Opaque(_) => {}
+            Type::Tuple(items) => items.iter_mut().for_each(|ty| *ty = self.ty(out, *ty)),
+            Type::Scalar(_)
+            | Type::Complex(_)
+            | Type::Token
+            | Type::Sharding
+            | Type::TosaShape(_)
+            | Type::Opaque(_) => {}
         }
         let new = out.table_mut().intern_type(ty);
         self.translated.get_or_insert_default().types.insert(old, new);

@@ -39,16 +39,42 @@ impl Elements {
             _ => return Err(ElementsError::Unsupported),
         };
         let (scalar, expected) = scalar_and_count(table, ty).ok_or(ElementsError::Unsupported)?;
-        let bits = match literal.strip_prefix("\"0x").and_then(|rest| rest.strip_suffix('"')) {
-            Some(hex) => from_bytes(&decode_hex(hex)?, scalar, expected),
-            None => literal
-                .split(|c: char| matches!(c, '[' | ']' | ',') || c.is_ascii_whitespace())
-                .filter(|word| !word.is_empty())
-                .map(|word| scalar.parse(word).ok_or_else(|| bad_number(word)))
-                .collect::<Result<_, _>>()?,
+        Elements::decode(literal, scalar, expected, 1)
+    }
+
+    /// Decodes a `dense` attribute of complex numbers. Each has two entries, the real part first, so two
+    /// entries may stand for all.
+    pub fn of_complex(table: &Table, attr: AttrId) -> Result<Elements, ElementsError> {
+        let Attr::Dense { ty, literal } = &table[attr] else {
+            return Err(ElementsError::Unsupported);
         };
-        let found = bits.len() as u64;
-        if found != expected && (found != 1 || literal.starts_with('[')) {
+        let count = table.shaped(*ty).and_then(|shaped| shaped.element_count());
+        let (part, count) = table.complex_part(*ty).zip(count).ok_or(ElementsError::Unsupported)?;
+        Elements::decode(literal.trim(), part, count, 2)
+    }
+
+    /// `literal` has `expected` elements or one for all, each of so many `parts`.
+    fn decode(
+        literal: &str,
+        scalar: Scalar,
+        expected: u64,
+        parts: usize,
+    ) -> Result<Elements, ElementsError> {
+        let bits: Vec<u64> =
+            match literal.strip_prefix("\"0x").and_then(|rest| rest.strip_suffix('"')) {
+                Some(hex) => from_bytes(&decode_hex(hex)?, scalar, expected),
+                None => literal
+                    .split(|c: char| {
+                        matches!(c, '[' | ']' | '(' | ')' | ',') || c.is_ascii_whitespace()
+                    })
+                    .filter(|word| !word.is_empty())
+                    .map(|word| scalar.parse(word).ok_or_else(|| bad_number(word)))
+                    .collect::<Result<_, _>>()?,
+            };
+        let found = (bits.len() / parts) as u64;
+        if !bits.len().is_multiple_of(parts)
+            || found != expected && (found != 1 || literal.starts_with('['))
+        {
             return Err(ElementsError::Count { expected, found });
         }
         Ok(Elements { scalar, bits })

@@ -13,13 +13,18 @@ mod builder;
 mod column;
 mod copier;
 mod elements;
+mod float;
+mod ids;
 mod key;
+mod keywords;
 pub mod limits;
 mod name;
 mod number;
 mod op;
 mod problem;
+pub mod sdy;
 pub mod shard;
+pub mod stablehlo;
 pub mod structured;
 mod table;
 mod text;
@@ -28,7 +33,7 @@ pub mod verify;
 pub mod views;
 
 pub use affine::{AffineExpr, AffineMap, AffineOperator, LinearExpr};
-pub use attr::{Attr, AttrId, IteratorKind};
+pub use attr::{Attr, IteratorKind};
 pub use body::{
     Block, BlockId, Body, Definition, Hint, Mixed, Op, OpId, Region, RegionId, Value, ValueId,
     Values,
@@ -37,11 +42,13 @@ pub use builder::{Builder, Mark, Stretch};
 pub use column::{Column, Pooled, id_at, index_of};
 pub use copier::Copier;
 pub use elements::{Elements, ElementsError};
+pub use float::SmallFloat;
+pub use ids::{AttrId, TypeId};
 pub use key::Key;
 pub use name::{Name, NameText, OwnedName};
 pub use number::Number;
-pub use op::{Family, FloatPredicate, IntPredicate, OpKind};
+pub use op::{Declaration, Family, FloatPredicate, IntPredicate, OpKind};
 pub use problem::{Problem, Severity, conversion_help};
 pub use table::Table;
 pub use text::SharedText;
-pub use types::{DYNAMIC, Scalar, Shape, Shaped, Type, TypeId};
+pub use types::{DYNAMIC, Scalar, Shape, Shaped, Type};

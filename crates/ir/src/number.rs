@@ -3,7 +3,7 @@
 use crate::{Scalar, Table, Type, TypeId};
 
 /// What kind of number a type holds. Unlike [`Scalar`], it covers the types that we only carry
-/// along, such as `f8E4M3FN` and `i128`.
+/// along, such as `f128` and `i128`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Number {
     /// An integer of this width, with or without a sign.
@@ -23,11 +23,10 @@ impl Number {
             Type::Scalar(scalar) => Some(Number::Int(scalar.width())),
             Type::Opaque(name) => {
                 let (prefix, rest) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
-                let width = rest.split('E').next()?.parse().ok()?;
+                let width = rest.parse().ok()?;
                 match prefix {
                     "i" | "si" | "ui" => Some(Number::Int(width)),
                     "f" => Some(Number::Float(width)),
-                    "tf" => Some(Number::Float(19)),
                     _ => None,
                 }
             }

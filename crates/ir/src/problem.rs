@@ -24,13 +24,15 @@ pub struct Problem {
     pub help: Option<String>,
 }
 
-/// How to get rid of the op called `name`, if its dialect is one that exporters can lower to linalg.
+/// How to get rid of the op called `name`, if its dialect can be converted to one that we read.
 pub fn conversion_help(name: &str) -> Option<&'static str> {
     match name.split_once('.')?.0 {
-        "stablehlo" | "mhlo" | "chlo" | "vhlo" => Some(
-            "convert the module to linalg first, with `stablehlo-opt --stablehlo-legalize-to-linalg`",
+        "mhlo" => Some(
+            "convert the module to StableHLO first, with `mlir-hlo-opt --hlo-legalize-to-stablehlo`",
         ),
-        "sdy" => Some("export the model without its mesh, and give the layouts with `--plan`"),
+        "vhlo" => Some(
+            "convert the module to StableHLO first, with `stablehlo-opt --stablehlo-deserialize`",
+        ),
         "torch" | "torch_c" => Some(
             "export the model as linalg, with torch-mlir's `output_type=\"linalg-on-tensors\"`",
         ),

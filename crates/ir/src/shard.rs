@@ -1,10 +1,12 @@
 //! The grids and shardings of the shard dialect, as they are written.
 
 use std::borrow::Borrow;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 pub use crate::attr::ReductionKind;
+use crate::sdy::Mesh;
 use crate::{Attr, AttrId, Body, Builder, Key, OpId, OpKind, Scalar, Table, TypeId, ValueId};
 
 impl ReductionKind {
@@ -17,25 +19,42 @@ impl ReductionKind {
     }
 }
 
-/// A `shard.grid` op.
+/// A `shard.grid` or an `sdy.mesh` op.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Grid {
     /// The symbol, without `@`.
     pub name: Box<str>,
     /// The size of each axis; some may be [`DYNAMIC`](crate::DYNAMIC).
     pub shape: SmallVec<[i64; 4]>,
+    /// The names of the axes and the order of the devices, if it is an `sdy.mesh`.
+    pub mesh: Option<Arc<Mesh>>,
 }
 
 impl Grid {
-    /// Reads a `shard.grid` op.
-    pub fn of(body: &Body, op: OpId) -> Option<Grid> {
-        let name =
-            body.text_attr(op, Key::SYM_NAME).filter(|_| body.kind(op) == OpKind::ShardGrid)?;
-        Some(Grid { name: name.into(), shape: body.array_attr(op, Key::SHAPE).into() })
+    /// The grid of `sdy.mesh @name`.
+    pub fn of_mesh(name: &str, mesh: Arc<Mesh>) -> Grid {
+        Grid {
+            name: name.into(),
+            shape: mesh.axes.iter().map(|axis| axis.1).collect(),
+            mesh: Some(mesh),
+        }
     }
 
-    /// Writes the `shard.grid` op.
+    /// Reads the op.
+    pub fn of(body: &Body, op: OpId) -> Option<Grid> {
+        if let Some((name, mesh)) = Mesh::of(body, op) {
+            return Some(Grid::of_mesh(name, mesh.clone()));
+        }
+        let name =
+            body.text_attr(op, Key::SYM_NAME).filter(|_| body.kind(op) == OpKind::ShardGrid)?;
+        Some(Grid { name: name.into(), shape: body.array_attr(op, Key::SHAPE).into(), mesh: None })
+    }
+
+    /// Writes the op.
     pub fn write(&self, out: &mut Builder) -> OpId {
+        if let Some(mesh) = &self.mesh {
+            return mesh.write(out, &self.name);
+        }
         let table = out.table_mut();
         let name = table.intern_attr(Attr::String(self.name.clone()));
         let shape = table.array(Scalar::Int(64), &self.shape);

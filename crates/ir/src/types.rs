@@ -1,9 +1,11 @@
 //! Types.
 
-use half::{bf16, f16};
+use std::fmt;
+
 use smallvec::SmallVec;
 
-use crate::AttrId;
+use crate::float::{Format, SmallFloat};
+use crate::{AttrId, TypeId};
 
 /// MLIR's marker for a size, offset or index that is known only at run time.
 pub const DYNAMIC: i64 = i64::MIN;
@@ -11,23 +13,13 @@ pub const DYNAMIC: i64 = i64::MIN;
 /// The sizes of a tensor's dimensions; some may be [`DYNAMIC`].
 pub type Shape = SmallVec<[i64; 5]>;
 
-/// A type in a [`Table`](crate::Table). Equal types of one table have equal ids.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct TypeId(pub(crate) u32);
-
-impl TypeId {
-    /// A small number for dense side tables; below [`Table::type_count`](crate::Table::type_count).
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
 /// A type.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     /// An integer, an index or a float.
     Scalar(Scalar),
+    /// `complex<T>`.
+    Complex(Scalar),
     /// A ranked tensor.
     Tensor(Shaped),
     /// `tensor<*xT>`.
@@ -41,6 +33,10 @@ pub enum Type {
         /// The result types.
         results: Box<[TypeId]>,
     },
+    /// `tuple<..>`.
+    Tuple(Box<[TypeId]>),
+    /// `!stablehlo.token`.
+    Token,
     /// `!shard.sharding`.
     Sharding,
     /// `!tosa.shape<rank>`.
@@ -83,6 +79,8 @@ pub enum Scalar {
     Unsigned(u8),
     /// `index`, of 64 bits.
     Index,
+    /// Any other float of fewer than 32 bits. Not all have infinities, NaN or even a zero.
+    Small(SmallFloat),
     /// `f16`.
     F16,
     /// `bf16`.
@@ -98,6 +96,7 @@ impl Scalar {
     pub fn width(self) -> u32 {
         match self {
             Scalar::Int(width) | Scalar::Signed(width) | Scalar::Unsigned(width) => width.into(),
+            Scalar::Small(small) => small.format().width(),
             Scalar::F16 | Scalar::Bf16 => 16,
             Scalar::F32 => 32,
             Scalar::Index | Scalar::F64 => 64,
@@ -111,14 +110,15 @@ impl Scalar {
 
     /// Whether this is a floating-point type.
     pub fn is_float(self) -> bool {
-        matches!(self, Scalar::F16 | Scalar::Bf16 | Scalar::F32 | Scalar::F64)
+        matches!(self, Scalar::Small(_) | Scalar::F16 | Scalar::Bf16 | Scalar::F32 | Scalar::F64)
     }
 
     /// The bit pattern of `value` rounded to this floating-point type.
     pub fn float_bits(self, value: f64) -> u64 {
         match self {
-            Scalar::F16 => f16::from_f64(value).to_bits().into(),
-            Scalar::Bf16 => bf16::from_f64(value).to_bits().into(),
+            Scalar::Small(small) => small.format().round(value),
+            Scalar::F16 => Format::F16.round(value),
+            Scalar::Bf16 => Format::BF16.round(value),
             Scalar::F32 => (value as f32).to_bits().into(),
             _ => value.to_bits(),
         }
@@ -127,8 +127,9 @@ impl Scalar {
     /// The number that a bit pattern of this floating-point type stands for.
     pub fn float_value(self, bits: u64) -> f64 {
         match self {
-            Scalar::F16 => f16::from_bits(bits as u16).to_f64(),
-            Scalar::Bf16 => bf16::from_bits(bits as u16).to_f64(),
+            Scalar::Small(small) => small.format().value(bits),
+            Scalar::F16 => Format::F16.value(bits),
+            Scalar::Bf16 => Format::BF16.value(bits),
             Scalar::F32 => f32::from_bits(bits as u32).into(),
             _ => f64::from_bits(bits),
         }
@@ -151,5 +152,22 @@ impl Scalar {
     /// The bit pattern with every bit of this type set.
     pub fn mask(self) -> u64 {
         u64::MAX.checked_shr(64 - self.width()).unwrap_or(0)
+    }
+}
+
+/// As MLIR writes it.
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Scalar::Int(width) => write!(f, "i{width}"),
+            Scalar::Signed(width) => write!(f, "si{width}"),
+            Scalar::Unsigned(width) => write!(f, "ui{width}"),
+            Scalar::Index => f.write_str("index"),
+            Scalar::Small(small) => f.write_str(small.name()),
+            Scalar::F16 => f.write_str("f16"),
+            Scalar::Bf16 => f.write_str("bf16"),
+            Scalar::F32 => f.write_str("f32"),
+            Scalar::F64 => f.write_str("f64"),
+        }
     }
 }

@@ -6,7 +6,8 @@ use shardwright_ir::views::Function;
 use shardwright_ir::{AttrId, Body, Builder, OpKind, Problem, Scalar, Severity, Table, TypeId};
 use shardwright_syntax::{Aliases, parse_file, parse_ops};
 
-const VALUES: &str = "%m: tensor<4x8xf32>, %v: tensor<8xf32>, %b: tensor<1x4x8xf32>, %f: f32, %n: i32, %i: index, %c: i1";
+const VALUES: &str = "%m: tensor<4x8xf32>, %v: tensor<8xf32>, %b: tensor<1x4x8xf32>, %f: f32, %n: i32, %i: index, %c: i1, \
+    %z: tensor<f32>, %k: tensor<2xi32>";
 
 /// A statement that may use [`VALUES`], and a part of the message that refuses it.
 #[rustfmt::skip]
@@ -46,11 +47,34 @@ const MISTAKES: &[(&str, &str)] = &[
     ("%0 = shard.all_slice %v on @g grid_axes = [1] slice_axis = 0 : tensor<8xf32> -> tensor<?xf32>", "among 3 devices"),
     ("%0 = shard.broadcast %v on @g grid_axes = [0] root = [2] : (tensor<8xf32>) -> tensor<8xf32>", "names device 2"),
     ("%0 = shard.shift %v on @g grid_axes = [0] shift_axis = 1 offset = 1 : tensor<8xf32> -> tensor<8xf32>", "shifts along axis 1"),
+    ("%0 = stablehlo.add %m, %v : (tensor<4x8xf32>, tensor<8xf32>) -> tensor<4x8xf32>", "needs one shape"),
+    ("%0 = stablehlo.compare LESS, %z, %z : (tensor<f32>, tensor<f32>) -> tensor<i1>", "one of EQ, NE"),
+    ("%0 = stablehlo.broadcast_in_dim %v, dims = [0] : (tensor<8xf32>) -> tensor<4x8xf32>", "cannot broadcast"),
+    ("%0 = stablehlo.transpose %m, dims = [1, 2] : (tensor<4x8xf32>) -> tensor<8x4xf32>", "distinct dimensions below 2"),
+    ("%0 = stablehlo.slice %v [2:9] : (tensor<8xf32>) -> tensor<7xf32>", "does not fit"),
+    ("%0 = stablehlo.pad %v, %z, low = [1], high = [0], interior = [1] : (tensor<8xf32>, tensor<f32>) -> tensor<9xf32>", "gives the shape [16]"),
+    ("%0 = stablehlo.dot_general %m, %v, contracting_dims = [0] x [0] : (tensor<4x8xf32>, tensor<8xf32>) -> tensor<8xf32>", "contracting dimensions of equal sizes"),
+    ("%0 = stablehlo.dot_general %m, %v, contracting_dims = [1] x [1] : (tensor<4x8xf32>, tensor<8xf32>) -> tensor<4xf32>", "below 1 in its right operand"),
+    ("%0 = stablehlo.reduce(%m init: %z) applies stablehlo.add across dimensions = [0] : (tensor<4x8xf32>, tensor<f32>) -> tensor<4xf32>", "needs the shape [8]"),
+    ("%0 = stablehlo.convolution(%b, %b) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0], window = {stride = [0]} {batch_group_count = 1, feature_group_count = 1} : (tensor<1x4x8xf32>, tensor<1x4x8xf32>) -> tensor<1x1x1xf32>", "out of range"),
+    (r#"%0 = "stablehlo.gather"(%v, %k) {dimension_numbers = #stablehlo.gather<collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 0>, slice_sizes = array<i64: 1>} : (tensor<8xf32>, tensor<2xi32>) -> tensor<f32>"#, "index vectors of 2 entries"),
+    (r#"%0 = "stablehlo.collective_permute"(%v) {source_target_pairs = dense<[[0, 1], [2, 1]]> : tensor<2x2xi64>} : (tensor<8xf32>) -> tensor<8xf32>"#, "distinct targets"),
+    ("%0 = stablehlo.while(%x = %z) : tensor<f32> cond { stablehlo.return %x : tensor<f32> } do { stablehlo.return %x : tensor<f32> }", "needs i1"),
+    (r#"%0 = stablehlo.negate %v {mhlo.sharding = "{devices=[2]0,1}"} : tensor<8xf32>"#, "jax_use_shardy_partitioner"),
+    ("%0 = sdy.sharding_constraint %v <@g, [{}]> : tensor<8xf32>", "the mesh @g, which does not exist"),
+    (r#"%0 = sdy.sharding_constraint %v <@m, [{"z"}]> : tensor<8xf32>"#, r#"but its mesh has ["x", "y"]"#),
+    (r#"%0 = sdy.sharding_constraint %v <@m, [{"x"}], replicated={"x"}> : tensor<8xf32>"#, r#""x" twice"#),
+    (r#"%0 = sdy.sharding_constraint %m <@m, [{"y"}, {"y":(2)2}]> : tensor<4x8xf32>"#, "which overlap"),
+    (r#"%0 = sdy.sharding_constraint %v <@m, [{"y":(3)2}]> : tensor<8xf32>"#, "no proper part"),
+    ("%0 = stablehlo.abs %m {sdy.sharding = #sdy.sharding_per_value<[<@m, [{}]>]>} : tensor<4x8xf32>", "whose rank is 2"),
+    ("%0 = stablehlo.custom_call @f(%v) {sdy.sharding_rule = #sdy.op_sharding_rule<([i])->([j]) {i=8}>} : (tensor<8xf32>) -> tensor<8xf32>", "has no size"),
+    (r#"sdy.manual_computation(%v) in_shardings=[<@m, [{"x"}]>] out_shardings=[] manual_axes={"x"} (%x: tensor<8xf32>) {} : (tensor<8xf32>) -> ()"#, "not one device's part"),
+    (r#"sdy.manual_computation(%v) in_shardings=[<@m, [{}]>] out_shardings=[] manual_axes={"x"} (%x: tensor<8xf32>) { %y = sdy.reshard %x <@m, [{"x"}]> : tensor<8xf32> } : (tensor<8xf32>) -> ()"#, "which is manual here"),
 ];
 
 fn problems(statements: &str, strictness: Strictness) -> Vec<Problem> {
     let text = format!(
-        "shard.grid @g(shape = 2x3)\nfunc.func @main({VALUES}) {{\n{statements}\nreturn\n}}"
+        "shard.grid @g(shape = 2x3)\nsdy.mesh @m = <[\"x\"=2, \"y\"=4]>\nfunc.func @main({VALUES}) {{\n{statements}\nreturn\n}}"
     );
     verify::module(&parse_file(&text.into()).expect(statements).parsed.body, strictness)
 }

@@ -29,6 +29,7 @@ impl Element {
     pub(crate) fn of(table: &Table, ty: TypeId) -> Option<Element> {
         match &table[table.element(ty)] {
             Type::Scalar(scalar) => Element::of_scalar(*scalar),
+            Type::Complex(part) => Element::named(&format!("complex<{part}>")),
             Type::Opaque(name) => Element::named(name),
             _ => None,
         }
@@ -42,6 +43,7 @@ impl Element {
             Scalar::Signed(_) => (format!("si{bits}"), Class::Signed),
             Scalar::Unsigned(_) => (format!("ui{bits}"), Class::Unsigned),
             Scalar::Index => ("index".into(), Class::Signed),
+            Scalar::Small(small) => return Element::named(small.name()),
             Scalar::Bf16 => ("bf16".into(), Class::BrainFloat),
             Scalar::F16 | Scalar::F32 | Scalar::F64 => (format!("f{bits}"), Class::IeeeFloat),
         };

@@ -73,7 +73,7 @@ impl Plan {
         declared.sort_by_key(|grid| &grid.name);
         let mut names = ["grid".to_owned()].into_iter().chain((1..).map(|it| format!("plan{it}")));
         let name = names.find(is_free).unwrap_or_default().into();
-        let own = Grid { name, shape: self.shape[..].into() };
+        let own = Grid { name, shape: self.shape[..].into(), mesh: None };
         if let Some(other) = declared.iter().find(|other| !Axis::same_devices(other, &own)) {
             let message = format!(
                 "a grid of {} does not have the devices of the module's @{}, which is {}",

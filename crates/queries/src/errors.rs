@@ -44,7 +44,9 @@ pub(crate) fn is_sound(db: &dyn salsa::Database, function: Function) -> bool {
         Some(_) => !segments.is_empty(),
         None => !header.function().is_public || function.head(db).ops(db).is_some(),
     };
+    let symbols = ScopeSymbols { db, scope: function.scope(db).number };
     has_its_body
+        && verify::symbol_uses(&header.body, &symbols, Strictness::Strict).is_empty()
         && segments
             .iter()
             .all(|&segment| origins(db, segment).is_some() && symbols_fit(db, segment))

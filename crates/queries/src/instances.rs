@@ -18,6 +18,9 @@ use super::{Db, Function, Instance, Module, Part, Piece, module};
 pub fn entry<'db>(db: &'db dyn salsa::Database, function: Function) -> Instance<'db> {
     // Reading an input is what lets the value be freed.
     function.head(db);
+    if module::pinned_functions(db, Module::get(db)).contains(&function) {
+        return Instance::new(db, function, Request::Exact(Default::default()));
+    }
     Instance::new(db, function, Request::Entry(crate::plan::offer(db, function)))
 }
 

@@ -6,10 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::verify::Symbols;
 use shardwright_ir::{Key, Table, TypeId};
-use shardwright_syntax::{Release, Releases};
+use shardwright_syntax::{Release, Releases, may_refer_to_symbols, referenced_symbols};
 
 use super::parsing::{parse_header, parsed_ops};
-use super::{Db, Function, Module};
+use super::{Db, Function, Module, Piece};
 
 #[salsa::tracked]
 pub(crate) fn grids(
@@ -62,6 +62,32 @@ pub fn name(db: &dyn salsa::Database, function: Function) -> Option<Box<str>> {
 #[salsa::tracked(returns(copy))]
 pub(crate) fn callee(db: &dyn salsa::Database, scope: u32, name: Box<str>) -> Option<Function> {
     function_table(db, Module::get(db)).get(&(scope, name)).copied()
+}
+
+/// The functions that an op names in a way that we cannot follow. Each keeps its name and its type.
+#[salsa::tracked]
+pub(crate) fn pinned_functions(db: &dyn salsa::Database, module: Module) -> FxHashSet<Function> {
+    let in_aliases = module.aliases(db).iter().any(|piece| piece.text(db).contains('@'));
+    let segments = module.functions(db).iter().flat_map(|function| function.segments(db));
+    let suspects = segments.filter(|&&segment| in_aliases || may_refer(db, segment));
+    let pieces = module.items(db).iter().map(|item| item.1).chain(suspects.copied());
+    let names: FxHashSet<&str> =
+        pieces.flat_map(|piece| symbols_named(db, piece)).map(|it| &**it).collect();
+    // A nested reference reaches into another scope, so only the name counts.
+    let is_named = |function: &Function| {
+        !names.is_empty() && name(db, *function).as_deref().is_some_and(|name| names.contains(name))
+    };
+    module.functions(db).iter().copied().filter(is_named).collect()
+}
+
+#[salsa::tracked(returns(copy))]
+fn may_refer(db: &dyn salsa::Database, piece: Piece) -> bool {
+    may_refer_to_symbols(piece.text(db))
+}
+
+#[salsa::tracked]
+fn symbols_named(db: &dyn salsa::Database, piece: Piece) -> Vec<Box<str>> {
+    parsed_ops(db, piece).as_ref().map_or_else(Vec::new, |parsed| referenced_symbols(&parsed.0))
 }
 
 /// The release whose spelling the output has.

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use shardwright_ir::verify::{self, Around};
 use shardwright_ir::{Body, OpId, Severity, SharedText, views};
-use shardwright_syntax::{Aliases, File, Releases, SourceMap, SyntaxError, parse_file, parse_ops};
+use shardwright_syntax::{
+    Aliases, File, Releases, SourceMap, SyntaxError, parse_file, parse_ops, parse_ops_in,
+};
 
 use super::note::{Anchor, Note};
 use super::{Db, Function, Module, Piece};
@@ -42,7 +44,13 @@ pub(crate) fn aliases(db: &dyn salsa::Database, module: Module) -> Aliases {
 }
 
 pub(crate) fn parse_text(db: Db, text: &SharedText) -> Result<Parsed, SyntaxError> {
-    let parsed = parse_ops(text, aliases(db, Module::get(db)))?;
+    let module = Module::get(db);
+    // Few texts need the aliases of locations, and the others must not be read again when one changes.
+    let parsed =
+        parse_ops(text, aliases(db, module)).or_else(|error| match parse_aliases(db, module) {
+            Ok(file) if !file.location_aliases().is_empty() => parse_ops_in(text, file),
+            _ => Err(error),
+        })?;
     Ok(Parsed { body: Arc::new(parsed.body), map: parsed.map, releases: parsed.releases })
 }
 
@@ -94,10 +102,9 @@ pub fn parse_header(db: &dyn salsa::Database, function: Function) -> Option<Head
     let (head, tail) =
         (function.head(db).text(db), function.tail(db).map_or("", |tail| tail.text(db)));
     let read = |label: &str| {
-        let body =
-            parse_ops(&[head, "\n", label, tail].concat().into(), aliases(db, Module::get(db)))
-                .ok()?
-                .body;
+        let body = Arc::unwrap_or_clone(
+            parse_text(db, &[head, "\n", label, tail].concat().into()).ok()?.body,
+        );
         let (&[op], []) = (body.ops(body.entry()), body.arguments(body.entry())) else {
             return None;
         };

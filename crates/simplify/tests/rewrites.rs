@@ -15,7 +15,7 @@ fn simplified(statements: &str) -> [String; 2] {
         TYPES.iter().fold(statements.to_owned(), |text, (short, long)| text.replace(short, long));
     let aliases = Aliases::default();
     let body = parse_ops(&text.into(), &aliases).unwrap().body;
-    let grid = Grid { name: "g".into(), shape: [2, DYNAMIC, 1][..].into() };
+    let grid = Grid { name: "g".into(), shape: [2, DYNAMIC, 1][..].into(), mesh: None };
     let options = PrintOptions {
         release: Release::Llvm22,
         generic: false,

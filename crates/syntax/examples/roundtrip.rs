@@ -1,9 +1,10 @@
-//! Reads a file and prints it: `roundtrip FILE [generic] [source] [locations] [time] [19|20|21|22]`.
+//! Reads a file and prints it: `roundtrip FILE [generic] [source] [locations] [verify] [time] [19|20|21|22]`.
 
 use std::error::Error;
 use std::time::Instant;
 
 use shardwright_ir::SharedText;
+use shardwright_ir::verify::{self, Strictness};
 use shardwright_syntax::{Names, PrintOptions, Release, parse_file, print_file};
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -15,6 +16,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         format!("line {}: {error}", text[..error.span.start].matches('\n').count() + 1)
     })?;
     let parsing = started.elapsed();
+    if has("verify")
+        && let Some(problem) = verify::module(&file.parsed.body, Strictness::Strict).first()
+    {
+        let line = text[..file.parsed.map.op(problem.op).start].matches('\n').count() + 1;
+        return Err(format!("line {line}: {}", problem.message).into());
+    }
     let chosen = ["19", "20", "21", "22"].into_iter().zip(Release::ALL).find(|row| has(row.0));
     let options = PrintOptions {
         release: chosen.map_or(file.parsed.releases.preferred(), |row| row.1),

@@ -3,11 +3,10 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{
-    Attr, AttrId, Body, OpId, Pooled, SharedText, Stretch, ValueId, index_of, limits,
-};
+use shardwright_ir::{Attr, AttrId, Body, OpId, Pooled, SharedText, Stretch, ValueId, index_of};
 
-use crate::lexical::{hex_byte, leading_string};
+use crate::lexical::hex_byte;
+use crate::locations::{Locations, SourceLine};
 use crate::{Aliases, Releases};
 
 /// Ops, and what is known about their text.
@@ -67,10 +66,7 @@ pub struct File {
 /// The parts of a file that stay text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Extras {
-    /// The lines `#name = loc(..)`.
-    pub(crate) location_aliases: String,
-    /// Where the value of each is among those lines.
-    pub(crate) locations: FxHashMap<Box<str>, Range<usize>>,
+    pub(crate) locations: Locations,
     /// Each `{-# .. #-}`.
     pub(crate) sections: Vec<SharedText>,
     /// The section of each blob, and where its hexadecimal digits are in it.
@@ -85,7 +81,7 @@ impl File {
 
     /// The lines `#name = loc(..)`.
     pub fn location_aliases(&self) -> &str {
-        &self.extras.location_aliases
+        &self.extras.locations.lines
     }
 
     /// The bytes of the blob that `dense_resource<name>` refers to, without its alignment.
@@ -105,17 +101,12 @@ impl File {
     /// [`File::location_name`] for a location of any body that uses this file's aliases.
     pub fn name_in(&self, location: &Attr) -> Option<String> {
         let Attr::Opaque(text) = location else { return None };
-        let mut text: &str = text;
-        for _ in 0..limits::NESTING {
-            let inner = text.strip_prefix("loc(")?.strip_suffix(')')?.trim();
-            match self.extras.locations.get(inner) {
-                Some(range) => text = &self.extras.location_aliases[range.clone()],
-                None => {
-                    let (name, rest) = leading_string(inner)?;
-                    return (!rest.trim_start().starts_with(':')).then_some(name);
-                }
-            }
-        }
-        None
+        self.extras.locations.name_in(text)
+    }
+
+    /// The line of the framework's source that such a location leads to.
+    pub fn line_in(&self, location: &Attr) -> Option<SourceLine> {
+        let Attr::Opaque(text) = location else { return None };
+        self.extras.locations.line_in(text)
     }
 }

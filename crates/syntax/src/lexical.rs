@@ -71,3 +71,24 @@ pub(crate) fn unescape(inner: &str) -> Option<Vec<u8>> {
         rest = &rest[length..];
     }
 }
+
+/// The number of the factor `z` of an sdy sharding rule. They start with `i`, and go on with `z_1`.
+const LAST_LETTER: usize = (b'z' - b'i') as usize;
+
+/// The number of the factor whose name `text` starts with, and the text after it.
+pub(crate) fn leading_factor(text: &str) -> Option<(usize, &str)> {
+    if let Some(rest) = text.strip_prefix("z_") {
+        let (digits, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+        return Some((LAST_LETTER + usize::from(digits.parse::<u16>().ok()?), rest));
+    }
+    let letter = text.bytes().next().filter(|letter| (b'i'..=b'z').contains(letter))?;
+    Some(((letter - b'i').into(), &text[1..]))
+}
+
+/// The name of the factor with this number.
+pub(crate) fn factor_name(factor: usize) -> String {
+    match factor {
+        ..=LAST_LETTER => char::from(b'i' + factor as u8).into(),
+        _ => format!("z_{}", factor - LAST_LETTER),
+    }
+}

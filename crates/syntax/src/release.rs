@@ -5,7 +5,7 @@ use std::ops::{BitAnd, BitAndAssign};
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{Key, OpKind};
+use shardwright_ir::{Family, Key, OpKind};
 
 /// A release of LLVM.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -127,7 +127,8 @@ pub(crate) const KEY_NAMES: [(Key, &str, Releases); 6] = [
 
 /// Whether `kind` belongs to the sharding dialect.
 pub(crate) fn is_shard_op(kind: OpKind) -> bool {
-    (OpKind::ShardGrid..=OpKind::ShardUpdateHalo).contains(&kind)
+    kind == OpKind::ShardGrid
+        || matches!(kind.family(), Family::Annotation | Family::GridQuery | Family::Collective)
 }
 
 /// The op that some release calls `name`, and the releases that do.

@@ -144,5 +144,5 @@ fn view(own: &Grid, axes: &[Axis]) -> Grid {
         name.push(if index == 0 { '_' } else { 'x' });
         let _ = if size == DYNAMIC { write!(name, "N") } else { write!(name, "{size}") };
     }
-    Grid { name: name.into(), shape }
+    Grid { name: name.into(), shape, mesh: None }
 }

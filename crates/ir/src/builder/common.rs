@@ -21,6 +21,11 @@ impl Builder {
         self.result(op)
     }
 
+    /// The entry `key = attr` of an op's attributes.
+    pub fn entry_of(&mut self, key: Key, attr: impl Into<Attr>) -> (Key, AttrId) {
+        (key, self.table_mut().intern_attr(attr.into()))
+    }
+
     /// A terminator such as `scf.yield`.
     pub fn terminator(&mut self, kind: OpKind, operands: &[ValueId]) {
         self.op(kind, operands, &[], AttrId::EMPTY, &[]);

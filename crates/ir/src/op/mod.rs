@@ -1,63 +1,114 @@
-//! What is known about each kind of op.
+//! The ops that are known: one [`Declaration`] for each, in a file for each dialect.
 
-mod kinds;
+mod arith;
+mod builtin;
+mod check;
+mod chlo;
+mod declaration;
+mod linalg;
+pub(crate) mod nest;
 mod predicate;
+mod scf;
+mod sdy;
+mod shard;
+mod stablehlo;
+mod tensor;
+mod tosa;
 
-pub use kinds::OpKind;
+pub(crate) use declaration::{Class, Need};
+pub use declaration::{Declaration, Family};
 pub use predicate::{FloatPredicate, IntPredicate};
 
-/// A group of ops that are treated alike.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Family {
-    /// A module, a function or a grid.
-    Structure,
-    /// A constant.
-    Constant,
-    /// An arith or math op with one operand and a result of the same type.
-    Unary,
-    /// An arith or math op with two operands and a result, all of one type.
-    Binary,
-    /// An arith or index op that converts each element.
-    Cast,
-    /// Any other elementwise op of arith or math.
-    Arithmetic,
-    /// An op of the index dialect on two indices.
-    IndexBinary,
-    /// A linalg op whose loops come from its attributes or its body.
-    Structured,
-    /// A named linalg op with one parallel loop per dimension.
-    NamedElementwise,
-    /// Any other named linalg op: a fill, a contraction, a convolution or a pool.
-    NamedLoops,
-    /// A TOSA op on single elements, which broadcasts dimensions of size 1.
-    TosaElementwise,
-    /// A TOSA reduction along `axis`.
-    TosaReduction,
-    /// A TOSA op that computes a shape.
-    TosaShape,
-    /// Any other TOSA op on tensors.
-    Tosa,
-    /// An op that runs its regions.
-    Control,
-    /// The last op of a block.
-    Terminator,
-    /// A shard op that describes a layout.
-    Annotation,
-    /// A shard op that asks about the grid or the device.
-    GridQuery,
-    /// A shard op that moves data between devices.
-    Collective,
-    /// An op that may have a side effect, which includes every unknown op.
-    Effect,
-    /// Any other op without a side effect.
-    Other,
+use crate::Key;
+
+/// Asks each of a list of modules for its names, and then defines [`OpKind`] and the constants of [`Key`].
+macro_rules! collect_dialects {
+    ([$next:ident $($rest:ident)*] [$($keys:tt)*] [$($new_keys:tt)*] [$($ops:tt)*] [$($new_ops:tt)*]) => {
+        $next::names! { $next [$($rest)*] [$($keys)* $($new_keys)*] [$($ops)* $($new_ops)*] }
+    };
+    ([] [$($keys:tt)*] [$($new_keys:tt)*] [$($ops:tt)*] [$($new_ops:tt)*]) => {
+        define_keys! { $($keys)* $($new_keys)* }
+        define_ops! { $($ops)* $($new_ops)* }
+    };
 }
 
+macro_rules! define_keys {
+    ($($key:ident = $name:literal,)*) => {
+        #[expect(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum KeyNumber { $($key,)* }
+
+        impl Key {
+            $(#[doc = concat!("`", $name, "`")] pub const $key: Key = Key(KeyNumber::$key as u32);)*
+
+            pub(crate) const NAMES: &[&str] = &[$($name,)*];
+
+            /// The constant with this name, if there is one.
+            pub fn known(name: &str) -> Option<Key> {
+                match name {
+                    $($name => Some(Key::$key),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+macro_rules! define_ops {
+    ($($op:ident = $name:literal in $module:ident,)*) => {
+        /// Which op an [`Op`](crate::Op) is.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum OpKind {
+            /// An op that has no declaration. Its name is under [`Key::OP_NAME`].
+            Unknown,
+            $(#[doc = concat!("`", $name, "`")] $op,)*
+        }
+
+        impl OpKind {
+            /// Every op that has a declaration.
+            pub const ALL: &[OpKind] = &[$(OpKind::$op,)*];
+        }
+
+        static NAMES: &[&str] = &["unknown op", $($name,)*];
+        static DECLARATIONS: [Declaration; OpKind::ALL.len() + 1] = [UNKNOWN, $($module::$op,)*];
+    };
+}
+
+collect_dialects! { [builtin arith tensor linalg tosa scf shard stablehlo chlo check sdy] [] [] [] [] }
+
+const UNKNOWN: Declaration = declaration::op(Family::Effect, "_*", "_*").any_regions();
+
 impl OpKind {
+    /// The name in LLVM 22.
+    #[inline]
+    pub fn name(self) -> &'static str {
+        NAMES[self as usize]
+    }
+
+    /// The part of its name before the first dot.
+    pub fn dialect(self) -> &'static str {
+        self.name().split('.').next().unwrap_or_default()
+    }
+
+    /// What is declared about it.
+    #[inline]
+    pub fn declaration(self) -> &'static Declaration {
+        &DECLARATIONS[self as usize]
+    }
+
+    /// The group of ops that are split and run alike.
+    #[inline]
+    pub fn family(self) -> Family {
+        self.declaration().family
+    }
+
     /// Whether the op must stay although nothing uses its results. Ops in its regions are not considered.
     pub fn has_effect(self) -> bool {
-        matches!(self.family(), Family::Structure | Family::Terminator | Family::Effect)
-            || matches!(self, OpKind::ShardSend | OpKind::ShardRecv)
+        self.declaration().has_effect
+    }
+
+    /// Whether some values of its operands make it fail, so that it must not run on padding.
+    pub fn can_trap(self) -> bool {
+        self.declaration().can_trap
     }
 
     /// Whether this is an arith or math op that works on scalars and on tensors alike.

@@ -1,4 +1,4 @@
-//! The notation in which the table of named ops gives indexing maps.
+//! The notation in which the declarations of named ops give indexing maps.
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use smallvec::SmallVec;
 
 use super::Loops;
-use super::rows::{Indexing, row};
+use crate::op::nest::Indexing;
 use crate::{AffineExpr, AffineMap, AffineOperator, IteratorKind, OpKind};
 
 /// The loops of a row such as `nwfkc: n(w+k)c, kcf -> nwf`.
@@ -36,7 +36,7 @@ impl Einsum {
     pub(super) fn of(kind: OpKind) -> Option<&'static Einsum> {
         const KINDS: usize = OpKind::ALL.len() + 1;
         static PARSED: [OnceLock<Einsum>; KINDS] = [const { OnceLock::new() }; KINDS];
-        let Indexing::Einsum(notation) = row(kind)?.indexing else { return None };
+        let Indexing::Einsum(notation) = kind.declaration().nest?.indexing else { return None };
         Some(PARSED[kind as usize].get_or_init(|| Einsum::parse(notation)))
     }
 

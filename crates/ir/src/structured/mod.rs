@@ -2,7 +2,6 @@
 
 mod einsum;
 mod nest;
-mod rows;
 mod scalar;
 
 use std::borrow::{Borrow, Cow};
@@ -69,19 +68,10 @@ pub fn inputs_and_inits(body: &Body<impl Borrow<Table>>, op: OpId) -> (&[ValueId
 
 /// Whether this is a structured op that is stored without a region.
 pub fn has_implicit_body(kind: OpKind) -> bool {
-    rows::row(kind).is_some()
+    kind.declaration().nest.is_some()
 }
 
 /// Whether the op may have `indexing_maps` of the user's choice.
 pub fn takes_indexing_maps(kind: OpKind) -> bool {
-    use OpKind::*;
-    matches!(
-        kind,
-        LinalgGeneric
-            | LinalgContract
-            | LinalgElementwise
-            | LinalgMatmul
-            | LinalgBatchMatmul
-            | LinalgBatchReduceMatmul
-    )
+    kind.declaration().lists(Key::INDEXING_MAPS)
 }

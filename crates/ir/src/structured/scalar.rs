@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::rows::{Computation, Function, row};
+use crate::op::nest::{Computation, Function};
 use crate::{Body, Builder, Key, Number, OpId, OpKind, Scalar, Table, TypeId, ValueId};
 
 /// Writes what one iteration of a structured op without a region computes.
@@ -61,9 +61,9 @@ pub(crate) fn implicit_input_count(body: &Body<impl Borrow<Table>>, op: OpId) ->
     })
 }
 
-/// The computation of the op's row, with the function that its attributes choose.
+/// The computation of the op's declaration, with the function that its attributes choose.
 fn computation(body: &Body<impl Borrow<Table>>, op: OpId) -> Option<Computation> {
-    match row(body.kind(op))?.computation {
+    match body.kind(op).declaration().nest?.computation {
         Computation::ApplyKind => {
             Function::from_name(body.text_attr(op, Key::KIND)?).map(Computation::Apply)
         }

@@ -74,6 +74,19 @@ impl Table {
         }
     }
 
+    /// The bytes that one [element](Table::element) of `ty` takes, if it is a real or a complex number.
+    pub fn element_bytes(&self, ty: TypeId) -> Option<u32> {
+        self.scalar(ty).map(Scalar::bytes).or_else(|| Some(2 * self.complex_part(ty)?.bytes()))
+    }
+
+    /// The type of each part of the [elements](Table::element) of `ty`, if they are complex.
+    pub fn complex_part(&self, ty: TypeId) -> Option<Scalar> {
+        match self[self.element(ty)] {
+            Type::Complex(part) => Some(part),
+            _ => None,
+        }
+    }
+
     /// The [element type](Table::element) of `ty`, if we can compute with it.
     #[inline]
     pub fn scalar(&self, ty: TypeId) -> Option<Scalar> {

@@ -156,7 +156,8 @@ fn cast(site: Site) -> Check {
 /// The kind of number in `value`; `None` for a type that is opaque to us.
 fn number(site: Site, value: ValueId) -> Check<Option<Number>> {
     let element = site.element(value);
-    let is_valid = matches!(site.table()[element], Type::Scalar(_) | Type::Opaque(_));
+    let is_valid =
+        matches!(site.table()[element], Type::Scalar(_) | Type::Complex(_) | Type::Opaque(_));
     ensure!(is_valid, "cannot compute with {}", Shown(site.table(), element));
     Ok(Number::of(site.table(), element))
 }

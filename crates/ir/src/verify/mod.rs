@@ -4,51 +4,27 @@
 //! checks of its regions, are not repeated for its [twins](Body::twin).
 
 mod arith;
+mod context;
 mod control;
 mod dominators;
-mod forms;
 mod linalg;
+mod sdy;
 mod shard;
 mod shown;
 mod signature;
 mod site;
+mod stablehlo;
 mod symbols;
 mod tensor;
 mod tosa;
 mod types;
 mod walk;
 
-use crate::shard::Grid;
 use crate::{Body, OpId, OpKind, Problem, Table, Type, TypeId};
 
+pub use context::{Around, Strictness, Symbols};
 pub use control::are_terminated;
 use site::Site;
-
-/// The symbols that a body may name.
-pub trait Symbols {
-    /// The grid `@name`.
-    fn grid(&self, name: &str) -> Option<Grid>;
-    /// The type of the function `@name`, and the table that holds it.
-    fn function(&self, name: &str) -> Option<(&Table, TypeId)>;
-}
-
-/// What to make of a sharding that names an axis that its grid lacks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Strictness {
-    /// It is an error.
-    Strict,
-    /// It is a warning, because `mlir-opt` accepts it.
-    Lenient,
-}
-
-/// What the ops at the top of a body stand in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Around {
-    /// A module, or the file.
-    Module,
-    /// A function that they were cut from.
-    Function,
-}
 
 /// Checks everything that needs no symbol.
 ///
@@ -58,7 +34,7 @@ pub fn ops(body: &Body, around: Around) -> Vec<Problem> {
     walk::check(body, around)
 }
 
-/// Checks what needs a grid or a callee, in a body that has passed [`ops`].
+/// Checks what needs a grid, a mesh or a callee, in a body that has passed [`ops`].
 pub fn symbol_uses(body: &Body, symbols: &dyn Symbols, strictness: Strictness) -> Vec<Problem> {
     symbols::uses(body, body.all_ops(), symbols, strictness)
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::{DYNAMIC, Scalar, Shaped, Table, Type, TypeId};
+use crate::{DYNAMIC, Shaped, Table, Type, TypeId};
 
 /// A type in a message.
 #[derive(Clone, Copy)]
@@ -17,12 +17,10 @@ impl Display for Shown<'_> {
         };
         let list = |types: &[TypeId]| show_list(types.iter().copied().map(inner));
         match &self.0[self.1] {
-            Type::Scalar(Scalar::Int(width)) => write!(f, "i{width}"),
-            Type::Scalar(Scalar::Signed(width)) => write!(f, "si{width}"),
-            Type::Scalar(Scalar::Unsigned(width)) => write!(f, "ui{width}"),
-            Type::Scalar(Scalar::Index) => f.write_str("index"),
-            Type::Scalar(Scalar::Bf16) => f.write_str("bf16"),
-            Type::Scalar(float) => write!(f, "f{}", float.width()),
+            Type::Scalar(scalar) => scalar.fmt(f),
+            Type::Complex(part) => write!(f, "complex<{part}>"),
+            Type::Tuple(items) => write!(f, "tuple<{}>", list(items)),
+            Type::Token => f.write_str("!stablehlo.token"),
             Type::Tensor(tensor) => write!(f, "tensor<{}>", shaped(tensor)),
             Type::Vector(vector) => write!(f, "vector<{}>", shaped(vector)),
             Type::UnrankedTensor(element) => write!(f, "tensor<*x{}>", inner(*element)),

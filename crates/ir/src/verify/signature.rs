@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::forms::{Class, Need, form};
 use super::shown::Shown;
 use super::site::{Check, Site, ensure};
 use super::types::check_limits;
-use super::{arith, control, linalg, shard, tensor, tosa};
+use super::{arith, control, linalg, sdy, shard, stablehlo, tensor, tosa};
+use crate::op::{Class, Need};
 use crate::{Attr, Body, Family, Scalar, Table, Type, TypeId};
 
 /// Remembers which types have passed.
@@ -34,28 +34,28 @@ impl Signatures {
 
 fn check(site: Site) -> Check {
     let (table, kind) = (site.table(), site.kind());
-    let Some(form) = form(kind) else { return Ok(()) };
+    let form = kind.declaration();
     check_list(table, "operand", form.operands, site.types(site.operands()))?;
     check_list(table, "result", form.results, site.result_types())?;
     let regions = site.body.regions(site.op).len();
     let expected = form.regions.unwrap_or(regions);
     ensure!(regions == expected, "needs {expected} regions, but has {regions}");
     form.attrs.iter().try_for_each(|&need| check_attr(site, need))?;
-    let is_of = |dialect: &str| kind.name().starts_with(dialect);
-    match kind.family() {
-        Family::Control => control::signature(site),
-        _ if is_of("linalg.") => linalg::signature(site),
-        _ if is_of("tensor.") => tensor::signature(site),
-        _ if is_of("tosa.") => tosa::signature(site),
-        _ if is_of("shard.") => shard::signature(site),
-        _ if ["arith.", "math.", "index.", "affine."].into_iter().any(is_of) => {
-            arith::signature(site)
-        }
+    sdy::annotations(site)?;
+    match kind.dialect() {
+        "stablehlo" | "chlo" | "check" => stablehlo::signature(site),
+        "sdy" => sdy::signature(site),
+        _ if kind.family() == Family::Control => control::signature(site),
+        "linalg" => linalg::signature(site),
+        "tensor" => tensor::signature(site),
+        "tosa" => tosa::signature(site),
+        "shard" => shard::signature(site),
+        "arith" | "math" | "index" | "affine" => arith::signature(site),
         _ => control::signature(site),
     }
 }
 
-/// `types` fit one of `patterns`, in the notation of [`Form`](super::forms::Form).
+/// `types` fit one of `patterns`, in the notation of [`Declaration`](crate::Declaration).
 #[inline]
 fn check_list(
     table: &Table,
@@ -110,9 +110,9 @@ fn is_of_class(table: &Table, letter: u8, ty: TypeId) -> bool {
             (b's', _) => ty == TypeId::SHARDING,
             (b'l', Type::Scalar(Scalar::Int(64))) | (b'p', Type::TosaShape(_)) => true,
             (b't' | b'r' | b'm', Type::Tensor(_)) => true,
-            (b't' | b'1'..=b'5', Type::UnrankedTensor(_)) => true,
+            (b't' | b'0'..=b'5', Type::UnrankedTensor(_)) => true,
             (b'n', Type::Tensor(tensor)) => !tensor.shape.is_empty(),
-            (b'1'..=b'5', Type::Tensor(tensor)) => tensor.shape.len() == usize::from(letter - b'0'),
+            (b'0'..=b'5', Type::Tensor(tensor)) => tensor.shape.len() == usize::from(letter - b'0'),
             (b'm', _) => table.rank(ty).is_some(),
             _ => false,
         }
@@ -158,6 +158,12 @@ fn check_attr(site: Site, need: Need) -> Check {
         Class::TypeAttr => (matches!(attr, Attr::Type(_)), "a type"),
         Class::AxisLists => (matches!(attr, Attr::AxisLists(_)), "a list of lists of axes"),
         Class::Reduction => (matches!(attr, Attr::Reduction(_)), "a reduction kind"),
+        Class::Case(cases) => {
+            let is_known = matches!(attr, Attr::Enum { case, .. } if cases.contains(&&**case));
+            ensure!(is_known, "needs `{}` to be one of {}", name(), cases.join(", "));
+            return Ok(());
+        }
+        Class::Only(fits, wanted) => (fits(attr), wanted),
     };
     ensure!(fits, "needs `{}` to be {wanted}", name());
     Ok(())

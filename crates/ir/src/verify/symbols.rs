@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::context::{Strictness, Symbols};
 use super::control::foreign_types;
 use super::site::{Check, Site, ensure};
-use super::{Strictness, Symbols, shard};
+use super::{sdy, shard};
 use crate::shard::Grid;
 use crate::views::Function;
 use crate::{
@@ -21,16 +22,22 @@ pub(super) fn uses(
     let mut problems = Vec::new();
     let mut grids = FxHashMap::default();
     let mut has_passed = Column::filled(body.op_count(), false);
-    for op in ops.filter(|&op| names_symbol(body.kind(op))) {
+    let mut meshes = sdy::Meshes::new(symbols);
+    for op in ops {
         let (site, earlier) = (Site { body, op }, problems.len());
         if has_passed[body.twin(op)] {
             continue;
         }
         problems.extend(match site.kind() {
-            OpKind::FuncCall | OpKind::FuncConstant => site.problem(function_use(site, symbols)),
+            OpKind::FuncCall | OpKind::FuncConstant | OpKind::StablehloComposite => {
+                site.problem(function_use(site, symbols)).or_else(|| meshes.check(site))
+            }
+            kind if !names_grid(kind) => meshes.check(site),
             _ => {
                 let name = body.text_attr(op, Key::GRID).unwrap_or_default();
-                let grid = grids.entry(name).or_insert_with(|| symbols.grid(name));
+                let grid = grids
+                    .entry(name)
+                    .or_insert_with(|| symbols.grid(name).filter(|grid| grid.mesh.is_none()));
                 grid_use(site, name, grid.as_ref(), strictness)
             }
         });
@@ -100,10 +107,10 @@ impl Symbols for Scope<'_> {
     }
 }
 
-fn names_symbol(kind: OpKind) -> bool {
+fn names_grid(kind: OpKind) -> bool {
     match kind.family() {
         Family::Collective | Family::GridQuery => kind != OpKind::ShardShardShape,
-        _ => matches!(kind, OpKind::ShardSharding | OpKind::FuncCall | OpKind::FuncConstant),
+        _ => kind == OpKind::ShardSharding,
     }
 }
 
@@ -129,9 +136,13 @@ fn grid_use(
 }
 
 fn function_use(site: Site, symbols: &dyn Symbols) -> Check {
-    let is_call = site.kind() == OpKind::FuncCall;
-    let name = site.body.text_attr(site.op, if is_call { Key::CALLEE } else { Key::VALUE });
-    let name = name.unwrap_or_default();
+    let key = match site.kind() {
+        OpKind::FuncCall => Key::CALLEE,
+        OpKind::StablehloComposite => Key::DECOMPOSITION,
+        _ => Key::VALUE,
+    };
+    let (name, is_call) =
+        (site.body.text_attr(site.op, key).unwrap_or_default(), key != Key::VALUE);
     let missing = || format!("names the function @{name}, which does not exist");
     let (table, ty) = symbols.function(name).ok_or_else(missing)?;
     match &table[ty] {

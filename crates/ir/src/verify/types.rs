@@ -30,6 +30,7 @@ pub(super) fn check_limits(table: &Table, ty: TypeId) -> Check {
         Type::Function { inputs, results } => {
             inputs.iter().chain(results).try_for_each(|&ty| check_limits(table, ty))
         }
+        Type::Tuple(items) => items.iter().try_for_each(|&ty| check_limits(table, ty)),
         &Type::TosaShape(rank) => {
             ensure!(rank as usize <= 2 * limits::RANK, "has a shape of {rank} entries: too many");
             Ok(())
@@ -54,6 +55,7 @@ pub(super) fn equal(a: (&Table, TypeId), b: (&Table, TypeId)) -> bool {
         (Type::Function { inputs, results }, Type::Function { inputs: i, results: r }) => {
             lists(inputs, i) && lists(results, r)
         }
+        (Type::Tuple(x), Type::Tuple(y)) => lists(x, y),
         (x, y) => x == y,
     }
 }

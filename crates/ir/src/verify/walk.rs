@@ -1,9 +1,10 @@
 //! The walk over a body: scopes, the places of ops, and the checks that look beyond one op.
 
+use super::context::Around;
 use super::signature::Signatures;
 use super::site::{Check, Site, ensure};
 use super::types::check_limits;
-use super::{Around, control, dominators, linalg, shard};
+use super::{control, dominators, linalg, shard, stablehlo};
 use crate::{BlockId, Body, Column, Family, Key, Op, OpKind, Problem, Value, limits};
 
 pub(super) fn check(body: &Body, around: Around) -> Vec<Problem> {
@@ -39,7 +40,7 @@ struct Place<'a> {
     parent: Option<Site<'a>>,
     blocks: &'a [BlockId],
     depth: usize,
-    /// How many functions and modules are around it. They see no value from outside.
+    /// How many functions, modules and sdy computations are around it. They see no value from outside.
     isolation: u8,
 }
 
@@ -135,7 +136,7 @@ impl<'a> Walk<'a> {
             _ if is_terminator => control::terminator(site, place.parent, place.blocks),
             OpKind::LinalgIndex => linalg::index(site, place.parent),
             OpKind::ShardShard => shard::annotation(site),
-            OpKind::FuncFunc | OpKind::ShardGrid => {
+            OpKind::FuncFunc | OpKind::ShardGrid | OpKind::SdyMesh => {
                 let is_global = match parent {
                     Some(parent) => matches!(parent, OpKind::BuiltinModule | OpKind::Unknown),
                     None => self.around == Around::Module,
@@ -156,7 +157,14 @@ impl<'a> Walk<'a> {
         let body = self.body;
         ensure!(place.depth < limits::NESTING, "is nested more than {} deep", limits::NESTING);
         control::regions(site)?;
-        let isolates = matches!(site.kind(), OpKind::FuncFunc | OpKind::BuiltinModule);
+        stablehlo::regions(site)?;
+        let isolates = matches!(
+            site.kind(),
+            OpKind::FuncFunc
+                | OpKind::BuiltinModule
+                | OpKind::SdyManualComputation
+                | OpKind::SdyNamedComputation
+        );
         for &region in body.regions(site.op) {
             let blocks = body.blocks(region);
             // A structured op's arguments are the elements of operands that have been checked.

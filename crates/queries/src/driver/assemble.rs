@@ -14,7 +14,7 @@ use super::naming::Naming;
 use super::report::diagnostics;
 use super::tasks::guarded;
 use crate::errors::check;
-use crate::module::{name, release};
+use crate::module::{name, pinned_functions, release};
 use crate::note::{Anchor, Note};
 use crate::parsing::{parse, parse_aliases, parse_text, verified};
 use crate::printing::print_options;
@@ -31,7 +31,7 @@ pub fn module_output(revision: &Revision) -> Result<Output, Error> {
         prepare(db, &[function]);
     }
     let planned = plan::planned(db).map(|planned| (planned.function, planned.grid.clone()));
-    let basis = (release(db, module), planned);
+    let basis = (release(db, module), planned, pinned_functions(db, module).clone());
     let is_first = !std::mem::replace(&mut revision.cache.lock().has_batches, true);
     let batched = if is_first { build_batches(db) } else { Vec::new() };
     let known = {

@@ -10,7 +10,7 @@ use super::build::build_one;
 use super::tasks::{guarded, par_map};
 use crate::errors::is_sound;
 use crate::instances::{callee_names, entry};
-use crate::module::release;
+use crate::module::{pinned_functions, release};
 use crate::note::Anchor;
 use crate::parsing::parse_header;
 use crate::retained::texts::Built;
@@ -31,6 +31,7 @@ pub(super) fn build_batches(db: &Database) -> Vec<(Function, Arc<Built>)> {
     let is_suitable = |function: &&Function| {
         (1..=MOST_SEGMENTS).contains(&function.segments(db).len())
             && !function.head(db).text(db).contains("private")
+            && !pinned_functions(db, module).contains(function)
     };
     let functions = Vec::from_iter(module.functions(db).iter().filter(is_suitable).copied());
     if module.policy(db) != Policy::OneRun

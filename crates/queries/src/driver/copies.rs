@@ -130,6 +130,7 @@ pub(super) fn roots(
         !called.is_empty()
             && is_private(db, function)
             && !function.segments(db).is_empty()
+            && !crate::module::pinned_functions(db, db.module()).contains(&function)
             && crate::module::name(db, function).as_deref().is_some_and(is_called)
     };
     functions

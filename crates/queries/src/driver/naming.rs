@@ -22,7 +22,7 @@ impl Naming {
     /// `is_taken` says whether the module has a symbol of some name.
     pub(super) fn new(copies: &[Copy], is_taken: impl Fn(&str) -> bool) -> Naming {
         let mut naming = Naming::default();
-        if copies.iter().all(|copy| copy.callees.is_empty()) {
+        if copies.iter().all(|copy| copy.callees.is_empty() && copy.built.head.0.len() <= 1) {
             return naming;
         }
         let calls: Vec<Vec<usize>> =

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shardwright_ir::SharedText;
 use shardwright_ir::shard::Grid;
 use shardwright_syntax::Release;
@@ -33,8 +33,8 @@ pub(crate) struct Cache(Mutex<Cached>);
 #[derive(Default)]
 pub(crate) struct Cached {
     /// What the functions were built with that an edit to another function can change: the release,
-    /// and the function and the grid of the plan.
-    pub(crate) basis: (Release, Option<(Function, Arc<Grid>)>),
+    /// the function and the grid of the plan, and the pinned functions.
+    pub(crate) basis: (Release, Option<(Function, Arc<Grid>)>, FxHashSet<Function>),
     pub(crate) functions: FxHashMap<Function, Arc<Built>>,
     /// Whether batches of functions have been built already.
     pub(crate) has_batches: bool,

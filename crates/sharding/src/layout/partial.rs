@@ -72,6 +72,8 @@ impl Combiner {
         match (scalar, self) {
             // Arith has no ops for these types, and collectives ignore their sign.
             (Scalar::Signed(_) | Scalar::Unsigned(_), _) => None,
+            // Not all of these have a zero or an infinity to start from.
+            (Scalar::Small(_), _) => None,
             (Scalar::Int(1), Sum) => Some(Xor),
             (Scalar::Int(1), Product | UnsignedMin | Max) => Some(And),
             (Scalar::Int(1), UnsignedMax | Min) => Some(Or),

@@ -4,12 +4,11 @@ use rustc_hash::FxHashSet;
 use shardwright_ir::{Attr, AttrId, IteratorKind, Key, Scalar, Type, TypeId};
 use smallvec::SmallVec;
 
+use super::draft::Entries;
 use super::types::starts_type;
 use super::{Parser, Typed};
+use crate::enumerations::{ENUMERATIONS, tosa_enumeration};
 use crate::error::Parse;
-use crate::format::{ENUMERATIONS, tosa_enumeration};
-
-pub(super) type Entries = SmallVec<[(Key, AttrId); 6]>;
 
 /// The kind of loop that is called `name`.
 pub(super) fn iterator_named(name: &str) -> Option<IteratorKind> {
@@ -242,22 +241,29 @@ impl<'a> Parser<'a> {
                 self.alias(name, start)
             };
         }
-        let attr = if let Some(name) = ENUMERATIONS.into_iter().find(|known| **known == name[1..]) {
-            self.enumeration(name)?
-        } else if name == "#linalg.iterator_type" {
-            self.expect(b'<')?;
-            let word = self.peek_word();
-            let kind =
-                iterator_named(word).ok_or_else(|| self.expected("`parallel` or `reduction`"))?;
-            self.at += word.len();
-            self.expect(b'>')?;
-            Attr::Iterator(kind)
-        } else if let Some(attr) = self.shard_attribute(name)? {
-            attr
-        } else {
-            self.skip_brackets()?;
-            return self.opaque_from(start);
-        };
+        let attr =
+            if let Some(name) = ENUMERATIONS.iter().copied().find(|known| **known == name[1..]) {
+                self.enumeration(name)?
+            } else if name == "#linalg.iterator_type" {
+                self.expect(b'<')?;
+                let word = self.peek_word();
+                let kind = iterator_named(word)
+                    .ok_or_else(|| self.expected("`parallel` or `reduction`"))?;
+                self.at += word.len();
+                self.expect(b'>')?;
+                Attr::Iterator(kind)
+            } else if let Some(attr) = self.shard_attribute(name)? {
+                attr
+            } else if name == "#sdy.sharding" {
+                return Ok((self.sharding_attribute()?, None));
+            } else if let Some(attr) = self.sdy_attribute(name)? {
+                attr
+            } else if let Some(attr) = self.hlo_attribute(name)? {
+                attr
+            } else {
+                self.skip_brackets()?;
+                return self.opaque_from(start);
+            };
         Ok((self.intern(attr), None))
     }
 
@@ -267,6 +273,10 @@ impl<'a> Parser<'a> {
         }
         let typed = match self.aliases.get(name).and_then(|alias| alias.map.clone()) {
             Some(map) => (self.intern(Attr::Map(map)), None),
+            None if let Some(location) = self.locations.get(name) => {
+                let location = Attr::Opaque(location.into());
+                (self.intern(location), None)
+            }
             None => {
                 let text = self.alias_text(name, start)?;
                 self.elsewhere(&text, start..self.at, |parser| parser.typed_attribute())?

@@ -3,8 +3,8 @@
 use shardwright_ir::{Attr, AttrId, DYNAMIC, Key, OpKind, Scalar, Shape, Shaped, Type, TypeId};
 
 use super::Parser;
+use super::draft::Draft;
 use super::region::{Argument, Arguments, Entry};
-use super::statement::Draft;
 use crate::error::Parse;
 
 impl<'a> Parser<'a> {
@@ -16,7 +16,12 @@ impl<'a> Parser<'a> {
     }
 
     /// `(%argument = %operand, ..)`.
-    fn assignments(&mut self, op: &mut Draft<'a>, group: u8, arguments: &mut Arguments) -> Parse {
+    pub(super) fn assignments(
+        &mut self,
+        op: &mut Draft<'a>,
+        group: u8,
+        arguments: &mut Arguments,
+    ) -> Parse {
         self.list(b"()", |parser| {
             parser.untyped_argument(arguments)?;
             parser.expect(b'=')?;
@@ -25,7 +30,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Gives `types`, which were read from `start`, to `group` and to the last arguments.
-    fn type_assignments(
+    pub(super) fn type_assignments(
         &self,
         op: &mut Draft<'a>,
         group: u8,

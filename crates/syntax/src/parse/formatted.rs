@@ -1,12 +1,12 @@
-//! Custom forms that the [table](crate::format) describes.
+//! Custom forms that [declarations](crate::format) give.
 
 use shardwright_ir::{Attr, AttrId, DYNAMIC, Key, Scalar, Shape, Shaped, Type, TypeId};
 
 use super::Parser;
+use super::draft::Draft;
 use super::region::Entry;
-use super::statement::Draft;
 use crate::error::Parse;
-use crate::format::{Format, Piece, Style, TypeRule};
+use crate::format::{Format, HloPiece, Piece, Style, TypeRule};
 use crate::release::KEY_NAMES;
 
 /// The types `T` and `U` of a form.
@@ -84,6 +84,13 @@ impl<'a> Parser<'a> {
                     self.operands(op, group)?;
                 }
                 Piece::Operands(group) => self.operand(op, group)?,
+                Piece::Leading(group) => {
+                    while self.peek() == b'%' {
+                        self.operand(op, group)?;
+                        self.expect(b',')?;
+                    }
+                }
+                Piece::Hlo(HloPiece::Computation) => self.computation(op)?,
                 Piece::Variable(index) => variables[index] = self.value_type()?,
                 Piece::Attributes => self.attributes(op)?,
                 Piece::Attribute(key, style) => {
@@ -114,6 +121,8 @@ impl<'a> Parser<'a> {
                 let constants = self.mixed(op, group, brackets)?;
                 self.set_array(op, key, Scalar::Int(64), &constants);
             }
+            Piece::Hlo(piece) => self.hlo_piece(op, piece)?,
+            Piece::KeywordAttributes => self.keyword_attributes(op)?,
             Piece::MapOperands => self.map_operands(op)?,
             Piece::Successor(group) => self.successor(op, group)?,
             Piece::Types(group) if op.group_size(group) > 0 => {
@@ -154,9 +163,16 @@ impl<'a> Parser<'a> {
     #[inline]
     fn sees_pieces(&mut self, pieces: &[Piece]) -> bool {
         match pieces {
-            [Piece::Literal(_, tokens), rest @ ..] => match tokens.first() {
-                Some(token) => self.sees(token),
-                None => self.sees_piece(&rest[0]),
+            [Piece::Literal(_, tokens), rest @ ..] => match tokens[..] {
+                [] => self.sees_piece(&rest[0]),
+                // Several parts may start with a comma.
+                [",", word, ..] => {
+                    let start = self.at;
+                    let found = self.eat(b',') && self.sees(word);
+                    self.at = start;
+                    found
+                }
+                [token, ..] => self.sees(token),
             },
             _ => false,
         }
@@ -241,6 +257,25 @@ impl<'a> Parser<'a> {
             Style::Reduction => self.reduction()?,
             Style::Flags(_) if self.peek() == b'#' => return self.attribute(),
             Style::Flags(name) => self.enumeration(name)?,
+            Style::Case(name) => self.case(name)?,
+            Style::Cases(name) => {
+                let mut cases = Vec::new();
+                self.list(b"[]", |parser| parser.case(name).map(|case| cases.push(case)))?;
+                return Ok(self.out.list(cases));
+            }
+            Style::Text if self.peek() != b'"' => return Err(self.expected("a string")),
+            Style::Text => Attr::String(self.word_or_string("a string")?.into()),
+            Style::Angled => {
+                self.expect(b'<')?;
+                let attr = self.attribute()?;
+                return self.expect(b'>').map(|()| attr);
+            }
+            Style::Bare(mnemonic) => {
+                let open = if self.peek() == b'{' { b'{' } else { b'[' };
+                self.bracketed(open)?;
+                Attr::Opaque(format!("#sdy<{mnemonic}{}>", &*self.text_from(start)?).into())
+            }
+            Style::Stripped(stripped) => return self.stripped(stripped),
             Style::Keyword(words, ty) => {
                 let word = self.word_or_string("a keyword")?;
                 let Some(position) = words.iter().position(|&known| known == word) else {

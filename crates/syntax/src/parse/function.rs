@@ -3,9 +3,9 @@
 use shardwright_ir::{Attr, AttrId, Key, Type};
 
 use super::Parser;
+use super::draft::Draft;
+use super::draft::Types;
 use super::region::{Argument, Arguments, Entry};
-use super::statement::Draft;
-use super::types::Types;
 use crate::SyntaxError;
 use crate::error::Parse;
 

@@ -1,14 +1,24 @@
-//! The linalg ops that have a region.
+//! The linalg ops that have a region, and the regions that the others have in generic form.
 
-use shardwright_ir::{Attr, AttrId, Key, OpKind, Scalar, ValueId};
+use shardwright_ir::structured::{has_implicit_body, write_implicit_body};
+use shardwright_ir::{Attr, AttrId, Builder, Key, OpKind, Scalar, ValueId};
 use smallvec::SmallVec;
 
 use super::Parser;
 use super::attrs::iterator_named;
+use super::draft::Draft;
 use super::region::{Arguments, Entry};
-use super::statement::Draft;
 use crate::SyntaxError;
 use crate::error::Parse;
+use crate::release::op_named;
+
+/// Those of `kinds` that compute, sorted and each once.
+fn computing_kinds(kinds: impl Iterator<Item = OpKind>) -> Vec<OpKind> {
+    let mut kinds = Vec::from_iter(kinds.filter(|kind| kind.is_arithmetic()));
+    kinds.sort_unstable();
+    kinds.dedup();
+    kinds
+}
 
 impl<'a> Parser<'a> {
     pub(super) fn linalg_generic(&mut self, op: &mut Draft<'a>) -> Parse {
@@ -87,6 +97,59 @@ impl<'a> Parser<'a> {
         let mut arguments = Arguments::new();
         self.list(b"()", |parser| parser.argument().map(|argument| arguments.push(argument)))?;
         self.region(op, Entry::with(&arguments))
+    }
+
+    /// MLIR ignores `cast` in the custom form of most named ops.
+    pub(super) fn drop_unheeded_cast(&mut self, op: &mut Draft<'a>) {
+        if has_implicit_body(op.kind)
+            && self.out.table().lookup(op.dictionary, Key::CAST).is_some()
+            && !op.kind.declaration().lists(Key::CAST)
+        {
+            self.spread(op);
+            op.take(Key::CAST);
+        }
+    }
+
+    /// In generic form, a named op does what its `region` says, whatever its name and its `cast`. So this
+    /// gives it the `cast` with which it has the ops of that text, and refuses it if there is none.
+    pub(super) fn heed_region(&mut self, op: &mut Draft<'a>, region: &str) -> Parse {
+        // An op's name is a word with a dot, in quotes or not, that follows no sigil.
+        let words = region.split(|c: char| c.is_ascii_whitespace() || matches!(c, '"' | '('));
+        let named =
+            words.filter(|word| word.contains('.')).filter_map(op_named).map(|found| found.0);
+        let written = computing_kinds(named);
+        self.spread(op);
+        if self.implied_kinds(op).is_none_or(|implied| implied == written) {
+            return Ok(());
+        }
+        let cast = op.take(Key::CAST).map(|cast| &self.out.table()[cast]);
+        if !matches!(cast, Some(Attr::Enum { case, .. }) if &**case == "cast_unsigned") {
+            let unsigned = Attr::Enum { name: "linalg.type_fn", case: "cast_unsigned".into() };
+            op.entries.push(self.out.entry_of(Key::CAST, unsigned));
+        }
+        if self.implied_kinds(op) == Some(written) {
+            return Ok(());
+        }
+        let message = format!("this region does not compute what `{}` stands for", op.kind.name());
+        Err(SyntaxError::at(op.span.clone(), message).helped("write it as a `linalg.generic`"))
+    }
+
+    /// The [`computing_kinds`] in the body that the name and the attributes of `op` imply, if we know it.
+    fn implied_kinds(&self, op: &Draft<'a>) -> Option<Vec<OpKind>> {
+        let (table, mut head, mut body) =
+            (self.out.table(), Builder::default(), Builder::default());
+        let choices = op.entries.iter().filter(|entry| matches!(table[entry.1], Attr::Enum { .. }));
+        let choices =
+            Vec::from_iter(choices.map(|&(key, attr)| head.entry_of(key, table[attr].clone())));
+        let attrs = head.table_mut().dictionary(&choices);
+        let named = head.op(op.kind, &[], &[], attrs, &[]);
+        let mut elements = Vec::new();
+        for operand in &op.operands {
+            let element = body.table_mut().scalar_type(table.scalar(operand.ty?)?);
+            elements.push(body.add_argument(element));
+        }
+        write_implicit_body(&head, named, &mut body, &elements)?;
+        Some(computing_kinds(body.all_ops().map(|inner| body.kind(inner))))
     }
 
     /// The region that `{ arith.addf }` stands for. A reduction passes its init first.

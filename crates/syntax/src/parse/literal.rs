@@ -88,8 +88,7 @@ impl<'a> Parser<'a> {
             _ => !is_signed || scalar.int_value(bits) >= 0,
         };
         scalar.parse(text).filter(fits).ok_or_else(|| {
-            let ty = crate::print::scalar_text(scalar);
-            SyntaxError::at(span, format!("this number is no value of type `{ty}`"))
+            SyntaxError::at(span, format!("this number is no value of type `{scalar}`"))
         })
     }
 

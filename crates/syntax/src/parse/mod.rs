@@ -4,8 +4,11 @@ mod affine;
 mod attrs;
 mod control;
 mod cursor;
+mod draft;
 mod formatted;
 mod function;
+mod hlo;
+mod hlo_attrs;
 mod linalg;
 mod literal;
 mod operands;
@@ -13,6 +16,7 @@ mod pattern;
 mod region;
 mod repeated;
 mod scope;
+mod sdy;
 mod shard;
 mod statement;
 mod top;
@@ -27,6 +31,7 @@ use shardwright_ir::{Attr, AttrId, Builder, SharedText, Table, TypeId, limits};
 
 use crate::chunk::Padded;
 use crate::error::Parse;
+use crate::locations::Locations;
 use crate::{Aliases, File, Parsed, Releases, SourceMap, SyntaxError};
 
 /// Reads a run of statements from a function or a module, or all the blocks of a function.
@@ -35,6 +40,19 @@ use crate::{Aliases, File, Parsed, Releases, SourceMap, SyntaxError};
 /// module may have an empty body, which is one block without ops. (In generic form that block needs
 /// its label, because a function without a block is a declaration.)
 pub fn parse_ops(text: &SharedText, aliases: &Aliases) -> Result<Parsed, SyntaxError> {
+    parse_with(text, aliases, &Locations::default())
+}
+
+/// [`parse_ops`] for a text in which an attribute may also be the alias of one of the locations of `file`.
+pub fn parse_ops_in(text: &SharedText, file: &File) -> Result<Parsed, SyntaxError> {
+    parse_with(text, &file.aliases, &file.extras.locations)
+}
+
+fn parse_with(
+    text: &SharedText,
+    aliases: &Aliases,
+    locations: &Locations,
+) -> Result<Parsed, SyntaxError> {
     /// Fewer than most ops take, so that the arenas seldom grow.
     const BYTES_PER_OP: usize = 80;
     const MOST_RESERVED: usize = 1 << 15;
@@ -49,6 +67,7 @@ pub fn parse_ops(text: &SharedText, aliases: &Aliases) -> Result<Parsed, SyntaxE
     let table = Table::with_capacity(types, (ops / 3).min(MOST_TYPES));
     let mut out = Builder::with_capacity(table, ops);
     let mut parser = Parser::new(text, Cow::Borrowed(aliases), &mut out);
+    parser.locations = Cow::Borrowed(locations);
     parser.map =
         SourceMap { ops: Vec::with_capacity(ops), values: Vec::with_capacity(ops + ops / 2) };
     if ops >= FEWEST_INDEXED {
@@ -80,7 +99,7 @@ pub fn parse_aliases(text: &SharedText) -> Result<Aliases, SyntaxError> {
     let mut out = Builder::default();
     let mut parser = Parser::new(text, Cow::default(), &mut out);
     while !parser.at_end() {
-        parser.alias_definition(None).map_err(|error| *error)?;
+        parser.alias_definition().map_err(|error| *error)?;
     }
     Ok(parser.aliases.into_owned())
 }
@@ -96,6 +115,7 @@ struct Parser<'a> {
     at: usize,
     out: &'a mut Builder,
     aliases: Cow<'a, Aliases>,
+    locations: Cow<'a, Locations>,
     map: SourceMap,
     releases: Releases,
     scope: scope::Scope,
@@ -123,6 +143,7 @@ impl<'a> Parser<'a> {
             at: if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 },
             out,
             aliases,
+            locations: Cow::default(),
             map: SourceMap::default(),
             releases: Releases::ALL,
             scope: scope::Scope::default(),

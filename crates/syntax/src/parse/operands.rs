@@ -3,17 +3,8 @@
 use shardwright_ir::TypeId;
 
 use super::Parser;
-use super::scope::Mention;
-use super::statement::{Draft, counted};
+use super::draft::{Draft, Operand, counted};
 use crate::error::Parse;
-
-/// An operand whose type may still be to come.
-#[derive(Clone, Copy)]
-pub(super) struct Operand {
-    pub(super) mention: Mention,
-    pub(super) group: u8,
-    pub(super) ty: Option<TypeId>,
-}
 
 impl<'a> Parser<'a> {
     #[inline]

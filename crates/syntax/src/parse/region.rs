@@ -7,13 +7,10 @@ use shardwright_ir::{AttrId, BlockId, Family, Key, OpId, OpKind, RegionId, Scala
 use smallvec::SmallVec;
 
 use super::Parser;
+use super::draft::{Draft, Label};
 use super::scope::Mention;
-use super::statement::Draft;
 use crate::SyntaxError;
 use crate::error::Parse;
-
-/// A block's label in the text, with `^`, and where it is.
-pub(super) type Label<'a> = (&'a str, usize);
 
 type Blocks = SmallVec<[BlockId; 1]>;
 

@@ -7,8 +7,8 @@ use shardwright_ir::{Attr, AttrId, DYNAMIC, Family, Key, OpKind, Scalar, TypeId,
 use smallvec::SmallVec;
 
 use super::Parser;
+use super::draft::Draft;
 use super::scope::Mention;
-use super::statement::Draft;
 use crate::error::Parse;
 use crate::release::KEY_NAMES;
 use crate::{Release, Releases, SyntaxError};

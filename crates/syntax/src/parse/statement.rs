@@ -1,81 +1,22 @@
 //! One op: its results, its generic form, and the choice of its custom form.
 
-use std::ops::Range;
-
 use shardwright_ir::structured::has_implicit_body;
 use shardwright_ir::{
-    Attr, AttrId, IntPredicate, Key, OpId, OpKind, RegionId, Scalar, TypeId, ValueId, id_at,
+    Attr, AttrId, IntPredicate, Key, OpId, OpKind, Scalar, TypeId, ValueId, id_at,
 };
 use smallvec::SmallVec;
 
 use super::Parser;
-use super::attrs::Entries;
 use super::cursor::name_end;
-use super::operands::Operand;
+use super::draft::{Draft, Entries, Names, Types, check_names};
 use super::pattern::Novel;
-use super::region::{Entry, Label};
+use super::region::Entry;
 use super::scope::Mention;
-use super::types::Types;
 use crate::SyntaxError;
+use crate::enumerations::is_default;
 use crate::error::Parse;
-use crate::format::{Format, is_default};
+use crate::format::Format;
 use crate::release::{is_shard_op, op_named};
-
-/// The names before `=`, each with the number of results that it stands for.
-pub(super) type Names = SmallVec<[(Mention, u32); 2]>;
-
-/// An op that is being read.
-pub(super) struct Draft<'a> {
-    pub(super) kind: OpKind,
-    /// Its name.
-    pub(super) span: Range<usize>,
-    pub(super) names: Names,
-    pub(super) operands: SmallVec<[Operand; 4]>,
-    pub(super) results: Types,
-    pub(super) entries: Entries,
-    /// A dictionary of further attributes, kept whole because it is often all there is.
-    pub(super) dictionary: AttrId,
-    pub(super) regions: SmallVec<[RegionId; 2]>,
-    /// The [model](Parser::repeatable_region) of its last region.
-    pub(super) region_model: Option<RegionId>,
-    /// Where the region starts, in the custom form of `linalg.generic`.
-    pub(super) head_end: Option<usize>,
-    pub(super) successors: Vec<Label<'a>>,
-}
-
-impl Draft<'_> {
-    pub(super) fn group_size(&self, group: u8) -> usize {
-        self.operands.iter().filter(|operand| operand.group == group).count()
-    }
-
-    pub(super) fn get(&self, key: Key) -> Option<AttrId> {
-        self.entries.iter().find(|entry| entry.0 == key).map(|entry| entry.1)
-    }
-
-    pub(super) fn take(&mut self, key: Key) -> Option<AttrId> {
-        let position = self.entries.iter().position(|entry| entry.0 == key)?;
-        Some(self.entries.remove(position).1)
-    }
-}
-
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// Checks that the op whose name is at `span` has no `names`, or one for each of its `results`.
-#[inline]
-pub(super) fn check_names(names: &[(Mention, u32)], results: usize, span: &Range<usize>) -> Parse {
-    #[cold]
-    fn mismatch(results: usize, named: usize, span: &Range<usize>) -> Box<SyntaxError> {
-        let (results, names) = (counted(results, "result"), counted(named, "name"));
-        SyntaxError::at(span.clone(), format!("the op has {results} for {names}"))
-    }
-    let named = match *names {
-        [(_, count)] => count as usize,
-        _ => names.iter().map(|name| name.1 as usize).sum(),
-    };
-    if named == results || named == 0 { Ok(()) } else { Err(mismatch(results, named, span)) }
-}
 
 impl<'a> Parser<'a> {
     pub(super) fn statement(&mut self) -> Parse {
@@ -199,8 +140,14 @@ impl<'a> Parser<'a> {
         if is_shard_op(op.kind) && self.other_shard_form(op)? {
             return Ok(());
         }
+        // One whose value has another type than its result, as a quantized one does, goes on in generic form.
+        if op.kind == OpKind::StablehloConstant && self.peek() == b'(' {
+            return self.after_generic_name(op);
+        }
         if let Some(format) = Format::of(op.kind) {
-            return self.formatted(op, format);
+            self.formatted(op, format)?;
+            self.drop_unheeded_cast(op);
+            return Ok(());
         }
         match op.kind {
             OpKind::BuiltinModule => self.module(op),
@@ -213,6 +160,8 @@ impl<'a> Parser<'a> {
             OpKind::ScfIndexSwitch => self.scf_index_switch(op),
             OpKind::ScfParallel => self.scf_parallel(op),
             OpKind::ScfWhile | OpKind::TosaWhileLoop => self.while_loop(op),
+            OpKind::StablehloReduce => self.hlo_reduce(op),
+            OpKind::StablehloWhile => self.hlo_while(op),
             OpKind::CfSwitch => self.cf_switch(op),
             OpKind::TosaCondIf => self.tosa_if(op),
             OpKind::TosaVariable => self.tosa_variable(op),
@@ -229,6 +178,10 @@ impl<'a> Parser<'a> {
             None if name.is_empty() => return Err(self.error_from(start, "an op needs a name")),
             None => op.entries.push((Key::OP_NAME, self.intern(Attr::String(name.into())))),
         }
+        self.after_generic_name(op)
+    }
+
+    fn after_generic_name(&mut self, op: &mut Draft<'a>) -> Parse {
         self.list(b"()", |parser| parser.operand(op, 0))?;
         if self.peek() == b'[' {
             self.list(b"[]", |parser| parser.label().map(|label| op.successors.push(label)))?;
@@ -241,11 +194,20 @@ impl<'a> Parser<'a> {
             }
             self.expect(b'>')?;
         }
+        let mut skipped = None;
         if self.peek() == b'(' {
             if has_implicit_body(op.kind) {
+                let start = self.at;
                 self.skip_brackets()?;
+                skipped = Some(&self.text[start..self.at]);
             } else {
-                self.list(b"()", |parser| parser.region(op, Entry::default()))?;
+                // A module has a block even where only its head and its tail are read.
+                let entry = if op.kind == OpKind::BuiltinModule {
+                    Entry::with(&[])
+                } else {
+                    Entry::default()
+                };
+                self.list(b"()", |parser| parser.region(op, entry))?;
             }
         }
         self.attributes(op)?;
@@ -254,7 +216,7 @@ impl<'a> Parser<'a> {
         if op.kind == OpKind::IndexCmp {
             self.index_predicate(op);
         }
-        Ok(())
+        skipped.map_or(Ok(()), |region| self.heed_region(op, region))
     }
 
     /// Stores `pred = #index<cmp_predicate slt>` as `arith.cmpi` has it.

@@ -7,7 +7,7 @@ use crate::Releases;
 use crate::aliases::Alias;
 use crate::error::Parse;
 use crate::file::Extras;
-use crate::print::{Aliased, alias_value};
+use crate::print::{Aliased, alias_value, attr_text};
 
 impl Parser<'_> {
     pub(super) fn file(&mut self) -> Parse<Extras> {
@@ -16,7 +16,7 @@ impl Parser<'_> {
         self.scope.is_unordered = true;
         while !self.at_end() {
             match self.peek() {
-                b'#' | b'!' => self.alias_definition(Some(&mut extras))?,
+                b'#' | b'!' => self.alias_definition()?,
                 b'{' if self.sees("{-#") => self.section(&mut extras)?,
                 _ => {
                     self.statement()?;
@@ -33,11 +33,11 @@ impl Parser<'_> {
             self.out.op(OpKind::BuiltinModule, &[], &[], AttrId::EMPTY, &[region]);
             self.place(0..0);
         }
-        Ok(extras)
+        Ok(Extras { locations: std::mem::take(&mut self.locations).into_owned(), ..extras })
     }
 
-    /// `#name = attribute` or `!name = type`. That of a location goes to `extras`.
-    pub(super) fn alias_definition(&mut self, extras: Option<&mut Extras>) -> Parse {
+    /// `#name = attribute` or `!name = type`.
+    pub(super) fn alias_definition(&mut self) -> Parse {
         let start = self.start();
         let sigil = if self.peek() == b'!' { b'!' } else { b'#' };
         let name = self.sigil_name(sigil, "an alias such as `#name`")?;
@@ -46,17 +46,13 @@ impl Parser<'_> {
                 self.error_from(start, "a name with a `.` belongs to a dialect, not to an alias")
             );
         }
-        let is_location = extras.as_ref().is_some_and(|it| it.locations.contains_key(name));
-        if is_location || self.aliases.get(name).is_some() {
+        if self.locations.get(name).is_some() || self.aliases.get(name).is_some() {
             return Err(self.error_from(start, format!("the alias `{name}` is defined twice")));
         }
         self.expect(b'=')?;
         if sigil == b'#' && self.sees("loc") {
             let text = self.location_text()?;
-            if let Some(Extras { location_aliases: lines, locations, .. }) = extras {
-                lines.extend([name, " = ", &text, "\n"]);
-                locations.insert(name.into(), lines.len() - 1 - text.len()..lines.len() - 1);
-            }
+            self.locations.to_mut().define(name, &text);
             return Ok(());
         }
         // The value is read afresh, to see what it alone says about the release.
@@ -68,8 +64,14 @@ impl Parser<'_> {
         } else {
             Aliased::Attr(self.attribute()?)
         };
-        let text = self.text_from(start)?;
-        let is_portable = self.releases == Releases::ALL && !text.starts_with("#mesh.shard<");
+        let mut text = self.text_from(start)?;
+        // The aliases of locations are printed after all others, so this one is written out where it is used.
+        let has_location = self.locations.occur_in(&text);
+        if has_location && let Aliased::Attr(attr) = value {
+            text = attr_text(self.out.table(), attr).into();
+        }
+        let is_portable =
+            self.releases == Releases::ALL && !has_location && !text.starts_with("#mesh.shard<");
         self.releases &= outer;
         let printed = alias_value(self.out.table(), value, &self.aliases);
         let map = match value {

@@ -3,15 +3,13 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{Scalar, Shape, Shaped, SharedText, Type, TypeId};
-use smallvec::SmallVec;
+use shardwright_ir::{Scalar, Shape, Shaped, SharedText, SmallFloat, Type, TypeId};
 
 use super::Parser;
+use super::draft::Types;
 use crate::chunk::Pair;
 use crate::error::Parse;
 use crate::{Release, Releases, SyntaxError};
-
-pub(super) type Types = SmallVec<[TypeId; 4]>;
 
 /// What the texts of short types stand for.
 #[derive(Default)]
@@ -74,24 +72,6 @@ impl Hash for TypeText {
 /// How a ranked or unranked tensor type starts.
 pub(super) const TENSOR: &str = "tensor<";
 
-/// The floating-point types that are only carried along.
-const OTHER_FLOATS: [&str; 14] = [
-    "f4E2M1FN",
-    "f6E2M3FN",
-    "f6E3M2FN",
-    "f8E3M4",
-    "f8E4M3",
-    "f8E4M3B11FNUZ",
-    "f8E4M3FN",
-    "f8E4M3FNUZ",
-    "f8E5M2",
-    "f8E5M2FNUZ",
-    "f8E8M0FNU",
-    "f80",
-    "f128",
-    "tf32",
-];
-
 /// The type that is written as the single word `word`.
 fn word_type(word: &str) -> Option<Type> {
     const WIDEST_INTEGER: u32 = (1 << 24) - 1;
@@ -105,7 +85,10 @@ fn word_type(word: &str) -> Option<Type> {
         "f16" => Some(Type::Scalar(Scalar::F16)),
         "bf16" => Some(Type::Scalar(Scalar::Bf16)),
         "index" => Some(Type::Scalar(Scalar::Index)),
-        _ if word == "none" || OTHER_FLOATS.contains(&word) => Some(Type::Opaque(word.into())),
+        "none" | "f80" | "f128" => Some(Type::Opaque(word.into())),
+        _ if let Some(small) = SmallFloat::from_name(word) => {
+            Some(Type::Scalar(Scalar::Small(small)))
+        }
         _ => (word.strip_prefix('i').and_then(|digits| integer(digits, Scalar::Int)))
             .or_else(|| integer(word.strip_prefix("si")?, Scalar::Signed))
             .or_else(|| integer(word.strip_prefix("ui")?, Scalar::Unsigned)),
@@ -238,7 +221,21 @@ impl<'a> Parser<'a> {
             b'!' => return self.dialect_type(),
             _ if self.eat_token("tensor") => self.tensor_type()?,
             _ => match self.word("a type")? {
-                word @ ("vector" | "memref" | "complex" | "tuple") => {
+                "tuple" => {
+                    let mut items = Vec::new();
+                    self.list(b"<>", |parser| parser.ty().map(|item| items.push(item)))?;
+                    Type::Tuple(items.into())
+                }
+                "complex" => {
+                    self.expect(b'<')?;
+                    let part = self.ty()?;
+                    self.expect(b'>')?;
+                    match self.out.table()[part] {
+                        Type::Scalar(part) => Type::Complex(part),
+                        _ => Type::Opaque((*self.text_from(start)?).into()),
+                    }
+                }
+                word @ ("vector" | "memref") => {
                     let open = self.start();
                     self.expect(b'<')?;
                     let shape = if word == "vector" { self.sizes()? } else { Shape::new() };
@@ -309,6 +306,7 @@ impl<'a> Parser<'a> {
                 self.releases &= Releases::MESH & Releases::since(Release::Llvm20);
                 Type::Sharding
             }
+            "!stablehlo.token" if !has_body => Type::Token,
             "!tosa.shape" => {
                 self.expect(b'<')?;
                 let rank = self.integer(Scalar::Int(32))?.try_into();

@@ -74,7 +74,31 @@ impl Writer<'_> {
                 self.axis_lists(lists);
                 self.out.push('>');
             }
-            Attr::Enum { name, case } => self.out.extend(["#", name, "<", case, ">"]),
+            Attr::Enum { name, case } => match name.split_once(' ') {
+                Some((dialect, mnemonic)) => {
+                    self.out.extend(["#", dialect, "<", mnemonic, " ", case, ">"])
+                }
+                None => self.out.extend(["#", name, "<", case, ">"]),
+            },
+            Attr::Dot(dims) => self.record("#stablehlo.dot", &**dims),
+            Attr::DotAlgorithm(algorithm) => self.record("#stablehlo.dot_algorithm", &**algorithm),
+            Attr::RaggedDot(dims) => self.record("#chlo.ragged_dot", &**dims),
+            Attr::Convolution(dims) => self.convolution_attr(dims),
+            Attr::Gather(dims) => self.record("#stablehlo.gather", &**dims),
+            Attr::Scatter(dims) => self.record("#stablehlo.scatter", &**dims),
+            Attr::Channel(channel) => self.record("#stablehlo.channel_handle", &**channel),
+            Attr::MeshAxes(groups) => self.mesh_axes(groups),
+            Attr::Mesh(mesh) => self.between(["#sdy.mesh", ""], |writer| writer.mesh(mesh)),
+            Attr::Sharding(sharding) => {
+                self.between(["#sdy.sharding", ""], |writer| writer.sharding(sharding))
+            }
+            Attr::Shardings(all) => {
+                self.between(["#sdy.sharding_per_value<", ">"], |writer| writer.shardings(all))
+            }
+            Attr::ManualAxes(axes) => {
+                self.between(["#sdy<manual_axes", ">"], |writer| writer.manual_axes(axes))
+            }
+            Attr::ShardingRule(rule) => self.sharding_rule(rule),
             Attr::Opaque(text) => self.text(text),
         }
     }

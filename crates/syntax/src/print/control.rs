@@ -13,7 +13,11 @@ const RANGE_KEYS: [Key; 4] = [
 ];
 
 impl<'a> Printer<'a> {
-    fn same_types(&self, left: &[ValueId], right: impl Iterator<Item = ValueId>) -> Custom {
+    pub(super) fn same_types(
+        &self,
+        left: &[ValueId],
+        right: impl Iterator<Item = ValueId>,
+    ) -> Custom {
         require(self.types_of(left.iter().copied()).eq(right.map(|value| self.body.ty(value))))
     }
 
@@ -35,7 +39,7 @@ impl<'a> Printer<'a> {
     }
 
     /// `(%argument = %init, ..)`.
-    fn assignments(&mut self, arguments: &[ValueId], inits: &[ValueId]) -> Custom {
+    pub(super) fn assignments(&mut self, arguments: &[ValueId], inits: &[ValueId]) -> Custom {
         self.same_types(arguments, inits.iter().copied())?;
         self.out.push('(');
         self.each(arguments.iter().zip(inits), |printer, (&argument, &init)| {

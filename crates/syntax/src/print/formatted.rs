@@ -1,12 +1,14 @@
-//! Custom forms that the [table](crate::format) describes.
+//! Custom forms that [declarations](crate::format) give.
 
 use shardwright_ir::shard::ReductionKind;
 use shardwright_ir::{Attr, DYNAMIC, Key, OpId, Type, TypeId, ValueId};
 
-use super::number::{write_int, write_ints, write_size, write_symbol};
+use super::number::{write_int, write_ints, write_size, write_string, write_symbol};
 use super::printer::{Custom, Printer, Shown, require};
+use super::writer::Writer;
 use crate::Release;
-use crate::format::{Format, GROUPS, Piece, Style, TypeRule, is_default};
+use crate::enumerations::is_default;
+use crate::format::{Format, GROUPS, Piece, Style, TypeRule};
 
 /// An op, taken apart as its form wants it.
 struct Parts<'a> {
@@ -128,6 +130,14 @@ impl<'a> Printer<'a> {
                     }
                 }
                 Piece::Operands(group) => self.values(parts.groups[group as usize]),
+                Piece::Leading(group) => {
+                    let operands = parts.groups[group as usize];
+                    require(!operands.is_empty())?;
+                    self.values(operands);
+                    self.out.push(',');
+                }
+                Piece::Hlo(piece) => self.hlo_piece(op, piece)?,
+                Piece::KeywordAttributes => self.attributes(op, " attributes ", &parts.format.keys),
                 Piece::Mixed(group, key) => {
                     self.mixed(self.constants(op, key)?, parts.groups[group as usize], ["[", "]"])?;
                 }
@@ -192,6 +202,7 @@ impl<'a> Printer<'a> {
             Piece::Operands(group) | Piece::Types(group) => {
                 !parts.groups[group as usize].is_empty()
             }
+            Piece::Regions => !self.body.regions(parts.op).is_empty(),
             Piece::Mixed(group, _) if !parts.groups[group as usize].is_empty() => true,
             Piece::Mixed(_, key) | Piece::Attribute(key, _) => {
                 match self.body.attr(parts.op, key) {
@@ -265,6 +276,7 @@ impl<'a> Printer<'a> {
         let table = self.table;
         let id = self.body.attr_id(parts.op, key)?;
         match (style, &table[id]) {
+            (Style::Text, Attr::String(text)) => write_string(self.out, text),
             (Style::Any, _) => self.attr(id),
             (Style::Typed, attr) => {
                 let ty = parts.variables[0]?;
@@ -306,6 +318,20 @@ impl<'a> Printer<'a> {
             (Style::Keyword(words, wanted), &Attr::Number { bits, ty }) if ty == wanted => {
                 self.text(words.get(usize::try_from(bits).ok()?)?);
             }
+            (Style::Case(wanted), Attr::Enum { name, case }) if *name == wanted => self.text(case),
+            (Style::Cases(wanted), Attr::List(items)) => {
+                let case = |&item| match &table[item] {
+                    Attr::Enum { name, case } if *name == wanted => Some(&**case),
+                    _ => None,
+                };
+                require(items.iter().all(|item| case(item).is_some()))?;
+                self.list(["[", "]"], items.iter().filter_map(case), Writer::text);
+            }
+            (Style::Angled, _) => self.between(["<", ">"], |writer| writer.attr(id)),
+            (Style::Bare(mnemonic), Attr::Opaque(text)) => {
+                self.text(text.strip_prefix("#sdy<")?.strip_prefix(mnemonic)?.strip_suffix('>')?);
+            }
+            (Style::Stripped(stripped), attr) => self.stripped(stripped, attr)?,
             _ => return None,
         }
         Some(())

@@ -77,7 +77,7 @@ impl<'a> Printer<'a> {
         let mut entries = Entries::new();
         for &(key, attr) in table.entries(body[op].attrs) {
             let (mut name, mut value) = (table.key_name(key), Value::Stored(attr));
-            let is_property = is_property(kind, key, name);
+            let is_property = is_property(kind, key);
             match key {
                 Key::OP_NAME | Key::PROPERTIES | Key::SUCCESSORS => continue,
                 Key::INDEXING_MAPS if self.has_default_maps(op) => continue,

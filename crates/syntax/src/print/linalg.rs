@@ -1,6 +1,8 @@
 //! The linalg ops that have a region, and the regions that the others imply.
 
-use shardwright_ir::structured::{default_loops, inputs_and_inits, write_implicit_body};
+use shardwright_ir::structured::{
+    default_loops, has_implicit_body, inputs_and_inits, write_implicit_body,
+};
 use shardwright_ir::{Attr, AttrId, Builder, Key, OpId, OpKind, Type, ValueId};
 use smallvec::SmallVec;
 
@@ -166,6 +168,14 @@ impl Printer<'_> {
         }
     }
 
+    /// Whether `op` is a named op that converts without a sign, which MLIR would not read from its custom form.
+    pub(super) fn has_unheeded_cast(&self, op: OpId) -> bool {
+        let kind = self.body.kind(op);
+        has_implicit_body(kind)
+            && self.body.text_attr(op, Key::CAST) == Some("cast_unsigned")
+            && !kind.declaration().lists(Key::CAST)
+    }
+
     /// Whether the `indexing_maps` of a named op are those that it has anyway.
     pub(super) fn has_default_maps(&self, op: OpId) -> bool {
         let written = self.body.list_attr(op, Key::INDEXING_MAPS);
@@ -194,7 +204,7 @@ impl Printer<'_> {
         let mut elements = Vec::new();
         for &operand in self.body.operands(op) {
             let element = &self.table[self.table.element(self.body.ty(operand))];
-            require(matches!(element, Type::Scalar(_) | Type::Opaque(_)))?;
+            require(matches!(element, Type::Scalar(_) | Type::Complex(_) | Type::Opaque(_)))?;
             require(!matches!(element, Type::Opaque(text) if text.starts_with("memref")))?;
             let ty = out.table_mut().intern_type(element.clone());
             elements.push(out.add_argument(ty));

@@ -9,16 +9,19 @@ mod control;
 mod formatted;
 mod function;
 mod generic;
+mod hlo;
+mod hlo_attrs;
 mod linalg;
 mod names;
 mod number;
 mod numbering;
 mod printer;
+mod sdy;
 mod shard;
 mod twins;
 mod writer;
 
-use shardwright_ir::{AttrId, Body, Name, OpId, Problem, Scalar, SharedText, Table, TypeId};
+use shardwright_ir::{AttrId, Body, Name, OpId, Problem, SharedText, Table, TypeId};
 
 use crate::{Aliases, File, Release};
 use printer::Printer;
@@ -118,7 +121,7 @@ pub fn print_file(file: &File, body: &Body, options: &PrintOptions<'_>) -> Resul
         .aliases
         .print_if(&mut text, |name| !is_upstream || options.locations && !is_numbered(name));
     if options.locations {
-        text.push_str(&file.extras.location_aliases);
+        text.push_str(file.location_aliases());
     }
     let mut printer = Printer::new(&mut text, body, 0, options);
     printer.maps = is_upstream.then(Default::default);
@@ -165,10 +168,6 @@ fn written(write: impl FnOnce(&mut String)) -> String {
 /// A type as LLVM 22 writes it.
 pub fn type_text(table: &Table, ty: TypeId) -> String {
     written(|out| Writer::new(out, table, Release::Llvm22).ty(ty))
-}
-
-pub(crate) fn scalar_text(scalar: Scalar) -> String {
-    written(|out| number::write_scalar(out, scalar))
 }
 
 /// An attribute as LLVM 22 writes it.

@@ -5,8 +5,6 @@ use shardwright_ir::{Name, OpId, ValueId, index_of};
 use super::number::write_int;
 use super::printer::Printer;
 
-/// Starts the number of a value that has no name.
-pub(super) const NAMELESS: &str = "%.n";
 /// Starts the number of a value in the body that a named linalg op implies.
 pub(super) const IMPLIED: &str = "%.b";
 
@@ -42,6 +40,17 @@ impl Printer<'_> {
             write_name(self.writer.out, name.with_base(base));
         }
         self.twins.record(value, start..self.writer.out.len());
+    }
+
+    /// Whether two values are printed alike.
+    pub(super) fn have_one_name(&self, one: ValueId, other: ValueId) -> bool {
+        let [first, second] = [one, other]
+            .map(|value| self.body.name(value))
+            .map(|name| name.with_base(&self.table[name.base]));
+        match &self.numbering {
+            Some(numbering) => numbering.name(one) == numbering.name(other),
+            None => first == second && !first.base.is_empty(),
+        }
     }
 
     fn positional_name(&mut self, value: ValueId) {

@@ -28,19 +28,7 @@ pub(super) fn write_ints(out: &mut String, values: &[i64]) {
 }
 
 pub(super) fn write_scalar(out: &mut String, scalar: Scalar) {
-    let (prefix, width) = match scalar {
-        Scalar::Int(64) => return out.push_str("i64"),
-        Scalar::Int(width) => ("i", width),
-        Scalar::Signed(width) => ("si", width),
-        Scalar::Unsigned(width) => ("ui", width),
-        Scalar::Index => return out.push_str("index"),
-        Scalar::F16 => return out.push_str("f16"),
-        Scalar::Bf16 => return out.push_str("bf16"),
-        Scalar::F32 => return out.push_str("f32"),
-        Scalar::F64 => return out.push_str("f64"),
-    };
-    out.push_str(prefix);
-    write_int(out, width.into());
+    let _ = write!(out, "{scalar}");
 }
 
 /// The literal for a bit pattern, without its type. Returns whether it is hexadecimal.

@@ -8,14 +8,17 @@ use shardwright_ir::{
 };
 use smallvec::SmallVec;
 
-use super::names::NAMELESS;
 use super::number::write_int;
 use super::numbering::Numbering;
 use super::twins::{Twin, Twins};
 use super::writer::Writer;
 use super::{Names, PrintOptions};
-use crate::format::{Format, is_default, tosa_enumeration};
+use crate::enumerations::{is_default, tosa_enumeration};
+use crate::format::Format;
 use crate::release::is_shard_op;
+
+/// Starts the number of a value that has no name.
+const NAMELESS: &str = "%.n";
 
 /// `None` if the custom form cannot say the op. That is found out before any region is printed.
 pub(super) type Custom = Option<()>;
@@ -139,7 +142,7 @@ impl<'a> Printer<'a> {
     }
 
     pub(super) fn statement(&mut self, op: OpId) {
-        let kind = self.body.kind(op);
+        let (body, kind) = (self.body, self.body.kind(op));
         if is_shard_op(kind) && !self.admits(op) {
             return;
         }
@@ -151,7 +154,7 @@ impl<'a> Printer<'a> {
                     let (text, operand) = self.twins.steps[index];
                     self.recall(text);
                     if let Some(operand) = operand {
-                        self.value(self.body.operands(op)[operand as usize]);
+                        self.value(body.operands(op)[operand as usize]);
                     }
                 }
             }
@@ -193,6 +196,7 @@ impl<'a> Printer<'a> {
         let kind = self.body.kind(op);
         let parent = self.parent.map(|parent| self.body.kind(parent));
         let name = self.release.op_name(kind);
+        require(!self.has_unheeded_cast(op))?;
         self.text(match (kind, parent) {
             (Unknown | TosaConst, _) => return None,
             (FuncCall | FuncCallIndirect | FuncConstant | FuncReturn, None | Some(FuncFunc)) => {
@@ -219,6 +223,8 @@ impl<'a> Printer<'a> {
             ScfIndexSwitch => self.scf_index_switch(op),
             ScfParallel => self.scf_parallel(op),
             ScfWhile | TosaWhileLoop => self.while_loop(op),
+            StablehloReduce => self.hlo_reduce(op),
+            StablehloWhile => self.hlo_while(op),
             CfSwitch => self.cf_switch(op),
             // The custom forms of `tosa.cond_if` and `tosa.variable` differ between releases.
             _ => None,

@@ -98,6 +98,23 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Writes something between two texts.
+    pub(super) fn between(&mut self, [open, close]: [&str; 2], write: impl FnOnce(&mut Self)) {
+        self.text(open);
+        write(self);
+        self.text(close);
+    }
+
+    /// Writes each item, with commas between them and `brackets` around them.
+    pub(super) fn list<T>(
+        &mut self,
+        brackets: [&str; 2],
+        items: impl IntoIterator<Item = T>,
+        write: impl FnMut(&mut Self, T),
+    ) {
+        self.between(brackets, |writer| writer.commas(items, write));
+    }
+
     /// Writes text that [`Writer::keep`] has stored.
     #[inline(always)]
     pub(super) fn recall(&mut self, kept: Pooled) {
@@ -158,6 +175,17 @@ impl<'a> Writer<'a> {
             Type::Function { inputs, results } => {
                 self.signature(inputs.iter().copied(), results.iter().copied());
             }
+            &Type::Complex(part) => {
+                self.text("complex<");
+                write_scalar(self.out, part);
+                self.text(">");
+            }
+            Type::Tuple(items) => {
+                self.text("tuple<");
+                self.commas(items.iter().copied(), Self::ty);
+                self.text(">");
+            }
+            Type::Token => self.text("!stablehlo.token"),
             Type::Sharding => {
                 self.lacks_sharding_type |= self.release == Release::Llvm19;
                 self.out.extend(["!", self.release.dialect(), ".sharding"]);

@@ -1,9 +1,10 @@
 //! Bad text is refused at the right place, with its cause.
 
 use expect_test::expect;
+use shardwright_ir::verify::{self, Strictness};
 use shardwright_syntax::{parse_file, print_file};
 
-use crate::{OPS, options};
+use crate::{HLO, OPS, options};
 
 fn refusal(text: &str) -> String {
     let error = parse_file(&text.into()).expect_err(text);
@@ -39,7 +40,7 @@ fn errors_name_their_cause() {
         "%s = shard.sharding @g split_axes = [[]] partial = sum[0] : !shard.sharding",
         "%b = shard.all_reduce %a on @g reduction = mean : f32 -> f32",
         "%b = vector.splat %a : vector<2xf32>",
-        "%b = stablehlo.abs %a : f32",
+        "%b = mhlo.abs %a : f32",
         "%b = torch.aten.abs %a : f32",
     ];
     let refusals = bodies.map(|body| refusal(&format!("func.func @f(%a: f32) {{\n{body}\n}}")));
@@ -74,8 +75,8 @@ fn errors_name_their_cause() {
             help: the kinds are sum, max, min, product, average, bitwise_and, bitwise_or, bitwise_xor, generic
         `vector.splat`: the custom form of `vector.splat` is not known
             help: an unknown op is carried along in generic form: print the module with `mlir-opt --mlir-print-op-generic`
-        `stablehlo.abs`: the custom form of `stablehlo.abs` is not known
-            help: convert the module to linalg first, with `stablehlo-opt --stablehlo-legalize-to-linalg`
+        `mhlo.abs`: the custom form of `mhlo.abs` is not known
+            help: convert the module to StableHLO first, with `mlir-hlo-opt --hlo-legalize-to-stablehlo`
         `torch.aten.abs`: the custom form of `torch.aten.abs` is not known
             help: export the model as linalg, with torch-mlir's `output_type="linalg-on-tensors"`
     "#]].assert_eq(&refusals.concat());
@@ -90,6 +91,7 @@ fn deep_nesting_is_refused() {
         ("#a = ", "["),
         ("#a = ", "{a = "),
         ("!a = ", "("),
+        ("!a = ", "tuple<"),
         ("!a = ", "tensor<1x"),
         ("#a = affine_map<(i) -> (", "("),
         ("#a = affine_map<(i) -> (", "-"),
@@ -116,8 +118,8 @@ fn damaged_text_is_refused_or_prints_as_text_that_can_be_read() {
         "\\",
     ];
     let mut random = fastrand::Rng::with_seed(3);
-    for _ in 0..600 {
-        let mut text = OPS.to_owned();
+    for _ in 0..1200 {
+        let mut text = if random.bool() { OPS } else { HLO }.to_owned();
         let start = random.usize(..text.len());
         let end = if random.u8(..10) == 0 {
             text.len()
@@ -128,6 +130,7 @@ fn damaged_text_is_refused_or_prints_as_text_that_can_be_read() {
         match parse_file(&text.as_str().into()) {
             Err(error) => assert!(text.get(error.span).is_some()),
             Ok(file) => {
+                verify::module(&file.parsed.body, Strictness::Strict);
                 _ = crate::read(
                     &print_file(&file, &file.parsed.body, &options(&file.aliases)).unwrap(),
                 )

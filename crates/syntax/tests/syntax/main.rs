@@ -5,11 +5,14 @@ mod pieces;
 mod releases;
 mod repeats;
 mod round_trip;
+mod stablehlo;
 
 use shardwright_syntax::{Aliases, File, Names, PrintOptions, Release, parse_file, print_file};
 
 /// Most custom forms, exactly as they are printed.
 const OPS: &str = include_str!("data/ops.mlir");
+/// The same for StableHLO, CHLO and sdy.
+const HLO: &str = include_str!("data/stablehlo.mlir");
 
 fn read(text: &str) -> File {
     parse_file(&text.into()).unwrap_or_else(|error| panic!("{error:?} in\n{text}"))

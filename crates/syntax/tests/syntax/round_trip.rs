@@ -1,8 +1,8 @@
 //! Printed text means what was read.
 
 use expect_test::expect;
-use shardwright_ir::{Attr, Key, OpKind, Scalar};
-use shardwright_syntax::Names;
+use shardwright_ir::{Attr, Elements, Key, OpKind, Scalar};
+use shardwright_syntax::{Names, parse_file};
 
 use crate::{OPS, read, reprint};
 
@@ -195,4 +195,54 @@ fn repeated_attributes_of_arguments_print_alike_and_with_aliases_only_inside() {
     let function = format!("func.func private @f({arguments}) -> ({arguments})");
     let printed = reprint(&format!("{definitions}{function}"), |_| {});
     assert!(printed.contains(&function), "{printed}");
+}
+
+#[test]
+fn a_narrow_literal_is_rounded_once() {
+    // Each lies just above the middle of 1 and the next number, by less than an `f32` can hold.
+    for (literal, ty, bits) in [
+        ("1.00390625001", "bf16", 0x3F81),
+        ("1.00048828126", "f16", 0x3C01),
+        ("1.06250000001", "f8E4M3FN", 0x39),
+    ] {
+        for value in [
+            format!("{literal} : {ty}"),
+            format!("dense<{literal}> : tensor<2x{ty}>"),
+            format!("dense<[{literal}]> : tensor<1x{ty}>"),
+        ] {
+            let printed = reprint(&format!("%x = arith.constant {value}"), |options| {
+                options.names = Names::Upstream
+            });
+            let body = read(&printed).parsed.body;
+            let value = body.attr_id(body.all_ops().next().unwrap(), Key::VALUE).unwrap();
+            assert_eq!(Elements::of(body.table(), value).unwrap().bits, [bits], "{printed}");
+        }
+    }
+}
+
+#[test]
+fn the_alias_of_a_location_may_be_an_attribute() {
+    let text = "#here = loc(\"a.py\":1:2)\n#both = [#here, #here]\nmodule attributes {a = #here, b = #both} {}";
+    expect![[r#"
+        module attributes {a = loc("a.py":1:2), b = [loc("a.py":1:2), loc("a.py":1:2)]} {
+        }
+    "#]]
+    .assert_eq(&reprint(text, |_| {}));
+}
+
+#[test]
+fn a_named_op_converts_as_mlir_would() {
+    let function = |op: &str| {
+        format!("func.func @f(%a: tensor<2xi8>, %b: tensor<i32>) {{\n%c = {op}\nreturn\n}}")
+    };
+    let generic = |text: &str| reprint(text, |options| options.generic = true);
+    let signed = generic(&function(
+        "linalg.dot {cast = #linalg.type_fn<cast_unsigned>} ins(%a, %a : tensor<2xi8>, tensor<2xi8>) \
+         outs(%b : tensor<i32>) -> tensor<i32>",
+    ));
+    assert!(signed.contains("arith.extsi"), "the custom form of this op ignores `cast`");
+    assert!(reprint(&signed, |_| {}).contains("= linalg.dot ins("));
+    assert!(reprint(&signed.replace("extsi", "extui"), |_| {}).contains("arith.extui"));
+    let other = parse_file(&signed.replace("muli", "subi").into());
+    assert!(other.unwrap_err().message.contains("does not compute what `linalg.dot` stands for"));
 }

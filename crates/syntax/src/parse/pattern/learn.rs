@@ -10,8 +10,8 @@ use super::template::{Ending, Hole, MOST, Step, TYPES, Template, VARIABLES};
 use super::{LONGEST, Novel, Pattern};
 use crate::chunk::Pair;
 use crate::parse::Parser;
-use crate::parse::operands::Operand;
-use crate::parse::statement::Draft;
+use crate::parse::draft::Draft;
+use crate::parse::draft::Operand;
 use crate::parse::types::TENSOR;
 
 /// Holes with their places in the source.

@@ -16,8 +16,8 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use super::cursor::name_end;
+use super::draft::check_names;
 use super::scope::Mention;
-use super::statement::check_names;
 use crate::chunk::{Chunk, Padded, mix, prefix};
 use crate::error::Parse;
 use forecast::Forecast;

@@ -9,7 +9,7 @@ module @ops attributes {ext.note = "a \22quoted\22 caf\C3\A9", ext.other = #ext.
     %third = arith.constant 0.333333343 : f32
     %small = arith.constant -1.23456784E-5 : f32
     %low = arith.constant 0xFF800000 : f32
-    %tiny = arith.constant 1.5 : f8E4M3FN
+    %tiny = arith.constant 1.500000e+00 : f8E4M3FN
     %list = arith.constant dense<[1, 2]> : tensor<2xi8>
     %sum = arith.addf %x, %third fastmath<nnan,ninf> : f32
     %half = arith.truncf %x toward_zero : f32 to f16

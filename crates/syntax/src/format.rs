@@ -1,4 +1,4 @@
-//! The custom forms of ops, as data that drives both the parser and the printer.
+//! The notation in which the declaration of an op gives its custom form, for both the parser and the printer.
 //!
 //! A form is the text after the op's name. Spaces in it are printed, and mean nothing to the
 //! parser. `<..>` encloses an optional part, and `{..}` is a [`Piece`].
@@ -7,20 +7,18 @@
 //! `T index* -> element`. `*` marks a group of any size; an op with several of those has
 //! `operandSegmentSizes`.
 
-mod properties;
-mod table;
+use std::sync::OnceLock;
 
-use std::sync::LazyLock;
+use shardwright_ir::sdy::PropagationDirection;
+use shardwright_ir::{FloatPredicate, IntPredicate, Key, OpKind, Scalar};
 
-use shardwright_ir::{Key, OpKind, Scalar};
-
-pub(crate) use properties::{ENUMERATIONS, is_default, is_property, tosa_enumeration};
+use crate::enumerations::dialect_enumeration;
 
 /// The most groups of operands that an op has.
 pub(crate) const GROUPS: usize = 5;
 
 /// The keywords of `arith.truncf`, in the order of their numbers.
-pub(crate) const ROUNDING_MODES: &[&str] =
+const ROUNDING_MODES: &[&str] =
     &["to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away"];
 const WINOGRAD_SIZES: &[&str] = &["F_2_3", "F_4_3", "F_2_5"];
 
@@ -73,6 +71,8 @@ pub(crate) enum Piece {
     Optional(Vec<Piece>),
     /// `{0}`: a group of operands.
     Operands(u8),
+    /// `{0,}`: the same, with a comma after each.
+    Leading(u8),
     /// `{mixed 0 key}`: `[1, %a]`, with the values in a group and the constants under a key.
     Mixed(u8, Key),
     /// `{basis 0 key}`: the same as `(1, %a)`.
@@ -101,11 +101,53 @@ pub(crate) enum Piece {
     Spelled(Key),
     /// `{attrs}`: the other attributes.
     Attributes,
+    /// `{keyword_attrs}`: the same after the word `attributes`.
+    KeywordAttributes,
+    /// A piece that only StableHLO and its kin have.
+    Hlo(HloPiece),
     /// `{region}`.
     Region,
     /// `{regions}`: any number, with commas between them.
     Regions,
 }
+
+/// A part of a custom form of StableHLO, CHLO or sdy.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum HloPiece {
+    /// `{same_type}`: the type of all operands and of the result, or else a signature.
+    SameType,
+    /// `{predicate_and_type}`: the type of the first operand and that of the rest, or else a signature.
+    PredicateAndType,
+    /// `{complex_type}`: the result's type, whose parts the operands are, or else a signature.
+    ComplexType,
+    /// `{tuple_type}`: the result's type, whose elements the operands are.
+    TupleType,
+    /// `{passed_through}`: ` %a, %b : type, type` or `()`. The results have the same types.
+    PassedThrough,
+    /// `{ranges}`: `[start:limit:stride, ..]`.
+    Ranges,
+    /// `{float_format}`: `e5m10`.
+    FloatFormat,
+    /// `{window}`: `{stride = [2], pad = [[0, 1]], ..}`.
+    Window,
+    /// `{computation}`: `(%a: type) { .. }`.
+    Computation,
+    /// `{carries}`: no text. The last results are one for each operand of group 1.
+    Carries,
+}
+
+/// The lists of a `{window}`, in the order of the text.
+pub(crate) const WINDOW_LISTS: [(&str, Key); 5] = [
+    ("stride", Key::WINDOW_STRIDES),
+    ("pad", Key::PADDING),
+    ("lhs_dilate", Key::LHS_DILATION),
+    ("rhs_dilate", Key::RHS_DILATION),
+    ("reverse", Key::WINDOW_REVERSAL),
+];
+/// The attributes of `{ranges}`.
+pub(crate) const RANGE_KEYS: [Key; 3] = [Key::START_INDICES, Key::LIMIT_INDICES, Key::STRIDES];
+/// The attributes of `{float_format}`.
+pub(crate) const FLOAT_FORMAT_KEYS: [Key; 2] = [Key::EXPONENT_BITS, Key::MANTISSA_BITS];
 
 /// How an attribute is written in its own place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,7 +162,7 @@ pub(crate) enum Style {
     Symbol,
     /// `name`: `@name`, stored as a string.
     Name,
-    /// `index` or `i64`: a number without its type.
+    /// `index`, `i32`, `i64` or `ui64`: a number without its type.
     Number(Scalar),
     /// `i16s`, `i32s` or `i64s`: `[1, 2]`.
     Array(Scalar),
@@ -132,8 +174,45 @@ pub(crate) enum Style {
     Reduction,
     /// `fastmath` or `overflow`: `<a,b>`, for the enumeration of this name.
     Flags(&'static str),
-    /// `cmpi`, `cmpf`, `rounding` or `winograd`: a keyword, stored as its position.
+    /// `cmpi`, `cmpf`, `rounding`, `winograd` or `direction`: a keyword, stored as its position.
     Keyword(&'static [&'static str], Scalar),
+    /// `case mnemonic`: `LT`, for StableHLO's enumeration of this name.
+    Case(&'static str),
+    /// `cases mnemonic`: `[HIGH, HIGH]`, a list of those.
+    Cases(&'static str),
+    /// `text`: a string, which no type follows.
+    Text,
+    /// `angled`: `<"name">`.
+    Angled,
+    /// `bare mnemonic`: `#sdy<mnemonic[..]>`, which stays text, with only its inner brackets.
+    Bare(&'static str),
+    /// A structured attribute of StableHLO or sdy, without its name.
+    Stripped(Stripped),
+}
+
+/// What a [`Style::Stripped`] attribute is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stripped {
+    /// `dot`: `batching_dims = [0] x [0], contracting_dims = [2] x [1]`.
+    Dot,
+    /// `dot_algorithm`: `<lhs_precision_type = .., ..>`.
+    DotAlgorithm,
+    /// `convolution`: `[b, 0, f]x[0, i, o]->[b, 0, f]`.
+    Convolution,
+    /// `mesh`: `<["x"=2]>`.
+    Mesh,
+    /// `sharding`: `<@mesh, [{"x"}]>`.
+    Sharding,
+    /// `shardings`: `[<@mesh, [{"x"}]>, ..]`.
+    Shardings,
+    /// `manual_axes`: `{"x", "y"}`.
+    ManualAxes,
+}
+
+/// Whether the generic form has this attribute among the properties.
+pub(crate) fn is_property(kind: OpKind, key: Key) -> bool {
+    kind.declaration().lists(key)
+        || Format::of(kind).is_some_and(|format| format.keys.contains(&key))
 }
 
 impl Format {
@@ -142,9 +221,8 @@ impl Format {
     pub(crate) fn of(kind: OpKind) -> Option<&'static Format> {
         const KINDS: usize = OpKind::ALL.len() + 1;
         // Each is compiled when it is first needed, so that a small run pays for few.
-        static FORMATS: [std::sync::OnceLock<Option<Format>>; KINDS] =
-            [const { std::sync::OnceLock::new() }; KINDS];
-        FORMATS[kind as usize].get_or_init(|| table::row(kind).map(Format::compile)).as_ref()
+        static FORMATS: [OnceLock<Option<Format>>; KINDS] = [const { OnceLock::new() }; KINDS];
+        FORMATS[kind as usize].get_or_init(|| kind.declaration().form.map(Format::compile)).as_ref()
     }
 
     fn compile((mut text, signature): (&'static str, &'static str)) -> Format {
@@ -188,7 +266,13 @@ impl Format {
                             self.keys.push(key)
                         }
                         Piece::Successor(_) => self.successors += 1,
-                        Piece::Region => self.regions = Some(1),
+                        Piece::Hlo(HloPiece::Ranges) => self.keys.extend(RANGE_KEYS),
+                        Piece::Hlo(HloPiece::FloatFormat) => self.keys.extend(FLOAT_FORMAT_KEYS),
+                        Piece::Hlo(HloPiece::Window) => {
+                            self.keys.extend(WINDOW_LISTS.map(|list| list.1))
+                        }
+                        Piece::Hlo(HloPiece::Carries) => self.keys.push(Key::RESULT_SEGMENT_SIZES),
+                        Piece::Region | Piece::Hlo(HloPiece::Computation) => self.regions = Some(1),
                         Piece::Regions => self.regions = None,
                         _ => {}
                     }
@@ -229,9 +313,12 @@ fn group(word: &str) -> Group {
     Group { ty, is_variadic: word.ends_with('*') }
 }
 
-fn piece(directive: &str) -> Piece {
+fn piece(directive: &'static str) -> Piece {
     let key = |name: &str| Key::known(name).expect("a form names known attributes");
     let number = |word: &str| word.parse().expect("a group is a number");
+    let enumeration = |mnemonic| {
+        dialect_enumeration("stablehlo", mnemonic).expect("a form names known enumerations")
+    };
     match directive.split([' ', ':']).collect::<Vec<_>>()[..] {
         ["T"] => Piece::Variable(0),
         ["U"] => Piece::Variable(1),
@@ -244,12 +331,29 @@ fn piece(directive: &str) -> Piece {
         ["attrs"] => Piece::Attributes,
         ["region"] => Piece::Region,
         ["regions"] => Piece::Regions,
+        ["keyword_attrs"] => Piece::KeywordAttributes,
+        ["same_type"] => Piece::Hlo(HloPiece::SameType),
+        ["predicate_and_type"] => Piece::Hlo(HloPiece::PredicateAndType),
+        ["complex_type"] => Piece::Hlo(HloPiece::ComplexType),
+        ["tuple_type"] => Piece::Hlo(HloPiece::TupleType),
+        ["passed_through"] => Piece::Hlo(HloPiece::PassedThrough),
+        ["ranges"] => Piece::Hlo(HloPiece::Ranges),
+        ["float_format"] => Piece::Hlo(HloPiece::FloatFormat),
+        ["window"] => Piece::Hlo(HloPiece::Window),
+        ["computation"] => Piece::Hlo(HloPiece::Computation),
+        ["carries"] => Piece::Hlo(HloPiece::Carries),
+        [group] if let Some(group) = group.strip_suffix(',') => Piece::Leading(number(group)),
         [group] => Piece::Operands(number(group)),
         ["types", group] => Piece::Types(number(group)),
         ["successor", group] => Piece::Successor(number(group)),
         ["spelled", name] => Piece::Spelled(key(name)),
         ["mixed", group, name] => Piece::Mixed(number(group), key(name)),
         ["basis", group, name] => Piece::Basis(number(group), key(name)),
+        [name, "case", mnemonic] => Piece::Attribute(key(name), Style::Case(enumeration(mnemonic))),
+        [name, "cases", mnemonic] => {
+            Piece::Attribute(key(name), Style::Cases(enumeration(mnemonic)))
+        }
+        [name, "bare", mnemonic] => Piece::Attribute(key(name), Style::Bare(mnemonic)),
         [name, style] => Piece::Attribute(key(name), Style::named(style)),
         _ => unreachable!("`{directive}` in a form"),
     }
@@ -257,11 +361,6 @@ fn piece(directive: &str) -> Piece {
 
 impl Style {
     fn named(name: &str) -> Style {
-        use shardwright_ir::{FloatPredicate, IntPredicate};
-        static INT: LazyLock<Vec<&str>> =
-            LazyLock::new(|| IntPredicate::ALL.iter().map(|it| it.name()).collect());
-        static FLOAT: LazyLock<Vec<&str>> =
-            LazyLock::new(|| FloatPredicate::ALL.iter().map(|it| it.name()).collect());
         match name {
             "any" => Style::Any,
             "typed" => Style::Typed,
@@ -270,6 +369,8 @@ impl Style {
             "name" => Style::Name,
             "index" => Style::Number(Scalar::Index),
             "i64" => Style::Number(Scalar::Int(64)),
+            "i32" => Style::Number(Scalar::Int(32)),
+            "ui64" => Style::Number(Scalar::Unsigned(64)),
             "i16s" => Style::Array(Scalar::Int(16)),
             "i32s" => Style::Array(Scalar::Int(32)),
             "i64s" => Style::Array(Scalar::Int(64)),
@@ -278,10 +379,20 @@ impl Style {
             "reduction" => Style::Reduction,
             "fastmath" => Style::Flags("arith.fastmath"),
             "overflow" => Style::Flags("arith.overflow"),
-            "cmpi" => Style::Keyword(&INT, Scalar::Int(64)),
-            "cmpf" => Style::Keyword(&FLOAT, Scalar::Int(64)),
+            "cmpi" => Style::Keyword(IntPredicate::NAMES, Scalar::Int(64)),
+            "cmpf" => Style::Keyword(FloatPredicate::NAMES, Scalar::Int(64)),
             "rounding" => Style::Keyword(ROUNDING_MODES, Scalar::Int(32)),
             "winograd" => Style::Keyword(WINOGRAD_SIZES, Scalar::Int(32)),
+            "direction" => Style::Keyword(PropagationDirection::NAMES, Scalar::Int(32)),
+            "text" => Style::Text,
+            "angled" => Style::Angled,
+            "dot" => Style::Stripped(Stripped::Dot),
+            "dot_algorithm" => Style::Stripped(Stripped::DotAlgorithm),
+            "convolution" => Style::Stripped(Stripped::Convolution),
+            "mesh" => Style::Stripped(Stripped::Mesh),
+            "sharding" => Style::Stripped(Stripped::Sharding),
+            "shardings" => Style::Stripped(Stripped::Shardings),
+            "manual_axes" => Style::Stripped(Stripped::ManualAxes),
             _ => unreachable!("`{name}` as a style"),
         }
     }

@@ -1,25 +1,13 @@
 //! Attributes.
 
+pub(crate) mod hlo;
+pub(crate) mod sdy;
+
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
-use crate::{AffineMap, Key, Scalar, SharedText, TypeId};
-
-/// An attribute in a [`Table`](crate::Table). Equal attributes of one table have equal ids.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct AttrId(pub(crate) u32);
-
-impl AttrId {
-    /// The empty dictionary, in every table.
-    pub const EMPTY: AttrId = AttrId(0);
-    /// `unit`, in every table.
-    pub const UNIT: AttrId = AttrId(1);
-
-    /// A small number for dense side tables; below [`Table::attr_count`](crate::Table::attr_count).
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
+use crate::{AffineMap, AttrId, Key, Scalar, SharedText, TypeId};
 
 /// An attribute.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -67,13 +55,39 @@ pub enum Attr {
     Reduction(ReductionKind),
     /// The `split_axes` of the shard dialect.
     AxisLists(Box<[Box<[i64]>]>),
-    /// A dialect's enumeration, `#name<case>`, such as `#arith.fastmath<nnan,ninf>`.
+    /// A dialect's enumeration, such as `#arith.fastmath<nnan,ninf>` or `#stablehlo<precision HIGH>`.
     Enum {
-        /// The dialect and the mnemonic.
+        /// The dialect and the mnemonic: `arith.fastmath`, or `stablehlo precision`.
         name: &'static str,
-        /// The text between the angle brackets.
+        /// The keyword or keywords.
         case: Box<str>,
     },
+    /// `#stablehlo.dot<..>`.
+    Dot(Box<hlo::DotDimensions>),
+    /// `#stablehlo.dot_algorithm<..>`.
+    DotAlgorithm(Box<hlo::DotAlgorithm>),
+    /// `#chlo.ragged_dot<..>`.
+    RaggedDot(Box<hlo::RaggedDotDimensions>),
+    /// `#stablehlo.conv<..>`.
+    Convolution(Box<hlo::ConvolutionDimensions>),
+    /// `#stablehlo.gather<..>`.
+    Gather(Box<hlo::GatherDimensions>),
+    /// `#stablehlo.scatter<..>`.
+    Scatter(Box<hlo::ScatterDimensions>),
+    /// `#stablehlo.channel_handle<..>`.
+    Channel(Box<hlo::ChannelHandle>),
+    /// `#stablehlo.replica_group_mesh_axes<..>`.
+    MeshAxes(Box<sdy::MeshAxes>),
+    /// `#sdy.mesh<..>`.
+    Mesh(Arc<sdy::Mesh>),
+    /// `#sdy.sharding<..>`.
+    Sharding(Arc<sdy::TensorSharding>),
+    /// `#sdy.sharding_per_value<[..]>`.
+    Shardings(Box<[Arc<sdy::TensorSharding>]>),
+    /// `#sdy<manual_axes{..}>`.
+    ManualAxes(Box<[Box<str>]>),
+    /// `#sdy.op_sharding_rule<..>`.
+    ShardingRule(Arc<sdy::ShardingRule>),
     /// Any other attribute, or a `loc(..)`, as it was written.
     Opaque(SharedText),
 }
