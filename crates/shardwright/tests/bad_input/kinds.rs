@@ -7,13 +7,12 @@ use crate::{accepted, command, folder, message, module, partition, refusal, with
 #[test]
 fn what_is_no_module_says_what_to_do() {
     let utf16 = Vec::from_iter("\u{feff}module {}".encode_utf16().flat_map(u16::to_le_bytes));
-    let inputs: [&[u8]; 7] = [
+    let inputs: [&[u8]; 6] = [
         b"ML\xefR\x0dMLIR22.1.0\0",
         &utf16,
         b"",
         b"// Nothing yet.\nmodule {\n}\n",
-        b"func.func @main(%x: tensor<f32>) {\n%y = stablehlo.abs %x : tensor<f32>\nreturn\n}",
-        b"sdy.mesh @mesh = <[\"x\"=2]>",
+        b"func.func @main(%x: tensor<f32>) {\n%y = mhlo.abs %x : tensor<f32>\nreturn\n}",
         b"func.func @main() {\n%one = torch.constant.int 1\nreturn\n}",
     ];
     expect![[r#"
@@ -23,10 +22,8 @@ fn what_is_no_module_says_what_to_do() {
         help: pass a module with a `func.func`, as torch-mlir or mlir-opt print it
         error: the input has no function
         help: pass a module with a `func.func`, as torch-mlir or mlir-opt print it
-        error: the custom form of `stablehlo.abs` is not known
-        help: convert the module to linalg first, with `stablehlo-opt --stablehlo-legalize-to-linalg`
-        error: the custom form of `sdy.mesh` is not known
-        help: export the model without its mesh, and give the layouts with `--plan`
+        error: the custom form of `mhlo.abs` is not known
+        help: convert the module to StableHLO first, with `mlir-hlo-opt --hlo-legalize-to-stablehlo`
         error: the custom form of `torch.constant.int` is not known
         help: export the model as linalg, with torch-mlir's `output_type="linalg-on-tensors"`
     "#]].assert_eq(&inputs.map(|input| refusal(&partition(input)) + "\n").concat());
@@ -42,16 +39,17 @@ fn a_folder_is_no_module() {
 fn what_cannot_be_split_says_what_to_do() {
     let inputs = [
         "func.func @main() {\n  return\n}".to_owned(),
-        with_ops("%b = \"stablehlo.abs\"(%a) : (tensor<8xf32>) -> tensor<8xf32>"),
+        with_ops("%b = \"mhlo.abs\"(%a) : (tensor<8xf32>) -> tensor<8xf32>"),
     ];
     let outputs = inputs.map(partition);
     assert!(outputs.iter().all(|output| output.status.success()));
     expect![[r#"
         warning: nothing is annotated, so every device computes everything
         help: annotate the arguments with `shard.shard`, or pass a plan with `--plan`
-        warning: `stablehlo.abs` has no sharding rule, so it runs whole on gathered operands
-        help: convert the module to linalg first, with `stablehlo-opt --stablehlo-legalize-to-linalg`
-    "#]].assert_eq(&outputs.map(|output| message(&output) + "\n").concat());
+        warning: `mhlo.abs` has no sharding rule, so it runs whole on gathered operands
+        help: convert the module to StableHLO first, with `mlir-hlo-opt --hlo-legalize-to-stablehlo`
+    "#]]
+    .assert_eq(&outputs.map(|output| message(&output) + "\n").concat());
 }
 
 #[test]
