@@ -35,10 +35,10 @@ const GENERIC: &str = r#""builtin.module"() <{sym_name = "net"}> ({
 #[test]
 fn a_generic_module_is_partitioned_as_its_custom_form_is() {
     let expected = partition(CUSTOM).unwrap();
-    assert!(expected.contains("arith.negf %arg0 : tensor<4xf32>"), "{expected}");
+    assert!(expected.contains("arith.negf %x : tensor<4xf32>"), "{expected}");
     for text in [GENERIC.to_owned(), format!("\"builtin.module\"() ({{\n{GENERIC}}}) : () -> ()")] {
         let output = partition(&text).unwrap();
-        assert!(output.contains("arith.negf %arg0 : tensor<4xf32>"), "{output}");
+        assert!(output.contains("arith.negf %x : tensor<4xf32>"), "{output}");
         assert!(output.contains("net.version = 3") && output.contains("net.name = \"x\""));
     }
 }

@@ -46,7 +46,8 @@ pub(crate) fn is_sound(db: &dyn salsa::Database, function: Function) -> bool {
     };
     let symbols = ScopeSymbols { db, scope: function.scope(db).number };
     has_its_body
-        && verify::symbol_uses(&header.body, &symbols, Strictness::Strict).is_empty()
+        && (function.head(db).ops(db).is_some()
+            || verify::symbol_uses(&header.body, &symbols, Strictness::Strict).is_empty())
         && segments
             .iter()
             .all(|&segment| origins(db, segment).is_some() && symbols_fit(db, segment))

@@ -32,23 +32,33 @@ fn a_comment_stops_at_parsing() {
         Session::new(CALLS),
         "  %zero =",
         "  // Nothing.\n  %zero =",
-        expect!["parse 1, parsed_ops 1"],
+        expect!["may_refer 1, parse 1, parsed_ops 1"],
     );
     check(Session::new(CALLS), "Doubles", "Scales", expect!["parse_header 1"]);
     check(
         Session::new(CALLS),
         "#identity =",
         "// A model.\n#identity =",
-        expect!["aliases 1, parse_aliases 1"],
+        expect!["aliases 1, parse_aliases 1, pinned_functions 1"],
     );
-    check(large(), "  %t50 =", "  // Nothing.\n  %t50 =", expect!["parse 1, parsed_ops 1"]);
+    check(
+        large(),
+        "  %t50 =",
+        "  // Nothing.\n  %t50 =",
+        expect!["may_refer 1, parse 1, parsed_ops 1"],
+    );
 }
 
 #[test]
 fn spacing_stops_at_parsing() {
     check(Session::new(CALLS), "@main(%x: ", "@main(\n\t%x : ", expect!["parse_header 1"]);
     check(Session::new(CALLS), "(shape = 4)", "( shape=4 )", expect!["parse 1, parsed_ops 1"]);
-    check(large(), "%t50 = math.tanh", "\n%t50   =\tmath.tanh  ", expect!["parse 1, parsed_ops 1"]);
+    check(
+        large(),
+        "%t50 = math.tanh",
+        "\n%t50   =\tmath.tanh  ",
+        expect!["may_refer 1, parse 1, parsed_ops 1"],
+    );
 }
 
 #[test]
@@ -59,8 +69,9 @@ fn an_edit_to_one_function_spares_the_others() {
         "[[1], [0]]",
         expect![[r#"
             boundary 1, decisions 1, decisions_of 1, differing_results 1, facts 1, graph 1
-            origins 1, outline 1, parse 1, parsed_ops 1, print_header 1, print_segment 1
-            propagate 1, references 1, rules 1, spmd_body 1, symbols_fit 1, verified 1"#]],
+            may_refer 1, origins 1, outline 1, parse 1, parsed_ops 1, print_header 1
+            print_segment 1, propagate 1, references 1, rules 1, spmd_body 1, symbols_fit 1
+            verified 1"#]],
     );
 }
 
@@ -73,9 +84,10 @@ fn a_new_function_spares_the_others() {
         expect![[r#"
             arguments 1, boundary 1, callee 1, callee_names 1, decisions 1, decisions_of 1
             differing_results 1, entry 1, facts 1, function_table 1, graph 1, imported_facts 1
-            is_sound 1, name 1, origins 1, outline 1, parse 1, parse_header 2
-            parsed_ops 1, parts 1, print_header 1, print_segment 1, propagate 1, references 1
-            rules 1, signature 1, spmd_body 1, symbols_fit 1, verified 1"#]],
+            is_sound 1, may_refer 1, name 1, origins 1, outline 1, parse 1
+            parse_header 2, parsed_ops 1, parts 1, pinned_functions 1, print_header 1, print_segment 1
+            propagate 1, references 1, rules 1, signature 1, spmd_body 1, symbols_fit 1
+            verified 1"#]],
     );
 }
 
@@ -87,8 +99,9 @@ fn an_edit_to_a_callee_spares_its_caller() {
         "  %d = math.cos %c : tensor<8x8xf32>\n  return %d",
         expect![[r#"
             boundary 1, decisions 1, decisions_of 1, differing_results 1, estimate 1, facts 1
-            graph 1, origins 1, outline 1, parse 1, parsed_ops 1, print_segment 1
-            propagate 1, references 1, rules 1, spmd_body 1, symbols_fit 1, verified 1"#]],
+            graph 1, may_refer 1, origins 1, outline 1, parse 1, parsed_ops 1
+            print_segment 1, propagate 1, references 1, rules 1, spmd_body 1, symbols_fit 1
+            verified 1"#]],
     );
 }
 
@@ -100,8 +113,9 @@ fn an_edit_to_a_caller_spares_its_callee() {
         "  %z = math.cos %y : tensor<8x8xf32>\n  return %z",
         expect![[r#"
             boundary 1, called_instances 1, decisions 1, decisions_of 1, differing_results 1, facts 1
-            graph 1, origins 1, outline 1, parse 1, parsed_ops 1, print_segment 1
-            propagate 1, references 1, rules 1, spmd_body 1, symbols_fit 1, verified 1"#]],
+            graph 1, may_refer 1, origins 1, outline 1, parse 1, parsed_ops 1
+            print_segment 1, propagate 1, references 1, rules 1, spmd_body 1, symbols_fit 1
+            verified 1"#]],
     );
 }
 
@@ -113,9 +127,9 @@ fn a_new_layout_at_a_call_reaches_the_callee() {
         "[[]]",
         expect![[r#"
             boundary 2, called_instances 1, decisions 2, decisions_of 2, differing_results 1, estimate 1
-            facts 1, graph 1, origins 1, outline 1, parse 1, parsed_ops 1
-            parts 1, print_header 2, print_segment 2, propagate 2, references 1, rules 1
-            spmd_body 2, symbols_fit 1, verified 1"#]],
+            facts 1, graph 1, may_refer 1, origins 1, outline 1, parse 1
+            parsed_ops 1, parts 1, print_header 2, print_segment 2, propagate 2, references 1
+            rules 1, spmd_body 2, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -128,7 +142,7 @@ fn a_grid_touches_only_its_users() {
         expect![[r#"
             boundary 1, decisions 1, decisions_of 1, graph 1, grid 2, grids 1
             outline 1, parse 1, parsed_ops 1, print_header 1, print_segment 1, propagate 1
-            release 1, rules 1, spmd_body 1, symbols_fit 1, verified 1"#]],
+            release 1, rules 1, spmd_body 1, symbols_fit 1, symbols_named 1, verified 1"#]],
     );
 }
 
@@ -139,8 +153,8 @@ fn another_op_with_the_same_rule_needs_no_propagation() {
         "%t50 = math.tanh",
         "%t50 = math.cos",
         expect![[r#"
-            facts 1, interface 1, origins 1, outline 1, parse 1, parsed_ops 1
-            print_segment 1, rules 1, spmd_body 1, symbols_fit 1, verified 1"#]],
+            facts 1, interface 1, may_refer 1, origins 1, outline 1, parse 1
+            parsed_ops 1, print_segment 1, rules 1, spmd_body 1, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -153,9 +167,9 @@ fn a_new_op_rewrites_only_its_segment() {
         new,
         expect![[r#"
             boundary 1, crossings 49, decisions 1, decisions_of 49, facts 1, graph 1
-            imported_facts 1, interface 1, is_sound 1, links 1, origins 2, outline 1
-            parse 1, parsed_ops 1, print_segment 1, propagate 1, rules 1, spmd_body 1
-            symbols_fit 1, verified 1"#]],
+            imported_facts 1, interface 1, is_sound 1, links 1, may_refer 1, origins 2
+            outline 1, parse 1, parsed_ops 1, print_segment 1, propagate 1, rules 1
+            spmd_body 1, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -167,8 +181,8 @@ fn a_new_layout_rewrites_only_the_segments_that_it_reaches() {
         "%w50 to %columns",
         expect![[r#"
             boundary 1, crossings 49, decisions 1, decisions_of 49, facts 2, graph 1
-            imported_facts 3, interface 1, is_sound 1, links 1, origins 1, outline 2
-            parse 1, parsed_ops 1, print_header 1, print_segment 2, propagate 1, rules 2
-            spmd_body 2, symbols_fit 1, verified 1"#]],
+            imported_facts 3, interface 1, is_sound 1, links 1, may_refer 1, origins 1
+            outline 2, parse 1, parsed_ops 1, print_header 1, print_segment 2, propagate 1
+            rules 2, spmd_body 2, symbols_fit 1, verified 1"#]],
     );
 }

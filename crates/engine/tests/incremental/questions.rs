@@ -35,21 +35,21 @@ fn the_option_of_an_op() {
             -- cold: [0] [] [1]
             aliases 1, arguments 1, arguments_part 1, crossings 6, entry 1, facts 6
             graph 1, grid 1, grids 1, imported_facts 6, interface 6, is_sound 1
-            last_graphs 1, links 1, name 1, options 1, origins 6, outline 6
-            parse 7, parse_aliases 1, parse_header 1, parsed_ops 7, parts 1, plan_clashes 1
-            propagate 1, resolve_plan 1, rules 6, signature 1, solvers 1, symbols_fit 6
-            verified 7
+            last_graphs 1, links 1, may_refer 6, name 1, options 1, origins 6
+            outline 6, parse 7, parse_aliases 1, parse_header 1, parsed_ops 7, parts 1
+            pinned_functions 1, plan_clashes 1, propagate 1, resolve_plan 1, rules 6, signature 1
+            solvers 1, symbols_fit 6, symbols_named 1, verified 7
             -- a constant elsewhere: [0] [] [1]
-            facts 2, imported_facts 1, interface 1, origins 1, outline 2, parse 1
-            parsed_ops 1, rules 2, symbols_fit 1, verified 1
+            facts 2, imported_facts 1, interface 1, may_refer 1, origins 1, outline 2
+            parse 1, parsed_ops 1, rules 2, symbols_fit 1, verified 1
             -- a layout elsewhere: [0] [] [1]
             crossings 6, facts 2, graph 1, imported_facts 2, interface 1, is_sound 1
-            links 1, options 1, origins 1, outline 2, parse 1, parsed_ops 1
-            propagate 1, rules 2, symbols_fit 1, verified 1
+            links 1, may_refer 1, options 1, origins 1, outline 2, parse 1
+            parsed_ops 1, propagate 1, rules 2, symbols_fit 1, verified 1
             -- a layout here: [0] [1] []
-            facts 1, graph 1, imported_facts 5, interface 1, options 1, origins 1
-            outline 1, parse 1, parsed_ops 1, propagate 1, rules 1, symbols_fit 1
-            verified 1
+            facts 1, graph 1, imported_facts 5, interface 1, may_refer 1, options 1
+            origins 1, outline 1, parse 1, parsed_ops 1, propagate 1, rules 1
+            symbols_fit 1, verified 1
         "#]],
     );
 }
@@ -65,21 +65,22 @@ fn the_annotations_of_a_function() {
             -- cold: [[1], []]
             aliases 1, annotations 7, arguments 1, arguments_part 1, crossings 6, entry 1
             facts 6, graph 1, grid 1, grids 1, imported_facts 6, interface 6
-            is_sound 1, last_graphs 1, links 1, name 1, origins 6, outline 6
-            parse 7, parse_aliases 1, parse_header 1, parsed_ops 7, parts 1, plan_clashes 1
-            propagate 1, resolve_plan 1, rules 6, shard_types 7, signature 1, solvers 1
-            symbols_fit 6, verified 7
+            is_sound 1, last_graphs 1, links 1, may_refer 6, name 1, origins 6
+            outline 6, parse 7, parse_aliases 1, parse_header 1, parsed_ops 7, parts 1
+            pinned_functions 1, plan_clashes 1, propagate 1, resolve_plan 1, rules 6, shard_types 7
+            signature 1, solvers 1, symbols_fit 6, symbols_named 1, verified 7
             -- a constant elsewhere: [[1], []]
-            annotations 2, facts 2, imported_facts 1, interface 1, origins 1, outline 2
-            parse 1, parsed_ops 1, rules 2, shard_types 1, symbols_fit 1, verified 1
+            annotations 2, facts 2, imported_facts 1, interface 1, may_refer 1, origins 1
+            outline 2, parse 1, parsed_ops 1, rules 2, shard_types 1, symbols_fit 1
+            verified 1
             -- a layout elsewhere: [[1], []]
             annotations 7, crossings 6, facts 2, graph 1, imported_facts 2, interface 1
-            is_sound 1, links 1, origins 1, outline 2, parse 1, parsed_ops 1
-            propagate 1, rules 2, shard_types 3, symbols_fit 1, verified 1
+            is_sound 1, links 1, may_refer 1, origins 1, outline 2, parse 1
+            parsed_ops 1, propagate 1, rules 2, shard_types 3, symbols_fit 1, verified 1
             -- a layout here: [[], [1]]
-            annotations 7, facts 1, graph 1, imported_facts 5, interface 1, origins 1
-            outline 1, parse 1, parsed_ops 1, propagate 1, rules 1, shard_types 2
-            symbols_fit 1, verified 1
+            annotations 7, facts 1, graph 1, imported_facts 5, interface 1, may_refer 1
+            origins 1, outline 1, parse 1, parsed_ops 1, propagate 1, rules 1
+            shard_types 2, symbols_fit 1, verified 1
         "#]],
     );
 }
@@ -89,25 +90,25 @@ fn a_shard_type() {
     check(
         |model| model.shard_type("main", "u1").unwrap(),
         expect![[r#"
-        -- cold: tensor<4x8xf32>
-        aliases 1, annotations 1, arguments 1, arguments_part 1, crossings 6, entry 1
-        facts 6, graph 1, grid 1, grids 1, imported_facts 6, interface 6
-        is_sound 1, last_graphs 1, links 1, name 1, origins 6, outline 6
-        parse 7, parse_aliases 1, parse_header 1, parsed_ops 7, parts 1, plan_clashes 1
-        propagate 1, resolve_plan 1, rules 6, shard_types 1, signature 1, solvers 1
-        symbols_fit 6, verified 7
-        -- a constant elsewhere: tensor<4x8xf32>
-        facts 2, imported_facts 1, interface 1, origins 1, outline 2, parse 1
-        parsed_ops 1, rules 2, symbols_fit 1, verified 1
-        -- a layout elsewhere: tensor<4x8xf32>
-        annotations 1, crossings 6, facts 2, graph 1, imported_facts 2, interface 1
-        is_sound 1, links 1, origins 1, outline 2, parse 1, parsed_ops 1
-        propagate 1, rules 2, symbols_fit 1, verified 1
-        -- a layout here: tensor<8x4xf32>
-        annotations 1, facts 1, graph 1, imported_facts 5, interface 1, origins 1
-        outline 1, parse 1, parsed_ops 1, propagate 1, rules 1, shard_types 1
-        symbols_fit 1, verified 1
-    "#]],
+            -- cold: tensor<4x8xf32>
+            aliases 1, annotations 1, arguments 1, arguments_part 1, crossings 6, entry 1
+            facts 6, graph 1, grid 1, grids 1, imported_facts 6, interface 6
+            is_sound 1, last_graphs 1, links 1, may_refer 6, name 1, origins 6
+            outline 6, parse 7, parse_aliases 1, parse_header 1, parsed_ops 7, parts 1
+            pinned_functions 1, plan_clashes 1, propagate 1, resolve_plan 1, rules 6, shard_types 1
+            signature 1, solvers 1, symbols_fit 6, symbols_named 1, verified 7
+            -- a constant elsewhere: tensor<4x8xf32>
+            facts 2, imported_facts 1, interface 1, may_refer 1, origins 1, outline 2
+            parse 1, parsed_ops 1, rules 2, symbols_fit 1, verified 1
+            -- a layout elsewhere: tensor<4x8xf32>
+            annotations 1, crossings 6, facts 2, graph 1, imported_facts 2, interface 1
+            is_sound 1, links 1, may_refer 1, origins 1, outline 2, parse 1
+            parsed_ops 1, propagate 1, rules 2, symbols_fit 1, verified 1
+            -- a layout here: tensor<8x4xf32>
+            annotations 1, facts 1, graph 1, imported_facts 5, interface 1, may_refer 1
+            origins 1, outline 1, parse 1, parsed_ops 1, propagate 1, rules 1
+            shard_types 1, symbols_fit 1, verified 1
+        "#]],
     );
 }
 
@@ -122,24 +123,25 @@ fn the_per_device_body() {
             -- cold: 12 all_reduce
             aliases 1, arguments 1, boundary 1, crossings 6, decisions 1, decisions_of 6
             differing_results 1, entry 1, facts 6, graph 1, grid 1, grids 1
-            imported_facts 6, interface 6, is_sound 1, last_graphs 1, links 1, name 1
-            origins 6, outline 6, parse 7, parse_aliases 1, parse_header 1, parsed_ops 7
-            parts 1, plan_clashes 1, print_header 1, print_segment 6, propagate 1, release 1
-            resolve_plan 1, rules 6, signature 1, solvers 1, spmd_body 6, symbols_fit 6
-            verified 7
+            imported_facts 6, interface 6, is_sound 1, last_graphs 1, links 1, may_refer 6
+            name 1, origins 6, outline 6, parse 7, parse_aliases 1, parse_header 1
+            parsed_ops 7, parts 1, pinned_functions 1, plan_clashes 1, print_header 1, print_segment 6
+            propagate 1, release 1, resolve_plan 1, rules 6, signature 1, solvers 1
+            spmd_body 6, symbols_fit 6, symbols_named 1, verified 7
             -- a constant elsewhere: 12 all_reduce
-            differing_results 1, facts 2, imported_facts 1, interface 1, origins 1, outline 2
-            parse 1, parsed_ops 1, print_segment 2, rules 2, spmd_body 2, symbols_fit 1
-            verified 1
+            differing_results 1, facts 2, imported_facts 1, interface 1, may_refer 1, origins 1
+            outline 2, parse 1, parsed_ops 1, print_segment 2, rules 2, spmd_body 2
+            symbols_fit 1, verified 1
             -- a layout elsewhere: 11 all_reduce
             boundary 1, crossings 6, decisions 1, decisions_of 6, differing_results 1, facts 2
-            graph 1, imported_facts 2, interface 1, is_sound 1, links 1, origins 1
-            outline 2, parse 1, parsed_ops 1, print_header 1, print_segment 2, propagate 1
-            rules 2, spmd_body 2, symbols_fit 1, verified 1
+            graph 1, imported_facts 2, interface 1, is_sound 1, links 1, may_refer 1
+            origins 1, outline 2, parse 1, parsed_ops 1, print_header 1, print_segment 2
+            propagate 1, rules 2, spmd_body 2, symbols_fit 1, verified 1
             -- a layout here: 10 all_reduce
             boundary 1, decisions 1, decisions_of 6, facts 1, graph 1, imported_facts 5
-            interface 1, origins 1, outline 1, parse 1, parsed_ops 1, print_header 1
-            print_segment 1, propagate 1, rules 1, spmd_body 1, symbols_fit 1, verified 1
+            interface 1, may_refer 1, origins 1, outline 1, parse 1, parsed_ops 1
+            print_header 1, print_segment 1, propagate 1, rules 1, spmd_body 1, symbols_fit 1
+            verified 1
         "#]],
     );
 }
@@ -150,9 +152,9 @@ fn a_question_leaves_other_functions_unread() {
     assert_eq!(session.snapshot().shard_type("squash", "y").unwrap(), "tensor<2x8xf32>");
     expect![[r#"
         aliases 1, annotations 1, arguments 1, arguments_part 1, entry 1, facts 1
-        graph 1, grid 1, grids 1, imported_facts 1, is_sound 1, name 1
-        origins 1, outline 1, parse 2, parse_aliases 1, parse_header 1, parsed_ops 2
-        parts 1, plan_clashes 1, propagate 1, resolve_plan 1, rules 1, shard_types 1
-        signature 1, symbols_fit 1, verified 2"#]]
+        graph 1, grid 1, grids 1, imported_facts 1, is_sound 1, may_refer 4
+        name 1, origins 1, outline 1, parse 2, parse_aliases 1, parse_header 1
+        parsed_ops 2, parts 1, pinned_functions 1, plan_clashes 1, propagate 1, resolve_plan 1
+        rules 1, shard_types 1, signature 1, symbols_fit 1, symbols_named 1, verified 2"#]]
     .assert_eq(&recomputed(&session));
 }
