@@ -2,12 +2,14 @@
 
 mod lines;
 mod note;
+mod provenance;
 
 use std::fmt;
 use std::ops::Range;
 
 pub use lines::Lines;
 pub use note::Note;
+pub use provenance::Provenance;
 
 /// How serious a [`Diagnostic`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,6 +35,8 @@ pub struct Diagnostic {
     pub file: String,
     /// Where it is, unless it is about the whole file.
     pub place: Option<Place>,
+    /// What the op at that place was traced from, if its location says.
+    pub traced_from: Option<Provenance>,
 }
 
 /// A place in a file.
@@ -83,7 +87,7 @@ impl Diagnostic {
         } else {
             Severity::Warning
         };
-        Diagnostic { severity, message, help, file: file.to_owned(), place }
+        Diagnostic { severity, message, help, file: file.to_owned(), place, traced_from: None }
     }
 }
 

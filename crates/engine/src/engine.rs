@@ -10,7 +10,7 @@ use shardwright_dialects::{CustomRules, Einsum};
 use shardwright_ir::SharedText;
 use shardwright_queries::{File, Policy};
 
-use crate::{Error, Llvm, Plan, Snapshot};
+use crate::{Error, Form, Llvm, Plan, Snapshot};
 
 /// Propagation nests once for each level of calls. Only the pages that are touched take memory.
 const STACK_BYTES: usize = 512 << 20;
@@ -125,6 +125,12 @@ impl Engine {
     /// Makes the output of a file use this release's spelling, or that of its input.
     pub fn set_llvm(&mut self, file: FileId, llvm: Option<Llvm>) -> Result<(), Error> {
         self.file(file).map(|file| file.set_llvm(llvm))
+    }
+
+    /// Makes the output of a file have this form, which must suit its input. By default StableHLO becomes
+    /// [`Form::Manual`], and all else [`Form::Shard`].
+    pub fn set_form(&mut self, file: FileId, form: Option<Form>) -> Result<(), Error> {
+        self.file(file).map(|file| file.set_form(form))
     }
 
     /// Shards a file as `plan` says, or only by its annotations. Nothing is parsed again.

@@ -34,7 +34,7 @@ mod engine;
 mod snapshot;
 
 pub use engine::{Engine, FileId, Options};
-pub use shardwright_diagnostics::{Diagnostic, Error, Place, Severity};
+pub use shardwright_diagnostics::{Diagnostic, Error, Place, Provenance, Severity};
 pub use shardwright_plan::Plan;
-pub use shardwright_queries::{FactorOption, Llvm, OpOption, Output, ValueLayout};
+pub use shardwright_queries::{FactorOption, Form, Llvm, OpOption, Output, ValueLayout};
 pub use snapshot::Snapshot;

@@ -2,8 +2,8 @@
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use shardwright_ir::shard::split_axes;
-use shardwright_ir::{Body, Family, Key, Name, OpId, id_at, index_of};
+use shardwright_ir::shard::{Grid, split_axes};
+use shardwright_ir::{Body, Family, Key, Name, OpId, OpKind, id_at, index_of};
 use shardwright_queries::inspect::Segment;
 use shardwright_sharding::{Axis, Effort, NodeId};
 use shardwright_spmd::{Conversion, Step};
@@ -83,7 +83,7 @@ impl Explainer<'_> {
     fn collective(&self, op: OpRef, reasons: &Reasons) -> Collective {
         let (body, solved) = (self.program.body(op), &self.program[op.code].solved);
         let (graph, source, origin) = (solved.graph, reasons.segment, body.origin(op.op));
-        let axes = self.group_axes(op);
+        let (axes, group_size) = self.group(op);
         let grid = solved.grid().cloned().or_else(|| self.program.grid(op));
         let words = |&axis: &Axis| axis_words(axis, grid.as_ref(), solved.axis_names());
         let own_axes = || grid.iter().flat_map(layouts::axes);
@@ -129,7 +129,10 @@ impl Explainer<'_> {
             let kind = node.and_then(|node| solved.site(node)).map(|site| site.body.kind(site.op));
             match node.filter(|_| {
                 kind.is_some_and(|kind| {
-                    !matches!(kind.family(), Family::Collective | Family::Control)
+                    !matches!(
+                        kind.family(),
+                        Family::Collective | Family::HloCollective | Family::Control
+                    )
                 })
             }) {
                 Some(node) => site.from_origins = self.origins(op.code, node, &crossed),
@@ -139,9 +142,9 @@ impl Explainer<'_> {
         let needing = node.filter(|_| cause != Cause::Explicit).and_then(|node| solved.site(node));
         let name = body.kind(op.op).name();
         Collective {
-            kind: name.trim_start_matches("shard.").to_owned(),
+            kind: name.split_once('.').map_or(name, |(_, kind)| kind).to_owned(),
             axes: axes.iter().flat_map(words).collect(),
-            group_size: Axis::group_size(axes.iter().copied()) as u64,
+            group_size: group_size as u64,
             operand_type: type_text(body.table(), body.ty(body.operands(op.op)[0])),
             runs: 0,
             bytes: 0,
@@ -154,11 +157,31 @@ impl Explainer<'_> {
         }
     }
 
-    /// The axes that the groups of a collective span.
-    fn group_axes(&self, op: OpRef) -> Vec<Axis> {
-        let (body, grid) = (self.program.body(op), self.program.grid(op));
-        let halos = split_axes(body, op.op).iter().flatten();
-        let numbers = body.array_attr(op.op, Key::GRID_AXES).iter().chain(halos);
-        numbers.filter_map(|&number| Axis::of(grid.as_ref()?, number as usize)).collect()
+    /// The axes that the groups of a collective span, and the size of each.
+    fn group(&self, op: OpRef) -> (Vec<Axis>, i64) {
+        let (body, mut size) = (self.program.body(op), None);
+        let axes: Vec<Axis> = if body.kind(op.op).family() == Family::HloCollective {
+            let groups = self.program.groups(op);
+            let is_pairs = body.kind(op.op) == OpKind::StablehloCollectivePermute;
+            size = groups.first().filter(|_| !is_pairs).map(|group| group.len() as i64);
+            self.program.main_grid().map(|grid| spanned_axes(&grid, &groups)).unwrap_or_default()
+        } else {
+            let (grid, halos) = (self.program.grid(op), split_axes(body, op.op).iter().flatten());
+            let numbers = body.array_attr(op.op, Key::GRID_AXES).iter().chain(halos);
+            numbers.filter_map(|&number| Axis::of(grid.as_ref()?, number as usize)).collect()
+        };
+        let size = size.unwrap_or_else(|| Axis::group_size(axes.iter().copied()));
+        (axes, size)
     }
+}
+
+/// The axes of a mesh along which the devices of some of `groups` differ.
+fn spanned_axes(grid: &Grid, groups: &[Vec<i64>]) -> Vec<Axis> {
+    let order = grid.mesh.iter().flat_map(|mesh| &mesh.device_ids);
+    let places: FxHashMap<i64, i64> = order.copied().zip(0..).collect();
+    let differs = |axis: &Axis| {
+        let at = |id| places.get(id).unwrap_or(id) / i64::from(axis.stride) % i64::from(axis.size);
+        groups.iter().any(|group| group.iter().any(|id| at(id) != at(&group[0])))
+    };
+    layouts::axes(grid).filter(differs).collect()
 }

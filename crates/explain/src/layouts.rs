@@ -146,21 +146,17 @@ pub(super) fn axis_words(axis: Axis, grid: Option<&Grid>, names: &[String]) -> V
 /// The bytes of one element. A type whose width we cannot tell counts as 1.
 pub(super) fn element_bytes(table: &Table, element: TypeId) -> u64 {
     fn of_name(name: &str) -> u64 {
-        if let Some(part) = name.strip_prefix("complex<") {
-            return 2 * of_name(part);
-        }
         // A quantized type names its storage first.
         let name = name.split_once('<').map_or(name, |(_, storage)| storage);
         let mut numbers = name.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty());
         numbers.next().and_then(|bits| bits.parse::<u32>().ok()).unwrap_or(8).div_ceil(8).into()
     }
     match &table[element] {
-        Type::Scalar(scalar) => scalar.bytes().into(),
         Type::Complex(part) => (2 * part.bytes()).into(),
         Type::Vector(vector) => {
             vector.element_count().unwrap_or(1).saturating_mul(element_bytes(table, vector.element))
         }
-        Type::Opaque(name) if name.matches("complex<").count() <= 1 => of_name(name),
-        _ => 1,
+        Type::Opaque(name) => of_name(name),
+        _ => table.element_bytes(element).unwrap_or(1).into(),
     }
 }

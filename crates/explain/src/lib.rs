@@ -21,7 +21,7 @@ use shardwright_ir::id_at;
 use shardwright_queries::plan::{self, Side};
 use shardwright_queries::questions::find_function;
 use shardwright_queries::{Database, Function, Revision, driver, module};
-use shardwright_sharding::{Axis, NodeId, NodeKind, TensorSize};
+use shardwright_sharding::{Axis, NodeId, NodeKind, TensorSize, describe};
 
 pub use layouts::Layout;
 use layouts::Layouts;
@@ -109,7 +109,7 @@ impl<'db> Explainer<'db> {
         let (arguments, results) = self.parameters();
         let grid = self.program.main_grid();
         let axis = |(index, &size): (usize, &i64)| GridAxis {
-            name: solved.axis_names().get(index).cloned().unwrap_or_else(|| index.to_string()),
+            name: describe::axis_name(index, grid.as_ref(), solved.axis_names()),
             size: size.try_into().ok(),
         };
         Ok(Report {

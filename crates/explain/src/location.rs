@@ -1,6 +1,7 @@
 //! What the parts of a report point at.
 
 use serde::Serialize;
+use shardwright_diagnostics::Provenance;
 
 /// A place in the module or in the plan.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -12,6 +13,9 @@ pub struct Location {
     pub line: usize,
     /// The column, in characters from 1.
     pub column: usize,
+    /// What the op there was traced from, if its location says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub traced_from: Option<Provenance>,
 }
 
 /// An annotation of the module, or an entry of the plan.

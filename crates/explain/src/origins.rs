@@ -102,7 +102,7 @@ impl Explainer<'_> {
             _ => return None,
         };
         let (file, (line, column)) = plan::origin(self.db, solved.function, side, index)?;
-        Some(Location { file: file.to_owned(), line, column })
+        Some(Location { file: file.to_owned(), line, column, traced_from: None })
     }
 
     fn is_annotation(&self, solved: &Solved, node: NodeId) -> bool {

@@ -35,8 +35,10 @@ impl<'a> Places<'a> {
     /// Where an op is that a segment of `solved` was parsed with.
     pub(super) fn op(&self, solved: &Solved, segment: usize, op: OpId) -> Location {
         let db = &self.revision.db;
-        let bytes = Anchor::Op(solved.function.segments(db)[segment], op).bytes(db);
-        self.at(bytes.map_or(0, |(piece, span)| self.piece_starts[&piece] + span.start))
+        let anchor = Anchor::Op(solved.function.segments(db)[segment], op);
+        let offset =
+            anchor.bytes(db).map_or(0, |(piece, span)| self.piece_starts[&piece] + span.start);
+        Location { traced_from: anchor.provenance(db), ..self.at(offset) }
     }
 
     /// Where a tensor is defined: at its op, or in the header of its function.
@@ -60,7 +62,7 @@ impl<'a> Places<'a> {
 
     fn at(&self, offset: usize) -> Location {
         let (line, column) = self.lines.position(offset);
-        Location { file: self.revision.index.name.clone(), line, column }
+        Location { file: self.revision.index.name.clone(), line, column, traced_from: None }
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_ir::shard::Grid;
-use shardwright_ir::{Body, Key, OpId};
+use shardwright_ir::{Body, Key, OpId, stablehlo};
 use shardwright_queries::driver::{fits_entry, par_map};
 use shardwright_queries::inspect::Solved;
 use shardwright_queries::instances::{called_instances, entry, parts};
@@ -109,6 +109,15 @@ impl<'db> Program<'db> {
             code.solved.grid().into_iter().chain(&code.views).find(|grid| *grid.name == *name);
         let scope = code.solved.function.scope(self.db).number;
         own.cloned().or_else(|| module::grid(self.db, scope, name.into()).map(Arc::unwrap_or_clone))
+    }
+
+    /// The devices of each group of a StableHLO collective, or each source with its target.
+    pub(super) fn groups(&self, op: OpRef) -> Vec<Vec<i64>> {
+        let (body, scope) = (self.body(op), self[op.code].solved.function.scope(self.db).number);
+        let mesh = |name: &str| module::grid(self.db, scope, name.into())?.mesh.clone();
+        (stablehlo::matrix(body, op.op, Key::SOURCE_TARGET_PAIRS))
+            .or_else(|| stablehlo::replica_groups(body, op.op, mesh))
+            .unwrap_or_default()
     }
 
     /// The grid of the entry function, or else the first that some shard op names.

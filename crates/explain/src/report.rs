@@ -50,7 +50,7 @@ pub struct Report {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct GridAxis {
-    /// Its name in the plan, or else its number.
+    /// Its name in the mesh or the plan, or else its number.
     pub name: String,
     /// Its size, unless that is dynamic.
     pub size: Option<u64>,

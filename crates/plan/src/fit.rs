@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use shardwright_ir::sdy::Mesh;
 use shardwright_ir::shard::{Grid, Sharding};
 use shardwright_ir::{Table, TypeId};
 use shardwright_sharding::{Axis, Layout};
@@ -64,16 +65,24 @@ impl Plan {
         }
     }
 
-    /// All the grids of a module view the same devices, so the plan's must too.
+    /// All the grids of a module view the same devices, so the plan's must too. With `is_mesh` it is an
+    /// `sdy.mesh`.
     pub fn choose_grid(
         &self,
         mut declared: Vec<&Arc<Grid>>,
+        is_mesh: bool,
         is_free: impl Fn(&String) -> bool,
     ) -> Result<Arc<Grid>, Note> {
         declared.sort_by_key(|grid| &grid.name);
-        let mut names = ["grid".to_owned()].into_iter().chain((1..).map(|it| format!("plan{it}")));
+        // A mesh without axes says nothing about the other devices.
+        declared.retain(|grid| !grid.shape.is_empty());
+        let first = if is_mesh { "mesh" } else { "grid" };
+        let mut names = [first.to_owned()].into_iter().chain((1..).map(|it| format!("plan{it}")));
         let name = names.find(is_free).unwrap_or_default().into();
-        let own = Grid { name, shape: self.shape[..].into(), mesh: None };
+        let axes =
+            self.axes().iter().map(|name| name.as_str().into()).zip(self.shape.iter().copied());
+        let mesh = is_mesh.then(|| Arc::new(Mesh { axes: axes.collect(), device_ids: Vec::new() }));
+        let own = Grid { name, shape: self.shape[..].into(), mesh };
         if let Some(other) = declared.iter().find(|other| !Axis::same_devices(other, &own)) {
             let message = format!(
                 "a grid of {} does not have the devices of the module's @{}, which is {}",
@@ -84,7 +93,10 @@ impl Plan {
             return Err(error(&self.document.shape.span, message)
                 .with_help("give both the same number of devices, or remove the module's grid"));
         }
-        let same = declared.into_iter().find(|other| other.shape == own.shape);
+        let axes = |grid: &Grid| grid.mesh.as_ref().map(|mesh| mesh.axes.clone());
+        let same = declared
+            .into_iter()
+            .find(|other| other.shape == own.shape && axes(other) == axes(&own));
         Ok(same.cloned().unwrap_or_else(|| Arc::new(own)))
     }
 

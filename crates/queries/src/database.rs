@@ -10,6 +10,20 @@ use shardwright_plan::Plan;
 use shardwright_propagation::Request;
 use shardwright_syntax::Release;
 
+/// What a partitioned module is written as.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Form {
+    /// Per-device functions with the collectives of the shard dialect.
+    #[default]
+    Shard,
+    /// StableHLO that XLA runs as it is. Each public function keeps its types, and is one
+    /// `sdy.manual_computation`.
+    Manual,
+    /// Per-device StableHLO without any sdy op. The layouts are attributes.
+    Local,
+}
+
 /// A piece of the text, as the scan cuts it.
 #[salsa::input(debug)]
 pub struct Piece {
@@ -58,6 +72,10 @@ pub struct Module {
     /// The release to write, if not that of the input.
     #[returns(copy)]
     pub target: Option<Release>,
+    /// The form to write, if not the usual one for the input.
+    #[default]
+    #[returns(copy)]
+    pub wanted_form: Option<Form>,
     #[default]
     pub plan: Option<Plan>,
     /// It is never set again.

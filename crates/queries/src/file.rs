@@ -16,7 +16,7 @@ use crate::llvm::Llvm;
 use crate::note::{Anchor, Note};
 use crate::plan::{self, PlannedBoundary};
 use crate::source::{Revision, Source};
-use crate::{Policy, driver};
+use crate::{Form, Policy, driver};
 
 /// A module that can be edited. Each change cancels its readers.
 pub struct File {
@@ -77,6 +77,13 @@ impl File {
         let target = llvm.map(Llvm::release);
         if self.source.module.target(&self.source.db) != target {
             self.change(|it| it.set_module(|module, db| _ = module.set_target(db).to(target)));
+        }
+    }
+
+    /// Chooses the form of the output.
+    pub fn set_form(&mut self, form: Option<Form>) {
+        if self.source.module.wanted_form(&self.source.db) != form {
+            self.change(|it| it.set_module(|module, db| _ = module.set_wanted_form(db).to(form)));
         }
     }
 

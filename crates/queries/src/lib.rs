@@ -12,6 +12,7 @@ mod database;
 pub mod driver;
 mod errors;
 mod file;
+pub mod form;
 mod graphs;
 pub mod inspect;
 pub mod instances;
@@ -33,7 +34,7 @@ mod template;
 use shardwright_diagnostics::{Diagnostic, Error, Place};
 
 pub use answers::{FactorOption, OpOption, Output, ValueLayout};
-pub use database::{Database, Db, Function, Instance, Module, Part, Piece, Policy, Scope};
+pub use database::{Database, Db, Form, Function, Instance, Module, Part, Piece, Policy, Scope};
 pub use file::{File, Reader};
 pub use llvm::Llvm;
 pub use source::Revision;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use shardwright_diagnostics::Provenance;
 use shardwright_ir::verify::{self, Around};
 use shardwright_ir::{Body, OpId, Severity, SharedText, views};
 use shardwright_syntax::{
@@ -125,6 +126,15 @@ impl Anchor {
     /// An op of the [verified](verified) body of `segment`, which may be a rewritten one.
     pub(crate) fn of_verified(db: Db, segment: Piece, op: OpId) -> Anchor {
         Anchor::Op(segment, verified(db, segment).as_ref().map_or(op, |it| it.origin(op)))
+    }
+
+    /// What the location of its op says.
+    pub fn provenance(&self, db: Db) -> Option<Provenance> {
+        let Anchor::Op(piece, op) = *self else { return None };
+        let body = &parse(db, piece).as_ref().ok()?.body;
+        let location = &body.table()[body.location(op)?];
+        let file = parse_aliases(db, Module::get(db)).as_ref().ok()?;
+        Provenance::new(file.name_in(location), file.line_in(location).map(|it| (it.file, it.line)))
     }
 
     /// The piece, and the bytes from its start.

@@ -7,7 +7,7 @@ mod namesakes;
 
 use std::ops::Range;
 
-use shardwright_diagnostics::{Diagnostic, Error, Place};
+use shardwright_diagnostics::{Diagnostic, Error, Place, Provenance};
 use shardwright_interpreter::{Contract, Dims, Program, RunError, Settings};
 use shardwright_ir::verify::{self, Strictness};
 use shardwright_ir::{Body, Problem, Severity, SharedText, ValueId};
@@ -114,7 +114,14 @@ impl Module {
     /// `problem` at the line of its op.
     pub fn diagnostic(&self, problem: Problem) -> Diagnostic {
         let place = Place::new(&self.text, 1, self.file.parsed.map.op(problem.op));
-        Diagnostic::new(problem.severity, problem.message, problem.help, &self.name, Some(place))
+        let location = self.body().location(problem.op).map(|it| &self.body().table()[it]);
+        let Problem { severity, message, help, .. } = problem;
+        let mut diagnostic = Diagnostic::new(severity, message, help, &self.name, Some(place));
+        diagnostic.traced_from = location.and_then(|location| {
+            let line = self.file.line_in(location).map(|it| (it.file, it.line));
+            Provenance::new(self.file.name_in(location), line)
+        });
+        diagnostic
     }
 
     /// The same, as the reason for a failure.

@@ -1,4 +1,4 @@
-//! Layouts in words. An axis goes by its entry in `names`, or else by its number in the grid.
+//! Layouts in words. An axis goes by its name in the mesh or in `names`, or else by its number in the grid.
 
 use shardwright_ir::shard::Grid;
 
@@ -46,13 +46,19 @@ pub fn axis(axis: Axis, grid: Option<&Grid>, names: &[String]) -> String {
         (0..grid.shape.len())
             .filter(|&index| Axis::of(grid, index).is_some_and(|own| own.overlaps(axis)))
     });
-    let named: Vec<String> = touched
-        .map(|index| names.get(index).cloned().unwrap_or_else(|| index.to_string()))
-        .collect();
+    let named: Vec<String> = touched.map(|index| axis_name(index, grid, names)).collect();
     match grid.and_then(|grid| axis.in_grid(grid)) {
         Some(_) => named.join(", "),
         None => format!("{} devices along axis {}", axis.size, named.join(" and ")),
     }
+}
+
+/// What the axis of `grid` with this number is called.
+pub fn axis_name(index: usize, grid: Option<&Grid>, names: &[String]) -> String {
+    let in_mesh = grid.and_then(|grid| Some(&*grid.mesh.as_ref()?.axes.get(index)?.0));
+    in_mesh
+        .or(names.get(index).map(String::as_str))
+        .map_or_else(|| index.to_string(), str::to_owned)
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {

@@ -25,6 +25,8 @@ pub(crate) fn diagnostic(diagnostic: &Diagnostic, has_colour: bool) -> String {
             }
         }
     };
+    let traced = diagnostic.traced_from.as_ref().map(|it| format!("traced from {it}"));
+    let group = group.elements(traced.iter().map(|traced| Level::NOTE.message(traced)));
     let group = group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
     renderer(has_colour).render(&[group])
 }

@@ -66,7 +66,12 @@ impl Walk<'_, '_, '_> {
     }
 
     /// The elements of `data`, or of one of its rows along `without`.
-    fn elements_of(&mut self, op: OpId, data: ValueId, without: Option<usize>) -> TermId {
+    pub(super) fn elements_of(
+        &mut self,
+        op: OpId,
+        data: ValueId,
+        without: Option<usize>,
+    ) -> TermId {
         let dims = (0..self.body.shape(data).len()).filter(|&dim| Some(dim) != without);
         dims.fold(TermId::ONE, |product, dim| {
             let size = self.size(data, dim);

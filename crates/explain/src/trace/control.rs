@@ -25,10 +25,13 @@ impl Walk<'_, '_, '_> {
         let is_simple = regions.iter().all(|&region| body.blocks(region).len() <= 1);
         match (body.kind(op), body.region_entry(op, 0), body.region_entry(op, 1)) {
             (OpKind::ScfFor, Some(block), _) => self.for_loop(op, block),
-            (OpKind::ScfWhile | OpKind::TosaWhileLoop, Some(before), Some(after)) if is_simple => {
-                self.while_loop(op, before, after)
-            }
+            (
+                OpKind::ScfWhile | OpKind::TosaWhileLoop | OpKind::StablehloWhile,
+                Some(before),
+                Some(after),
+            ) if is_simple => self.while_loop(op, before, after),
             (OpKind::ScfIf | OpKind::ScfIndexSwitch | OpKind::TosaCondIf, ..) => self.branch(op),
+            (OpKind::StablehloIf | OpKind::StablehloCase, ..) => self.branch(op),
             (OpKind::ScfExecuteRegion, Some(block), _) if is_simple => self.block(block).into(),
             _ => {
                 for &block in regions.iter().flat_map(|&region| body.blocks(region)) {
@@ -119,7 +122,7 @@ impl Walk<'_, '_, '_> {
     }
 
     /// An integer of type `scalar` as an index, with its sign.
-    fn widened(&mut self, term: TermId, scalar: Scalar) -> TermId {
+    pub(super) fn widened(&mut self, term: TermId, scalar: Scalar) -> TermId {
         if scalar.width() == Scalar::Index.width() {
             return term;
         }
@@ -142,8 +145,8 @@ impl Walk<'_, '_, '_> {
             let (test, mut passed) = self.region(before, &state);
             let condition = passed.first().and_then(|known| known.number);
             let condition = condition.and_then(|term| self.tracer.terms.value(term));
-            let is_tosa = body.kind(op) == OpKind::TosaWhileLoop;
-            passed = if is_tosa { state } else { passed.into_iter().skip(1).collect() };
+            let hands_on = body.kind(op) == OpKind::ScfWhile;
+            passed = if hands_on { passed.into_iter().skip(1).collect() } else { state };
             self.tally.add(&test, 1.0);
             if condition == Some(0) {
                 break passed.into();
@@ -206,17 +209,23 @@ impl Walk<'_, '_, '_> {
         let Some(selector) = self.number(self.body.operands(op)[0]) else {
             return vec![None; self.body.regions(op).len()];
         };
-        let is_switch = self.body.kind(op) == OpKind::ScfIndexSwitch;
-        let cases = if is_switch { self.body.array_attr(op, Key::CASES) } else { &[0] };
+        let kind = self.body.kind(op);
+        let cases = match kind {
+            OpKind::ScfIndexSwitch => self.body.array_attr(op, Key::CASES).to_vec(),
+            OpKind::StablehloCase => (0..self.body.regions(op).len() as i64 - 1).collect(),
+            _ => vec![0],
+        };
         let terms = &mut self.tracer.terms;
         // The first region runs if no case matches.
         let mut conditions = vec![Some(TermId::ONE)];
-        for &case in cases {
+        for case in cases {
             let case = terms.constant(case);
             let differs = terms.test(IntPredicate::Ne, selector, case);
             conditions[0] = conditions[0].map(|default| terms.product(default, differs));
             conditions.push(Some(terms.test(IntPredicate::Eq, selector, case)));
         }
+        // In a `case` the last one does.
+        conditions.rotate_left(usize::from(kind == OpKind::StablehloCase));
         conditions
     }
 

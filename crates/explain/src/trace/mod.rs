@@ -10,6 +10,7 @@ mod evaluate;
 mod memory;
 mod scalars;
 mod sizes;
+mod stablehlo;
 mod tally;
 mod terms;
 mod walk;
@@ -22,6 +23,7 @@ use shardwright_ir::{DYNAMIC, limits};
 use shardwright_sharding::{Axis, Dim};
 use smallvec::SmallVec;
 
+use super::layouts::devices;
 use super::program::{CodeId, OpRef, Program};
 use evaluate::Evaluator;
 use memory::BufferId;
@@ -98,6 +100,8 @@ struct Tracer<'a, 'db> {
     program: &'a Program<'db>,
     /// What an unknown size counts as.
     dynamic_size: i64,
+    /// The number of devices.
+    devices: u32,
     terms: Terms,
     evaluator: Evaluator,
     /// By function, arguments and depth of loops. `None` while that call is being walked.
@@ -117,6 +121,7 @@ pub(super) fn trace(program: &Program, dynamic_size: i64) -> Trace {
     let mut tracer = Tracer {
         program,
         dynamic_size,
+        devices: devices(program.main_grid().as_ref()) as u32,
         terms: Terms::default(),
         evaluator: Evaluator::default(),
         summaries: FxHashMap::default(),

@@ -41,6 +41,14 @@ impl Walk<'_, '_, '_> {
         match body.kind(op).family() {
             _ if !body.results(op).any(is_integer) => Numbers::new(),
             Family::GridQuery => self.grid_query(op).unwrap_or_default(),
+            _ if body.kind(op) == OpKind::StablehloOptimizationBarrier => {
+                body.operands(op).iter().map(|&operand| self.number(operand)).collect()
+            }
+            Family::Hlo | Family::HloElementwise | Family::HloCollective
+                if body.results(op).len() == 1 =>
+            {
+                smallvec![self.hlo_number(op)]
+            }
             _ if body.kind(op) == OpKind::LinalgGeneric => self.generic(op).unwrap_or_default(),
             _ if body.kind(op) == OpKind::AffineDelinearizeIndex => Numbers::new(),
             _ => smallvec![self.single(op)],
@@ -86,7 +94,7 @@ impl Walk<'_, '_, '_> {
     }
 
     /// An entry of a constant list, such as the offsets of shards.
-    fn entry(&mut self, operands: &[ValueId]) -> Option<TermId> {
+    pub(super) fn entry(&mut self, operands: &[ValueId]) -> Option<TermId> {
         let &[list, index] = operands else { return None };
         let index = self.number(index)?;
         let op = self.body.defining_op(list).filter(|&op| is_stored(self.body, op))?;

@@ -106,8 +106,10 @@ impl Walk<'_, '_, '_> {
                 Results::new()
             }
             family => {
-                if family == Family::Collective {
-                    self.collective(op);
+                match family {
+                    Family::Collective => self.collective(op),
+                    Family::HloCollective => self.hlo_collective(op),
+                    _ => {}
                 }
                 self.plain(op)
             }
@@ -147,10 +149,18 @@ impl Walk<'_, '_, '_> {
         if matches!(kind, TensorEmpty | TensorDim) || is_stored(body, op) {
             return;
         }
-        if let TensorCast | TensorCollapseShape | TensorExpandShape | TensorReshape | TosaReshape
-        | ShardSend = kind
+        if let TensorCast
+        | TensorCollapseShape
+        | TensorExpandShape
+        | TensorReshape
+        | TosaReshape
+        | ShardSend
+        | StablehloReshape
+        | StablehloOptimizationBarrier = kind
         {
-            self.values[body.result(op)].buffer = self.values[operands[0]].buffer;
+            for (result, &operand) in body.results(op).zip(operands) {
+                self.values[result].buffer = self.values[operand].buffer;
+            }
             return;
         }
         if !operands.iter().copied().chain(body.results(op)).any(is_tensor) && callee_peak == 0 {
@@ -159,8 +169,8 @@ impl Walk<'_, '_, '_> {
         self.memory.begin_step(self.at(op));
         let destinations = match kind {
             TensorInsert | TensorInsertSlice => 1..2,
-            ShardUpdateHalo => 0..1,
-            ScfFor | ScfWhile => 0..operands.len(),
+            ShardUpdateHalo | StablehloDynamicUpdateSlice => 0..1,
+            ScfFor | ScfWhile | StablehloWhile => 0..operands.len(),
             _ if kind.is_structured() => {
                 structured::inputs_and_inits(body, op).0.len()..operands.len()
             }

@@ -1,37 +1,43 @@
 //! The whole output: the functions, and everything around them.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use shardwright_ir::limits::NESTING;
 use shardwright_ir::shard::Grid;
-use shardwright_ir::{Builder, Family, Key, OpKind, Severity, SharedText};
+use shardwright_ir::{Body, Builder, Family, Key, OpKind, Severity, SharedText};
 use shardwright_syntax::scan::Kind;
 use shardwright_syntax::{parse_file, print_frame, print_ops, print_parts};
 
 use super::batches::build_batches;
 use super::build::{build, function_errors, prepare};
 use super::copies::{Copy, copies, roots};
+use super::meshes::{module_frame, without_meshes};
 use super::naming::Naming;
 use super::report::diagnostics;
 use super::tasks::guarded;
 use crate::errors::check;
-use crate::module::{name, pinned_functions, release};
+use crate::form::{form, refusal};
+use crate::module::{grids, name, pinned_functions, release};
 use crate::note::{Anchor, Note};
 use crate::parsing::{parse, parse_aliases, parse_text, verified};
 use crate::printing::print_options;
 use crate::source::Entry;
 use crate::source::Revision;
-use crate::{Database, Error, Function, Output, plan};
+use crate::{Database, Error, Form, Function, Output, plan};
 
 /// The partitioned module.
 pub fn module_output(revision: &Revision) -> Result<Output, Error> {
     let (db, module) = (&revision.db, revision.db.module());
     let fail = |note: Note| Error::Invalid(diagnostics(revision, vec![note]));
     let aliases = parse_aliases(db, module).as_ref().map_err(|note| fail(note.clone()))?;
+    refusal(db).map_or(Ok(()), |note| Err(fail(note)))?;
     if let Some(function) = plan::target(db) {
         prepare(db, &[function]);
     }
     let planned = plan::planned(db).map(|planned| (planned.function, planned.grid.clone()));
-    let basis = (release(db, module), planned, pinned_functions(db, module).clone());
+    let basis =
+        (release(db, module), form(db, module), planned, pinned_functions(db, module).clone());
     let is_first = !std::mem::replace(&mut revision.cache.lock().has_batches, true);
     let batched = if is_first { build_batches(db) } else { Vec::new() };
     let known = {
@@ -66,11 +72,16 @@ pub fn module_output(revision: &Revision) -> Result<Output, Error> {
         assembler
             .notes
             .push(Note::error(Anchor::File, "the input has no function").with_help(help));
-    } else if !copies.iter().any(|copy| copy.built.has_grid)
+    } else if !copies.iter().any(|copy| copy.built.grid.is_some())
         && module.explicit(db).is_empty()
         && assembler.notes.is_empty()
     {
-        let help = "annotate the arguments with `shard.shard`, or pass a plan with `--plan`";
+        let help = match assembler.form {
+            Form::Shard => {
+                "annotate the arguments with `shard.shard`, or pass a plan with `--plan`"
+            }
+            _ => "give `jax.jit` its `in_shardings`, or pass a plan with `--plan`",
+        };
         let note =
             Note::error(Anchor::File, "nothing is annotated, so every device computes everything")
                 .with_help(help);
@@ -108,6 +119,7 @@ fn finish(revision: &Revision, parts: Vec<SharedText>, notes: Vec<Note>) -> Resu
 
 struct Assembler<'a> {
     db: &'a Database,
+    form: Form,
     copies: &'a [Copy],
     naming: Naming,
     /// The number of the entry instance of each function that has one.
@@ -153,6 +165,7 @@ impl<'a> Assembler<'a> {
         }
         Assembler {
             db,
+            form: form(db, db.module()),
             copies,
             naming: Naming::new(copies, |name| taken.get_or_init(all_names).contains(name)),
             entries: copies
@@ -181,6 +194,14 @@ impl<'a> Assembler<'a> {
         }
         let mut scopes = self.db.module().items(self.db).iter().map(|item| item.0);
         let mut closings = Vec::new();
+        let heads = entries.iter().filter(|entry| entry.kind == Kind::ModuleHead).count();
+        // XLA reads the number of devices from the module, so bare functions get one.
+        let is_bare = self.form != Form::Shard && heads == 0;
+        let mut implied_end = is_bare.then(|| {
+            let module = parse_text(self.db, &"module {\n}".into()).expect("that is a module");
+            let frame = self.frame(&module.body, 0, 0, Anchor::File);
+            self.open(frame)
+        });
         for entry in entries {
             match (entry.kind, entry.function) {
                 (_, Some(function)) => self.function(function),
@@ -188,13 +209,18 @@ impl<'a> Assembler<'a> {
                 (Kind::ModuleHead, _) => closings.push(self.module(
                     entry,
                     tails.get(&entry.piece).copied(),
+                    if heads > 1 { self.modules.len() as u32 + 1 } else { 0 },
                     closings.len(),
                 )),
                 (Kind::ModuleTail, _) => self.parts.extend(closings.pop()),
-                (Kind::Section, _) => self.section(entry),
+                (Kind::Section, _) => {
+                    self.parts.extend(implied_end.take());
+                    self.section(entry);
+                }
                 _ => {}
             }
         }
+        self.parts.extend(implied_end);
         self.check_module_names(entries);
     }
 
@@ -231,7 +257,7 @@ impl<'a> Assembler<'a> {
             |entry| self.copies[entry].built.name.as_deref(),
         );
         self.define(scope.number, name, Anchor::Function(function));
-        if let Some(views) = self.views.remove(&scope.number) {
+        if let Some(views) = self.views.remove(&scope.number).filter(|_| self.form != Form::Local) {
             self.declare(views, scope);
         }
         let inner = self.naming.inner.get(&function).map_or(&[][..], Vec::as_slice);
@@ -291,7 +317,8 @@ impl<'a> Assembler<'a> {
             Err(error) => return self.notes.push(piece.syntax_error(error)),
         };
         let (body, notes) = (&parsed.body, check(db, piece, parsed, scope));
-        let has_grid = body.all_ops().any(|op| body.kind(op) == OpKind::ShardGrid);
+        let has_grid =
+            body.all_ops().any(|op| matches!(body.kind(op), OpKind::ShardGrid | OpKind::SdyMesh));
         if has_grid && verified(db, piece).is_none() {
             self.grid_errors.extend(notes.iter().cloned());
         }
@@ -310,14 +337,22 @@ impl<'a> Assembler<'a> {
             )
         };
         self.notes.extend(annotations.chain(terminators).take(1).map(stray));
+        let local = (self.form == Form::Local).then(|| without_meshes(body));
+        let body = local.as_ref().unwrap_or(body);
         match print_parts(body, 2 * depth, &print_options(db)) {
             Ok(parts) => self.parts.extend(parts),
-            Err(problem) => self.notes.push(piece.problem(&problem)),
+            Err(problem) => self.notes.push(piece.problem(&problem.at_origin(body))),
         }
     }
 
     /// Writes the start of a module, and returns its end.
-    fn module(&mut self, head: &Entry, tail: Option<&Entry>, depth: usize) -> SharedText {
+    fn module(
+        &mut self,
+        head: &Entry,
+        tail: Option<&Entry>,
+        scope: u32,
+        depth: usize,
+    ) -> SharedText {
         let at_head =
             Anchor::Bytes(head.piece, 0..head.text.find(char::is_whitespace).unwrap_or(1));
         let number = self.modules.len();
@@ -336,8 +371,7 @@ impl<'a> Assembler<'a> {
                         let op = parsed.body.ops(parsed.body.entry())[0];
                         let name = parsed.body.text_attr(op, Key::SYM_NAME);
                         self.modules[number] = name.map(|name| (name.to_owned(), at_head.clone()));
-                        print_frame(&parsed.body, op, 2 * depth, &print_options(self.db))
-                            .map_err(|problem| Note::of_problem(&problem, at_head))
+                        self.frame(&parsed.body, scope, depth, at_head)
                     }
                     Err(mut error) if error.span.start > head.text.len() => {
                         error.span = error.span.start - head.text.len() - 1
@@ -348,6 +382,40 @@ impl<'a> Assembler<'a> {
                 }
             }
         };
+        self.open(frame)
+    }
+
+    /// The start and the end of the empty module in `body`.
+    fn frame(
+        &self,
+        body: &Body,
+        scope: u32,
+        depth: usize,
+        anchor: Anchor,
+    ) -> Result<(String, String), Note> {
+        let (db, mut written) = (self.db, None);
+        if self.form != Form::Shard {
+            let declared =
+                grids(db, db.module()).iter().filter(|it| it.0.0 == scope).map(|it| it.1);
+            let copies = self.copies.iter().filter(|it| it.function.scope(db).number == scope);
+            let used = copies.filter_map(|copy| copy.built.grid.as_ref());
+            let mut meshes: Vec<Arc<Grid>> = declared.chain(used).cloned().collect();
+            meshes.sort_by(|a, b| a.name.cmp(&b.name));
+            meshes.dedup_by(|a, b| a.name == b.name);
+            let frame =
+                module_frame(body, body.ops(body.entry())[0], &meshes, self.form == Form::Local);
+            written = Some(frame.ok_or_else(|| {
+                Note::error(anchor.clone(), "the module has several replicas")
+                    .with_help("use `jax.jit` or `shard_map` with a mesh instead of `pmap`")
+            })?);
+        }
+        let body = written.as_ref().unwrap_or(body);
+        print_frame(body, body.ops(body.entry())[0], 2 * depth, &print_options(db))
+            .map_err(|problem| Note::of_problem(&problem, anchor))
+    }
+
+    /// Writes the start of a module's `frame`, and returns its end.
+    fn open(&mut self, frame: Result<(String, String), Note>) -> SharedText {
         let (start, end) = frame.map_err(|note| self.notes.push(note)).unwrap_or_default();
         self.parts.push(start.into());
         end.into()

@@ -9,12 +9,13 @@ use salsa::Setter;
 use super::build::build_one;
 use super::tasks::{guarded, par_map};
 use crate::errors::is_sound;
+use crate::form::form;
 use crate::instances::{callee_names, entry};
 use crate::module::{pinned_functions, release};
 use crate::note::Anchor;
 use crate::parsing::parse_header;
 use crate::retained::texts::Built;
-use crate::{Database, Function, Piece, Policy};
+use crate::{Database, Form, Function, Piece, Policy};
 
 /// Fewer functions than this take too little memory to matter.
 const FEWEST_FUNCTIONS: usize = 16;
@@ -37,6 +38,7 @@ pub(super) fn build_batches(db: &Database) -> Vec<(Function, Arc<Built>)> {
     if module.policy(db) != Policy::OneRun
         || module.plan(db).is_some()
         || functions.len() < FEWEST_FUNCTIONS
+        || form(db, module) != Form::Shard
     {
         return Vec::new();
     }

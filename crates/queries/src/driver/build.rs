@@ -114,8 +114,7 @@ pub(super) fn build_one(db: &Database, instance: Instance) -> Built {
     if !built.notes.is_empty() {
         return built;
     }
-    built.has_grid =
-        propagate(db, instance).as_ref().is_some_and(|solution| solution.grid.is_some());
+    built.grid = propagate(db, instance).as_ref().and_then(|solution| solution.grid.clone());
     built.segments = parts(db, instance)
         .iter()
         .map(|&part| {

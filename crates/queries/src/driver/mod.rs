@@ -4,6 +4,7 @@ mod assemble;
 mod batches;
 mod build;
 mod copies;
+mod meshes;
 mod naming;
 mod report;
 mod tasks;

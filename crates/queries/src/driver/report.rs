@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Diagnostic;
 use crate::note::{Anchor, Note};
+use crate::parsing::parse;
 use crate::source::Revision;
 
 /// After this many errors, the rest tell a reader nothing new.
@@ -50,20 +51,34 @@ fn in_module(revision: &Revision, notes: Vec<Note>) -> Vec<Diagnostic> {
     let mut places = revision
         .index
         .places(notes.iter().filter_map(|entry| entry.0).map(|(start, end)| start..end));
-    let diagnostic = |(span, note): &(Option<_>, Note)| {
+    let diagnostic = |(span, note): &(Option<(usize, usize)>, Note)| {
         let message = match counts.get(&note.message) {
             Some(count @ 2..) => {
                 format!("{} (here and in {} more places)", note.message, count - 1)
             }
             _ => note.message.clone(),
         };
-        Diagnostic::new(
+        let mut diagnostic = Diagnostic::new(
             note.severity,
             message,
             note.help.clone(),
             &revision.index.name,
             span.and_then(|_| places.next()),
-        )
+        );
+        let anchor = match note.anchor {
+            Anchor::Bytes(..) => span.and_then(|(start, _)| op_at(revision, start)),
+            _ => Some(note.anchor.clone()),
+        };
+        diagnostic.traced_from = anchor.and_then(|anchor| anchor.provenance(&revision.db));
+        diagnostic
     };
     notes.iter().map(diagnostic).collect()
+}
+
+/// The op whose name starts at this offset in the file.
+fn op_at(revision: &Revision, offset: usize) -> Option<Anchor> {
+    let entry = revision.index.entries.get(revision.index.entry_at(offset))?;
+    let parsed = parse(&revision.db, entry.piece).as_ref().ok()?;
+    let op = parsed.body.all_ops().find(|&op| entry.start + parsed.map.op(op).start == offset)?;
+    Some(Anchor::Op(entry.piece, op))
 }

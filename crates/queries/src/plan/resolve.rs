@@ -8,9 +8,10 @@ use shardwright_propagation::Offer;
 
 use super::names;
 use crate::errors::is_sound;
+use crate::form::form;
 use crate::module::{function_table, grids, scope_symbols};
 use crate::parsing::parse_header;
-use crate::{Db, Function, Module};
+use crate::{Db, Form, Function, Module};
 
 /// A plan that fits the module.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -102,7 +103,7 @@ fn choose_grid(db: Db, plan: &Plan, function: Function) -> Result<Arc<Grid>, Not
     let (module, scope) = (Module::get(db), function.scope(db).number);
     let declared = grids(db, module).iter().filter(|(key, _)| key.0 == scope).map(|it| it.1);
     let symbols = scope_symbols(db, scope);
-    plan.choose_grid(declared.collect(), |name| {
+    plan.choose_grid(declared.collect(), form(db, module) != Form::Shard, |name| {
         !symbols.contains(name.as_str())
             && !function_table(db, module).contains_key(&(scope, name.as_str().into()))
     })

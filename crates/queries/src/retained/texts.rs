@@ -7,16 +7,16 @@ use shardwright_ir::SharedText;
 use shardwright_ir::shard::Grid;
 use shardwright_syntax::Release;
 
-use crate::Function;
 use crate::note::Note;
 use crate::template::{Printed, Template};
+use crate::{Form, Function};
 
 /// The text of one instance, or why it has none.
 #[derive(Default)]
 pub(crate) struct Built {
     pub(crate) name: Option<Box<str>>,
     pub(crate) is_public: bool,
-    pub(crate) has_grid: bool,
+    pub(crate) grid: Option<Arc<Grid>>,
     pub(crate) head: Template,
     pub(crate) segments: Vec<Printed>,
     pub(crate) tail: SharedText,
@@ -33,8 +33,8 @@ pub(crate) struct Cache(Mutex<Cached>);
 #[derive(Default)]
 pub(crate) struct Cached {
     /// What the functions were built with that an edit to another function can change: the release,
-    /// the function and the grid of the plan, and the pinned functions.
-    pub(crate) basis: (Release, Option<(Function, Arc<Grid>)>, FxHashSet<Function>),
+    /// the form, the function and the grid of the plan, and the pinned functions.
+    pub(crate) basis: (Release, Form, Option<(Function, Arc<Grid>)>, FxHashSet<Function>),
     pub(crate) functions: FxHashMap<Function, Arc<Built>>,
     /// Whether batches of functions have been built already.
     pub(crate) has_batches: bool,

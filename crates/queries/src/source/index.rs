@@ -40,7 +40,7 @@ impl Index {
     }
 
     /// The number of the entry with the byte at `offset`, or that of entries at the end.
-    pub(super) fn entry_at(&self, offset: usize) -> usize {
+    pub(crate) fn entry_at(&self, offset: usize) -> usize {
         self.entries.partition_point(|entry| entry.end() <= offset)
     }
 

@@ -5,9 +5,10 @@
 
 mod program;
 
-use shardwright_diagnostics::Error;
-use shardwright_ir::Body;
-use shardwright_queries::Reader;
+use shardwright_diagnostics::{Diagnostic, Error};
+use shardwright_ir::{Body, Severity};
+use shardwright_queries::form::form;
+use shardwright_queries::{Form, Reader, Revision};
 use shardwright_syntax::{Names, PrintOptions, Release, print_file};
 
 use crate::Module;
@@ -46,6 +47,12 @@ pub fn program(model: &Reader, options: &Options) -> Result<Program, Error> {
 }
 
 fn device_module(model: &Reader, options: &Options) -> Result<Module, Error> {
+    model.ask(|Revision { db, index, .. }| {
+        let message = "XLA runs StableHLO modules, and they cannot be compiled for MPI";
+        let help = "hand the output of `shardwright partition` to JAX or PJRT, or try it with `shardwright check`";
+        let refusal = Diagnostic::new(Severity::Error, message.into(), Some(help.into()), &index.name, None);
+        if form(db, db.module()) == Form::Shard { Ok(()) } else { Err(Error::Invalid(vec![refusal])) }
+    })?;
     match options.is_partitioned {
         true => Module::of(model),
         false => Module::of_output(model, &model.output()?)?.with_plan_of(model),

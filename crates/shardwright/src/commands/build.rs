@@ -45,7 +45,7 @@ pub(super) struct ProgramArguments {
 
 impl ProgramArguments {
     pub(super) fn load(&self, context: &mut Context) -> Result<Program> {
-        let model = self.model.load(context, None)?;
+        let model = self.model.load(context)?;
         if !self.partitioned {
             context.report(model.snapshot.output()?.warnings());
         }

@@ -59,7 +59,7 @@ enum Backend {
 }
 
 pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
-    let model = arguments.model.load(context, None)?;
+    let model = arguments.model.load(context)?;
     let options = arguments.inputs.options(context)?;
     let check = match &arguments.against {
         Some(path) => {

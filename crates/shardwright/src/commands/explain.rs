@@ -62,7 +62,7 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
     let output = arguments.output.as_deref();
     let by_extension = || Format::from_str(output?.extension()?.to_str()?, true).ok();
     let format = arguments.format.or_else(by_extension).unwrap_or(Format::Text);
-    let model = arguments.model.load(context, None)?;
+    let model = arguments.model.load(context)?;
     context.report(model.snapshot.output()?.warnings());
     let function = match &arguments.function {
         Some(name) => name.strip_prefix('@').unwrap_or(name).to_owned(),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use clap::{Args, ValueEnum};
-use shardwright_engine::{Llvm, Plan};
+use shardwright_engine::{Form, Llvm, Plan};
 
 use crate::Context;
 use crate::workspace::Model;
@@ -56,8 +56,18 @@ impl From<Release> for Llvm {
 }
 
 impl ModelArguments {
-    /// Reads the module into the engine. Its output will be spelled for `llvm`, or else as it is itself.
-    pub(super) fn load(&self, context: &Context, llvm: Option<Llvm>) -> Result<Model> {
+    /// Reads the module into the engine. Its output will be spelled as it is itself.
+    pub(super) fn load(&self, context: &Context) -> Result<Model> {
+        self.load_as(context, None, None)
+    }
+
+    /// The same for an output in another release's spelling, or in another form.
+    pub(super) fn load_as(
+        &self,
+        context: &Context,
+        llvm: Option<Llvm>,
+        form: Option<Form>,
+    ) -> Result<Model> {
         let plan = self.load_plan(context)?;
         let text = context.read(&self.model)?;
         if !context.sees_edits {
@@ -65,6 +75,7 @@ impl ModelArguments {
         }
         Ok(context.workspace.load(&Context::name(&self.model), text, |engine, file| {
             engine.set_llvm(file, llvm)?;
+            engine.set_form(file, form)?;
             engine.set_plan(file, plan)
         })?)
     }

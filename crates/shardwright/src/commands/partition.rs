@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use shardwright_engine::mpi;
+use shardwright_engine::{Form, mpi};
 
 use super::model::{ModelArguments, Release};
 use super::{explain, watch};
@@ -28,9 +28,9 @@ pub(super) struct Arguments {
     /// Spell the sharding dialect as this LLVM release does [default: as the input does].
     #[arg(long, value_name = "RELEASE")]
     llvm: Option<Release>,
-    /// What the collectives are written as.
-    #[arg(long, value_name = "FORM", default_value = "shard", conflicts_with = "llvm")]
-    emit: Form,
+    /// What the program is written as [default: manual for StableHLO, and else shard].
+    #[arg(long, value_name = "FORM", conflicts_with = "llvm")]
+    emit: Option<Emit>,
     /// Fail if an op has no sharding rule.
     #[arg(long)]
     deny_fallback: bool,
@@ -44,11 +44,15 @@ pub(super) struct Arguments {
 
 /// A value of `--emit`.
 #[derive(Clone, Copy, ValueEnum)]
-enum Form {
+enum Emit {
     /// Ops of the shard dialect.
     Shard,
     /// Calls to the MPI runtime, for LLVM 22.
     Mpi,
+    /// StableHLO in one `sdy.manual_computation`, which XLA runs as it is.
+    Manual,
+    /// Per-device StableHLO without sdy ops, with the layouts as attributes.
+    Local,
 }
 
 pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
@@ -65,7 +69,13 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
 
 fn partition(context: &mut Context, arguments: &Arguments) -> Result<Model> {
     let llvm = arguments.llvm.map(Into::into);
-    let model = arguments.model.load(context, llvm)?;
+    let form = match arguments.emit {
+        None | Some(Emit::Mpi) => None,
+        Some(Emit::Shard) => Some(Form::Shard),
+        Some(Emit::Manual) => Some(Form::Manual),
+        Some(Emit::Local) => Some(Form::Local),
+    };
+    let model = arguments.model.load_as(context, llvm, form)?;
     let output = model.snapshot.output()?;
     context.report(output.warnings());
     let fallbacks = output.fallbacks();
@@ -78,11 +88,11 @@ fn partition(context: &mut Context, arguments: &Arguments) -> Result<Model> {
     }
     let path = arguments.output.as_deref();
     match arguments.emit {
-        Form::Shard => context.write(path, |mut out| output.write_to(&mut out))?,
-        Form::Mpi => {
+        Some(Emit::Mpi) => {
             let text = model.snapshot.mpi_module(&mpi::Options::default())?;
             context.write(path, |out| out.write_all(text.as_bytes()))?;
         }
+        _ => context.write(path, |mut out| output.write_to(&mut out))?,
     }
     Ok(model)
 }

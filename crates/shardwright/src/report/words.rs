@@ -40,10 +40,17 @@ pub(super) fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// `line 7` in the module, and `plan.toml:7` elsewhere.
+/// `line 7` in the module, or `line 7 (model.py:3)` for an op that was traced, and `plan.toml:7` elsewhere.
 pub(super) fn place(report: &Report, location: &Location) -> String {
-    let Location { file, line, .. } = location;
-    if *file == report.file { format!("line {line}") } else { format!("{file}:{line}") }
+    let Location { file, line, traced_from, .. } = location;
+    let traced = traced_from
+        .as_ref()
+        .and_then(|it| Some((it.file.as_ref()?.rsplit(['/', '\\']).next()?, it.line?)));
+    match traced {
+        _ if *file != report.file => format!("{file}:{line}"),
+        Some((script, traced_line)) => format!("line {line} ({script}:{traced_line})"),
+        None => format!("line {line}"),
+    }
 }
 
 /// Such as `8 devices (data 2 × model 4)`.

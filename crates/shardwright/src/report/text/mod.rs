@@ -119,6 +119,9 @@ impl Writer<'_> {
             &format!("{} ({share}): {}", bytes(group.bytes), title(group)),
         );
         self.page.line(4, FAINT, &format!("{}: {}", place(report, &first.location), group.source));
+        if let Some(name) = first.location.traced_from.as_ref().and_then(|it| it.name.as_ref()) {
+            self.page.line(4, FAINT, &format!("traced from {name}"));
+        }
         self.page.paragraph(4, PLAIN, "why    ", &words::cause(group));
         self.end("has    ", group.from.as_ref(), &first.from_origins);
         self.end("needs  ", group.to.as_ref(), &first.to_origins);
