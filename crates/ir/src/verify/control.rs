@@ -71,7 +71,7 @@ pub(super) fn regions(site: Site) -> Check {
         LinalgGeneric | LinalgMap | LinalgReduce => linalg::region(site),
         BuiltinModule => {
             let blocks = body.blocks(body.regions(site.op)[0]);
-            let fits = blocks.len() <= 1 && blocks.iter().all(|&b| body.arguments(b).is_empty());
+            let fits = matches!(blocks, &[block] if body.arguments(block).is_empty());
             ensure!(fits, "needs a single block without arguments");
             Ok(())
         }

@@ -201,8 +201,8 @@ impl<'a> Parser<'a> {
                 self.skip_brackets()?;
                 skipped = Some(&self.text[start..self.at]);
             } else {
-                // A module has a block even where only its head and its tail are read.
-                let entry = if op.kind == OpKind::BuiltinModule {
+                // In a part of a file, a module has a block even if only its head and its tail are read.
+                let entry = if op.kind == OpKind::BuiltinModule && self.scope.is_open {
                     Entry::with(&[])
                 } else {
                     Entry::default()

@@ -138,3 +138,14 @@ fn damaged_text_is_refused_or_prints_as_text_that_can_be_read() {
         }
     }
 }
+
+#[test]
+fn a_module_without_a_block_is_invalid() {
+    let problems = |text: &str| {
+        let file = parse_file(&text.into()).unwrap();
+        verify::module(&file.parsed.body, Strictness::Strict).len()
+    };
+    assert_eq!(problems("\"builtin.module\"() ({}) : () -> ()"), 1);
+    assert_eq!(problems("\"builtin.module\"() ({ ^bb0: }) : () -> ()"), 0);
+    assert_eq!(problems("module {}"), 0);
+}
