@@ -2,6 +2,7 @@
 
 mod bench;
 mod fuzz;
+mod interpret;
 mod mpi_scaling;
 mod tidy;
 
@@ -28,6 +29,7 @@ struct CommandLine {
 enum Task {
     Bench(bench::Arguments),
     Fuzz(fuzz::Arguments),
+    Interpret(interpret::Arguments),
     Soak(bench::soak::Arguments),
     MpiScaling(mpi_scaling::Arguments),
     /// Check that crates, and the modules inside each, depend on one another one way.
@@ -38,7 +40,8 @@ enum Task {
 
 fn main() -> anyhow::Result<ExitCode> {
     let CommandLine { release_if_needed, task } = CommandLine::parse();
-    if release_if_needed && !matches!(task, Task::Tidy | Task::Shardwright(_)) {
+    if release_if_needed && !matches!(task, Task::Interpret(_) | Task::Tidy | Task::Shardwright(_))
+    {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(["run", "--quiet", "--release", "--package", "xtask", "--"]);
         let status = cargo.args(std::env::args_os().skip(2)).status()?;
@@ -47,6 +50,7 @@ fn main() -> anyhow::Result<ExitCode> {
     match task {
         Task::Bench(arguments) => bench::run(&arguments)?,
         Task::Fuzz(arguments) => fuzz::run(&arguments)?,
+        Task::Interpret(arguments) => interpret::run(&arguments)?,
         Task::Soak(arguments) => bench::soak::run(&arguments)?,
         Task::MpiScaling(arguments) => mpi_scaling::run(&arguments)?,
         Task::Tidy => tidy::run()?,

@@ -68,7 +68,7 @@ impl Device {
     pub(super) fn of(outcome: &Outcome) -> Device {
         let collectives = outcome.traffic.collectives.iter();
         let named = collectives
-            .map(|(kind, &count)| (kind.name().trim_start_matches("shard.").into(), count));
+            .map(|(kind, &count)| (kind.name()[kind.dialect().len() + 1..].into(), count));
         Device {
             bytes: outcome.traffic.bytes.round_ties_even() as u64,
             operations: outcome.work,

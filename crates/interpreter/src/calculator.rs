@@ -74,14 +74,17 @@ impl Calculator {
         self.accumulate(&[AffineMap::identity(input.rank()), map], &[input], output, None, combiner)
     }
 
-    /// Adds the products of `a` and `b` to `output`. All three have one element type.
+    /// Adds the products of `a` and `b`, which have one element type, to `output`.
     pub(crate) fn contract(
         &mut self,
         maps: &[AffineMap; 3],
         [a, b]: [&Tensor; 2],
         output: Tensor,
     ) -> Result<Tensor> {
-        let [multiply, add] = [MULTIPLY, ADD].map(|kinds| for_type(kinds, output.scalar()));
+        let [multiply, add] = match output.scalar() {
+            Scalar::Int(1) => [OpKind::ArithAndi, OpKind::ArithOri],
+            scalar => [MULTIPLY, ADD].map(|kinds| for_type(kinds, scalar)),
+        };
         self.accumulate(maps, &[a, b], output, Some(multiply), add)
     }
 
@@ -96,7 +99,8 @@ impl Calculator {
         combiner: OpKind,
     ) -> Result<Tensor> {
         let loops = maps[0].dims as usize;
-        let kernel = Kernel::written(&vec![output.scalar(); maps.len()], loops, |out, elements| {
+        let scalars = Vec::from_iter(inputs.iter().map(|it| it.scalar()).chain([output.scalar()]));
+        let kernel = Kernel::written(&scalars, loops, |out, elements| {
             let term =
                 product.map_or(elements[0], |kind| out.binary(kind, elements[0], elements[1]));
             Some(smallvec![out.binary(combiner, *elements.last()?, term)])
@@ -179,4 +183,12 @@ pub(crate) fn check_same_shape(operands: &[&Tensor]) -> Result<()> {
         let (first, other) = (shape_text(first), shape_text(other));
         Err(bad_shape(format!("the operands have the shapes {first} and {other}")))
     })
+}
+
+/// The bit pattern of the integer of type `scalar` that is nearest to `value`.
+pub(crate) fn saturated(value: i128, scalar: Scalar) -> u64 {
+    let top = i128::from(scalar.mask());
+    let (low, high) =
+        if matches!(scalar, Scalar::Unsigned(_)) { (0, top) } else { (-top / 2 - 1, top / 2) };
+    value.clamp(low, high) as u64
 }

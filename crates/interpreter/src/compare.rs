@@ -144,7 +144,7 @@ pub(crate) fn compare_shards(
     layout: &Layout,
 ) -> Option<(usize, Difference)> {
     (0..Place::count(&layout.grid)).find_map(|rank| {
-        let place = Place::of(&layout.grid, rank, shards.len());
+        let place = layout.place(rank, shards.len());
         let difference = place.and_then(|place| compare_shard(expected, shards, layout, &place));
         Some((rank, difference.unwrap_or(Some(Difference::Type))?))
     })

@@ -81,7 +81,7 @@ impl From<RunError> for Problem {
 
 /// A fault on its way up to the first caller that knows the op.
 #[derive(Debug)]
-pub(crate) struct Stop(Box<(Option<OpId>, Fault)>);
+pub(crate) struct Stop(Box<(Option<OpId>, Option<usize>, Fault)>);
 
 pub(crate) type Result<T, E = Stop> = std::result::Result<T, E>;
 
@@ -92,15 +92,25 @@ impl Stop {
         self
     }
 
-    pub(crate) fn located(self, function: OpId, device: Option<usize>) -> RunError {
-        let (op, fault) = *self.0;
+    /// Blames a device.
+    pub(crate) fn on(mut self, device: usize) -> Stop {
+        self.0.1 = Some(device);
+        self
+    }
+
+    pub(crate) fn is_deadlock(&self) -> bool {
+        matches!(self.0.2, Fault::Deadlock(_))
+    }
+
+    pub(crate) fn located(self, function: OpId) -> RunError {
+        let (op, device, fault) = *self.0;
         RunError { op: op.unwrap_or(function), device, fault }
     }
 }
 
 impl From<Fault> for Stop {
     fn from(fault: Fault) -> Stop {
-        Stop(Box::new((None, fault)))
+        Stop(Box::new((None, None, fault)))
     }
 }
 

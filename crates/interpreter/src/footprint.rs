@@ -20,8 +20,9 @@ impl Program<'_> {
     pub fn peak_memory(&self, dynamic_size: u64) -> u64 {
         let mut estimator =
             Estimator { program: self, dynamic_size, peaks: FxHashMap::default(), depth: 0 };
-        let arguments = self.body.arguments(self.entry().first_block());
-        estimator.bytes(arguments.iter().copied()).saturating_add(estimator.routine(self.entry()))
+        let block = self.device_blocks()[0];
+        let arguments = estimator.bytes(self.body.arguments(block).iter().copied());
+        arguments.saturating_add(estimator.block(self.entry(), block))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Which integer arguments serve as indices, so that random ones can stay in bounds.
 
 use rustc_hash::FxHashMap;
+use shardwright_ir::stablehlo::{GatherDimensions, ScatterDimensions};
 use shardwright_ir::views::Slice;
 use shardwright_ir::{BlockId, Body, Definition, Key, Mixed, OpId, OpKind, Scalar, ValueId};
 
@@ -86,6 +87,24 @@ fn indices(body: &Body, op: OpId) -> Vec<(ValueId, i64)> {
             along(whole, indices, body.array_attr(op, Key::SCATTER_DIMS))
         }
         (TosaGather | TosaScatter, &[whole, indices, ..]) => along(whole, indices, &[1]),
+        (StablehloGather, &[whole, indices]) => {
+            GatherDimensions::of(body, op).map_or_else(Vec::new, |it| {
+                along(
+                    whole,
+                    indices,
+                    &Vec::from_iter(it.start_index_map.iter().map(|&it| it as i64)),
+                )
+            })
+        }
+        (StablehloScatter, operands @ &[whole, ..]) => {
+            ScatterDimensions::of(body, op).map_or_else(Vec::new, |it| {
+                let dimensions =
+                    Vec::from_iter(it.scatter_dims_to_operand_dims.iter().map(|&it| it as i64));
+                along(whole, operands[operands.len() / 2], &dimensions)
+            })
+        }
+        (StablehloDynamicSlice, &[whole, ref indices @ ..])
+        | (StablehloDynamicUpdateSlice, &[whole, _, ref indices @ ..]) => each(whole, indices),
         _ => Slice::of(body, op).map_or_else(Vec::new, |slice| {
             let spans = slice.offsets.iter().zip(&slice.sizes).zip(body.shape(slice.whole));
             let room = |((offset, size), &whole): ((&Mixed, &Mixed), &i64)| {

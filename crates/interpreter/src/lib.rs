@@ -27,6 +27,7 @@ mod quantization;
 mod run;
 mod scalar;
 mod schedule;
+mod stablehlo;
 mod tensor;
 mod value;
 

@@ -1,12 +1,13 @@
 //! A module that is ready to run.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use shardwright_ir::sdy::{Mesh, MeshRef};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::views::Function;
 use shardwright_ir::{
-    BlockId, Body, Column, Key, Op, OpId, OpKind, Scalar, Shape, TypeId, ValueId,
+    BlockId, Body, Column, Key, Op, OpId, OpKind, Scalar, Shape, Type, TypeId, ValueId,
 };
 
 use crate::error::{Result, RunError, unsupported};
@@ -53,7 +54,8 @@ pub enum EntryError {
     },
 }
 
-/// The type of an argument. A scalar has rank 0.
+/// The type of an argument. A scalar has rank 0, the two parts of complex numbers are a last
+/// dimension, and a token has no elements.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parameter {
     /// The element type.
@@ -63,6 +65,16 @@ pub struct Parameter {
 }
 
 impl Parameter {
+    pub(crate) fn of(body: &Body, ty: TypeId) -> Result<Parameter> {
+        let table = body.table();
+        if table[ty] == Type::Token {
+            return Ok(Parameter { scalar: Scalar::Int(1), shape: Shape::from_slice(&[0]) });
+        }
+        let mut shape = table.shaped(ty).map(|shaped| shaped.shape.clone()).unwrap_or_default();
+        shape.extend(table.complex_part(ty).map(|_| 2));
+        Ok(Parameter { scalar: scalar_of(body, ty)?, shape })
+    }
+
     /// Whether a tensor of this shape can be passed.
     pub fn admits(&self, shape: &[usize]) -> bool {
         shape_fits(shape, &self.shape)
@@ -80,6 +92,8 @@ pub struct Program<'a> {
     pub(crate) globals: &'a [OpId],
     routines: FxHashMap<&'a str, Routine<'a>>,
     grids: FxHashMap<Box<str>, Dims>,
+    /// In the order of the text.
+    meshes: Vec<(&'a str, &'a Arc<Mesh>)>,
     entry: &'a str,
 }
 
@@ -107,6 +121,7 @@ impl<'a> Program<'a> {
             globals,
             routines: routines.map(|routine| (routine.function.name, routine)).collect(),
             grids: grids.collect::<Result<_, _>>()?,
+            meshes: globals.iter().filter_map(|&op| Mesh::of(body, op)).collect(),
             entry,
         })
     }
@@ -133,10 +148,7 @@ impl<'a> Program<'a> {
 
     /// The types of its arguments.
     pub fn parameters(&self) -> Result<Vec<Parameter>, RunError> {
-        let parameter = |&ty: &TypeId| {
-            let shape = self.body.table().shaped(ty).map(|shaped| shaped.shape.clone());
-            Ok(Parameter { scalar: scalar_of(self.body, ty)?, shape: shape.unwrap_or_default() })
-        };
+        let parameter = |&ty| Parameter::of(self.body, ty);
         self.at_entry(self.entry().function.inputs.iter().map(parameter).collect())
     }
 
@@ -150,6 +162,41 @@ impl<'a> Program<'a> {
 
     pub(crate) fn grid(&self, name: &str) -> Result<&Dims> {
         self.grids.get(name).ok_or_else(|| unsupported(format!("on the unknown grid @{name}")))
+    }
+
+    pub(crate) fn mesh<'s>(&'s self, mesh: &'s MeshRef) -> Result<&'s Arc<Mesh>> {
+        match mesh {
+            MeshRef::Symbol(name) => self
+                .named_mesh(name)
+                .ok_or_else(|| unsupported(format!("on the unknown mesh @{name}"))),
+            MeshRef::Inline(mesh) => Ok(mesh),
+        }
+    }
+
+    pub(crate) fn named_mesh(&self, name: &str) -> Option<&'a Arc<Mesh>> {
+        self.meshes.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+    }
+
+    /// The shape of the first of the largest meshes.
+    pub(crate) fn mesh_shape(&self) -> Option<Dims> {
+        let mesh =
+            self.meshes.iter().rev().map(|entry| entry.1).max_by_key(|it| it.device_count())?;
+        Some(mesh.axes.iter().map(|axis| axis.1 as usize).collect())
+    }
+
+    /// The `sdy.manual_computation` that takes the entry function's arguments and gives its results.
+    pub(crate) fn manual_entry(&self) -> Option<OpId> {
+        let (body, block) = (self.body, self.entry().first_block());
+        let &[op, _] = body.ops(block) else { return None };
+        let is_all = body.operands(op) == body.arguments(block)
+            && body.results(op).eq(body.yielded(block).iter().copied());
+        (body.kind(op) == OpKind::SdyManualComputation && is_all).then_some(op)
+    }
+
+    /// What each device runs.
+    pub(crate) fn device_blocks(&self) -> &'a [BlockId] {
+        self.manual_entry()
+            .map_or(self.entry().blocks, |op| self.body.blocks(self.body.regions(op)[0]))
     }
 
     /// The shapes of the grids that the entry function and its callees name, in order of appearance.
@@ -172,7 +219,7 @@ impl<'a> Program<'a> {
 
     /// Blames the entry function for a fault that has no op yet.
     pub(crate) fn at_entry<T>(&self, result: Result<T>) -> Result<T, RunError> {
-        result.map_err(|stop| stop.located(self.entry_op(), None))
+        result.map_err(|stop| stop.located(self.entry_op()))
     }
 }
 

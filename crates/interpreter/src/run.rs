@@ -1,21 +1,14 @@
-//! Running a program, whole or with a thread for each device.
+//! Running a program, whole or on every device.
 
-use std::sync::OnceLock;
+use shardwright_ir::ValueId;
 
-use shardwright_ir::TypeId;
-
-use crate::devices::{Device, Network};
-use crate::error::{Fault, Result, RunError, unsupported};
+use crate::devices::{Device, on_devices, on_threads};
+use crate::error::{Fault, Result, RunError};
 use crate::machine::{Machine, Outcome, Progress};
-use crate::program::Program;
+use crate::program::{Parameter, Program};
 use crate::scalar::Rounding;
-use crate::tensor::{Tensor, shape_fits, shape_text};
-use crate::value::{Value, scalar_of};
-
-/// Each device is a thread.
-const MOST_DEVICES: usize = 4096;
-/// Room for the deepest nesting that the machine allows.
-const STACK_BYTES: usize = 8 << 20;
+use crate::tensor::{Tensor, shape_text};
+use crate::value::Value;
 
 impl Program<'_> {
     /// Runs the entry function once, with annotations as the identity.
@@ -30,72 +23,23 @@ impl Program<'_> {
         rounding: Rounding,
         progress: Progress<'_>,
     ) -> Result<Outcome, RunError> {
-        let mut outcomes =
-            self.spawn(vec![inputs], |_, inputs| self.run_one(inputs, None, rounding, progress))?;
-        self.at_entry(outcomes.swap_remove(0))
+        let outcomes =
+            on_threads(vec![inputs], |_, inputs| self.run_one(inputs, None, rounding, progress));
+        self.at_entry(outcomes.and_then(|mut outcomes| outcomes.swap_remove(0)))
     }
 
-    /// Runs the entry function on one device for each list of inputs, all at once.
+    /// Runs the entry function on one device for each list of inputs, all at once. If the function
+    /// is one manual computation, each device runs the body of that.
     pub fn run_on_devices(
         &self,
         inputs: Vec<Vec<Tensor>>,
         progress: Progress<'_>,
     ) -> Result<Vec<Outcome>, RunError> {
-        let network = Network::new(inputs.len());
-        let outcomes = self.spawn(inputs, |rank, inputs| {
-            let progress: Progress<'_> = if rank == 0 { progress } else { &|_| {} };
-            self.run_one(inputs, Some(Device::new(rank, &network)), Rounding::Once, progress)
-        })?;
-        let located = |(rank, outcome): (usize, Result<Outcome>)| {
-            outcome.map_err(|stop| stop.located(self.entry_op(), Some(rank)))
-        };
-        let (outcomes, errors): (Vec<_>, Vec<_>) =
-            outcomes.into_iter().enumerate().map(located).partition(Result::is_ok);
-        // A device that stops leaves its peers waiting, so a deadlock is the last thing to blame.
-        let errors = errors.into_iter().filter_map(Result::err);
-        match errors
-            .min_by_key(|error| matches!(error.fault, Fault::Deadlock(_)))
-            .or_else(|| network.undelivered())
-        {
-            Some(error) => Err(error),
-            None => outcomes.into_iter().collect(),
-        }
-    }
-
-    /// Fails if there are too many devices to simulate.
-    pub(crate) fn check_device_count(&self, count: usize) -> Result<(), RunError> {
-        let too_many =
-            || unsupported(format!("{count} devices: at most {MOST_DEVICES} are simulated"));
-        self.at_entry(if count > MOST_DEVICES { Err(too_many()) } else { Ok(()) })
-    }
-
-    /// Runs `job` on one thread per list of inputs. None starts unless all can.
-    fn spawn<T: Send>(
-        &self,
-        inputs: Vec<Vec<Tensor>>,
-        job: impl Fn(usize, Vec<Tensor>) -> T + Sync,
-    ) -> Result<Vec<T>, RunError> {
-        self.check_device_count(inputs.len())?;
-        let all_started = OnceLock::new();
-        let (job, all_started) = (&job, &all_started);
-        std::thread::scope(|scope| {
-            let start = |(rank, inputs)| {
-                let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-                thread.spawn_scoped(scope, move || {
-                    bool::then(*all_started.wait(), || job(rank, inputs))
-                })
-            };
-            let threads: std::io::Result<Vec<_>> =
-                inputs.into_iter().enumerate().map(start).collect();
-            all_started.get_or_init(|| threads.is_ok());
-            let threads = self.at_entry(
-                threads.map_err(|error| unsupported(format!("another thread: {error}"))),
-            )?;
-            let joined = threads.into_iter().map(|thread| thread.join());
-            Ok(joined
-                .filter_map(|done| done.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect())
-        })
+        let partitions = inputs.len();
+        self.at_entry(on_devices(inputs, partitions, |device, inputs| {
+            let progress: Progress<'_> = if device.rank == 0 { progress } else { &|_| {} };
+            self.run_one(inputs, Some(device), Rounding::Once, progress)
+        }))
     }
 
     fn run_one(
@@ -105,25 +49,26 @@ impl Program<'_> {
         rounding: Rounding,
         progress: Progress<'_>,
     ) -> Result<Outcome> {
-        let types = self.entry().function.inputs;
-        if inputs.len() != types.len() {
+        let blocks = if device.is_some() { self.device_blocks() } else { self.entry().blocks };
+        let values = self.body.arguments(blocks[0]);
+        if inputs.len() != values.len() {
             let message =
-                format!("the function takes {} arguments, not {}", types.len(), inputs.len());
+                format!("the function takes {} arguments, not {}", values.len(), inputs.len());
             return Err(Fault::Interface(message).into());
         }
-        let argument = |(number, (input, &ty)): (usize, (Tensor, &TypeId))| {
-            let declared = self.body.table().shaped(ty).map_or(&[][..], |shaped| &shaped.shape);
-            if !shape_fits(input.shape(), declared) || input.scalar() != scalar_of(self.body, ty)? {
-                let (declared, given) = (shape_text(declared), shape_text(input.shape()));
+        let argument = |(number, (input, &value)): (usize, (Tensor, &ValueId))| {
+            let parameter = Parameter::of(self.body, self.body.ty(value))?;
+            if !parameter.admits(input.shape()) || input.scalar() != parameter.scalar {
+                let (declared, given) = (shape_text(&parameter.shape), shape_text(input.shape()));
                 let message = format!(
                     "argument {number}, typed {declared}, cannot take its input of {given}"
                 );
                 return Err(Fault::Interface(message).into());
             }
-            Ok(Value::typed(input, self.body, ty))
+            Value::typed(input, self.body, self.body.ty(value))
         };
         let arguments =
-            inputs.into_iter().zip(types).enumerate().map(argument).collect::<Result<_>>()?;
-        Machine::run(self, device, arguments, rounding, progress)
+            inputs.into_iter().zip(values).enumerate().map(argument).collect::<Result<_>>()?;
+        Machine::run(self, device, blocks, arguments, rounding, progress)
     }
 }

@@ -96,7 +96,12 @@ fn ops_within(body: &Body, blocks: &[BlockId]) -> impl Iterator<Item = OpId> {
 }
 
 fn roots(body: &Body, blocks: &[BlockId]) -> impl Iterator<Item = OpId> {
-    let is_effect = |op| matches!(body.kind(op).family(), Family::Effect | Family::Collective);
+    let is_effect = |op| {
+        matches!(
+            body.kind(op).family(),
+            Family::Effect | Family::Collective | Family::HloCollective
+        )
+    };
     blocks.iter().flat_map(|&block| body.ops(block)).copied().filter(move |&op| {
         let mut has_effect = is_effect(op) || body.kind(op).family() == Family::Terminator;
         body.walk(op, &mut |inner| has_effect |= is_effect(inner));

@@ -11,7 +11,9 @@ use smallvec::{SmallVec, smallvec};
 use crate::error::{Result, bad_shape, malformed, unsupported};
 use crate::quantization::Quantization;
 use crate::scalar::Int;
-use crate::tensor::{Ints, POISON, Tensor, defined, shape_fits, shape_text};
+use crate::tensor::{
+    Array, Dims, Ints, POISON, Tensor, checked_sizes, defined, shape_fits, shape_text,
+};
 
 /// What an SSA value holds.
 #[derive(Clone, Debug)]
@@ -19,6 +21,10 @@ pub(crate) enum Value {
     Scalar(Scalar, u64),
     /// A tensor, a vector or a TOSA shape.
     Tensor(Tensor),
+    /// A tensor of complex numbers.
+    Complex(Box<Array>),
+    /// A tuple, or a token as an empty one.
+    Tuple(Vec<Value>),
     Sharding(Arc<Sharding>),
     /// A function, by its symbol.
     Function(Box<str>),
@@ -38,27 +44,40 @@ impl Value {
         Value::Scalar(Scalar::Index, value as u64)
     }
 
-    /// `tensor` as a value of type `ty`, which may be a scalar type.
-    pub(crate) fn typed(tensor: Tensor, body: &Body, ty: TypeId) -> Value {
-        match (&body.table()[ty], tensor.words()) {
+    /// The inverse of [`Value::into_tensor`], for a value of type `ty`.
+    pub(crate) fn typed(tensor: Tensor, body: &Body, ty: TypeId) -> Result<Value> {
+        Ok(match (&body.table()[ty], tensor.words()) {
             (&Type::Scalar(scalar), &[word]) => Value::Scalar(scalar, word),
+            (Type::Token, _) => Value::Tuple(Vec::new()),
+            _ if body.table().complex_part(ty).is_some() => Array::of_pairs(&tensor)?.into(),
             _ => Value::Tensor(tensor),
+        })
+    }
+
+    pub(crate) fn array(&self) -> Result<Array> {
+        match self {
+            Value::Complex(array) => Ok(Array::clone(array)),
+            other => Ok(other.tensor()?.clone().into()),
         }
     }
 
     pub(crate) fn tensor(&self) -> Result<&Tensor> {
         match self {
             Value::Tensor(tensor) => Ok(tensor),
+            Value::Complex(_) => Err(unsupported("this op on complex numbers")),
             _ => Err(malformed("tensor operand")),
         }
     }
 
-    /// The tensor, or a scalar as a tensor of rank 0.
+    /// The tensor, or a scalar as a tensor of rank 0. Complex numbers get a last dimension for their
+    /// two parts, and a token is a tensor without elements.
     pub(crate) fn into_tensor(self) -> Result<Tensor> {
         match self {
             Value::Scalar(scalar, word) => Ok(Tensor::single(scalar, word)),
             Value::Tensor(tensor) => Ok(tensor),
-            _ => Err(unsupported("a sharding or a function where numbers are needed")),
+            Value::Complex(array) => array.into_tensor(),
+            Value::Tuple(items) if items.is_empty() => Tensor::filled(Scalar::Int(1), &[0], 0),
+            _ => Err(unsupported("a tuple, a sharding or a function where numbers are needed")),
         }
     }
 
@@ -96,6 +115,22 @@ impl Value {
     }
 }
 
+impl From<Array> for Value {
+    fn from(mut array: Array) -> Value {
+        if array.is_complex() {
+            Value::Complex(Box::new(array))
+        } else {
+            Value::Tensor(array.parts.swap_remove(0))
+        }
+    }
+}
+
+impl From<Array> for Values {
+    fn from(array: Array) -> Values {
+        smallvec![array.into()]
+    }
+}
+
 impl From<Tensor> for Values {
     fn from(tensor: Tensor) -> Values {
         smallvec![Value::Tensor(tensor)]
@@ -119,6 +154,16 @@ impl<'a> Invocation<'a> {
     pub(crate) fn take_tensor(&mut self, index: usize) -> Result<Tensor> {
         self.tensor(index)?;
         std::mem::replace(&mut self.operands[index], Value::index(0)).into_tensor()
+    }
+
+    /// Every operand, each of which must be a tensor.
+    pub(crate) fn arrays(&self) -> Result<Vec<Array>> {
+        self.operands.iter().map(Value::array).collect()
+    }
+
+    /// An array attribute of sizes or dimensions.
+    pub(crate) fn dims(&self, key: Key) -> Result<Dims> {
+        checked_sizes(self.array(key))
     }
 
     /// Every operand as a tensor.
@@ -194,14 +239,16 @@ impl<'a> Invocation<'a> {
     }
 }
 
-/// The element type of `ty`.
+/// The element type of `ty`, or that of the parts of complex elements.
 pub(crate) fn scalar_of(body: &Body, ty: TypeId) -> Result<Scalar> {
     let table = body.table();
     let stored = || Some(Quantization::of(table, ty)?.storage);
-    table.scalar(ty).or_else(stored).ok_or_else(|| match &table[table.element(ty)] {
-        Type::Opaque(name) => unsupported(format!("ops on the type `{name}`")),
-        Type::Complex(part) => unsupported(format!("ops on the type `complex<{part}>`")),
-        _ => unsupported("ops on this type"),
+    table.scalar(ty).or(table.complex_part(ty)).or_else(stored).ok_or_else(|| {
+        match &table[table.element(ty)] {
+            Type::Opaque(name) => unsupported(format!("ops on the type `{name}`")),
+            Type::Complex(part) => unsupported(format!("ops on the type `complex<{part}>`")),
+            _ => unsupported("ops on this type"),
+        }
     })
 }
 

@@ -15,7 +15,7 @@ use std::thread;
 
 use anyhow::{Context, Result, ensure};
 
-use generator::generate;
+use program::Program;
 use shrink::shrink;
 use trial::Tester;
 
@@ -90,6 +90,11 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     );
     println!("{} programs pass", arguments.count);
     Ok(())
+}
+
+/// The program with this seed.
+fn generate(seed: u64) -> Program {
+    generator::generate(seed, families::FAMILIES)
 }
 
 /// The kind of failure of the program with this number, and its seed.

@@ -111,32 +111,48 @@ impl Device<'_> {
     }
 
     /// Every member's `data`, in the order of `group`. All must be in the same collective.
-    fn exchange(&self, op: &Invocation<'_>, group: &[usize], data: &Tensor) -> Result<Vec<Tensor>> {
+    pub(crate) fn exchange(
+        &self,
+        op: &Invocation<'_>,
+        group: &[usize],
+        data: &Tensor,
+    ) -> Result<Vec<Tensor>> {
         for &member in group.iter().filter(|&&member| member != self.rank) {
             self.send(op, member, Channel::Collective, data);
         }
         let part = |&from: &usize| {
-            if from == self.rank {
-                return Ok(data.clone());
-            }
-            let message = self.network.receive(Route {
-                from,
-                to: self.rank,
-                channel: Channel::Collective,
-            })?;
-            let (ours, theirs) = (&op.body[op.op], &op.body[message.op]);
-            if (ours.kind, ours.attrs) != (theirs.kind, theirs.attrs) {
-                let message =
-                    format!("device {from} is in another collective, a `{}`", theirs.kind.name());
-                return Err(Fault::Communication(message).into());
-            }
-            // Shards with halos may differ in size.
-            if ours.kind != OpKind::ShardUpdateHalo {
-                same_type(data, &message.data, from)?;
-            }
-            Ok(message.data)
+            if from == self.rank { Ok(data.clone()) } else { self.receive(op, from, data) }
         };
         group.iter().map(part).collect()
+    }
+
+    /// Sends `data` to the device `to`, and returns that of the device `from`.
+    pub(crate) fn pass(
+        &self,
+        op: &Invocation<'_>,
+        from: Option<usize>,
+        to: Option<usize>,
+        data: &Tensor,
+    ) -> Result<Option<Tensor>> {
+        to.into_iter().for_each(|to| self.send(op, to, Channel::Collective, data));
+        from.map(|from| self.receive(op, from, data)).transpose()
+    }
+
+    /// What the device `from` sends in the collective in which this one has `data`.
+    fn receive(&self, op: &Invocation<'_>, from: usize, data: &Tensor) -> Result<Tensor> {
+        let message =
+            self.network.receive(Route { from, to: self.rank, channel: Channel::Collective })?;
+        let (ours, theirs) = (&op.body[op.op], &op.body[message.op]);
+        if (ours.kind, ours.attrs) != (theirs.kind, theirs.attrs) {
+            let message =
+                format!("device {from} is in another collective, a `{}`", theirs.kind.name());
+            return Err(Fault::Communication(message).into());
+        }
+        // Shards with halos may differ in size.
+        if ours.kind != OpKind::ShardUpdateHalo {
+            same_type(data, &message.data, from)?;
+        }
+        Ok(message.data)
     }
 
     fn send(&self, op: &Invocation<'_>, to: usize, channel: Channel, data: &Tensor) {
@@ -146,7 +162,7 @@ impl Device<'_> {
         );
     }
 
-    fn count(&mut self, op: &Invocation<'_>, bytes: f64) {
+    pub(crate) fn count(&mut self, op: &Invocation<'_>, bytes: f64) {
         self.traffic.bytes += bytes;
         *self.traffic.collectives.entry(op.kind()).or_default() += 1;
     }

@@ -1,5 +1,6 @@
-//! How a whole tensor lies on the devices, as the shard dialect defines it.
+//! How a whole tensor lies on the devices, as the shard dialect or sdy defines it.
 
+use shardwright_ir::sdy::{AxisRef, Mesh, TensorSharding};
 use shardwright_ir::shard::{ReductionKind, Sharding};
 
 use super::collectives::{combine, combiner};
@@ -16,6 +17,8 @@ pub(crate) struct Layout {
     cuts: Vec<Cut>,
     partial_axes: Dims,
     partial_kind: ReductionKind,
+    /// The device at each place of the grid, unless they count up from 0.
+    devices: Dims,
 }
 
 /// How one dimension is split.
@@ -64,12 +67,84 @@ impl Layout {
         Ok(layout)
     }
 
+    /// What the `kept` axes of an sdy sharding do. Its grid has a cut wherever an axis or a part of one ends.
+    pub(crate) fn on_mesh(
+        sharding: &TensorSharding,
+        mesh: &Mesh,
+        kept: impl Fn(&AxisRef) -> bool,
+    ) -> Result<Layout> {
+        let mut ends = vec![1, mesh.device_count()];
+        for axis in sharding.dimensions.iter().flat_map(|it| &it.axes).chain(&sharding.unreduced) {
+            let (stride, size) =
+                mesh.stride_and_size(axis).ok_or_else(|| malformed("mesh axis"))?;
+            ends.extend([stride, stride * size]);
+        }
+        ends.sort_unstable_by(|a, b| b.cmp(a));
+        ends.dedup();
+        let refined = |axes: &[AxisRef]| {
+            let mut refined = Dims::new();
+            for (stride, size) in
+                axes.iter().filter(|axis| kept(axis)).filter_map(|it| mesh.stride_and_size(it))
+            {
+                let is_inside = |&axis: &usize| (stride..stride * size).contains(&ends[axis + 1]);
+                refined.extend((0..ends.len() - 1).filter(is_inside));
+            }
+            refined
+        };
+        Ok(Layout {
+            grid: ends.windows(2).map(|pair| (pair[0] / pair[1]) as usize).collect(),
+            cuts: sharding
+                .dimensions
+                .iter()
+                .map(|it| Cut { axes: refined(&it.axes), ..Cut::default() })
+                .collect(),
+            partial_axes: refined(&sharding.unreduced),
+            partial_kind: ReductionKind::Sum,
+            devices: checked_sizes(&mesh.device_ids)?,
+        })
+    }
+
+    /// The place of device `rank` out of `count`.
+    pub(crate) fn place(&self, rank: usize, count: usize) -> Result<Place<'_>> {
+        Place::of(&self.grid, self.devices.iter().position(|&it| it == rank).unwrap_or(rank), count)
+    }
+
+    /// The whole tensor, from the `shard` at `place` and those that `exchange` gets from a group.
+    pub(crate) fn assembled(
+        &self,
+        mut shard: Tensor,
+        place: &Place<'_>,
+        exchange: impl Fn(&[usize], &Tensor) -> Result<Vec<Tensor>>,
+    ) -> Result<Tensor> {
+        if !self.partial_axes.is_empty() {
+            let terms = exchange(&self.group(place, &self.partial_axes), &shard)?;
+            shard = combine(self.partial_kind, &terms, shard.scalar())?;
+        }
+        for (dimension, cut) in self.cuts.iter().enumerate().filter(|it| !it.1.axes.is_empty()) {
+            shard = Tensor::concat(
+                &exchange(&self.group(place, &cut.axes), &shard)?,
+                dimension as i64,
+            )?;
+        }
+        Ok(shard)
+    }
+
+    /// The devices whose places differ from `place` only along `axes`.
+    fn group(&self, place: &Place<'_>, axes: &[usize]) -> Vec<usize> {
+        place
+            .group(axes)
+            .into_iter()
+            .map(|it| self.devices.get(it).copied().unwrap_or(it))
+            .collect()
+    }
+
     pub(crate) fn replicated(grid: &[usize]) -> Layout {
         Layout {
             grid: grid.into(),
             cuts: Vec::new(),
             partial_axes: Dims::new(),
             partial_kind: ReductionKind::Sum,
+            devices: Dims::new(),
         }
     }
 
@@ -147,8 +222,11 @@ impl Layout {
 
     /// The shard at `place` once the reduction of a partial layout is finished.
     pub(crate) fn finished(&self, shards: &[&Tensor], place: &Place<'_>) -> Result<Tensor> {
-        let terms: Vec<Tensor> =
-            place.group(&self.partial_axes).iter().map(|&rank| shards[rank].clone()).collect();
+        let terms: Vec<Tensor> = self
+            .group(place, &self.partial_axes)
+            .iter()
+            .map(|&rank| shards[rank].clone())
+            .collect();
         match &terms[..] {
             [only] => Ok(only.clone()),
             _ => combine(self.partial_kind, &terms, terms[0].scalar()),

@@ -1,9 +1,10 @@
-//! The shard dialect at run time. Every grid is a row-major view of the same devices.
+//! Devices, and the shard dialect on them. Every grid is a row-major view of the same devices.
 
 mod collectives;
 mod layout;
 mod network;
 mod place;
+mod threads;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -18,8 +19,9 @@ use crate::tensor::{Dims, checked_sizes};
 use crate::value::{Invocation, Value, Values};
 
 pub(crate) use layout::Layout;
-pub(crate) use network::Network;
+use network::Network;
 pub(crate) use place::Place;
+pub(crate) use threads::{check_device_count, on_devices, on_threads};
 
 /// What a device sent.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -32,14 +34,17 @@ pub struct Traffic {
 
 /// One device's end of the network. Dropping it tells the others that it sends nothing more.
 pub(crate) struct Device<'a> {
-    rank: usize,
+    pub(crate) rank: usize,
+    /// Devices are numbered by their replica, and then by which of its so many partitions they are.
+    pub(crate) partitions: usize,
     network: &'a Network,
     pub(crate) traffic: Traffic,
 }
 
-impl<'a> Device<'a> {
-    pub(crate) fn new(rank: usize, network: &'a Network) -> Device<'a> {
-        Device { rank, network, traffic: Traffic::default() }
+impl Device<'_> {
+    /// How many devices there are.
+    pub(crate) fn total(&self) -> usize {
+        self.network.size()
     }
 }
 
@@ -73,7 +78,7 @@ pub(crate) fn execute(
     let device = device.ok_or_else(|| {
         unsupported(format!("`{}` in the whole program, which is on no device", op.kind().name()))
     })?;
-    let place = Place::of(grid()?, device.rank, device.network.size())?;
+    let place = Place::of(grid()?, device.rank, device.total())?;
     match op.kind() {
         kind if kind.family() == Family::Collective => Ok(device.collective(&op, &place)?.into()),
         OpKind::ShardProcessMultiIndex => Ok(indices(&along_axes(&op, place.coordinates())?)),

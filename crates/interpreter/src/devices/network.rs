@@ -5,7 +5,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use shardwright_ir::OpId;
 
-use crate::error::{Fault, Result, RunError};
+use crate::error::{Fault, Result, Stop};
 use crate::tensor::Tensor;
 
 /// `send` and `recv` are matched apart from collectives.
@@ -30,7 +30,7 @@ pub(super) struct Message {
 }
 
 /// Sending never blocks, so what each device receives does not depend on timing.
-pub(crate) struct Network {
+pub(super) struct Network {
     state: Mutex<State>,
     /// One per device.
     wakeups: Vec<Condvar>,
@@ -46,7 +46,7 @@ struct State {
 }
 
 impl Network {
-    pub(crate) fn new(size: usize) -> Network {
+    pub(super) fn new(size: usize) -> Network {
         let state = State {
             queues: BTreeMap::new(),
             waiting: vec![None; size],
@@ -57,13 +57,13 @@ impl Network {
     }
 
     /// The error for a message that is left when all devices have finished.
-    pub(crate) fn undelivered(&self) -> Option<RunError> {
+    pub(super) fn undelivered(&self) -> Option<Stop> {
         self.lock().queues.iter().find_map(|(route, queue)| {
             let fault = Fault::Communication(format!(
                 "device {} never receives what this op sends",
                 route.to
             ));
-            Some(RunError { op: queue.front()?.op, device: Some(route.from), fault })
+            Some(Stop::from(fault).at(queue.front()?.op).on(route.from))
         })
     }
 

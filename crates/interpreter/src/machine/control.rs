@@ -31,7 +31,13 @@ impl<'a> Machine<'a> {
         use OpKind::*;
         match op.kind() {
             ScfExecuteRegion => self.nested(op.op, 0, SmallVec::new()),
-            ScfIf | TosaCondIf => {
+            SdyNamedComputation => self.nested(op.op, 0, op.operands),
+            StablehloCase => {
+                let last = self.body.regions(op.op).len().saturating_sub(1);
+                let case = usize::try_from(op.operand(0)?.int("the selector")?).unwrap_or(last);
+                self.nested(op.op, case.min(last), SmallVec::new())
+            }
+            ScfIf | TosaCondIf | StablehloIf => {
                 let region = usize::from(!op.operand(0)?.condition()?);
                 // The regions of `tosa.cond_if` may capture its inputs instead of taking them.
                 let taken = self
@@ -46,7 +52,7 @@ impl<'a> Machine<'a> {
                 self.nested(op.op, case.map_or(0, |case| case + 1), SmallVec::new())
             }
             ScfFor => self.counted_loop(op),
-            ScfWhile | TosaWhileLoop => self.while_loop(op),
+            ScfWhile | TosaWhileLoop | StablehloWhile => self.while_loop(op),
             ScfForall => self.forall(op),
             _ => self.parallel(op),
         }

@@ -1,6 +1,7 @@
 //! Runs the ops of one device, one after the other.
 
 mod control;
+mod processes;
 mod structured;
 
 use std::collections::BTreeSet;
@@ -16,6 +17,7 @@ use crate::ops;
 use crate::program::{Program, Routine};
 use crate::scalar::{Rounding, Unit};
 use crate::schedule::{Schedule, Step};
+use crate::stablehlo::{self, Host};
 use crate::tensor::{Dims, Tensor};
 use crate::value::{Invocation, Value, Values};
 
@@ -49,6 +51,8 @@ pub(crate) struct Machine<'a> {
     depth: usize,
     /// What `linalg.index` reads in a body that is not compiled.
     loop_indices: Dims,
+    /// Whether a body on single elements is running on whole tensors, which its types do not admit.
+    is_lifted: bool,
     /// The TOSA variables that were written.
     variables: FxHashMap<&'a str, Value>,
 }
@@ -81,26 +85,43 @@ impl<'a> Frame<'a> {
 }
 
 impl<'a> Machine<'a> {
-    /// Runs the entry function.
+    fn new(
+        program: &'a Program<'a>,
+        device: Option<Device<'a>>,
+        schedule: &'a Schedule,
+        unit: Unit,
+    ) -> Machine<'a> {
+        Machine {
+            program,
+            body: program.body,
+            device,
+            progress: &|_| {},
+            calculator: Calculator { unit },
+            frame: Frame::new(schedule),
+            depth: 0,
+            loop_indices: Dims::new(),
+            is_lifted: false,
+            variables: FxHashMap::default(),
+        }
+    }
+
+    /// Runs `blocks`, which are those of the entry function or lie inside it.
     pub(crate) fn run(
         program: &'a Program<'a>,
         device: Option<Device<'a>>,
+        blocks: &[BlockId],
         arguments: Values,
         rounding: Rounding,
         progress: Progress<'a>,
     ) -> Result<Outcome> {
-        let mut machine = Machine {
+        let mut machine = Machine::new(
             program,
-            body: program.body,
             device,
-            progress,
-            calculator: Calculator { unit: Unit::new(rounding) },
-            frame: Frame::new(program.entry().schedule(program.body)),
-            depth: 0,
-            loop_indices: Dims::new(),
-            variables: FxHashMap::default(),
-        };
-        let results = machine.region(program.entry().blocks, arguments)?;
+            program.entry().schedule(program.body),
+            Unit::new(rounding),
+        );
+        machine.progress = progress;
+        let results = machine.region(blocks, arguments)?;
         Ok(Outcome {
             results: results.into_iter().map(Value::into_tensor).collect::<Result<_>>()?,
             work: machine.calculator.unit.work,
@@ -167,7 +188,9 @@ impl<'a> Machine<'a> {
             return Err(malformed("number of results or arguments"));
         }
         for (name, value) in names.zip(values) {
-            value.check_shape(self.body, self.body.ty(name))?;
+            if !self.is_lifted {
+                value.check_shape(self.body, self.body.ty(name))?;
+            }
             self.frame.set(name, Some(value));
         }
         Ok(())
@@ -178,6 +201,14 @@ impl<'a> Machine<'a> {
         let kind = op.kind();
         match (kind, kind.family()) {
             (FuncCall, _) => self.call(op.text(Key::CALLEE), op.operands),
+            (StablehloComposite, _) => self.call(op.text(Key::DECOMPOSITION), op.operands),
+            (SdyManualComputation, _) => self.manual_computation(op),
+            (Unknown, _) if self.body.op_name(op.op) == "interpreter.run_parallel" => {
+                self.run_parallel(&op)
+            }
+            (_, Family::SdyAnnotation) => {
+                Ok(op.operands.drain(..self.body.results(op.op).len()).collect())
+            }
             (FuncConstant, _) => Ok(smallvec![Value::Function(op.text(Key::VALUE).into())]),
             (FuncCallIndirect, _) => match op.operand(0)?.clone() {
                 Value::Function(name) => self.call(&name, op.operands.drain(1..).collect()),
@@ -197,6 +228,11 @@ impl<'a> Machine<'a> {
             (_, Family::Annotation | Family::GridQuery | Family::Collective) => {
                 devices::execute(self.program, self.device.as_mut(), op)
             }
+            (_, Family::Hlo | Family::HloElementwise) => stablehlo::execute(self, op),
+            (_, Family::HloBroadcasting | Family::HloCollective) => stablehlo::execute(self, op),
+            (_, Family::Effect) if matches!(kind.dialect(), "stablehlo" | "check") => {
+                stablehlo::execute(self, op)
+            }
             _ => ops::execute(op, &mut self.calculator),
         }
     }
@@ -211,5 +247,32 @@ impl<'a> Machine<'a> {
             Some(value) => Ok(smallvec![value.clone()]),
             None => ops::initial_value(self.program, name, &op).map(Tensor::into),
         }
+    }
+}
+
+impl<'a> Host<'a> for Machine<'a> {
+    fn program(&self) -> &'a Program<'a> {
+        self.program
+    }
+
+    fn calculator(&mut self) -> &mut Calculator {
+        &mut self.calculator
+    }
+
+    fn device(&mut self) -> Option<&mut Device<'a>> {
+        self.device.as_mut()
+    }
+
+    fn run_region(
+        &mut self,
+        op: OpId,
+        region: usize,
+        arguments: Values,
+        is_lifted: bool,
+    ) -> Result<Values> {
+        let was_lifted = std::mem::replace(&mut self.is_lifted, is_lifted);
+        let results = self.nested(op, region, arguments);
+        self.is_lifted = was_lifted;
+        results
     }
 }

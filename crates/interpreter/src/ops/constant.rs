@@ -11,7 +11,7 @@ use crate::value::{Invocation, Value, Values, scalar_of};
 pub(crate) fn constant(program: &Program<'_>, op: &Invocation<'_>) -> Result<Values> {
     let cached = &program.constants[op.op];
     if let Some(tensor) = cached.get() {
-        return Ok(Tensor::clone(tensor).into());
+        return Ok(smallvec![Value::typed(Tensor::clone(tensor), op.body, op.result_type()?)?]);
     }
     let attr = op.body.attr_id(op.op, Key::VALUE).or(op.body.attr_id(op.op, Key::VALUES));
     let attr = attr.ok_or_else(|| malformed("value"))?;
@@ -23,7 +23,7 @@ pub(crate) fn constant(program: &Program<'_>, op: &Invocation<'_>) -> Result<Val
     if tensor.words().windows(2).any(|pair| pair[0] != pair[1]) {
         cached.get_or_init(|| Box::new(tensor.clone()));
     }
-    Ok(tensor.into())
+    Ok(smallvec![Value::typed(tensor, op.body, op.result_type()?)?])
 }
 
 /// What `read` gets from the TOSA variable `name` before the first write.
@@ -48,20 +48,26 @@ pub(crate) fn initial_value(
     }
 }
 
-fn decode(program: &Program<'_>, attr: AttrId) -> Result<Tensor> {
+/// The tensor of a `dense` or `dense_resource` attribute, as [`Value::into_tensor`] gives it.
+pub(crate) fn decode(program: &Program<'_>, attr: AttrId) -> Result<Tensor> {
     let table = program.body.table();
     let (Attr::Dense { ty, .. } | Attr::Resource { ty, .. }) = table[attr] else {
         return Err(unsupported("a constant of this kind"));
     };
     let scalar = scalar_of(program.body, ty)?;
-    let shape = checked_sizes(&table.shaped(ty).ok_or_else(|| malformed("type"))?.shape)?;
+    let mut shape = checked_sizes(&table.shaped(ty).ok_or_else(|| malformed("type"))?.shape)?;
+    let is_complex = table.complex_part(ty).is_some();
+    shape.extend(is_complex.then_some(2));
     if let Attr::Resource { name, .. } = &table[attr] {
         let bytes = program.resources.and_then(|resources| resources(name));
         let bytes = bytes.ok_or_else(|| unsupported(format!("without the resource `{name}`")))?;
         return Tensor::from_bytes(scalar, &shape, &bytes)
             .ok_or_else(|| malformed("size of its resource"));
     }
-    match Elements::of(table, attr).map_err(Fault::from)?.bits {
+    let elements =
+        if is_complex { Elements::of_complex(table, attr) } else { Elements::of(table, attr) };
+    match elements.map_err(Fault::from)?.bits {
+        bits if is_complex && bits.len() == 2 => Tensor::new(scalar, &[2], bits).broadcast(&shape),
         bits if bits.len() == 1 => Tensor::filled(scalar, &shape, bits[0]),
         bits => {
             Tensor::from_bits(scalar, &shape, bits).ok_or_else(|| malformed("number of elements"))

@@ -3,7 +3,7 @@
 mod affine;
 mod constant;
 mod linalg;
-mod quant;
+pub(crate) mod quant;
 mod tensor;
 mod tosa;
 
@@ -16,12 +16,16 @@ use crate::scalar::{Operation, three};
 use crate::tensor::Tensor;
 use crate::value::{Invocation, Value, Values, scalar_of};
 
-pub(crate) use constant::{constant, initial_value};
+pub(crate) use constant::{constant, decode, initial_value};
 pub(crate) use tensor::{dynamic_shape, insert_slice};
 
 pub(crate) fn execute(op: Invocation<'_>, calculator: &mut Calculator) -> Result<Values> {
     use OpKind::*;
     let kind = op.kind();
+    let is_complex = |value| op.body.table().complex_part(op.body.ty(value)).is_some();
+    if op.body.results(op.op).any(is_complex) {
+        return Err(unsupported(format!("`{}` on complex numbers", op.body.op_name(op.op))));
+    }
     match (kind, kind.family()) {
         (CfAssert, _) => {
             calculator.unit.assert(op.operand(0)?.condition()?, op.text(Key::MSG))?;
@@ -48,7 +52,7 @@ pub(crate) fn execute(op: Invocation<'_>, calculator: &mut Calculator) -> Result
 }
 
 /// The error for an op whose meaning is not known.
-fn unknown<T>(op: &Invocation<'_>) -> Result<T> {
+pub(crate) fn unknown<T>(op: &Invocation<'_>) -> Result<T> {
     Err(unsupported(format!("`{}`", op.body.op_name(op.op))))
 }
 
@@ -87,7 +91,7 @@ fn same_values(op: Invocation<'_>) -> Result<Values> {
             if (tensor.scalar().width(), tensor.scalar().is_float())
                 == (to.width(), to.is_float()) =>
         {
-            Ok(smallvec![Value::typed(tensor.reinterpreted(to), op.body, op.result_type()?)])
+            Ok(smallvec![Value::typed(tensor.reinterpreted(to), op.body, op.result_type()?)?])
         }
         _ => unknown(&op),
     }

@@ -150,7 +150,7 @@ fn truncate(value: f64, to: Scalar, mode: i64) -> u64 {
     // Neighbouring magnitudes have neighbouring bit patterns.
     let (smaller, larger) = match magnitude(nearest).partial_cmp(&value.abs()) {
         Some(Ordering::Less) => (nearest, nearest + 1),
-        Some(Ordering::Greater) => (nearest - 1, nearest),
+        Some(Ordering::Greater) => (nearest.saturating_sub(1), nearest),
         _ => return nearest,
     };
     match mode {

@@ -75,7 +75,8 @@ impl Operation {
     /// totals of type `wide`. `None` if it is no step of a sum or a product.
     pub(crate) fn accumulating(self, is_total: [bool; 3], wide: Scalar) -> Option<Operation> {
         use OpKind::*;
-        let [from, last, _] = is_total.map(|is_total| if is_total { wide } else { self.to });
+        let [from, last] = [(is_total[0], self.from), (is_total[1], self.last)]
+            .map(|(is_total, own)| if is_total { wide } else { own });
         match self.kind {
             ArithAddf | ArithSubf | ArithMulf => {
                 Some(Operation { from, last, to: wide, total: Some(self.to), ..self })

@@ -23,7 +23,7 @@ pub enum Rounding {
 }
 
 /// Applies operations, and keeps account of them.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Unit {
     /// Floating-point additions, subtractions, multiplications and divisions so far.
     pub(crate) work: u64,
@@ -77,12 +77,16 @@ impl Unit {
     /// The `word` of a wide accumulator as the type `to` of its sum.
     pub(crate) fn narrowed(&mut self, word: u64, to: Scalar) -> u64 {
         let value = f64::from_bits(word);
+        if word == POISON { word } else { to.float_bits(value + self.rounding_error(value, to)) }
+    }
+
+    /// What to add to a sum of this type whose terms have this `magnitude`.
+    pub(crate) fn rounding_error(&mut self, magnitude: f64, scalar: Scalar) -> f64 {
         match self.rounding {
-            _ if word == POISON => POISON,
-            Rounding::Perturbed(_) => {
-                to.float_bits(value * (1.0 + error(to) * (2.0 * self.random.f64() - 1.0)))
+            Rounding::Perturbed(_) if magnitude.is_normal() => {
+                magnitude * error(scalar) * (2.0 * self.random.f64() - 1.0)
             }
-            _ => to.float_bits(value),
+            _ => -0.0,
         }
     }
 
@@ -96,7 +100,10 @@ impl Unit {
     fn perturb(&mut self, operation: &Operation, [a, b, _]: [&[u64]; 3], sums: &mut [u64]) {
         let &Operation { kind, from, last, to, total, .. } = operation;
         let sign = if kind == OpKind::ArithSubf { -1.0 } else { 1.0 };
-        let [a_error, b_error] = [from, last].map(|scalar| error(scalar) / f64::from(i32::MAX));
+        let [a_error, b_error] = [from, last].map(|scalar| {
+            // A part of a sum is rounded to the type of the whole.
+            error(total.filter(|_| scalar != to).unwrap_or(scalar)) / f64::from(i32::MAX)
+        });
         let (huge, most) = (total.map_or(f64::NAN, largest) / 64.0, largest(to));
         for ((sum, &a), &b) in sums.iter_mut().zip(a).zip(b).filter(|it| *it.0.0 != POISON) {
             let (a, b) = (from.float_value(a), sign * last.float_value(b));

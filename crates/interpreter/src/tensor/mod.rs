@@ -1,5 +1,6 @@
 //! Tensors whose elements are bit patterns or poison.
 
+mod array;
 mod movement;
 mod view;
 
@@ -12,6 +13,7 @@ use smallvec::SmallVec;
 use crate::error::{Fault, Result, bad_shape};
 use crate::memory;
 
+pub(crate) use array::Array;
 pub(crate) use view::{Span, View, for_each_index};
 
 /// The sizes of a tensor or a grid, or a position in one.

@@ -11,10 +11,7 @@ mod narrow;
 mod tensor;
 mod tosa;
 
-use super::generator::Generator;
-
-/// Writes one op.
-pub(crate) type Writer = fn(&mut Generator);
+use super::generator::{Generator, Writer};
 
 /// A family is drawn first, and then one of its ops.
 pub(crate) const FAMILIES: &[&[Writer]] = &[

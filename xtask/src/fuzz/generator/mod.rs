@@ -7,7 +7,6 @@ use std::ops::RangeInclusive;
 
 use fastrand::Rng;
 
-use super::families::FAMILIES;
 use super::program::{
     DYNAMIC, Element, Program, Statement, Type, Value, free_values, joined, list,
 };
@@ -15,8 +14,11 @@ use super::program::{
 /// Larger tensors are not used again, so that a program runs in milliseconds.
 const MOST_ELEMENTS: usize = 1200;
 
-/// The program with this seed.
-pub(crate) fn generate(seed: u64) -> Program {
+/// Writes one op.
+pub(crate) type Writer = fn(&mut Generator);
+
+/// The program with this seed, made of ops of these `families`.
+pub(crate) fn generate(seed: u64, families: &'static [&'static [Writer]]) -> Program {
     let mut random = Rng::with_seed(seed);
     let rank = random.usize(1..=3);
     let sizes: &[usize] =
@@ -29,6 +31,7 @@ pub(crate) fn generate(seed: u64) -> Program {
         has_dynamic_sizes: dynamic_size <= 12 && random.usize(..6) == 0,
         prefers_even_sizes: random.bool(),
         annotation_rate: [0.05, 0.2, 0.5][random.usize(..3)],
+        families,
         random,
         program: Program {
             grid,
@@ -53,6 +56,7 @@ pub(crate) fn generate(seed: u64) -> Program {
 pub(crate) struct Generator {
     /// The type of its floats.
     pub float: Element,
+    families: &'static [&'static [Writer]],
     random: Rng,
     program: Program,
     has_dynamic_sizes: bool,
@@ -268,7 +272,7 @@ impl Generator {
 impl Generator {
     /// Writes one op of a random family, with what it needs.
     pub(crate) fn step(&mut self) {
-        let (family, first) = (self.choose(FAMILIES), self.program.statements.len());
+        let (family, first) = (self.choose(self.families), self.program.statements.len());
         self.is_exact = true;
         self.choose(family)(self);
         if self.one_in(5) {

@@ -9,7 +9,7 @@ mod windows;
 
 use shardwright_ir::{AffineMap, Attr, Family, Key, OpKind, Scalar};
 
-use crate::calculator::{ADD, Calculator, MULTIPLY, SUBTRACT, constant, for_type};
+use crate::calculator::{ADD, Calculator, MULTIPLY, SUBTRACT, constant, for_type, saturated};
 use crate::error::Result;
 use crate::scalar::Int;
 use crate::tensor::{Dims, Ints, POISON, Tensor};
@@ -35,7 +35,7 @@ pub(super) fn execute(op: &Invocation<'_>, calculator: &mut Calculator) -> Resul
         (TosaFft2d | TosaRfft2d, _) => return resample::fourier(op),
         _ => layout::execute(op),
     }?;
-    Ok([Value::typed(tensor, op.body, op.result_type()?)].into_iter().collect())
+    Ok([Value::typed(tensor, op.body, op.result_type()?)?].into_iter().collect())
 }
 
 /// Operand number `operand`, which older releases write as the attribute `key`.
@@ -99,14 +99,6 @@ fn minimum(op: &Invocation<'_>, scalar: Scalar) -> OpKind {
     let int =
         if matches!(scalar, Scalar::Unsigned(_)) { OpKind::ArithMinui } else { OpKind::ArithMinsi };
     for_type([float, int], scalar)
-}
-
-/// The bit pattern of the integer of type `scalar` that is nearest to `value`.
-fn saturated(value: i128, scalar: Scalar) -> u64 {
-    let top = i128::from(scalar.mask());
-    let (low, high) =
-        if matches!(scalar, Scalar::Unsigned(_)) { (0, top) } else { (-top / 2 - 1, top / 2) };
-    value.clamp(low, high) as u64
 }
 
 fn signed(word: u64, scalar: Scalar) -> i128 {

@@ -1,11 +1,13 @@
 //! How the arguments and results of a partitioned function correspond to the whole function's.
 
+mod sdy;
+
 use rustc_hash::FxHashMap;
 use shardwright_ir::shard::{ReductionKind, Sharding};
 use shardwright_ir::{Attr, AttrId, Body, Key, OpId, OpKind, Table, ValueId};
 
 use crate::compare::{Expected, Mismatch, compare_shards};
-use crate::devices::{Layout, Place};
+use crate::devices::{Layout, Place, check_device_count};
 use crate::error::{Fault, Result, RunError};
 use crate::program::Program;
 use crate::tensor::{Dims, Tensor};
@@ -13,7 +15,7 @@ use crate::tensor::{Dims, Tensor};
 /// The devices, and the layout of each argument and result on them.
 ///
 /// A layout is stated by a `shard.shard` of the whole function, by a `shardwright.layout` attribute
-/// of the partitioned one, or by both, and each statement must hold. Without any, an argument has the
+/// of the partitioned one, by their sdy shardings, or by several of these, and each statement must hold. Without any, an argument has the
 /// only layout that fits its type, and a result may have any that `split_axes` can express.
 pub struct Contract<'a> {
     whole: &'a Program<'a>,
@@ -41,7 +43,7 @@ impl<'a> Contract<'a> {
         partitioned: &'a Program<'a>,
     ) -> Result<Contract<'a>, RunError> {
         let contract = partitioned.at_entry(Contract::read(whole, partitioned))?;
-        partitioned.check_device_count(contract.device_count())?;
+        partitioned.at_entry(check_device_count(contract.device_count()))?;
         Ok(contract)
     }
 
@@ -59,7 +61,7 @@ impl<'a> Contract<'a> {
             stated.dedup();
         }
         self.grid = grid.into();
-        self.partitioned.check_device_count(self.device_count())?;
+        self.partitioned.at_entry(check_device_count(self.device_count()))?;
         Ok(self)
     }
 
@@ -110,8 +112,7 @@ impl<'a> Contract<'a> {
         let distributed = inputs.iter().enumerate().try_for_each(|(number, input)| {
             let layouts = self.argument_layouts(number, input)?;
             for (rank, own) in shards.iter_mut().enumerate() {
-                let shard =
-                    |layout: &Layout| layout.shard(input, &Place::of(&layout.grid, rank, devices)?);
+                let shard = |layout: &Layout| layout.shard(input, &layout.place(rank, devices)?);
                 let first = shard(&layouts[0])?;
                 for other in &layouts[1..] {
                     if shard(other)? != first {
@@ -173,6 +174,10 @@ impl<'a> Contract<'a> {
             return Err(
                 Fault::Interface("the number of arguments or results changed".into()).into()
             );
+        }
+        if let Some(grid) = partitioned.mesh_shape() {
+            let (arguments, results) = sdy::layouts(whole, partitioned, Place::count(&grid))?;
+            return Ok(Contract { whole, partitioned, grid, arguments, results });
         }
         let stated = |annotation: Option<OpId>, attrs: AttrId| {
             let annotated = annotation
@@ -244,7 +249,7 @@ impl<'a> Contract<'a> {
         while let Some(definition) = body.defining_op(value) {
             op = definition;
             match (body.kind(op), body.operands(op)) {
-                (OpKind::ShardShard, &[annotated, ..])
+                (OpKind::ShardShard | OpKind::SdyShardingConstraint, &[annotated, ..])
                     if body.defining_op(annotated) < Some(op) =>
                 {
                     value = annotated
