@@ -4,6 +4,7 @@ mod families;
 mod generator;
 mod program;
 mod shrink;
+mod stablehlo;
 mod trial;
 
 use std::collections::BTreeMap;
@@ -28,6 +29,9 @@ pub(crate) struct Arguments {
     /// The seed of the first program. Each later one has the next seed.
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Write StableHLO with sdy annotations.
+    #[arg(long)]
+    stablehlo: bool,
     /// Where each failing program is saved, shrunk, as SEED.mlir.
     #[arg(long, value_name = "FOLDER", default_value = "target/fuzz")]
     failures: PathBuf,
@@ -93,8 +97,9 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
 }
 
 /// The program with this seed.
-fn generate(seed: u64) -> Program {
-    generator::generate(seed, families::FAMILIES)
+fn generate(seed: u64, is_stablehlo: bool) -> Program {
+    let families = if is_stablehlo { stablehlo::FAMILIES } else { families::FAMILIES };
+    generator::generate(seed, families, is_stablehlo)
 }
 
 /// The kind of failure of the program with this number, and its seed.
@@ -109,12 +114,12 @@ fn try_program(
             .and_then(|()| fs::write(folder.join(format!("{seed}.mlir")), text));
         written.with_context(|| format!("cannot write to {}", folder.display()))
     };
-    let mut program = generate(seed);
+    let mut program = generate(seed, arguments.stablehlo);
     let text = program.to_string();
     if let Some(folder) = &arguments.sample
         && number.is_multiple_of((arguments.count / arguments.sample_size).max(1))
     {
-        save(folder.join("inputs"), &text)?;
+        save(folder.join("inputs"), &program.for_other_tools())?;
         if let Some(output) = tester.partition(&text) {
             save(folder.join("outputs"), &output)?;
         }
@@ -143,7 +148,10 @@ mod tests {
     fn generated_programs_check() {
         let mut tester = Tester::new();
         let failure = |seed| {
-            Some(format!("seed {seed}: {}", tester.check(&generate(seed).to_string()).err()?))
+            Some(format!(
+                "seed {seed}: {}",
+                tester.check(&generate(seed, false).to_string()).err()?
+            ))
         };
         let failures: Vec<String> = (0..400).filter_map(failure).collect();
         assert!(

@@ -16,6 +16,8 @@ pub(crate) enum Element {
     Float(&'static str),
     /// `iN`.
     Int(u8),
+    /// Another type, such as `ui32`, which only the op that makes it uses.
+    Other(&'static str),
 }
 
 /// A tensor type.
@@ -38,6 +40,8 @@ pub(crate) struct Value {
     pub is_exact: bool,
     /// The range of its elements when it is an argument, as an `// input` comment writes it.
     pub range: Option<String>,
+    /// Its `sdy.sharding` where it is an argument or a result of `@main`.
+    pub sharding: Option<String>,
 }
 
 /// Lines that define some values.
@@ -56,6 +60,10 @@ pub(crate) struct Statement {
 /// A module with one grid and `@main`, whose arguments are the values that nothing defines.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Program {
+    /// Whether it is StableHLO with sdy annotations.
+    pub is_stablehlo: bool,
+    /// The `sdy.mesh` ops of such a program.
+    pub meshes: String,
     /// The grid's shape.
     pub grid: Vec<usize>,
     /// What [`DYNAMIC`] is at run time.
@@ -100,7 +108,7 @@ impl Element {
         match self {
             Element::Float(_) => format!("{value}.0"),
             Element::Int(1) => (value & 1).to_string(),
-            Element::Int(_) => value.to_string(),
+            Element::Int(_) | Element::Other(_) => value.to_string(),
         }
     }
 }
@@ -150,6 +158,14 @@ pub(crate) fn free_values(statements: &[Statement], returned: &[usize]) -> BTree
 }
 
 impl Program {
+    /// The text for a tool that draws no special values, and compares all floats to one tolerance.
+    pub(crate) fn for_other_tools(&self) -> String {
+        let is_narrow =
+            |value: &Value| value.ty.element.is_float() && value.ty.element != Element::F32;
+        let tolerance = if self.values.iter().any(is_narrow) { "// tolerance: 0.05\n" } else { "" };
+        format!("{tolerance}{}", self.to_string().replace(": special\n", ": int -3 4\n"))
+    }
+
     /// The op that defines each statement's results, without the annotations.
     pub(crate) fn op_names(&self) -> Vec<&str> {
         let lines = self
@@ -157,7 +173,7 @@ impl Program {
             .iter()
             .filter_map(|it| it.text.lines().find(|line| line.starts_with("%v")));
         let names = lines.filter_map(|line| line.split_once(" = ")?.1.split([' ', '(']).next());
-        names.filter(|&name| name != "shard.shard").collect()
+        names.filter(|&name| name != "shard.shard" && name != "sdy.sharding_constraint").collect()
     }
 
     /// The text of a function, and its arguments.
@@ -171,9 +187,14 @@ impl Program {
             free_values(statements, returned).iter().map(|&id| self.values[id].clone()).collect();
         let results: Vec<Value> = returned.iter().map(|&id| self.values[id].clone()).collect();
         let callees: String = statements.iter().map(|statement| &*statement.callees).collect();
+        let annotated = |value: &Value| match value.sharding.as_ref().filter(|_| header == "@main")
+        {
+            Some(sharding) => format!("{} {{sdy.sharding = #sdy.sharding{sharding}}}", value.ty),
+            None => value.ty.to_string(),
+        };
         let declared =
-            list(arguments.iter().map(|argument| format!("{argument}: {}", argument.ty)));
-        let (body, result_types) = (indented(statements), types(&results));
+            list(arguments.iter().map(|argument| format!("{argument}: {}", annotated(argument))));
+        let (body, result_types) = (indented(statements), list(results.iter().map(annotated)));
         let text = format!(
             "{callees}func.func {header}({declared}) -> ({result_types}) {{\n{body}  return {}\n}}\n",
             typed(&results)
@@ -217,7 +238,7 @@ pub(crate) fn typed<'a>(values: impl IntoIterator<Item = &'a Value> + Clone) -> 
 impl Display for Element {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Element::Float(name) => f.write_str(name),
+            Element::Float(name) | Element::Other(name) => f.write_str(name),
             Element::Int(width) => write!(f, "i{width}"),
         }
     }
@@ -254,13 +275,22 @@ impl Display for Program {
                 writeln!(f, "// input {number}: {hint}")?;
             }
         }
-        let text = format!("shard.grid @grid(shape = {})\n\n{functions}", joined(&self.grid, "x"));
+        let text = if self.is_stablehlo {
+            let devices: usize = self.grid.iter().product();
+            let counts =
+                format!("mhlo.num_partitions = {devices} : i32, mhlo.num_replicas = 1 : i32");
+            format!("module attributes {{{counts}}} {{\n{}\n{functions}}}\n", self.meshes)
+        } else {
+            let text =
+                format!("shard.grid @grid(shape = {})\n\n{functions}", joined(&self.grid, "x"));
+            if self.is_generic { format!("module {{\n{text}}}") } else { text }
+        };
         f.write_str(&self.is_generic.then(|| generic_form(&text)).flatten().unwrap_or(text))
     }
 }
 
 fn generic_form(text: &str) -> Option<String> {
-    let file = parse_file(&format!("module {{\n{text}}}").into()).ok()?;
+    let file = parse_file(&text.into()).ok()?;
     let options = PrintOptions {
         release: file.parsed.releases.preferred(),
         generic: true,

@@ -76,7 +76,7 @@ mod tests {
     fn only_the_op_to_blame_is_left() {
         let has_product = |program: &super::Program| program.to_string().contains("linalg.matmul");
         let large = (0..)
-            .map(generate)
+            .map(|seed| generate(seed, false))
             .find(|program| has_product(program) && program.statements.len() > 20);
         let small = shrink(large.unwrap(), has_product);
         assert!(has_product(&small));

@@ -101,7 +101,7 @@ fn divide(g: &mut Generator) {
 }
 
 /// The literal of a `dense` attribute.
-pub(super) fn elements(g: &mut Generator, shape: &[usize], element: Element) -> String {
+pub(crate) fn elements(g: &mut Generator, shape: &[usize], element: Element) -> String {
     match shape.split_first() {
         Some((&size, rest)) => format!("[{}]", list((0..size).map(|_| elements(g, rest, element)))),
         None => g.literal(element),

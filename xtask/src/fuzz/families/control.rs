@@ -11,7 +11,7 @@ use crate::fuzz::program::{DYNAMIC, Type, Value, indented, list, typed, types};
 pub(super) const OPS: &[Writer] = &[counted_loop, scan, while_loop, branch, branch, call, call];
 
 /// Regions nest no deeper than this.
-const DEPTH: usize = 2;
+pub(crate) const DEPTH: usize = 2;
 
 /// A value of the type of `x` that depends on it.
 fn update(g: &mut Generator, x: &Value) -> Value {
@@ -28,7 +28,7 @@ fn update(g: &mut Generator, x: &Value) -> Value {
 }
 
 /// The values that a loop starts from, and the block arguments that carry them.
-fn carried(g: &mut Generator) -> (Vec<Value>, Vec<Value>) {
+pub(crate) fn carried(g: &mut Generator) -> (Vec<Value>, Vec<Value>) {
     let starts: Vec<Value> = (0..g.between(1..=2)).map(|_| g.any(0..=3)).collect();
     g.reassociates(g.float);
     let arguments = starts.iter().map(|start| g.declare(start.ty.clone())).collect();
@@ -45,15 +45,15 @@ fn updated(g: &mut Generator, arguments: &[Value]) -> Region {
     })
 }
 
-fn bindings(arguments: &[Value], starts: &[Value]) -> String {
+pub(crate) fn bindings(arguments: &[Value], starts: &[Value]) -> String {
     list(arguments.iter().zip(starts).map(|(argument, start)| format!("{argument} = {start}")))
 }
 
-fn block(region: &Region, terminator: &str) -> String {
+pub(crate) fn block(region: &Region, terminator: &str) -> String {
     format!("{{\n{}  {terminator} {}\n}}", indented(&region.statements), typed(&region.yielded))
 }
 
-fn emit(g: &mut Generator, op: String, regions: &[&Region]) {
+pub(crate) fn emit(g: &mut Generator, op: String, regions: &[&Region]) {
     let types: Vec<Type> = regions[0].yielded.iter().map(|value| value.ty.clone()).collect();
     g.reassociates(g.float);
     g.emit_all(&types, op, regions, String::new());
@@ -145,10 +145,9 @@ fn branch(g: &mut Generator) {
 }
 
 /// Calls a new function, and sometimes calls it again with other arguments of the same types.
-fn call(g: &mut Generator) {
+pub(crate) fn call(g: &mut Generator) {
     if g.depth() >= DEPTH {
-        let x = g.any(0..=3);
-        return drop(combine(g, &x));
+        return g.step();
     }
     let body = g.region(&[], |g| {
         (0..g.between(1..=2)).for_each(|_| g.step());

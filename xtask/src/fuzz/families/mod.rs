@@ -3,12 +3,12 @@
 //! An op that jumps (a comparison, a rounding) takes only exact values, so that a sum in another
 //! order cannot change its result by more than rounding does.
 
-mod arith;
-mod control;
+pub(super) mod arith;
+pub(super) mod control;
 mod generic;
 mod named;
 mod narrow;
-mod tensor;
+pub(super) mod tensor;
 mod tosa;
 
 use super::generator::{Generator, Writer};
@@ -52,7 +52,7 @@ impl Window {
 }
 
 /// A random shape with `count` elements.
-fn factors(g: &mut Generator, mut count: usize, rank: usize) -> Vec<usize> {
+pub(super) fn factors(g: &mut Generator, mut count: usize, rank: usize) -> Vec<usize> {
     let mut shape = Vec::new();
     for _ in 1..rank {
         let size =

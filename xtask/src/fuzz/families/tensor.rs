@@ -173,7 +173,7 @@ fn pad(g: &mut Generator) {
 }
 
 /// Values to concatenate, the dimension, and the type that results.
-pub(super) fn parts(g: &mut Generator) -> (Vec<Value>, usize, Type) {
+pub(crate) fn parts(g: &mut Generator) -> (Vec<Value>, usize, Type) {
     let first = g.operand(1..=4, |value| value.ty.shape.iter().any(|&size| size != DYNAMIC));
     let ty = first.ty.clone();
     let dimension = g.choose(

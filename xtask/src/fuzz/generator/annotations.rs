@@ -5,6 +5,9 @@ use crate::fuzz::program::{Type, Value};
 
 impl Generator {
     pub(super) fn annotated(&mut self, value: &Value, suffix: &str) -> Value {
+        if self.program.is_stablehlo {
+            return self.constrained(value);
+        }
         let sharding = self.sharding(&value.ty);
         self.laid_out(value, &sharding, suffix)
     }

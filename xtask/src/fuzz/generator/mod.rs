@@ -2,6 +2,7 @@
 
 mod annotations;
 mod echo;
+mod sdy;
 
 use std::ops::RangeInclusive;
 
@@ -18,7 +19,11 @@ const MOST_ELEMENTS: usize = 1200;
 pub(crate) type Writer = fn(&mut Generator);
 
 /// The program with this seed, made of ops of these `families`.
-pub(crate) fn generate(seed: u64, families: &'static [&'static [Writer]]) -> Program {
+pub(crate) fn generate(
+    seed: u64,
+    families: &'static [&'static [Writer]],
+    is_stablehlo: bool,
+) -> Program {
     let mut random = Rng::with_seed(seed);
     let rank = random.usize(1..=3);
     let sizes: &[usize] =
@@ -28,16 +33,18 @@ pub(crate) fn generate(seed: u64, families: &'static [&'static [Writer]]) -> Pro
     let (has_special_values, is_generic) = (random.usize(..3) == 0, random.usize(..16) == 0);
     let mut generator = Generator {
         float: Element::Float(["f32", "f32", "f32", "f16", "bf16"][random.usize(..5)]),
-        has_dynamic_sizes: dynamic_size <= 12 && random.usize(..6) == 0,
+        has_dynamic_sizes: !is_stablehlo && dynamic_size <= 12 && random.usize(..6) == 0,
         prefers_even_sizes: random.bool(),
         annotation_rate: [0.05, 0.2, 0.5][random.usize(..3)],
         families,
+        meshes: Vec::new(),
         random,
         program: Program {
             grid,
             dynamic_size,
             has_special_values,
             is_generic,
+            is_stablehlo,
             ..Program::default()
         },
         scope: Vec::new(),
@@ -46,6 +53,9 @@ pub(crate) fn generate(seed: u64, families: &'static [&'static [Writer]]) -> Pro
         depth: 0,
         is_exact: true,
     };
+    if is_stablehlo {
+        generator.declare_meshes();
+    }
     for _ in 0..generator.between(1..=8) {
         generator.step();
     }
@@ -57,6 +67,8 @@ pub(crate) struct Generator {
     /// The type of its floats.
     pub float: Element,
     families: &'static [&'static [Writer]],
+    /// The symbol of each `sdy.mesh`, and the name and size of its axes.
+    meshes: Vec<(&'static str, Vec<(char, usize)>)>,
     random: Rng,
     program: Program,
     has_dynamic_sizes: bool,
@@ -162,7 +174,13 @@ impl Generator {
             }
             let ty = Type { shape, element: self.choose(&elements) };
             if self.is_small(&ty)
-                && fits(&Value { id: 0, ty: ty.clone(), is_exact: true, range: None })
+                && fits(&Value {
+                    id: 0,
+                    ty: ty.clone(),
+                    is_exact: true,
+                    range: None,
+                    sharding: None,
+                })
             {
                 return self.argument(ty, None);
             }
@@ -197,6 +215,9 @@ impl Generator {
     /// A new argument that no later op uses, and that follows an `// input` comment.
     pub(crate) fn input(&mut self, ty: Type, range: Option<String>) -> Value {
         let value = self.bare_input(ty, range);
+        if self.program.is_stablehlo {
+            return if self.one_in(6) { value } else { self.with_boundary_sharding(value) };
+        }
         if self.depth == 0 && !self.one_in(5) { self.annotated(&value, "") } else { value }
     }
 
@@ -214,7 +235,8 @@ impl Generator {
     }
 
     fn bare_input(&mut self, ty: Type, range: Option<String>) -> Value {
-        let value = Value { id: self.program.values.len(), ty, is_exact: true, range };
+        let value =
+            Value { id: self.program.values.len(), ty, is_exact: true, range, sharding: None };
         self.program.values.push(value.clone());
         value
     }
@@ -352,8 +374,13 @@ impl Generator {
 
     /// A value that the caller will define, such as a block argument.
     pub(crate) fn declare(&mut self, ty: Type) -> Value {
-        let value =
-            Value { id: self.program.values.len(), ty, is_exact: self.is_exact, range: None };
+        let value = Value {
+            id: self.program.values.len(),
+            ty,
+            is_exact: self.is_exact,
+            range: None,
+            sharding: None,
+        };
         self.program.values.push(value.clone());
         value
     }
@@ -426,11 +453,14 @@ impl Generator {
             let value = self.program.values[id].clone();
             let is_shared = self.scope.iter().any(|offered| offered.id == id);
             if !is_used(id) || is_shared && self.one_in(12) {
-                let value = if self.one_in(2) {
-                    self.annotated(&value, " annotate_for_users")
-                } else {
-                    value
-                };
+                let value =
+                    if self.program.is_stablehlo && value.sharding.is_none() && self.one_in(3) {
+                        self.with_boundary_sharding(value)
+                    } else if self.one_in(2) {
+                        self.annotated(&value, " annotate_for_users")
+                    } else {
+                        value
+                    };
                 self.program.returned.push(value.id);
             }
         }
