@@ -3,7 +3,6 @@
 //! A model repeats its layers, so most statements are such. One is read by comparing its text with the
 //! earlier one's. The body, the source map and the errors are exactly those of reading it afresh.
 
-mod forecast;
 mod learn;
 mod template;
 
@@ -20,7 +19,6 @@ use super::draft::check_names;
 use super::scope::Mention;
 use crate::chunk::{Chunk, Padded, mix, prefix};
 use crate::error::Parse;
-use forecast::Forecast;
 use template::{Ending, Filling, MOST, TYPES, Template};
 
 /// Longer texts seldom repeat.
@@ -34,7 +32,6 @@ pub(super) struct Patterns {
     all: Vec<(Pattern, Option<u32>)>,
     /// The newest pattern for each [`outline`].
     by_outline: FxHashMap<u64, u32>,
-    forecast: Forecast,
     /// That of the template that was tried last.
     filling: Filling,
     /// The [types of values](Parser::value_type) in the statements that are being read.
@@ -68,7 +65,6 @@ impl Patterns {
     /// Adds the pattern of the statement that has just come.
     fn add(&mut self, outline: u64, pattern: Pattern) {
         let index = self.all.len() as u32;
-        self.forecast.observe(index);
         self.all.push((pattern, self.by_outline.insert(outline, index)));
     }
 }
@@ -105,42 +101,18 @@ impl Parser<'_> {
         names: &[(Mention, u32)],
     ) -> Parse<Result<OpId, Novel>> {
         let start = self.start();
-        let [first, second] = self.patterns.forecast.expected();
-        let expected = (first.and_then(|index| self.fitting(index, start)))
-            .or_else(|| self.fitting(second?, start));
-        let pattern = match expected {
-            Some(pattern) => pattern,
-            None => match self.search(start) {
-                Ok(pattern) => pattern,
-                Err(novel) => return Ok(Err(novel)),
-            },
-        };
-        self.instantiate(&pattern, start, names).map(Ok)
-    }
-
-    /// Pattern number `index`, if it fits the statement at `start`.
-    #[inline(always)]
-    fn fitting(&mut self, index: u32, start: usize) -> Option<Pattern> {
-        let pattern = self.patterns.all[index as usize].0.clone();
-        self.fit(&pattern.template, start)?;
-        self.patterns.forecast.observe(index);
-        Some(pattern)
-    }
-
-    /// Tries the patterns with the outline of the statement at `start`.
-    #[inline(never)]
-    fn search(&mut self, start: usize) -> Result<Pattern, Novel> {
         let outline = outline(&self.bytes, start);
         let mut candidate = self.patterns.by_outline.get(&outline).copied();
         for _ in 0..CANDIDATES {
             let Some(index) = candidate else { break };
-            if let Some(pattern) = self.fitting(index, start) {
-                return Ok(pattern);
+            let (pattern, older) = self.patterns.all[index as usize].clone();
+            if self.fit(&pattern.template, start).is_some() {
+                return self.instantiate(&pattern, start, names).map(Ok);
             }
-            candidate = self.patterns.all[index as usize].1;
+            candidate = older;
         }
         self.at = start;
-        Err(Novel { start, outline, written: self.patterns.written.len() })
+        Ok(Err(Novel { start, outline, written: self.patterns.written.len() }))
     }
 
     #[inline(always)]
