@@ -93,11 +93,6 @@ impl Check {
         })
     }
 
-    /// How many [trials](Check::trials) there are if every result has a finite value.
-    pub fn trial_count(&self) -> usize {
-        self.spreads().len()
-    }
-
     /// The shape of the grid that the partitioned program runs on.
     pub fn grid(&self) -> &[usize] {
         &self.setup.grid

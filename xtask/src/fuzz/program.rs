@@ -145,8 +145,10 @@ impl Type {
 impl Statement {
     /// The values from outside that it uses.
     pub(crate) fn operands(&self) -> impl Iterator<Item = usize> {
-        let named =
-            self.text.split("%v").skip(1).filter_map(|rest| rest.get(..NAME_DIGITS)?.parse().ok());
+        let named = self
+            .text
+            .split('%')
+            .filter_map(|rest| rest.strip_prefix('v')?.get(..NAME_DIGITS)?.parse().ok());
         named.filter(|id| !self.results.contains(id) && !self.inner.contains(id))
     }
 }

@@ -57,8 +57,8 @@ impl Tester {
 fn check(snapshot: &Snapshot) -> Result<(), Failure> {
     let check = Check::new(snapshot, Options::default())
         .map_err(|error| Failure::of_error(Stage::Invalid, error))?;
-    // Later trials only look for finite results, which special values need not give.
-    for trial in check.trials().take(check.trial_count()) {
+    // Another program finds more than another set of inputs would.
+    for trial in check.trials().take(1) {
         let verdict = trial.and_then(|trial| trial.simulate());
         if let Verdict::Wrong(diagnostic) =
             verdict.map_err(|it| Failure::of_error(Stage::Unchecked, it))?

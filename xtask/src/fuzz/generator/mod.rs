@@ -443,16 +443,14 @@ impl Generator {
     /// Returns what nothing uses, and sometimes more.
     fn finish(mut self) -> Program {
         let statements = self.program.statements.clone();
-        let is_used = |id| {
-            statements.iter().any(|statement| statement.operands().any(|operand| operand == id))
-        };
+        let used = Vec::from_iter(statements.iter().flat_map(Statement::operands));
         let arguments = free_values(&statements, &[]);
         for id in
             statements.iter().flat_map(|statement| &statement.results).chain(&arguments).copied()
         {
             let value = self.program.values[id].clone();
             let is_shared = self.scope.iter().any(|offered| offered.id == id);
-            if !is_used(id) || is_shared && self.one_in(12) {
+            if !used.contains(&id) || is_shared && self.one_in(12) {
                 let value =
                     if self.program.is_stablehlo && value.sharding.is_none() && self.one_in(3) {
                         self.with_boundary_sharding(value)

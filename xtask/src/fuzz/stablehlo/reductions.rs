@@ -60,11 +60,9 @@ fn reduce(g: &mut Generator) {
     let x = g.any(1..=4);
     let (dimensions, (name, neutral)) =
         (some_dimensions(g, x.ty.rank(), 2), combiner(g, x.ty.element));
-    let init = if !dimensions.is_empty() && g.one_in(5) {
-        g.literal(x.ty.element)
-    } else {
-        neutral.into()
-    };
+    // XLA leaves out the init of a reduction of one element.
+    let is_long = dimensions.iter().any(|&it| x.ty.shape[it] > 1);
+    let init = if is_long && g.one_in(5) { g.literal(x.ty.element) } else { neutral.into() };
     reduced(g, &x, &dimensions, name, &init);
 }
 
