@@ -80,6 +80,13 @@ pub(crate) fn pinned_functions(db: &dyn salsa::Database, module: Module) -> FxHa
     module.functions(db).iter().copied().filter(is_named).collect()
 }
 
+/// Does one segment's share of [`pinned_functions`], so that segments can do that in parallel.
+pub(crate) fn prepare_pins(db: Db, segment: Piece) {
+    if may_refer(db, segment) {
+        symbols_named(db, segment);
+    }
+}
+
 #[salsa::tracked(returns(copy))]
 fn may_refer(db: &dyn salsa::Database, piece: Piece) -> bool {
     may_refer_to_symbols(piece.text(db))

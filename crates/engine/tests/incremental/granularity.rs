@@ -140,9 +140,10 @@ fn a_grid_touches_only_its_users() {
         "shape = 4",
         "shape = 8",
         expect![[r#"
-            boundary 1, decisions 1, decisions_of 1, graph 1, grid 2, grids 1
-            outline 1, parse 1, parsed_ops 1, print_header 1, print_segment 1, propagate 1
-            release 1, rules 1, spmd_body 1, symbols_fit 1, symbols_named 1, verified 1"#]],
+            boundary 1, decisions 1, decisions_of 1, form 1, graph 1, grid 2
+            grids 1, outline 1, parse 1, parsed_ops 1, print_header 1, print_segment 1
+            propagate 1, release 1, rules 1, spmd_body 1, symbols_fit 1, symbols_named 1
+            verified 1"#]],
     );
 }
 

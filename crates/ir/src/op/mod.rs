@@ -85,8 +85,10 @@ impl OpKind {
     }
 
     /// The part of its name before the first dot.
+    #[inline]
     pub fn dialect(self) -> &'static str {
-        self.name().split('.').next().unwrap_or_default()
+        let name = self.name();
+        &name[..name.bytes().position(|byte| byte == b'.').unwrap_or(name.len())]
     }
 
     /// What is declared about it.

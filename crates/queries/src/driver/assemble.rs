@@ -15,10 +15,10 @@ use super::copies::{Copy, copies, roots};
 use super::meshes::{module_frame, without_meshes};
 use super::naming::Naming;
 use super::report::diagnostics;
-use super::tasks::guarded;
+use super::tasks::{guarded, par_map};
 use crate::errors::check;
 use crate::form::{form, refusal};
-use crate::module::{grids, name, pinned_functions, release};
+use crate::module::{grids, name, pinned_functions, prepare_pins, release};
 use crate::note::{Anchor, Note};
 use crate::parsing::{parse, parse_aliases, parse_text, verified};
 use crate::printing::print_options;
@@ -36,9 +36,13 @@ pub fn module_output(revision: &Revision) -> Result<Output, Error> {
         prepare(db, &[function]);
     }
     let planned = plan::planned(db).map(|planned| (planned.function, planned.grid.clone()));
+    let is_first = !std::mem::replace(&mut revision.cache.lock().has_batches, true);
+    if is_first {
+        let segments = Vec::from_iter(module.functions(db).iter().flat_map(|it| it.segments(db)));
+        par_map(db, &segments, |db, &&segment| guarded(Anchor::File, || prepare_pins(db, segment)));
+    }
     let basis =
         (release(db, module), form(db, module), planned, pinned_functions(db, module).clone());
-    let is_first = !std::mem::replace(&mut revision.cache.lock().has_batches, true);
     let batched = if is_first { build_batches(db) } else { Vec::new() };
     let known = {
         let mut cached = revision.cache.lock();

@@ -6,15 +6,18 @@ use std::sync::Arc;
 
 use salsa::Setter;
 
-use super::build::build_one;
+use super::build::{build_one, function_errors};
 use super::tasks::{guarded, par_map};
 use crate::errors::is_sound;
 use crate::form::form;
-use crate::instances::{callee_names, entry};
+use crate::graphs::rules;
+use crate::instances::{callee_names, entry, parts, propagate};
 use crate::module::{pinned_functions, release};
 use crate::note::Anchor;
 use crate::parsing::parse_header;
+use crate::printing::print_segment;
 use crate::retained::texts::Built;
+use crate::spmd::spmd_body;
 use crate::{Database, Form, Function, Piece, Policy};
 
 /// Fewer functions than this take too little memory to matter.
@@ -51,21 +54,30 @@ pub(super) fn build_batches(db: &Database) -> Vec<(Function, Arc<Built>)> {
     });
     let built = par_map(db, &Vec::from_iter(batches), |db, batch| {
         let (own, copies) = excerpt(db, batch);
-        let build = |(&function, copy)| {
-            db.poll();
-            // A panic is met again, and reported, in the database of the file.
-            Some((function, guarded(Anchor::File, || build_alone(&own, copy)).ok()??))
-        };
-        Vec::from_iter(batch.iter().zip(copies).filter_map(build))
+        db.poll();
+        // A panic is met again, and reported, in the database of the file.
+        let built = guarded(Anchor::File, || build_in_step(&own, &copies)).unwrap_or_default();
+        Vec::from_iter(built.into_iter().map(|(number, built)| (batch[number], built)))
     });
     built.into_iter().flatten().collect()
 }
 
-fn build_alone(db: &Database, function: Function) -> Option<Arc<Built>> {
-    let is_public = parse_header(db, function).as_ref()?.function().is_public;
-    let stands_alone = is_public && callee_names(db, function).is_empty() && is_sound(db, function);
-    let built = stands_alone.then(|| build_one(db, entry(db, function)))?;
-    built.notes.is_empty().then(|| Arc::new(built))
+/// Each stage is done for all `functions` before the next. Its code then stays in the processor's cache,
+/// which saves a fifth of the time.
+fn build_in_step(db: &Database, functions: &[Function]) -> Vec<(usize, Arc<Built>)> {
+    let mut alone = Vec::from_iter(functions.iter().copied().enumerate());
+    alone.retain(|it| parse_header(db, it.1).as_ref().is_some_and(|it| it.function().is_public));
+    alone.retain(|it| callee_names(db, it.1).is_empty());
+    alone.retain(|it| is_sound(db, it.1));
+    alone.iter().flat_map(|it| it.1.segments(db)).for_each(|&segment| _ = rules(db, segment));
+    alone.retain(|it| function_errors(db, it.1).is_empty());
+    let instances = Vec::from_iter(alone.iter().map(|it| entry(db, it.1)));
+    let all_parts = || instances.iter().flat_map(|&instance| parts(db, instance));
+    instances.iter().for_each(|&instance| _ = propagate(db, instance));
+    all_parts().for_each(|&part| _ = spmd_body(db, part));
+    all_parts().for_each(|&part| _ = print_segment(db, part));
+    let built = alone.iter().zip(&instances).map(|(it, &own)| (it.0, Arc::new(build_one(db, own))));
+    built.filter(|it| it.1.notes.is_empty()).collect()
 }
 
 /// A database of the same module with only `functions`, and what they are in it.

@@ -16,7 +16,7 @@ use crate::{Axis, Layout, Partial, Splits, TensorSize, Tiling};
 const MOST_SEARCHED: usize = 24;
 
 /// Everything that propagation knows about an op. It has no id of any body, so equal ops share one.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Rule {
     /// Indexed by [`Factor`].
     pub factors: SmallVec<[FactorInfo; 5]>,
@@ -36,6 +36,20 @@ pub struct Rule {
     pub is_plain: bool,
     /// The size of each factor. [`Rule::with_shapes`] adds each shape of a port that is not among them.
     pub sizes: SmallVec<[i64; 10]>,
+}
+
+/// Few rules differ in nothing but what is left out.
+impl Hash for Rule {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.sizes.iter().for_each(|&size| state.write_i64(size));
+        state.write_u32(self.work_per_point);
+        for access in self.ports.iter().flat_map(|port| &port.dims) {
+            match access {
+                Access::Factor(factor) => factor.hash(state),
+                other => other.hash(state),
+            }
+        }
+    }
 }
 
 impl Rule {
