@@ -11,9 +11,10 @@ macro_rules! fastmath {
 }
 
 const INT_UNARY: Declaration = op(Unary, "_", "_").form(" {0}{attrs} : {T}", "T -> T");
-const FLOAT_UNARY: Declaration = INT_UNARY.form(fastmath!(" {0}", " : {T}"), "T -> T");
+const FLOAT_UNARY: Declaration = INT_UNARY.floats().form(fastmath!(" {0}", " : {T}"), "T -> T");
 const INT_BINARY: Declaration = op(Binary, "__", "_").form(" {0}, {1}{attrs} : {T}", "T T -> T");
-const FLOAT_BINARY: Declaration = INT_BINARY.form(fastmath!(" {0}, {1}", " : {T}"), "T T -> T");
+const FLOAT_BINARY: Declaration =
+    INT_BINARY.floats().form(fastmath!(" {0}, {1}", " : {T}"), "T T -> T");
 const WRAPPING: Declaration =
     INT_BINARY.form(" {0}, {1}< overflow{overflowFlags:overflow}>{attrs} : {T}", "T T -> T");
 const EXACT: Declaration =
@@ -23,7 +24,7 @@ const COMPARISON: Declaration = op(Arithmetic, "__", "_").attrs(&[Must(Key::PRED
 const WIDE_PRODUCT: Declaration =
     op(Arithmetic, "__", "__").form(" {0}, {1}{attrs} : {T}", "T T -> T T");
 const FLOAT_TEST: Declaration =
-    op(Arithmetic, "_", "_").form(fastmath!(" {0}", " : {T}"), "T -> mask");
+    op(Arithmetic, "_", "_").floats().form(fastmath!(" {0}", " : {T}"), "T -> mask");
 const INDEX_BINARY: Declaration =
     op(IndexBinary, "ii", "i").form(" {0}, {1}{attrs}", "index index -> index");
 const AFFINE: Declaration = op(Other, "i*", "i")
@@ -94,7 +95,8 @@ dialect! {
         ArithUitofp = "arith.uitofp", CAST;
         ArithAdduiExtended = "arith.addui_extended", op(Arithmetic, "__", "__")
             .form(" {0}, {1}{attrs} : {T}, {U}", "T T -> T U");
-        ArithCmpf = "arith.cmpf", COMPARISON.form(fastmath!(" {predicate:cmpf}, {0}, {1}", " : {T}"), "T T -> mask");
+        ArithCmpf = "arith.cmpf", COMPARISON.floats()
+            .form(fastmath!(" {predicate:cmpf}, {0}, {1}", " : {T}"), "T T -> mask");
         ArithCmpi = "arith.cmpi", COMPARISON.form(" {predicate:cmpi}, {0}, {1}{attrs} : {T}", "T T -> mask");
         ArithMulsiExtended = "arith.mulsi_extended", WIDE_PRODUCT;
         ArithMuluiExtended = "arith.mului_extended", WIDE_PRODUCT;
@@ -143,15 +145,18 @@ dialect! {
         MathCopysign = "math.copysign", FLOAT_BINARY;
         MathIpowi = "math.ipowi", INT_BINARY.traps();
         MathPowf = "math.powf", FLOAT_BINARY;
-        MathClampf = "math.clampf", op(Arithmetic, "___", "_")
+        MathClampf = "math.clampf", op(Arithmetic, "___", "_").floats()
             .form(fastmath!(" {0} to [{1}, {2}]", " : {T}"), "T T T -> T");
-        MathFma = "math.fma", op(Arithmetic, "___", "_").form(fastmath!(" {0}, {1}, {2}", " : {T}"), "T T T -> T");
-        MathFpowi = "math.fpowi", op(Arithmetic, "__", "_").form(fastmath!(" {0}, {1}", " : {T}, {U}"), "T U -> T");
+        MathFma = "math.fma", op(Arithmetic, "___", "_").floats()
+            .form(fastmath!(" {0}, {1}, {2}", " : {T}"), "T T T -> T");
+        MathFpowi = "math.fpowi", op(Arithmetic, "__", "_").floats()
+            .form(fastmath!(" {0}, {1}", " : {T}, {U}"), "T U -> T");
         MathIsfinite = "math.isfinite", FLOAT_TEST;
         MathIsinf = "math.isinf", FLOAT_TEST;
         MathIsnan = "math.isnan", FLOAT_TEST;
         MathIsnormal = "math.isnormal", FLOAT_TEST;
-        MathSincos = "math.sincos", op(Arithmetic, "_", "__").form(fastmath!(" {0}", " : {T}"), "T -> T T");
+        MathSincos = "math.sincos", op(Arithmetic, "_", "__").floats()
+            .form(fastmath!(" {0}", " : {T}"), "T -> T T");
 
         IndexBoolConstant = "index.bool.constant", op(Constant, "", "b").attrs(&[Must(Key::VALUE, Integer)])
             .form("{attrs} {value:any}", "-> i1");

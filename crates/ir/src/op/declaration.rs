@@ -25,6 +25,7 @@ pub struct Declaration {
     /// `format` module. `None` if it has only the generic form, or is read and printed by hand.
     pub form: Option<(&'static str, &'static str)>,
     pub(crate) nest: Option<Nest>,
+    pub(crate) takes_floats: bool,
     pub(crate) can_trap: bool,
     pub(crate) has_effect: bool,
 }
@@ -43,6 +44,7 @@ pub(super) const fn op(
         attrs: &[],
         form: None,
         nest: None,
+        takes_floats: false,
         can_trap: false,
         has_effect: matches!(family, Family::Structure | Family::Terminator | Family::Effect),
     }
@@ -72,6 +74,11 @@ impl Declaration {
     /// The loops and the scalar body of a linalg op that is stored without a region.
     pub(super) const fn nest(self, indexing: Indexing, computation: Computation) -> Self {
         Declaration { nest: Some(Nest { indexing, computation }), ..self }
+    }
+
+    /// It is an arith or math op on floats, and not on integers.
+    pub(super) const fn floats(self) -> Self {
+        Declaration { takes_floats: true, ..self }
     }
 
     /// Some values of its operands make it fail.

@@ -116,10 +116,7 @@ fn elementwise(site: Site) -> Check {
         _ => true,
     };
     ensure!(is_known, "has the unknown predicate {predicate}");
-    let takes_floats = match kind {
-        MathAbsi | MathCtlz | MathCtpop | MathCttz | MathIpowi => false,
-        _ => kind.name().starts_with("math.") || kind.name().ends_with('f'),
-    };
+    let takes_floats = kind.declaration().takes_floats;
     let fits = match number(site, first)? {
         Some(number) => matches!(number, Number::Float(_)) == takes_floats,
         None => true,
