@@ -10,10 +10,12 @@ use shardwright_dialects::{CustomRules, Einsum};
 use shardwright_ir::SharedText;
 use shardwright_queries::{File, Policy};
 
-use crate::{Error, Form, Llvm, Plan, Snapshot};
+use crate::{Error, Form, Llvm, Machine, Plan, Snapshot};
 
 /// Propagation nests once for each level of calls. Only the pages that are touched take memory.
 const STACK_BYTES: usize = 512 << 20;
+
+const SMALLEST_PLAN: &str = "version = 1\ngrid = { axes = [\"x\"], shape = [1] }\n";
 
 /// A file that is open in an [`Engine`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -154,7 +156,29 @@ impl Engine {
     /// # Ok::<(), shardwright_engine::Error>(())
     /// ```
     pub fn set_plan(&mut self, file: FileId, plan: Option<Plan>) -> Result<(), Error> {
+        let unread = plan.as_ref().filter(|plan| plan.machine().is_none());
+        if let Some(path) = unread.and_then(Plan::machine_file) {
+            let help = "read it, and pass it to `Plan::with_machine`";
+            return Err(Error::Request(format!("the plan's machine is the file {path}: {help}")));
+        }
         self.file(file).map(|file| file.set_plan(plan))
+    }
+
+    /// Partitions a file for the least time on `machine`, which goes before that of its plan. With neither,
+    /// choices follow bytes and work.
+    ///
+    /// ```
+    /// let mut engine = shardwright_engine::Engine::new();
+    /// let file = engine.open("model.mlir", "");
+    /// engine.set_machine(file, Some(shardwright_engine::machine_named("h100")?))?;
+    /// # Ok::<(), shardwright_engine::Error>(())
+    /// ```
+    pub fn set_machine(&mut self, file: FileId, machine: Option<Machine>) -> Result<(), Error> {
+        if let Some(machine) = &machine {
+            // Its fields are public, so it passes the checks of a file.
+            Plan::parse(&machine.name, format!("{SMALLEST_PLAN}machine = {}", machine.to_toml()))?;
+        }
+        self.file(file).map(|file| file.set_machine(machine))
     }
 
     /// Says how ops called `op` are split, in every file. `rule` is an einsum such as `mk,kn->mn sum`.

@@ -35,6 +35,7 @@ mod snapshot;
 
 pub use engine::{Engine, FileId, Options};
 pub use shardwright_diagnostics::{Diagnostic, Error, Place, Provenance, Severity};
-pub use shardwright_plan::Plan;
+pub use shardwright_plan::{Plan, is_machine_path, machine_named, read_machine};
 pub use shardwright_queries::{FactorOption, Form, Llvm, OpOption, Output, ValueLayout};
+pub use shardwright_sharding::{Link, Machine, Torus};
 pub use snapshot::Snapshot;

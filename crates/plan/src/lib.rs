@@ -4,6 +4,7 @@
 //! `read` checks all that the text of a plan decides alone. `fit` matches it against a module.
 
 mod fit;
+mod machine;
 mod nearest;
 mod read;
 mod select;
@@ -14,8 +15,10 @@ use std::sync::Arc;
 
 use shardwright_diagnostics::{Diagnostic, Error, Lines, Place};
 use shardwright_ir::{Severity, limits};
+use shardwright_sharding::Machine;
 
 pub use fit::{Pin, Ports, subject};
+pub use machine::{is_machine_path, machine_named, read_machine};
 use select::Selectors;
 
 /// After this many mistakes in a plan, the rest are not looked for.
@@ -33,6 +36,8 @@ pub struct Plan {
     shape: Vec<i64>,
     /// The lines of the names file.
     names: Option<Arc<[Box<str>]>>,
+    /// What the machine file says.
+    machine: Option<Machine>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -46,6 +51,7 @@ struct Text {
 struct Document {
     function: Option<At<String>>,
     names_file: Option<At<String>>,
+    machine: Option<machine::Wanted>,
     /// Where the plan asks for all that no entry matches to be replicated, if it does.
     replicates_rest: Option<Range<usize>>,
     axes: Vec<String>,
@@ -85,6 +91,7 @@ impl Plan {
                 shape: document.shape.value.clone(),
                 document: Arc::new(document),
                 names: None,
+                machine: None,
             }),
             Err(notes) => Err(Error::Invalid(source.diagnostics(notes))),
         }
@@ -101,6 +108,29 @@ impl Plan {
     pub fn with_names(self, text: &str) -> Plan {
         let lines = text.trim_start_matches('\u{feff}').lines();
         Plan { names: Some(lines.map(|line| line.trim().into()).collect()), ..self }
+    }
+
+    /// The path that the plan gives as `machine`, relative to the plan's folder. Pass what
+    /// [`read_machine`] makes of it to [`Plan::with_machine`].
+    pub fn machine_file(&self) -> Option<&str> {
+        match &self.document.machine {
+            Some(machine::Wanted::File(path)) => Some(&path.value),
+            _ => None,
+        }
+    }
+
+    /// The plan for this machine.
+    #[must_use]
+    pub fn with_machine(self, machine: Machine) -> Plan {
+        Plan { machine: Some(machine), ..self }
+    }
+
+    /// The machine that the plan is for, unless it has none or its file has not been read.
+    pub fn machine(&self) -> Option<&Machine> {
+        self.machine.as_ref().or(match &self.document.machine {
+            Some(machine::Wanted::Known(machine)) => Some(machine),
+            _ => None,
+        })
     }
 
     /// The plan with other sizes for the axes of its grid.
@@ -142,6 +172,7 @@ impl Plan {
 impl PartialEq for Plan {
     fn eq(&self, other: &Plan) -> bool {
         (&self.source, &self.shape, &self.names) == (&other.source, &other.shape, &other.names)
+            && self.machine == other.machine
     }
 }
 

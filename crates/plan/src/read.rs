@@ -49,7 +49,7 @@ fn frame<'a>(root: &'a DeTable<'a>) -> Result<(Document, Vec<Value<'a>>), Note> 
         return Err(error(&version.span(), "this version of the plan format is not supported")
             .with_help(format!("this release reads version {VERSION}")));
     }
-    let keys = ["version", "function", "names", "unmatched", "grid", "shard"];
+    let keys = ["version", "function", "names", "unmatched", "machine", "grid", "shard"];
     let root = Table::new(root, 0..0, "a plan", &keys)?;
     root.require("version", "version = 1")?;
     let grid = root.require("grid", "grid = { axes = [\"data\"], shape = [8] }")?;
@@ -59,6 +59,7 @@ fn frame<'a>(root: &'a DeTable<'a>) -> Result<(Document, Vec<Value<'a>>), Note> 
     let document = Document {
         function: optional("function", "the name of a function")?,
         names_file: optional("names", "the path of a file")?,
+        machine: root.get("machine").map(super::machine::wanted).transpose()?,
         replicates_rest: optional("unmatched", "\"propagate\" or \"replicate\"")?
             .map_or(Ok(None), replicates_rest)?,
         shape: shape(grid.require("shape", "shape = [2, 4]")?, &axes)?,

@@ -225,8 +225,8 @@ impl Options {
                 Entry::Occupied(entry) => *entry.get(),
                 Entry::Vacant(entry) => {
                     *entry.insert(rule.layout_ids(option, layouts).map(|ports| {
-                        let results = ports[rule.operands().len()..].iter().map(|&it| &layouts[it]);
-                        self.costs.push(choice_cost(rule, option, results));
+                        let given = ports.iter().map(|&it| &layouts[it]);
+                        self.costs.push(choice_cost(graph.machine(), rule, option, given));
                         self.table.add(id, &ports)
                     }))
                 }

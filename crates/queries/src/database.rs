@@ -8,6 +8,7 @@ use shardwright_dialects::CustomRules;
 use shardwright_ir::{Body, SharedText};
 use shardwright_plan::Plan;
 use shardwright_propagation::Request;
+use shardwright_sharding::Machine;
 use shardwright_syntax::Release;
 
 /// What a partitioned module is written as.
@@ -78,6 +79,9 @@ pub struct Module {
     pub wanted_form: Option<Form>,
     #[default]
     pub plan: Option<Plan>,
+    /// The machine, if not that of the plan.
+    #[default]
+    pub given_machine: Option<Machine>,
     /// It is never set again.
     #[returns(copy)]
     pub policy: Policy,

@@ -10,6 +10,7 @@ use shardwright_diagnostics::Error;
 use shardwright_dialects::CustomRules;
 use shardwright_ir::SharedText;
 use shardwright_plan::Plan;
+use shardwright_sharding::Machine;
 
 use crate::answers::Output;
 use crate::llvm::Llvm;
@@ -91,6 +92,13 @@ impl File {
     pub fn set_plan(&mut self, plan: Option<Plan>) {
         if *self.source.module.plan(&self.source.db) != plan {
             self.change(|it| it.set_module(|module, db| _ = module.set_plan(db).to(plan)));
+        }
+    }
+
+    /// Gives it a machine, or else that of its plan.
+    pub fn set_machine(&mut self, machine: Option<Machine>) {
+        if *self.source.module.given_machine(&self.source.db) != machine {
+            self.change(|it| it.set_module(|it, db| _ = it.set_given_machine(db).to(machine)));
         }
     }
 

@@ -73,7 +73,8 @@ fn outline(db: &dyn salsa::Database, segment: Piece) -> Option<(Arc<Outline>, Wi
 #[salsa::tracked]
 fn signature(db: &dyn salsa::Database, function: Function) -> Option<Signature> {
     let header = parse_header(db, function).as_ref()?;
-    Some(Signature::new(header.body.table(), header.function().inputs.iter().copied()))
+    let signature = Signature::new(header.body.table(), header.function().inputs.iter().copied());
+    Some(signature.on(module::machine(db, Module::get(db)).clone()))
 }
 
 /// The graph of a function that is sound and has a body.

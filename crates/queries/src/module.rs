@@ -6,10 +6,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::verify::Symbols;
 use shardwright_ir::{Key, Table, TypeId};
+use shardwright_sharding::Machine;
 use shardwright_syntax::{Release, Releases, may_refer_to_symbols, referenced_symbols};
 
 use super::parsing::{parse_header, parsed_ops};
 use super::{Db, Function, Module, Piece};
+
+/// The machine that is given, or else that of the plan.
+#[salsa::tracked]
+pub fn machine(db: &dyn salsa::Database, module: Module) -> Option<Arc<Machine>> {
+    let planned = || module.plan(db).as_ref()?.machine();
+    module.given_machine(db).as_ref().or_else(planned).cloned().map(Arc::new)
+}
 
 #[salsa::tracked]
 pub(crate) fn grids(

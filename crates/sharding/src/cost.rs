@@ -1,10 +1,15 @@
 //! What anything costs. The reshard planner, propagation and reports all ask here, so the price that chose
 //! a partition is the price that is shown.
+//!
+//! A cost is in bytes sent. With a [`Machine`] it is a time, as the bytes that the fastest link sends in it.
 
 use shardwright_ir::DYNAMIC;
 
+use crate::reshard::Step;
+pub use crate::traffic::Traffic;
 use crate::{
-    Axis, Dim, Effort, Factor, FactorKind, Layout, Rule, ShardingOption, Split, TensorSize,
+    Axes, Axis, Dim, Effort, Factor, FactorKind, Layout, Machine, Port, Role, Rule, ShardingOption,
+    Split, TensorSize,
 };
 
 /// What one floating-point operation of a contraction counts as, in bytes sent. A contraction does
@@ -16,36 +21,17 @@ const LIGHT_WORK: f64 = 0.02;
 const MEMORY: f64 = 1e-7;
 /// What each collective adds to a reshard, in bytes and as a share of its bytes. Both only break ties.
 const LATENCY: (f64, f64) = (1.0, 1e-4);
+/// The share of a light op's operands and results that passes through memory. A compiler fuses it with its
+/// neighbours, so most do not.
+const UNFUSED: f64 = 0.2;
 
-/// How a group of devices exchanges a tensor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Traffic {
-    /// An all-reduce.
-    Reduce,
-    /// An all-gather.
-    Gather,
-    /// Each device keeps one part and sends the others: a reduce-scatter, an all-to-all or a scatter.
-    Scatter,
-    /// The tensor goes to one other device.
-    Send,
-}
-
-impl Traffic {
-    /// The bytes that each of a ring of `devices` sends, if its operand has `bytes`.
-    pub fn sent(self, bytes: f64, devices: f64) -> f64 {
-        match self {
-            Traffic::Reduce => 2.0 * bytes * (devices - 1.0) / devices,
-            Traffic::Gather => bytes * (devices - 1.0),
-            Traffic::Scatter => bytes / devices * (devices - 1.0),
-            Traffic::Send => bytes * (devices - 1.0).min(1.0),
-        }
+/// The cost of a reshard.
+pub fn of_reshard(machine: Option<&Machine>, steps: &[Step]) -> f64 {
+    if let Some(machine) = machine {
+        return machine.reshard_seconds(steps) * machine.bytes_per_second();
     }
-}
-
-/// The cost of a reshard whose steps send these bytes.
-pub fn of_reshard(steps: impl Iterator<Item = f64> + Clone) -> f64 {
-    let (bytes, collectives) =
-        (steps.clone().sum::<f64>(), steps.filter(|&sent| sent > 0.0).count());
+    let bytes: f64 = steps.iter().map(|step| step.bytes).sum();
+    let collectives = steps.iter().filter(|step| step.bytes > 0.0).count();
     bytes + collectives as f64 * (LATENCY.0 + LATENCY.1 * bytes)
 }
 
@@ -111,39 +97,99 @@ pub fn whole_cost(rule: &Rule) -> f64 {
 }
 
 /// What a contraction costs at least, if at most this many devices share it.
-pub fn least_contraction_cost(rule: &Rule, devices: f64) -> f64 {
-    CONTRACTION_WORK * work(rule, &ShardingOption::default()) / devices
+pub fn least_contraction_cost(machine: Option<&Machine>, rule: &Rule, devices: f64) -> f64 {
+    let weight =
+        machine.map_or(CONTRACTION_WORK, |it| it.bytes_per_second() / it.flops(width(rule)));
+    weight * work(rule, &ShardingOption::default()) / devices
 }
 
-/// The cost of `option`, which gives the results these layouts.
+/// The cost of `option`, which gives the ports these layouts.
 #[inline]
 pub fn choice_cost<'a>(
+    machine: Option<&Machine>,
     rule: &Rule,
     option: &ShardingOption,
-    results: impl Iterator<Item = &'a Layout>,
+    ports: impl Iterator<Item = &'a Layout> + Clone,
 ) -> ChoiceCost {
+    let (mut cost, mut exchanged) = (ChoiceCost::default(), 0.0);
+    for (port, layout) in rule.results().iter().zip(ports.clone().skip(rule.operand_count)) {
+        cost.light += MEMORY * rule.shard_bytes(port, layout);
+        exchanged += finished_bytes(rule, option, port, layout);
+    }
+    let is_heavy = rule.effort == Effort::Contraction;
+    let (exchange, work) = match machine {
+        Some(it) => (
+            it.bytes_per_second() * it.finishing_seconds(rule, option, exchanged),
+            it.bytes_per_second() * it.work_seconds(rule, option, ports),
+        ),
+        None if is_heavy => (2.0 * exchanged, CONTRACTION_WORK * work(rule, option)),
+        None => (2.0 * exchanged, LIGHT_WORK * work(rule, option)),
+    };
+    cost.heavy += exchange;
+    *(if is_heavy { &mut cost.heavy } else { &mut cost.light }) += work;
+    cost
+}
+
+/// The bytes that an op all-reduces to finish the reduction of the result `port` itself.
+fn finished_bytes(rule: &Rule, option: &ShardingOption, port: &Port, layout: &Layout) -> f64 {
+    if port.combiner.is_some() || rule.reduced_axes(option).next().is_none() {
+        return 0.0;
+    }
+    // A result that spans the reduction, as a softmax's does, needs only two statistics of it.
     let is_reduction = |factor: Factor| rule.factors[factor.index()].kind == FactorKind::Reduction;
-    let mut cost = ChoiceCost::default();
-    for (port, layout) in rule.results().iter().zip(results) {
-        let bytes = rule.shard_bytes(port, layout);
-        cost.light += MEMORY * bytes;
-        if port.combiner.is_none() && rule.reduced_axes(option).next().is_some() {
-            // The op finishes the reduction itself, for about the price of an all-reduce.
-            // A result that spans the reduction, as a softmax's does, needs only two statistics of it.
-            let spanned = port
-                .dims
-                .iter()
-                .enumerate()
-                .find(|(_, access)| access.factor().is_some_and(is_reduction));
-            let rows = spanned.map_or(1.0, |(dim, _)| {
-                TensorSize::nominal(layout.shard_size(Dim::new(dim), rule.shape(port)[dim])) / 2.0
-            });
-            cost.heavy += 2.0 * bytes / rows;
+    let spanned = port.dims.iter().position(|access| access.factor().is_some_and(is_reduction));
+    let rows = spanned.map_or(1.0, |dim| {
+        TensorSize::nominal(layout.shard_size(Dim::new(dim), rule.shape(port)[dim])) / 2.0
+    });
+    rule.shard_bytes(port, layout) / rows
+}
+
+/// The bytes of an element of the factors of a contraction, which are its first two operands.
+pub fn width(rule: &Rule) -> u32 {
+    let scalars = rule.operands().iter().take(2).filter_map(|port| port.scalar);
+    scalars.map(|scalar| scalar.bytes()).max().unwrap_or(4)
+}
+
+impl Machine {
+    /// The seconds of an op under `option`, which gives its ports these layouts.
+    pub fn op_seconds<'a>(
+        &self,
+        rule: &Rule,
+        option: &ShardingOption,
+        ports: impl Iterator<Item = &'a Layout> + Clone,
+    ) -> f64 {
+        let results = rule.results().iter().zip(ports.clone().skip(rule.operand_count));
+        let exchanged = results.map(|(port, it)| finished_bytes(rule, option, port, it)).sum();
+        self.work_seconds(rule, option, ports) + self.finishing_seconds(rule, option, exchanged)
+    }
+
+    /// The seconds of a kernel that does `operations` on elements of `width` bytes, and reads and writes
+    /// `bytes`. Its launch is not among them.
+    pub fn kernel_seconds(&self, operations: f64, width: u32, bytes: f64) -> f64 {
+        (operations / self.flops(width)).max(self.memory_seconds(bytes))
+    }
+
+    fn work_seconds<'a>(
+        &self,
+        rule: &Rule,
+        option: &ShardingOption,
+        ports: impl Iterator<Item = &'a Layout>,
+    ) -> f64 {
+        let data = rule.ports.iter().zip(ports).filter(|(port, _)| port.role == Role::Data);
+        let bytes: f64 = data.map(|(port, layout)| rule.shard_bytes(port, layout)).sum();
+        match rule.effort {
+            Effort::Contraction => {
+                let operations = Operations::of(rule, option, TensorSize::NOMINAL_SIZE).padded;
+                self.kernel_seconds(operations, width(rule), bytes)
+            }
+            _ if rule.work_per_point == 0 => 0.0,
+            _ => self.memory_seconds(UNFUSED * bytes),
         }
     }
-    match rule.effort {
-        Effort::Contraction => cost.heavy += CONTRACTION_WORK * work(rule, option),
-        Effort::Light | Effort::Unknown => cost.light += LIGHT_WORK * work(rule, option),
+
+    fn finishing_seconds(&self, rule: &Rule, option: &ShardingOption, bytes: f64) -> f64 {
+        let axes: Axes = rule.reduced_axes(option).collect();
+        let sent = Traffic::Reduce.sent(bytes, Axis::group_size(axes.iter().copied()) as f64);
+        self.collective_seconds(Traffic::Reduce, sent, &axes)
     }
-    cost
 }

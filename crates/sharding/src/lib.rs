@@ -11,10 +11,12 @@ pub mod describe;
 mod graph;
 mod interner;
 mod layout;
+mod machine;
 pub mod reshard;
 mod rule;
 mod solution;
 mod spread;
+mod traffic;
 
 pub use boundary::Boundary;
 pub use constraint::Constraint;
@@ -26,6 +28,7 @@ pub use layout::{
     AnnotationError, Axes, Axis, Combiner, Dim, EVEN, Intervals, Layout, LayoutId, Layouts,
     Partial, Split, Splits, TensorSize, Tiling,
 };
+pub use machine::{Link, Machine, Torus};
 pub use rule::{
     Access, Effort, Factor, FactorInfo, FactorKind, Linear, Passing, Port, Role, Rule,
     ShardingOption, Tilings,

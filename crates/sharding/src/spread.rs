@@ -43,7 +43,7 @@ impl Spread {
     ) -> f64 {
         let (size, from, to) = (&graph.sizes[key.0 as usize], &layouts[key.1], &layouts[key.2]);
         let cost = if !from.has_windows() {
-            cost::of_reshard(reshard::plan(size, from, to).iter().map(|step| step.bytes))
+            cost::of_reshard(graph.machine(), &reshard::plan_on(graph.machine(), size, from, to))
         } else if from.covers(to, &size.shape) {
             0.0
         } else {

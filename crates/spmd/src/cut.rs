@@ -98,6 +98,7 @@ impl<'a> Cutter<'a> {
         let outline = graph.outline(segment);
         let out = Decisions {
             grid: grid.clone(),
+            machine: graph.shared_machine(),
             layouts: Vec::with_capacity(outline.rules.len()),
             options: Vec::with_capacity(outline.rules.len()),
             shards: Vec::with_capacity(outline.wires.len()).into(),

@@ -8,13 +8,15 @@ use std::sync::Arc;
 use la_arena::Idx;
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{Column, OwnedName, Pooled};
-use shardwright_sharding::{Layout, NodeId, ShardingOption, WireId};
+use shardwright_sharding::{Layout, Machine, NodeId, ShardingOption, WireId};
 
 /// What one segment is to write. Nodes and wires are those of its outline.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Decisions {
     /// The grid that the function runs on, if anything names one.
     pub grid: Option<Arc<Grid>>,
+    /// The machine, if there is one.
+    pub machine: Option<Arc<Machine>>,
     /// The layouts of its shards.
     pub layouts: Vec<Arc<Layout>>,
     /// The options of its placements.

@@ -205,7 +205,8 @@ impl Order<'_> {
             .filter(|_| shard.making == Making::Reshard(from))
             .map(|size| {
                 let [old, new] = [from, to].map(|shard| self.decisions.layout(shard));
-                let plan = || reshard::plan(&self.outline.sizes[size as usize], old, new).into();
+                let (machine, sizes) = (self.decisions.machine.as_deref(), &self.outline.sizes);
+                let plan = || reshard::plan_on(machine, &sizes[size as usize], old, new).into();
                 let key = [size, self.decisions.shards[from].layout, shard.layout];
                 self.plans.entry(key).or_insert_with(plan).clone()
             });

@@ -208,7 +208,11 @@ impl Solver<'_> {
         let (table, layouts) = (&self.options.table, &self.prices.list.layouts);
         let choice = self.state.choices[push.node]?;
         let current = (&table[table.option(choice)], &layouts[table.port(choice, push.port)]);
-        let least = least_contraction_cost(rule, most_devices(current, &layouts[push.layout]));
+        let least = least_contraction_cost(
+            self.graph.machine(),
+            rule,
+            most_devices(current, &layouts[push.layout]),
+        );
         let repeats = f64::from(self.graph.nodes[push.node].repeats);
         Some(least * repeats - self.node_cost(push.node, Some(choice)))
     }

@@ -181,6 +181,7 @@ impl Source {
         fresh.module.set_target(&mut fresh.db).to(module.target(db));
         fresh.module.set_wanted_form(&mut fresh.db).to(module.wanted_form(db));
         fresh.module.set_plan(&mut fresh.db).to(module.plan(db).clone());
+        fresh.module.set_given_machine(&mut fresh.db).to(module.given_machine(db).clone());
         fresh.replace(index.parts(0..index.len()).collect());
         *self = fresh;
     }

@@ -11,7 +11,7 @@ use shardwright_ir::{Column, id_at, index_of};
 
 use super::segment::{Segment, Slot};
 use super::{Annotation, CallSite, Node, NodeId, NodeKind, Outline, Signature, Wire, WireId};
-use crate::{Role, Rule, TensorSize};
+use crate::{Machine, Role, Rule, TensorSize};
 
 /// An error at a node of a segment's outline.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,6 +71,22 @@ pub struct Graph {
 }
 
 impl Graph {
+    /// The machine on which it is priced, if there is one.
+    #[inline]
+    pub fn machine(&self) -> Option<&Machine> {
+        self.signature.machine.as_deref()
+    }
+
+    /// The same, for those who keep it.
+    pub fn shared_machine(&self) -> Option<Arc<Machine>> {
+        self.signature.machine.clone()
+    }
+
+    /// Has it priced on another machine. It is then no [`Version`](super::Version) of any other graph.
+    pub fn set_machine(&mut self, machine: Option<Arc<Machine>>) {
+        self.signature = Arc::new((*self.signature).clone().on(machine));
+    }
+
     /// The wires that `node` uses.
     #[inline]
     pub fn uses(&self, node: NodeId) -> &[WireId] {

@@ -29,7 +29,7 @@ impl Graph {
         signature: &Signature,
         segments: impl IntoIterator<Item = (&'a Arc<Outline>, &'a [Source])>,
     ) -> Graph {
-        let mut graph = Graph::default();
+        let mut graph = Graph { signature: Arc::new(signature.clone()), ..Graph::default() };
         graph.update(Some(signature), segments, |last, outline, _| last.next_exact(outline));
         graph
     }

@@ -1,15 +1,18 @@
 //! What a graph needs of a function's header.
 
+use std::sync::Arc;
+
 use shardwright_ir::{Table, TypeId};
 
-use crate::TensorSize;
+use crate::{Machine, TensorSize};
 
-/// The sizes of a function's arguments.
+/// The sizes of a function's arguments, and the machine that it runs on.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Signature {
     pub(super) sizes: Vec<TensorSize>,
     /// The entry in `sizes` of each argument that is a ranked tensor.
     pub(super) arguments: Vec<Option<u32>>,
+    pub(super) machine: Option<Arc<Machine>>,
 }
 
 impl Signature {
@@ -23,6 +26,12 @@ impl Signature {
                 sizes.len() as u32 - 1
             }))
         };
-        Signature { arguments: arguments.into_iter().map(number).collect(), sizes }
+        Signature { arguments: arguments.into_iter().map(number).collect(), sizes, machine: None }
+    }
+
+    /// The same function on `machine`.
+    #[must_use]
+    pub fn on(self, machine: Option<Arc<Machine>>) -> Signature {
+        Signature { machine, ..self }
     }
 }

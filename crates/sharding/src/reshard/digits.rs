@@ -3,9 +3,9 @@
 use shardwright_ir::DYNAMIC;
 use smallvec::SmallVec;
 
-use super::{Action, Step, all_reduce_bytes, bytes, kept_partial};
-use crate::cost::Traffic;
-use crate::{Axes, Axis, Dim, EVEN, Layout, Partial, Split, Splits, TensorSize};
+use super::{Action, Step, all_reduce_bytes, kept_partial, price};
+use crate::traffic::Traffic;
+use crate::{Axes, Axis, Dim, EVEN, Layout, Machine, Partial, Split, Splits, TensorSize};
 
 /// Splits whose axes are cut so that any two of a reshard are equal or independent, if they can be.
 /// They are in the order of [`Splits`].
@@ -40,20 +40,25 @@ impl Run {
 
 /// The steps to the splits of `to`, and to as much of its partial reduction as `from` has.
 /// Both layouts have the same tilings, on dimensions with the same splits.
-pub(super) fn plan(size: &TensorSize, from: &Layout, to: &Layout) -> Vec<Step> {
+pub(super) fn plan(
+    machine: Option<&Machine>,
+    size: &TensorSize,
+    from: &Layout,
+    to: &Layout,
+) -> Vec<Step> {
     if from.splits == to.splits && from.partial.is_none() {
         return Vec::new();
     }
-    let direct = Planner::new(size, from, to, Grain::Shared).finish();
+    let direct = Planner::new(machine, size, from, to, Grain::Shared).finish();
     let is_gather = |step: &Step| matches!(step.action, Action::Gather(_));
     let moves = direct.iter().filter(|step| matches!(step.action, Action::AllToAll(..))).count();
     if moves < 2 && direct.iter().skip_while(|step| !is_gather(step)).all(is_gather) {
         return direct;
     }
-    let mut planner = Planner::new(size, from, to, Grain::Primes);
+    let mut planner = Planner::new(machine, size, from, to, Grain::Primes);
     while planner.slice() || planner.reduce_scatter() {}
     let permuted = planner.permute().map(|()| planner.finish());
-    permuted.filter(|steps| bytes(steps) < bytes(&direct)).unwrap_or(direct)
+    permuted.filter(|steps| price(machine, steps) < price(machine, &direct)).unwrap_or(direct)
 }
 
 /// How finely axes are cut.
@@ -66,6 +71,7 @@ enum Grain {
 }
 
 pub(super) struct Planner<'a> {
+    machine: Option<&'a Machine>,
     size: &'a TensorSize,
     layout: Layout,
     pub(super) current: Atoms,
@@ -77,7 +83,13 @@ pub(super) struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    fn new(size: &'a TensorSize, from: &Layout, to: &Layout, grain: Grain) -> Self {
+    fn new(
+        machine: Option<&'a Machine>,
+        size: &'a TensorSize,
+        from: &Layout,
+        to: &Layout,
+        grain: Grain,
+    ) -> Self {
         let all: SmallVec<[Axis; 8]> = from.axes().chain(to.axes()).collect();
         let atoms = |layout: &Layout| {
             let cut = |&split: &Split<Dim>| {
@@ -91,6 +103,7 @@ impl<'a> Planner<'a> {
         unfinished
             .retain(|atom| !kept.iter().flat_map(Partial::axes).any(|axis| axis.contains(*atom)));
         Planner {
+            machine,
             size,
             layout: from.clone(),
             current: atoms(from),
@@ -168,8 +181,11 @@ impl<'a> Planner<'a> {
             |atom: &Split<Dim>| self.target.iter().all(|wanted| wanted.axis != atom.axis);
         let unused: Atoms = misplaced.iter().copied().filter(is_unused).collect();
         let last = &misplaced[misplaced.len().saturating_sub(1)..];
-        let mut runs = unused.chunk_by(adjacent).chain(Some(last).filter(|last| !last.is_empty()));
-        let Some(atoms) = runs.find(|run| self.can_remove(run)) else { return false };
+        // The slowest link goes first, while the shard is small.
+        let runs = unused.chunk_by(adjacent).filter(|run| self.can_remove(run));
+        let first = runs.min_by_key(|run| std::cmp::Reverse(self.level(run)));
+        let last = || Some(last).filter(|last| !last.is_empty() && self.can_remove(last));
+        let Some(atoms) = first.or_else(last) else { return false };
         self.current.retain(|atom| !atoms.contains(atom));
         let run = Run::of(atoms);
         let sent = Traffic::Gather.sent(self.shard_bytes(), run.devices() as f64);
@@ -196,7 +212,14 @@ impl<'a> Planner<'a> {
             .copied()
             .filter(|&atom| available(atom.axis) && self.nests(atom))
             .collect();
-        wanted.chunk_by(adjacent).find(|run| self.can_add(run)).map(Atoms::from_slice)
+        // The fastest link goes first, while the shard is large.
+        let runs = wanted.chunk_by(adjacent).filter(|run| self.can_add(run));
+        runs.min_by_key(|run| self.level(run)).map(Atoms::from_slice)
+    }
+
+    /// The outermost level of links that a collective over `run` crosses.
+    fn level(&self, run: &[Split<Dim>]) -> usize {
+        self.machine.map_or(0, |machine| machine.level_of(&Run::of(run).axes))
     }
 
     /// Whether `atom` is a digit that no current one on its dimension touches.

@@ -12,8 +12,8 @@ use smallvec::SmallVec;
 pub use digits::Run;
 pub use retile::Retiling;
 
-use crate::cost::Traffic;
-use crate::{Axes, Axis, Dim, Layout, Partial, Split, TensorSize, Tiling};
+use crate::traffic::Traffic;
+use crate::{Axes, Axis, Dim, Layout, Machine, Partial, Split, TensorSize, Tiling};
 
 /// One step of a reshard.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,8 +53,48 @@ pub enum Action {
     Retile(Dim, Retiling),
 }
 
+impl Step {
+    /// How it communicates and along which axes, unless it is local.
+    pub fn traffic(&self) -> Option<(Traffic, Axes)> {
+        Some(match &self.action {
+            Action::Slice(_) | Action::MakePartial(_) | Action::Retile(_, Retiling::Local) => {
+                return None;
+            }
+            Action::Gather(run) => (Traffic::Gather, run.axes.clone()),
+            Action::AllToAll(run, _) => (Traffic::Exchange, run.axes.clone()),
+            Action::ReduceScatter(run) => (Traffic::Scatter, run.axes.clone()),
+            Action::AllReduce(axes) => (Traffic::Reduce, axes.clone()),
+            Action::Permute { from, .. } => (Traffic::Send, Axes::from_slice(from)),
+            Action::Retile(dim, _) => {
+                (Traffic::Send, self.layout.splits.of(*dim).iter().map(|it| it.axis).collect())
+            }
+        })
+    }
+}
+
+impl Machine {
+    /// The seconds of the steps of a reshard, one after the other.
+    pub fn reshard_seconds(&self, steps: &[Step]) -> f64 {
+        let seconds = |step: &Step| {
+            let (traffic, axes) = step.traffic()?;
+            Some(self.collective_seconds(traffic, step.bytes, &axes))
+        };
+        steps.iter().filter_map(seconds).fold(0.0, |total, own| total + own)
+    }
+}
+
 /// The steps that take a tensor from one layout to another. If `from` has windows, it covers `to`.
 pub fn plan(size: &TensorSize, from: &Layout, to: &Layout) -> Vec<Step> {
+    plan_on(None, size, from, to)
+}
+
+/// The same, for the least time on `machine` or else the fewest bytes.
+pub fn plan_on(
+    machine: Option<&Machine>,
+    size: &TensorSize,
+    from: &Layout,
+    to: &Layout,
+) -> Vec<Step> {
     if from.splits == to.splits && from.tilings == to.tilings {
         // Most reshards only finish or start a reduction.
         let only = |action, bytes| vec![Step { action, layout: to.clone(), bytes }];
@@ -97,7 +137,7 @@ pub fn plan(size: &TensorSize, from: &Layout, to: &Layout) -> Vec<Step> {
             before_retiling.copy_dim(&current, dim);
         }
     }
-    steps.extend(digits::plan(size, &current, &before_retiling));
+    steps.extend(digits::plan(machine, size, &current, &before_retiling));
     current = steps.last().map_or(current, |step| step.layout.clone());
 
     for dim in (0..size.shape.len()).map(Dim::new) {
@@ -121,8 +161,10 @@ fn all_reduce_bytes(size: &TensorSize, layout: &Layout, axes: &[Axis]) -> f64 {
     Traffic::Reduce.sent(size.shard_bytes(layout), Axis::group_size(axes.iter().copied()) as f64)
 }
 
-fn bytes(steps: &[Step]) -> f64 {
-    steps.iter().map(|step| step.bytes).sum()
+/// What the planner minimises.
+fn price(machine: Option<&Machine>, steps: &[Step]) -> f64 {
+    let bytes = || steps.iter().map(|step| step.bytes).sum();
+    machine.map_or_else(bytes, |machine| machine.reshard_seconds(steps))
 }
 
 fn same_dim(one: &Layout, other: &Layout, dim: Dim) -> bool {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use clap::{Args, ValueEnum};
-use shardwright_engine::{Form, Llvm, Plan};
+use shardwright_engine::{Form, Llvm, Machine, Plan, is_machine_path, machine_named, read_machine};
 
 use crate::Context;
 use crate::workspace::Model;
@@ -20,6 +20,10 @@ pub(super) struct ModelArguments {
     /// Use this shape, such as 4x16, for the plan's grid.
     #[arg(long, value_name = "SHAPE", requires = "plan")]
     grid: Option<Shape>,
+    /// Choose for the least time on this machine: a100, h100, b200, tpu-v4, tpu-v5p, tpu-v5e, tpu-v6e, cpu,
+    /// or a TOML file [default: the plan's].
+    #[arg(long, value_name = "NAME|FILE")]
+    machine: Option<String>,
 }
 
 /// A value of `--grid`.
@@ -68,7 +72,9 @@ impl ModelArguments {
         llvm: Option<Llvm>,
         form: Option<Form>,
     ) -> Result<Model> {
-        let plan = self.load_plan(context)?;
+        let machine =
+            self.machine.as_deref().map(|word| load_machine(context, word)).transpose()?;
+        let plan = self.load_plan(context, machine.as_ref())?;
         let text = context.read(&self.model)?;
         if !context.sees_edits {
             context.workspace.expect_one_run(text.len());
@@ -76,6 +82,7 @@ impl ModelArguments {
         Ok(context.workspace.load(&Context::name(&self.model), text, |engine, file| {
             engine.set_llvm(file, llvm)?;
             engine.set_form(file, form)?;
+            engine.set_machine(file, machine)?;
             engine.set_plan(file, plan)
         })?)
     }
@@ -83,18 +90,32 @@ impl ModelArguments {
     /// The files that [`ModelArguments::load`] reads. They change with the text of the plan.
     pub(super) fn files(&self, context: &Context) -> Vec<PathBuf> {
         let plan = self.plan.as_deref().filter(|path| context.resolve(path).is_file());
-        let names = plan.and_then(|path| names_path(path, &parse_plan(context, path).ok()?));
-        [self.model.clone()].into_iter().chain(self.plan.clone()).chain(names).collect()
+        let mut files = Vec::from_iter([self.model.clone()].into_iter().chain(self.plan.clone()));
+        if let Some((path, Ok(plan))) = plan.map(|path| (path, parse_plan(context, path))) {
+            let named = [plan.names_file(), plan.machine_file()].into_iter().flatten();
+            files.extend(named.map(|name| beside(path, name)));
+        }
+        files.extend(self.machine.iter().filter(|it| is_file(context, it)).map(PathBuf::from));
+        files
     }
 
-    fn load_plan(&self, context: &Context) -> Result<Option<Plan>> {
+    fn load_plan(&self, context: &Context, machine: Option<&Machine>) -> Result<Option<Plan>> {
         let Some(path) = &self.plan else { return Ok(None) };
         ensure!(*path != self.model, "the module and the plan must be two files");
         let mut plan = parse_plan(context, path)?;
         if let Some(Shape(shape)) = &self.grid {
             plan = plan.with_shape(shape)?;
         }
-        let Some(names) = names_path(path, &plan) else { return Ok(Some(plan)) };
+        if let Some(machine) = machine {
+            plan = plan.with_machine(machine.clone());
+        } else if let Some(file) = plan.machine_file().map(|name| beside(path, name)) {
+            let place = || format!("`machine` in {}", Context::name(path));
+            let text = context.read(&file).with_context(place)?;
+            plan = plan.with_machine(read_machine(&Context::name(&file), text)?);
+        }
+        let Some(names) = plan.names_file().map(|it| beside(path, it)) else {
+            return Ok(Some(plan));
+        };
         let place = || format!("`names` in {}", Context::name(path));
         Ok(Some(plan.with_names(&context.read(&names).with_context(place)?)))
     }
@@ -104,9 +125,23 @@ fn parse_plan(context: &Context, path: &Path) -> Result<Plan> {
     Ok(Plan::parse(&Context::name(path), context.read(path)?)?)
 }
 
-/// Where the names file of the plan at `path` is.
-fn names_path(path: &Path, plan: &Plan) -> Option<PathBuf> {
+/// The machine that a value of `--machine` names.
+pub(super) fn load_machine(context: &Context, word: &str) -> Result<Machine> {
+    Ok(match is_file(context, word) {
+        true => read_machine(word, context.read(Path::new(word))?)?,
+        false => machine_named(word)?,
+    })
+}
+
+/// Whether a value of `--machine` is a path. A built-in name goes before a file of that name.
+fn is_file(context: &Context, word: &str) -> bool {
+    let exists = || word != "-" && context.resolve(Path::new(word)).is_file();
+    is_machine_path(word) || (Machine::built_in(word).is_none() && exists())
+}
+
+/// Where the file is that the plan at `path` calls `name`.
+fn beside(path: &Path, name: &str) -> PathBuf {
     // The dot keeps a file called `-` from meaning standard input.
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    plan.names_file().map(|names| folder.unwrap_or(Path::new(".")).join(names))
+    folder.unwrap_or(Path::new(".")).join(name)
 }
