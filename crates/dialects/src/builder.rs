@@ -35,12 +35,7 @@ impl<'a> RuleBuilder<'a> {
         let ports = 0..operand_count + body.results(op).len();
         rule.rule.ports = ports
             .map(|port| rule.value(port))
-            .map(|value| {
-                Port::whole(
-                    body.table().scalar(body.ty(value)),
-                    body.tensor(value).map(|it| it.shape.len()),
-                )
-            })
+            .map(|value| Port::whole(body.table(), body.ty(value)))
             .collect();
         rule
     }

@@ -24,12 +24,14 @@ pub(crate) struct Entry {
     /// How the op is split, or why it is not, for the manual.
     pub(crate) summary: &'static str,
     pub(crate) form: LocalForm,
+    /// Whether the form is written even where every port is whole.
+    pub(crate) is_always_local: bool,
 }
 
 impl Entry {
     /// An op that is the same op on shards.
     pub(crate) const fn new(describe: Describe, summary: &'static str) -> Entry {
-        Entry { describe, summary, form: LocalForm::Same }
+        Entry { describe, summary, form: LocalForm::Same, is_always_local: false }
     }
 
     /// An op that runs whole, with a warning.
@@ -40,6 +42,11 @@ impl Entry {
     /// With the local form of an op that has one result.
     pub(crate) const fn local(self, form: fn(&mut Local) -> Option<ValueId>) -> Entry {
         Entry { form: LocalForm::Single(form), ..self }
+    }
+
+    /// With its local form even where every port is whole.
+    pub(crate) const fn always(self) -> Entry {
+        Entry { is_always_local: true, ..self }
     }
 
     /// With the local form of an op that may have several results.

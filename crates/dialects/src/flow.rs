@@ -1,6 +1,7 @@
 //! How a dialect describes an op whose regions layouts flow through.
 
 use shardwright_ir::{BlockId, Body, OpId, ValueId};
+use shardwright_sharding::Rule;
 use smallvec::SmallVec;
 
 /// What the trip count of a loop counts as when it is not known.
@@ -13,6 +14,8 @@ pub(crate) type Use = (OpId, usize);
 pub(crate) struct Carry {
     pub(crate) sources: SmallVec<[Use; 2]>,
     pub(crate) targets: SmallVec<[ValueId; 2]>,
+    /// Its rule, unless that is the identity.
+    pub(crate) rule: Option<Rule>,
 }
 
 impl Carry {
@@ -21,6 +24,7 @@ impl Carry {
         let carry = |index: usize| Carry {
             sources: sources.iter().map(|&(user, first)| (user, first + index)).collect(),
             targets: targets.iter().map(|list| list[index]).collect(),
+            rule: None,
         };
         (0..targets[0].len()).map(carry).collect()
     }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use shardwright_emit::Emitter;
 use shardwright_emit::shard::IndexMap;
+use shardwright_emit::{Emitter, Held};
 use shardwright_ir::{AttrId, Body, Copier, Mixed, OpId, Scalar, TypeId, ValueId};
 use shardwright_sharding::{Access, Dim, FactorKind, Layout, Rule, ShardingOption};
 use smallvec::SmallVec;
@@ -78,6 +78,11 @@ impl<'a> Local<'a, '_> {
     /// The global shape at a port.
     pub(crate) fn shape(&self, port: usize) -> &'a [i64] {
         self.rule.shape(&self.rule.ports[port])
+    }
+
+    /// The shard at an operand port, with its global shape and its layout.
+    pub(crate) fn held(&self, port: usize) -> Held<'a> {
+        Held { shard: self.operands[port], shape: self.shape(port), layout: self.layouts[port] }
     }
 
     pub(crate) fn access(&self, port: usize, dim: usize) -> Access {

@@ -16,8 +16,16 @@ pub(crate) const SUMMARY: &str =
 
 /// `part[i] = whole[offset + stride * i]`, where `whole` is operand 0.
 pub(crate) fn extract(rule: &mut RuleBuilder, slice: &Slice) -> Option<()> {
+    extract_by(rule, slice, rule.combiner(0, Combiner::Sum))
+}
+
+/// The same, where the one device that has a row shares it by the combiner `sum`.
+pub(crate) fn extract_by(
+    rule: &mut RuleBuilder,
+    slice: &Slice,
+    sum: Option<Combiner>,
+) -> Option<()> {
     let (whole, factors) = (rule.body.shape(slice.whole), rule.result_factors());
-    let sum = rule.combiner(0, Combiner::Sum);
     let mut accesses = SmallVec::<[Access; 5]>::new();
     for (dim, kept) in slice.part_dims(rule.body)?.into_iter().enumerate() {
         let factor = kept.map(|kept| factors[kept]);
@@ -71,7 +79,7 @@ pub(crate) fn insert(rule: &mut RuleBuilder, slice: &Slice) -> Option<()> {
             (Mixed::Static(offset), Mixed::Static(2..), Mixed::Static(stride @ 2..))
                 if rule.result_shape()[dim] != DYNAMIC =>
             {
-                Access::Spaced { factor: factors[dim], stride, offset }
+                Access::Spaced { factor: factors[dim], stride, offset, extent: 1 }
             }
             _ => Access::Whole,
         });
@@ -127,6 +135,13 @@ pub(crate) fn pad(
 
 /// The operands, one after the other along `axis`.
 pub(crate) fn concat(rule: &mut RuleBuilder, axis: i64) -> Option<()> {
+    join(rule, axis)?;
+    rule.linear(None, 0..rule.operands().len());
+    Some(())
+}
+
+/// The same, for operands that are never partial.
+pub(crate) fn join(rule: &mut RuleBuilder, axis: i64) -> Option<()> {
     let (factors, axis) = (rule.result_factors(), usize::try_from(axis).ok()?);
     let mut start = Some(0);
     for (port, &operand) in rule.operands().iter().enumerate() {
@@ -144,7 +159,6 @@ pub(crate) fn concat(rule: &mut RuleBuilder, axis: i64) -> Option<()> {
     if start.is_none() {
         rule.info(factors[axis]).kind = FactorKind::Fixed;
     }
-    rule.linear(None, 0..rule.operands().len());
     Some(())
 }
 

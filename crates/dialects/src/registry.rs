@@ -1,7 +1,7 @@
 //! Finding the rule, the regions and the local form of any op.
 
 use shardwright_ir::{Body, Family, OpId, OpKind, Type};
-use shardwright_sharding::{EVEN, Factor, Rule, ShardingOption, Split, Tilings};
+use shardwright_sharding::{EVEN, Effort, Factor, Rule, ShardingOption, Split, Tilings};
 
 use crate::builder::RuleBuilder;
 use crate::captures::Capture;
@@ -10,11 +10,12 @@ use crate::entry::{Entry, LocalForm};
 use crate::facts::Facts;
 use crate::flow::Flow;
 use crate::local::{Local, Results};
-use crate::{arith, linalg, scf, shard, tensor, tosa};
+use crate::{arith, linalg, scf, shard, stablehlo, tensor, tosa};
 
 fn entry(kind: OpKind) -> Option<Entry> {
     match kind.family() {
         Family::Annotation => Some(shard::entry(kind)),
+        _ if stablehlo::owns(kind) => stablehlo::entry(kind),
         _ => linalg::entry(kind)
             .or_else(|| tensor::entry(kind))
             .or_else(|| arith::entry(kind))
@@ -38,7 +39,8 @@ pub fn rule_of(
     let mut rule = RuleBuilder::new(body, facts, op, captures);
     let is_unranked = |value| matches!(body.table()[body.ty(value)], Type::UnrankedTensor(_));
     let is_opaque = body.operands(op).iter().copied().any(is_unranked)
-        || body.results(op).any(|result| is_unranked(result) || facts.varies(result));
+        || body.results(op).any(|result| is_unranked(result) || facts.varies(result))
+        || stablehlo::owns(body.kind(op)) && !stablehlo::is_static(body, op);
     let described = match entry(body.kind(op)) {
         _ if is_opaque => None,
         _ if custom.covers(body, op) => custom.describe(&mut rule),
@@ -76,7 +78,8 @@ pub fn lower(local: &mut Local) -> Results {
     let kind = local.body.kind(local.op);
     let is_whole =
         local.layouts.iter().all(|layout| layout.is_whole()) && local.option.splits.is_empty();
-    let entry = entry(kind).filter(|_| !is_whole || kind.family() == Family::Annotation);
+    let entry = entry(kind)
+        .filter(|it| !is_whole || it.is_always_local && local.rule.effort != Effort::Unknown);
     let lowered = match entry.map_or(LocalForm::Same, |entry| entry.form) {
         LocalForm::Same => None,
         LocalForm::Single(form) => form(local).map(|value| Results::from_slice(&[value])),
@@ -87,5 +90,5 @@ pub fn lower(local: &mut Local) -> Results {
 
 /// How layouts flow through the regions of `op`, if they do.
 pub(crate) fn flow(body: &Body, facts: &Facts, op: OpId) -> Option<Flow> {
-    scf::flow(body, facts, op)
+    scf::flow(body, facts, op).or_else(|| stablehlo::flow(body, facts, op))
 }

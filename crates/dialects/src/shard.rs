@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use shardwright_ir::shard::{Grid, Sharding};
 use shardwright_ir::{Body, Key, OpId, OpKind, Problem, ValueId};
-use shardwright_sharding::{Annotation, Layout, Role};
+use shardwright_sharding::{Annotation, Layout, Reach, Role};
 
 use crate::builder::RuleBuilder;
 use crate::entry::Entry;
@@ -13,7 +13,7 @@ use crate::local::Local;
 
 pub(crate) fn entry(kind: OpKind) -> Entry {
     let entry = Entry::new(reads_only_sizes, "");
-    if kind == OpKind::ShardGetSharding { entry.local(get_sharding) } else { entry }
+    if kind == OpKind::ShardGetSharding { entry.local(get_sharding).always() } else { entry }
 }
 
 fn reads_only_sizes(rule: &mut RuleBuilder) -> Option<()> {
@@ -59,9 +59,9 @@ pub(crate) fn annotation(
             "it comes from an explicit collective or device index; annotate the value before that",
         ));
     }
-    let for_users = body.attr_id(op, Key::ANNOTATE_FOR_USERS).is_some();
+    let reach = body.attr_id(op, Key::ANNOTATE_FOR_USERS).map_or(Reach::Producer, |_| Reach::Users);
     let operand_name = body.table().owned_name(body.name(value));
-    Ok(Annotation { constraint: layout.into(), grid, for_users, operand_name })
+    Ok(Annotation { constraint: layout.into(), grid, reach, group: None, operand_name })
 }
 
 /// The layout that `sharding`, which `op` names, gives `tensor`.

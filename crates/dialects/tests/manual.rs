@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use shardwright_dialects::summary;
 use shardwright_ir::{Family, OpKind};
 
-const DIALECTS: [&str; 5] = ["linalg", "tensor", "tosa", "arith", "math"];
+const DIALECTS: [&str; 7] = ["stablehlo", "chlo", "linalg", "tensor", "tosa", "arith", "math"];
 
 fn ops_of(dialect: &str) -> impl Iterator<Item = (OpKind, &'static str)> {
     let named =

@@ -2,6 +2,7 @@
 
 mod reshard;
 pub mod shard;
+pub mod stablehlo;
 mod target;
 
 pub use target::{Collective, Emitter, Held, Sizes, Style, Target, axes_of};

@@ -25,6 +25,8 @@ pub enum Style {
     Native,
     /// The op sequences that mlir-opt writes, where they are right.
     Upstream,
+    /// StableHLO, as XLA wants it.
+    StableHlo,
 }
 
 /// A shard with what is needed to reshard it.

@@ -235,7 +235,7 @@ fn accesses(port: &Port, shape: &[i64]) -> String {
     let number = |value: i64| if value == DYNAMIC { "?".to_owned() } else { value.to_string() };
     let access = |(access, &size): (&Access, &i64)| match *access {
         Access::Whole => "*".to_owned(),
-        Access::Spaced { factor, stride, offset } => {
+        Access::Spaced { factor, stride, offset, .. } => {
             format!("(d{} - {offset}) / {stride}", factor.index())
         }
         Access::Row { position, offset, .. } => format!("d{} + {offset}", position.index()),

@@ -1,12 +1,12 @@
 //! The signature of a per-device function.
 
 use rustc_hash::FxHashMap;
-use shardwright_emit::Style;
+use shardwright_emit::{Style, axes_of};
 use shardwright_ir::shard::{Grid, Sharding};
 use shardwright_ir::{
     Attr, AttrId, Body, Builder, DYNAMIC, Key, OpId, OpKind, Scalar, Shape, Table, Type, TypeId,
 };
-use shardwright_sharding::{Boundary, Layout};
+use shardwright_sharding::{Axis, Boundary, Dim, Layout, describe};
 use smallvec::SmallVec;
 
 /// The attribute that tells a caller how to feed an argument or read a result.
@@ -78,7 +78,8 @@ pub fn header(
         attrs.push((Key::SYM_VISIBILITY, table.intern_attr(Attr::String("private".into()))));
     }
     for (key, list) in [(Key::ARG_ATTRS, arguments.attrs), (Key::RES_ATTRS, results.attrs)] {
-        if list.iter().any(|&attrs| attrs != AttrId::EMPTY) {
+        if list.iter().any(|&attrs| attrs != AttrId::EMPTY) || body.attr_id(function, key).is_some()
+        {
             attrs.push((key, table.list(&list)));
         }
     }
@@ -142,9 +143,11 @@ impl<'a> Sides<'a> {
         layout: &'a Layout,
         own: AttrId,
     ) -> (TypeId, AttrId) {
-        let attrs = self.recorded(table, ty, layout).map_or(own, |entry| match own {
+        let kept =
+            if own == AttrId::EMPTY { own } else { table.without(own, &[Key::SDY_SHARDING]) };
+        let attrs = self.recorded(table, ty, layout).map_or(kept, |entry| match kept {
             AttrId::EMPTY => table.dictionary(&[entry]),
-            _ => table.updated(own, &[entry]),
+            _ => table.updated(kept, &[entry]),
         });
         let found = (layout.shard_type(table, ty), attrs);
         self.known.insert((ty, std::ptr::from_ref(layout), own), found);
@@ -162,6 +165,11 @@ impl<'a> Sides<'a> {
         let mut sizes = Shape::from_slice(shape);
         sizes.iter_mut().filter(|size| **size == DYNAMIC).for_each(|size| *size = -1);
         let rank = shape.len();
+        if let Some(grid) = self.grids.first().filter(|grid| grid.mesh.is_some()) {
+            let mut entries = on_mesh(table, layout, rank, grid);
+            entries.push((self.keys[1], table.array(Scalar::Int(64), &sizes)));
+            return Some((self.keys[0], table.dictionary(&entries)));
+        }
         let suits =
             |known: &&mut Record| known.rank == rank && layout.is_cut_like(known.layout, shape);
         let record = match self.records.iter_mut().rev().take(MOST_COMPARED).find(suits) {
@@ -205,6 +213,35 @@ fn record(table: &mut Table, sharding: Sharding) -> Entries {
             table.intern_attr(Attr::String(sharding.partial_kind.name().into())),
         ));
         entries.push((Key::PARTIAL_AXES, list(table, &sharding.partial_axes)));
+    }
+    entries
+}
+
+/// The same for a mesh, whose axes have names. A part of an axis goes by its stride and size instead.
+fn on_mesh(table: &mut Table, layout: &Layout, rank: usize, grid: &Grid) -> Entries {
+    let list = |table: &mut Table, axes: &[Axis]| {
+        let mut items = Vec::new();
+        for axis in axes {
+            if let Some(numbers) = axis.in_grid(grid) {
+                let names =
+                    numbers.iter().map(|&it| describe::axis_name(it as usize, Some(grid), &[]));
+                items.extend(names.map(|name| table.intern_attr(Attr::String(name.into()))));
+            } else {
+                let part = [("size", axis.size), ("stride", axis.stride)];
+                let part = part
+                    .map(|(key, it)| (table.key(key), table.number(it.into(), Scalar::Int(64))));
+                items.push(table.dictionary(&part));
+            }
+        }
+        table.list(&items)
+    };
+    let split_axes =
+        Vec::from_iter((0..rank).map(|dim| list(table, &axes_of(layout.splits.of(Dim::new(dim))))));
+    let mut entries = Entries::new();
+    entries.push((Key::MESH, table.intern_attr(Attr::String(grid.name.clone()))));
+    entries.push((Key::SPLIT_AXES, table.list(&split_axes)));
+    if layout.partial.is_some() {
+        entries.push((table.key("unreduced"), list(table, layout.partial_axes())));
     }
     entries
 }

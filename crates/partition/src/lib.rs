@@ -4,9 +4,11 @@
 
 mod blocks;
 mod header;
+mod wrapper;
 mod writer;
 
 pub use blocks::single_block;
 pub use header::header;
 pub use shardwright_emit::Style;
+pub use wrapper::wrapper;
 pub use writer::{Partitioned, Segment, write};

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use shardwright_ir::shard::Grid;
-use shardwright_sharding::{Axis, Boundary, Graph, Layout};
+use shardwright_sharding::{Axis, Boundary, Constraint, Graph, Layout};
 
 /// What propagation needs from outside its function.
 pub trait Callees {
@@ -19,8 +19,10 @@ pub trait Callees {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Offer {
     pub(crate) grids: Vec<Arc<Grid>>,
-    pub(crate) arguments: Vec<Option<Layout>>,
-    pub(crate) results: Vec<Option<Layout>>,
+    pub(crate) arguments: Vec<Option<Constraint>>,
+    pub(crate) results: Vec<Option<Constraint>>,
+    /// Pairs of an argument and a result that get one layout, if their constraints allow that.
+    pub(crate) ties: Vec<(usize, usize)>,
 }
 
 /// The boundary that a callee would like, and its cost. The default is the all-replicated boundary,
@@ -39,7 +41,35 @@ impl Offer {
         arguments: Vec<Option<Layout>>,
         results: Vec<Option<Layout>>,
     ) -> Offer {
-        Offer { grids: vec![grid], arguments, results }
+        let [arguments, results] = [arguments, results]
+            .map(|side| side.into_iter().map(|it| it.map(Constraint::from)).collect());
+        Offer { grids: vec![grid], arguments, results, ties: Vec::new() }
+    }
+
+    /// This offer with the constraints of a function's header, which go before its own.
+    #[must_use]
+    pub fn under(mut self, grid: Option<&Arc<Grid>>, sides: [&[Option<Constraint>]; 2]) -> Offer {
+        self.grids.extend(grid.filter(|_| self.grids.is_empty()).cloned());
+        for (own, given) in [&mut self.arguments, &mut self.results].into_iter().zip(sides) {
+            own.resize(own.len().max(given.len()), None);
+            for (own, given) in own.iter_mut().zip(given).filter(|pair| pair.1.is_some()) {
+                let says_nothing = |it: &Constraint| it.layout.is_whole() && it.closed().is_none();
+                if own.is_none() || !given.as_ref().is_some_and(says_nothing) {
+                    own.clone_from(given);
+                }
+            }
+        }
+        self
+    }
+
+    /// Gives an argument and a result of the same type one layout, if their constraints allow that.
+    pub fn tie(&mut self, argument: usize, result: usize) {
+        self.results.resize(self.results.len().max(result + 1), None);
+        let given = self.arguments.get(argument).and_then(Option::as_ref);
+        match (given.filter(|it| it.closed().is_some()), &mut self.results[result]) {
+            (Some(closed), free @ None) => *free = Some(closed.clone()),
+            _ => self.ties.push((argument, result)),
+        }
     }
 
     pub(crate) fn suits(&self, graph: &Graph) -> bool {

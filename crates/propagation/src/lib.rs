@@ -49,7 +49,8 @@ impl Request {
 pub fn propagate(graph: &Graph, request: &Request, callees: &dyn Callees) -> Solution {
     let wiring = Wiring::new(graph);
     let mut solver = Solver::new(graph, &wiring, request.terms(), callees);
-    solver.solve();
+    let mut start = solver.solve();
+    solver.honour_ties(&mut start);
     solver.take_solution()
 }
 
@@ -60,6 +61,7 @@ pub fn estimate(graph: &Graph, offer: &Offer, callees: &dyn Callees) -> Estimate
     }
     let wiring = Wiring::new(graph);
     let mut solver = Solver::new(graph, &wiring, Terms::Offered(offer), callees);
-    solver.solve();
+    let mut start = solver.solve();
+    solver.honour_ties(&mut start);
     solver.into_estimate()
 }

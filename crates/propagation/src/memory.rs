@@ -56,10 +56,13 @@ impl Propagator {
         let mut solver = Solver::new(graph, &wiring, request.terms(), callees);
         solver.is_kept = true;
         let most_choices = last.as_ref().map(|last| last.1.most_choices);
-        let start = match last {
+        let mut start = match last {
             Some((difference, run)) => run.resume(&mut solver, difference),
             None => solver.solve(),
         };
+        if solver.honour_ties(&mut start) {
+            return solver.take_solution();
+        }
         let solution = solver.take_solution();
         let (mut options, mut prices) = (solver.options, solver.prices.list);
         (options.table, prices.layouts) = (solution.table.clone(), solution.layouts.clone());

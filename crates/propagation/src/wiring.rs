@@ -26,7 +26,7 @@ pub(crate) struct Wiring {
     pub(crate) results: Vec<NodeId>,
     /// The carries that need a choice, in order.
     pub(crate) carries: Vec<NodeId>,
-    /// Whether each node is an op with an operand that is annotated for its users.
+    /// Whether each node is an op with an operand that is annotated for its users, or that must not grow.
     pub(crate) is_bound: Column<Node, bool>,
     /// Those of each segment are at the start of its slot of uses, sorted by user and port.
     edges: Vec<Edge>,
@@ -117,6 +117,9 @@ impl Wiring {
         let mut is_bound = Column::filled(graph.nodes.len(), false);
         for edge in graph.for_users.iter().flat_map(|&wire| self.users(wire)) {
             is_bound[edge.user] = graph.rule(edge.user).is_some();
+        }
+        for &carry in &self.carries {
+            is_bound[carry] |= graph.rule(carry).is_some_and(|rule| rule.must_not_grow);
         }
         self.is_bound = is_bound;
     }

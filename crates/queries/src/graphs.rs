@@ -11,7 +11,8 @@ use super::errors::is_sound;
 use super::links::{Origin, origins};
 use super::parsing::{parse_header, verified};
 use super::retained::solvers;
-use super::{Function, Module, Piece, Policy, module};
+use super::setting::with_setting;
+use super::{Function, Module, Piece, Policy};
 
 #[salsa::tracked]
 fn imported_facts(db: &dyn salsa::Database, segment: Piece) -> Option<Vec<Option<Arc<Fact>>>> {
@@ -35,15 +36,10 @@ pub(crate) fn rules(
     db: &dyn salsa::Database,
     segment: Piece,
 ) -> Option<(Arc<Outline>, OutlineMap)> {
-    let (facts, body, scope) = (
-        facts(db, segment).as_ref()?,
-        verified(db, segment).as_ref()?,
-        segment.function(db)?.scope(db),
-    );
-    let (module, mut grid) =
-        (Module::get(db), |name: &str| module::grid(db, scope.number, name.into()));
-    let (mut outline, map) = dialects::outline(body, facts, module.rules(db), &mut grid);
-    if module.policy(db) == Policy::Upstream && map.problems.is_empty() {
+    let (facts, body) = (facts(db, segment).as_ref()?, verified(db, segment).as_ref()?);
+    let (mut outline, map) =
+        with_setting(db, segment.function(db)?, |setting| dialects::outline(body, facts, setting));
+    if Module::get(db).policy(db) == Policy::Upstream && map.problems.is_empty() {
         keep_dead_ops(body, &mut outline, &map);
     }
     Some((Arc::new(outline), map))
@@ -74,7 +70,7 @@ fn outline(db: &dyn salsa::Database, segment: Piece) -> Option<(Arc<Outline>, Wi
 fn signature(db: &dyn salsa::Database, function: Function) -> Option<Signature> {
     let header = parse_header(db, function).as_ref()?;
     let signature = Signature::new(header.body.table(), header.function().inputs.iter().copied());
-    Some(signature.on(module::machine(db, Module::get(db)).clone()))
+    Some(signature.on(super::module::machine(db, Module::get(db)).clone()))
 }
 
 /// The graph of a function that is sound and has a body.

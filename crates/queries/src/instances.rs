@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shardwright_ir::{Key, OpKind};
 use shardwright_propagation::{self as propagation, Callees, Estimate, Offer, Request};
 use shardwright_sharding::Solution;
 use shardwright_spmd::Decisions;
@@ -11,6 +10,7 @@ use shardwright_spmd::Decisions;
 use super::graphs::graph;
 use super::parsing::parsed_ops;
 use super::retained::solvers;
+use super::setting::sides;
 use super::{Db, Function, Instance, Module, Part, Piece, module};
 
 /// The instance that is called from outside.
@@ -21,7 +21,21 @@ pub fn entry<'db>(db: &'db dyn salsa::Database, function: Function) -> Instance<
     if module::pinned_functions(db, Module::get(db)).contains(&function) {
         return Instance::new(db, function, Request::Exact(Default::default()));
     }
-    Instance::new(db, function, Request::Entry(crate::plan::offer(db, function)))
+    let mut offer = under_header(db, function, crate::plan::offer(db, function));
+    for &(argument, result) in
+        sides(db, function).into_iter().flatten().flat_map(|it| &it.donations)
+    {
+        offer.tie(argument, result);
+    }
+    Instance::new(db, function, Request::Entry(offer))
+}
+
+/// `offer`, with the annotations in the header of `function`.
+fn under_header(db: Db, function: Function, offer: Offer) -> Offer {
+    match sides(db, function) {
+        Some(Ok(sides)) => offer.under(sides.grid.as_ref(), [&sides.arguments, &sides.results]),
+        _ => offer,
+    }
 }
 
 #[salsa::tracked]
@@ -107,11 +121,8 @@ pub(crate) fn callee_names(db: &dyn salsa::Database, function: Function) -> Vec<
 #[salsa::tracked]
 fn references(db: &dyn salsa::Database, segment: Piece) -> Vec<Box<str>> {
     let Some((body, _)) = parsed_ops(db, segment) else { return Vec::new() };
-    let name = |op| match body.kind(op) {
-        OpKind::FuncCall => body.text_attr(op, Key::CALLEE),
-        OpKind::FuncConstant => body.text_attr(op, Key::VALUE),
-        _ => None,
-    };
+    let name = |op| body.text_attr(op, body.kind(op).callee_key()?);
+
     body.all_ops().filter_map(name).map(Box::from).collect()
 }
 
@@ -147,7 +158,13 @@ fn estimate(db: &dyn salsa::Database, function: Function, offer: Offer) -> Arc<E
     let graph = graph.filter(|graph| graph.problems.is_empty());
     Arc::new(
         graph
-            .map(|graph| propagation::estimate(graph, &offer, &Oracle::of(db, function)))
+            .map(|graph| {
+                propagation::estimate(
+                    graph,
+                    &under_header(db, function, offer),
+                    &Oracle::of(db, function),
+                )
+            })
             .unwrap_or_default(),
     )
 }

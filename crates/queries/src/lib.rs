@@ -27,6 +27,7 @@ pub mod plan;
 mod printing;
 pub mod questions;
 mod retained;
+mod setting;
 mod source;
 pub mod spmd;
 mod template;

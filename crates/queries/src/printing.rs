@@ -5,7 +5,7 @@ use shardwright_syntax::{Names, PrintOptions, print_frame, print_parts};
 
 use super::note::{Anchor, Note};
 use super::parsing::aliases;
-use super::spmd::{spmd_header, written_body};
+use super::spmd::{spmd_header, spmd_wrapper, written_body};
 use super::template::{Printed, Template, placeholder};
 use super::{Db, Instance, Module, Part, module};
 
@@ -43,10 +43,14 @@ pub(crate) fn print_header<'db>(
 ) -> Result<(Template, SharedText), Note> {
     let (function, is_entry) = (instance.function(db), instance.request(db).is_entry());
     let at_function = || Anchor::Function(function);
-    let body = spmd_header(db, instance, (!is_entry).then(|| placeholder(0)).as_deref())
+    let (wrapper, hole) = (spmd_wrapper(db, instance), (!is_entry).then(|| placeholder(0)));
+    let body = spmd_header(db, instance, wrapper.as_ref().map(|it| &*it.1).or(hole.as_deref()))
         .ok_or_else(|| Note::error(at_function(), "the function's header is not valid"))?;
     let (op, indent) = (body.ops(body.entry())[0], 2 * function.scope(db).depth);
-    let (head, tail) = print_frame(&body, op, indent, &print_options(db))
-        .map_err(|problem| Note::of_problem(&problem, at_function()))?;
-    Ok((Template::new(vec![head.into()], (!is_entry).into()), tail.into()))
+    let (options, fail) = (print_options(db), |problem| Note::of_problem(&problem, at_function()));
+    let (head, tail) = print_frame(&body, op, indent, &options).map_err(fail)?;
+    let mut parts =
+        wrapper.map_or(Ok(Vec::new()), |it| print_parts(&it.0, indent, &options)).map_err(fail)?;
+    parts.push(head.into());
+    Ok((Template::new(parts, (!is_entry).into()), tail.into()))
 }

@@ -8,12 +8,13 @@ use shardwright_partition::{self as partition, Partitioned, Segment, Style};
 use shardwright_sharding::Boundary;
 use shardwright_spmd::{Steps, steps};
 
+use super::form::form;
 use super::graphs::{facts, rules};
 use super::instances::{decisions_of, propagate};
 use super::parsing::{parse_header, verified};
 pub use super::template::call_site;
 use super::template::placeholder;
-use super::{Db, Function, Instance, Module, Part, Policy, module};
+use super::{Db, Form, Function, Instance, Module, Part, Policy, module};
 
 /// The steps of one segment. They are kept, and the much larger ops that they become are not.
 #[salsa::tracked]
@@ -48,7 +49,12 @@ pub(crate) fn write_body(db: Db, part: Part, callees: &[Arc<str>]) -> Option<Par
 }
 
 fn style(db: Db) -> Style {
-    if Module::get(db).policy(db) == Policy::Upstream { Style::Upstream } else { Style::Native }
+    let module = Module::get(db);
+    match form(db, module) {
+        Form::Shard if module.policy(db) == Policy::Upstream => Style::Upstream,
+        Form::Shard => Style::Native,
+        _ => Style::StableHlo,
+    }
 }
 
 /// The grids of the collectives and grid queries that the user has written, if there are any. Only such a
@@ -99,8 +105,28 @@ pub(crate) fn spmd_header(db: Db, instance: Instance, copy: Option<&str>) -> Opt
     let (function, (boundary, grid)) = (instance.function(db), boundary(db, instance));
     let header = parse_header(db, function).as_ref()?;
     // A copy records no layouts, so that copies with the same code are equal.
-    let (name, style) =
-        copy.map_or((header.function().name, style(db)), |it| (it, Style::Upstream));
+    let (name, style) = copy.map_or(
+        (
+            header.function().name,
+            if style(db) == Style::Upstream { Style::Upstream } else { Style::Native },
+        ),
+        |it| (it, Style::Upstream),
+    );
     let sides = (boundary, &differing_results(db, function)[..]);
     Some(partition::header(&header.body, header.op, name, sides, grid.as_deref(), style))
+}
+
+/// The function through which XLA calls a public entry, and the name that the per-device function then has.
+pub(crate) fn spmd_wrapper(db: Db, instance: Instance) -> Option<(Body, String)> {
+    let (function, is_manual) = (instance.function(db), form(db, Module::get(db)) == Form::Manual);
+    let header = parse_header(db, function)
+        .as_ref()
+        .filter(|_| is_manual && instance.request(db).is_entry())?;
+    let (boundary, grid) = boundary(db, instance);
+    let mut callee =
+        format!("{}.per_device", Some(header.function()).filter(|it| it.is_public)?.name);
+    while module::callee(db, function.scope(db).number, callee.as_str().into()).is_some() {
+        callee.push('_');
+    }
+    Some((partition::wrapper(&header.body, header.op, &callee, boundary, grid.as_ref()?)?, callee))
 }

@@ -22,6 +22,11 @@ impl From<Layout> for Constraint {
 }
 
 impl Constraint {
+    /// The one that allows a tensor of this rank any layout.
+    pub fn any(rank: usize) -> Constraint {
+        Constraint { open: (0..rank).map(Dim::new).collect(), ..Constraint::default() }
+    }
+
     /// The layout, if it allows only one.
     #[inline]
     pub fn closed(&self) -> Option<&Layout> {
@@ -30,7 +35,11 @@ impl Constraint {
 
     /// The layout that it allows a tensor of `shape`, with as many of the axes of `wanted` as divide.
     pub fn nearest(&self, wanted: &Layout, shape: &[i64]) -> Layout {
-        if self.layout.is_whole() && self.replicated.is_empty() && self.open.len() == shape.len() {
+        if self.layout.is_whole()
+            && self.replicated.is_empty()
+            && self.open.len() == shape.len()
+            && !shape.is_empty()
+        {
             return wanted.clone();
         }
         let mut layout = self.layout.clone();

@@ -22,7 +22,7 @@ pub use boundary::Boundary;
 pub use constraint::Constraint;
 pub use graph::{
     Annotation, CallSite, Difference, Graph, GraphProblem, Node, NodeId, NodeKind, Outline,
-    OutlineMap, Signature, Slot, Source, Version, Wire, WireId,
+    OutlineMap, Reach, Signature, Slot, Source, Version, Wire, WireId,
 };
 pub use layout::{
     AnnotationError, Axes, Axis, Combiner, Dim, EVEN, Intervals, Layout, LayoutId, Layouts,
@@ -30,7 +30,7 @@ pub use layout::{
 };
 pub use machine::{Link, Machine, Torus};
 pub use rule::{
-    Access, Effort, Factor, FactorInfo, FactorKind, Linear, Passing, Port, Role, Rule,
+    Access, Effort, Factor, FactorInfo, FactorKind, Linear, Manual, Passing, Port, Role, Rule,
     ShardingOption, Tilings,
 };
 pub use solution::{ChoiceId, ChoiceTable, OptionId, Solution};

@@ -116,10 +116,10 @@ impl<'a> Cutter<'a> {
         for (local, node) in
             self.outline.nodes.ids().zip(graph.segment_nodes(self.segment).map(id_at))
         {
-            if !graph.live[node] {
+            let info = &graph.nodes[node];
+            if !graph.live[node] || graph.is_hint(info) {
                 continue;
             }
-            let info = &graph.nodes[node];
             if !graph.remade[node] {
                 self.place(local, info, self.choices[node], None);
             } else if let Some(wire) = info.results().next() {

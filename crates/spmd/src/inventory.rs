@@ -65,7 +65,7 @@ impl Inventory {
             for node in nodes.map(id_at).filter(|&node| graph.live[node]) {
                 if graph.remade[node] {
                     remade.push((node, segment as u32));
-                } else {
+                } else if !graph.is_hint(&graph.nodes[node]) {
                     collector.add_node(node, ports);
                 }
             }

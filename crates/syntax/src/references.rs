@@ -1,19 +1,16 @@
 //! The symbols that ops name in attributes whose meaning we do not know.
 
-use shardwright_ir::{Attr, Body, Key, OpKind};
+use shardwright_ir::{Attr, Body};
 
 use crate::lexical::{is_word, leading_string, string_length};
 
-/// The symbols in the attributes of the ops of `body`, at any depth, other than the callee of a
-/// `func.call` and the function of a `func.constant`. Each part of `@a::@b` counts.
+/// The symbols in the attributes of the ops of `body`, at any depth, other than their
+/// [callees](shardwright_ir::OpKind::callee_key). Each part of `@a::@b` counts.
 pub fn referenced_symbols(body: &Body) -> Vec<Box<str>> {
     let (table, mut pending, mut symbols) = (body.table(), Vec::new(), Vec::new());
     for op in body.all_ops() {
-        let known = match body.kind(op) {
-            OpKind::FuncCall => Some(Key::CALLEE),
-            OpKind::FuncConstant => Some(Key::VALUE),
-            _ => None,
-        };
+        let known = body.kind(op).callee_key();
+
         let entries = table.entries(body[op].attrs).iter();
         pending.extend(entries.filter(|entry| Some(entry.0) != known).map(|entry| entry.1));
     }

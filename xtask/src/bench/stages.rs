@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use indexmap::IndexMap;
-use shardwright_dialects::CustomRules;
+use shardwright_dialects::{CustomRules, Setting};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{Body, verify, views};
 use shardwright_partition::{self as partition, Segment, Style};
@@ -106,10 +106,11 @@ fn stages(text: &str) -> Result<Laps> {
         laps.lap("verify");
         let facts =
             &shardwright_dialects::facts(body, &vec![None; body.arguments(body.entry()).len()]);
-        let (outline, map) =
-            shardwright_dialects::outline(body, facts, &CustomRules::default(), &mut |_| {
-                grid.clone()
-            });
+        let (outline, map) = shardwright_dialects::outline(
+            body,
+            facts,
+            &Setting::shard(&CustomRules::default(), &|_| grid.clone()),
+        );
         let outline = &Arc::new(outline);
         laps.lap("rules");
         let (signature, sources) = arguments(&header, body).context("an import is no argument")?;

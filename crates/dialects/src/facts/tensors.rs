@@ -1,7 +1,7 @@
 //! Facts that reshapes, broadcasts and index computations hand on.
 
 use shardwright_ir::structured::{self, inputs_and_inits};
-use shardwright_ir::{AffineExpr, Body, DYNAMIC, IteratorKind, OpId, OpKind};
+use shardwright_ir::{AffineExpr, Body, DYNAMIC, Family, IteratorKind, Key, OpId, OpKind, Scalar};
 
 use super::{Fact, Facts, Indices};
 use shardwright_sharding::Dim;
@@ -11,11 +11,32 @@ pub(super) fn derive(facts: &Facts, body: &Body, op: OpId) -> Option<Fact> {
         OpKind::TensorExpandShape
         | OpKind::TensorCollapseShape
         | OpKind::TensorReshape
+        | OpKind::StablehloReshape
         | OpKind::TosaReshape => reshaped(facts, body, op),
         OpKind::LinalgGeneric => generated(facts, body, op),
+        OpKind::StablehloIota => body
+            .int_attr(op, Key::IOTA_DIMENSION)
+            .map(|dim| Fact { iota: Some(Dim::new(dim as usize)), ..Fact::default() }),
+        kind if kind == OpKind::StablehloBroadcastInDim
+            || kind.family() == Family::SdyAnnotation =>
+        {
+            Some(Fact { splat: facts.of(body.operands(op)[0])?.splat, ..Fact::default() })
+        }
+        OpKind::StablehloConvert => converted(facts, body, op),
         _ => None,
     };
     fact.filter(|fact| *fact != Fact::default())
+}
+
+/// Equal elements stay known if they keep their type, or are a zero that both types have.
+fn converted(facts: &Facts, body: &Body, op: OpId) -> Option<Fact> {
+    let source = body.operands(op)[0];
+    let [from, to] = [source, body.result(op)].map(|value| body.table().scalar(body.ty(value)));
+    let has_zero = [from?, to?].iter().all(|scalar| !matches!(scalar, Scalar::Small(_)));
+    Some(Fact {
+        splat: facts.of(source)?.splat.filter(|&bits| from == to || bits == 0 && has_zero),
+        ..Fact::default()
+    })
 }
 
 fn reshaped(facts: &Facts, body: &Body, op: OpId) -> Option<Fact> {

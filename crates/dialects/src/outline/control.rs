@@ -5,7 +5,8 @@
 
 use rustc_hash::FxHashSet;
 use shardwright_ir::{OpId, OpKind, Pooled, ValueId, index_of};
-use shardwright_sharding::{NodeId, NodeKind, Rule, TensorSize, WireId};
+use shardwright_sharding::{NodeId, NodeKind, Rule, WireId};
+use smallvec::{SmallVec, smallvec};
 
 use super::{Outliner, has_own_effect};
 use crate::flow::{Carry, Flow, Use, blocks};
@@ -14,12 +15,29 @@ use crate::registry;
 impl Outliner<'_> {
     /// Adds the nodes of `op` if it is a loop or a branch that layouts can flow through.
     pub(super) fn control(&mut self, op: OpId) -> bool {
+        let flow = registry::flow(self.body, self.facts, op)
+            .filter(|_| !self.facts.op_varies(self.body, op));
+        flow.map(|flow| self.add_flow(op, flow)).is_some()
+    }
+
+    pub(super) fn add_flow(&mut self, op: OpId, mut flow: Flow) {
         let body = self.body;
-        let Some(flow) =
-            registry::flow(body, self.facts, op).filter(|_| !self.facts.op_varies(body, op))
-        else {
-            return false;
-        };
+        // A condition that is a tensor is carried, whole, to nothing.
+        for &(user, operand) in &flow.conditions {
+            let ty = body.ty(body.operands(user)[operand]);
+            if body.table().tensor(ty).is_some() {
+                let rule = Some(Rule {
+                    linear: SmallVec::new(),
+                    ..Rule::identity(body.table(), ty, 1, 1)
+                });
+                flow.leaving.push(Carry {
+                    sources: smallvec![(user, operand)],
+                    targets: SmallVec::new(),
+                    rule,
+                });
+            }
+        }
+
         let outer = self.repeats;
         self.repeats = outer.saturating_mul(flow.trips.max(1));
         // These get their uses later, since a loop's yield is among them.
@@ -53,7 +71,6 @@ impl Outliner<'_> {
         let node = &mut self.outline.nodes[frame];
         node.results = Pooled::between(index_of(token), index_of(last_result) + 1);
         body.walk(op, &mut |inner| node.has_effect |= has_own_effect(body.kind(inner)));
-        true
     }
 
     /// A tensor that a loop only hands on is read from outside it, so that it is resharded only once.
@@ -75,17 +92,22 @@ impl Outliner<'_> {
 
     fn add_carries(&mut self, op: OpId, carries: &[Carry]) -> Vec<NodeId> {
         let add = |carry: &Carry| {
-            let ty = self.body.ty(carry.targets[0]);
-            let kind = self.body.table().tensor(ty).map_or(NodeKind::Plain, |_| {
-                let size = TensorSize::of(self.body.table(), ty);
-                NodeKind::Carry(self.intern(Rule::identity(
-                    &size,
-                    carry.sources.len(),
-                    carry.targets.len(),
-                )))
-            });
+            let (table, ty) = (self.body.table(), self.body.ty(carry.source(self.body, 0)));
+            let identity = || {
+                table
+                    .tensor(ty)
+                    .map(|_| Rule::identity(table, ty, carry.sources.len(), carry.targets.len()))
+            };
+            let rule = carry.rule.clone().or_else(identity);
+            let kind = rule.map_or(NodeKind::Plain, |rule| NodeKind::Carry(self.intern(rule)));
+
             let ports = if kind == NodeKind::Plain { 0 } else { carry.sources.len() };
-            self.add_node(op, kind, ports, [], carry.targets.iter().copied())
+            let node = self.add_node(op, kind, ports, [], carry.targets.iter().copied());
+            if carry.targets.is_empty() {
+                let token = index_of(self.add_wire(None));
+                self.outline.nodes[node].results = Pooled::between(token, token + 1);
+            }
+            node
         };
         carries.iter().map(add).collect()
     }

@@ -1,6 +1,7 @@
 //! From the ops of one segment to the nodes and wires of its outline.
 
 mod control;
+mod sdy;
 
 use std::sync::Arc;
 
@@ -8,8 +9,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{
-    BlockId, Body, Column, Family, Key, Op, OpId, OpKind, Pooled, Problem, TypeId, ValueId,
-    index_of,
+    BlockId, Body, Column, Family, Op, OpId, OpKind, Pooled, Problem, TypeId, ValueId, index_of,
 };
 use shardwright_sharding::{
     CallSite, Node, NodeId, NodeKind, Outline, OutlineMap, Rule, TensorSize, Wire, WireId,
@@ -17,27 +17,23 @@ use shardwright_sharding::{
 use smallvec::SmallVec;
 
 use crate::arith::can_trap;
+use crate::builder::RuleBuilder;
 use crate::captures::{Capture, outer_uses};
-use crate::custom::CustomRules;
 use crate::facts::Facts;
 use crate::registry::rule_of;
-use crate::shard;
+use crate::setting::{Language, Setting};
+use crate::{shard, stablehlo};
 
-/// The outline of a verified body of one block. `grid` finds a grid by its symbol.
-pub fn outline(
-    body: &Body,
-    facts: &Facts,
-    custom: &CustomRules,
-    grid: &mut dyn FnMut(&str) -> Option<Arc<Grid>>,
-) -> (Outline, OutlineMap) {
+/// The outline of a verified body of one block.
+pub fn outline(body: &Body, facts: &Facts, setting: &Setting) -> (Outline, OutlineMap) {
     let map =
         OutlineMap { wires: Column::filled(body.value_count(), None), ..OutlineMap::default() };
     let room = (body.ops(body.entry()).len() / 2).min(128);
     let mut outliner = Outliner {
         body,
         facts,
-        custom,
-        find_grid: grid,
+        setting,
+        alike: setting.mesh().map(|mesh| mesh.shape.iter().product()),
         last_grid: None,
         outline: Outline { imports: body.arguments(body.entry()).len(), ..Outline::default() },
         map,
@@ -57,8 +53,9 @@ pub fn outline(
 struct Outliner<'a> {
     body: &'a Body,
     facts: &'a Facts,
-    custom: &'a CustomRules,
-    find_grid: &'a mut dyn FnMut(&str) -> Option<Arc<Grid>>,
+    setting: &'a Setting<'a>,
+    /// How many devices run the current region of StableHLO alike, if that is known.
+    alike: Option<i64>,
     last_grid: Option<Arc<Grid>>,
     outline: Outline,
     map: OutlineMap,
@@ -92,10 +89,19 @@ impl Outliner<'_> {
                 // It belongs to the carries of its parent.
                 kind if kind.family() == Family::Terminator => {}
                 OpKind::ShardShard => self.annotation(op),
-                OpKind::FuncCall if !self.facts.op_varies(self.body, op) => self.call(op),
+                kind if kind.family() == Family::SdyAnnotation => self.constraint(op),
+                OpKind::SdyManualComputation | OpKind::SdyNamedComputation => self.computation(op),
+                OpKind::FuncCall | OpKind::StablehloComposite
+                    if self.body.regions(op).is_empty() && !self.facts.op_varies(self.body, op) =>
+                {
+                    self.call(op)
+                }
                 _ if let Some(model) = self.models[self.facts.like(op)] => self.repeat(op, model),
                 _ if self.control(op) => {}
                 _ => self.op(op),
+            }
+            if self.setting.language != Language::Shard {
+                self.read_attributes(op);
             }
         }
     }
@@ -116,10 +122,10 @@ impl Outliner<'_> {
             body.operands(op).iter().copied().chain(captures.iter().map(|capture| capture.tensor));
         let touches_tensor =
             body.results(op).chain(operands.clone()).any(|value| body.tensor(value).is_some());
-        let error = self.custom.error(body, op);
+        let error = self.setting.custom.error(body, op);
         self.map.problems.extend(error.iter().map(|error| Problem::error(op, error.to_string())));
         let (kind, ports) = if touches_tensor {
-            let rule = self.intern(rule_of(body, self.facts, self.custom, op, &captures));
+            let rule = self.intern(self.rule(op, &captures));
             (NodeKind::Op(rule), body.operands(op).len() + captures.len())
         } else {
             (NodeKind::Plain, 0)
@@ -139,6 +145,17 @@ impl Outliner<'_> {
         self.outline.nodes[node].has_effect = has_effect;
         if error.is_none() && calls == self.outline.calls.len() {
             self.models[op] = Some(node);
+        }
+    }
+
+    /// A local form writes ops of its own language, so an op of the other one runs whole.
+    fn rule(&self, op: OpId, captures: &[Capture]) -> Rule {
+        let (kind, custom) = (self.body.kind(op), self.setting.custom);
+        let is_native = stablehlo::owns(kind) != (self.setting.language == Language::Shard);
+        if is_native || kind.family() == Family::Constant || custom.covers(self.body, op) {
+            rule_of(self.body, self.facts, custom, op, captures)
+        } else {
+            RuleBuilder::new(self.body, self.facts, op, captures).fallback()
         }
     }
 
@@ -183,11 +200,8 @@ impl Outliner<'_> {
     }
 
     fn add_call_site(&mut self, node: NodeId, op: OpId) {
-        let key = match self.body.kind(op) {
-            OpKind::FuncCall => Key::CALLEE,
-            OpKind::FuncConstant => Key::VALUE,
-            _ => return,
-        };
+        let Some(key) = self.body.kind(op).callee_key() else { return };
+
         let callee = self.body.text_attr(op, key).unwrap_or_default().into();
         self.outline.calls.push(CallSite { callee, node });
         self.map.calls.push(op);
@@ -196,7 +210,7 @@ impl Outliner<'_> {
     fn annotation(&mut self, op: OpId) {
         let mut find_grid = |name: &str| {
             let known = self.last_grid.take().filter(|grid| *grid.name == *name);
-            self.last_grid = known.or_else(|| (self.find_grid)(name));
+            self.last_grid = known.or_else(|| (self.setting.find_grid)(name));
             self.last_grid.clone()
         };
         match shard::annotation(self.body, self.facts, op, &mut find_grid) {

@@ -108,6 +108,16 @@ impl OpKind {
         self.declaration().has_effect
     }
 
+    /// The attribute in which it names a function that may get another name and other layouts.
+    pub fn callee_key(self) -> Option<crate::Key> {
+        match self {
+            OpKind::FuncCall => Some(crate::Key::CALLEE),
+            OpKind::FuncConstant => Some(crate::Key::VALUE),
+            OpKind::StablehloComposite => Some(crate::Key::DECOMPOSITION),
+            _ => None,
+        }
+    }
+
     /// Whether some values of its operands make it fail, so that it must not run on padding.
     pub fn can_trap(self) -> bool {
         self.declaration().can_trap

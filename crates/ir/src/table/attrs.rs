@@ -30,6 +30,13 @@ impl Table {
         self.dictionary(&merged)
     }
 
+    /// `dictionary` without the entries for `keys`.
+    pub fn without(&mut self, dictionary: AttrId, keys: &[Key]) -> AttrId {
+        let kept =
+            self.entries(dictionary).iter().copied().filter(|entry| !keys.contains(&entry.0));
+        self.dictionary(&Vec::from_iter(kept))
+    }
+
     /// The entries of a dictionary; none for any other attribute.
     #[inline]
     pub fn entries(&self, dictionary: AttrId) -> &[(Key, AttrId)] {

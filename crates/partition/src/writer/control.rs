@@ -25,15 +25,22 @@ impl Writer<'_> {
         let body = self.source.body;
         let regions = self.regions.split_off(self.regions.len() - body.regions(op).len());
         self.copier.enter(&mut self.out, op);
-        let operand =
-            |(index, &old)| self.operand(old, self.steps.crossing.get(&(op, index)).map(|it| it.0));
-        let operands: Vec<ValueId> = body.operands(op).iter().enumerate().map(operand).collect();
+        let operands =
+            Vec::from_iter((0..body.operands(op).len()).map(|index| self.crossing(op, index)));
         let types: Vec<TypeId> = body.results(op).map(|old| self.carried_type(old)).collect();
         let copy = self.out.op(body.kind(op), &operands, &types, body[op].attrs, &regions);
         for (old, new) in body.results(op).zip(self.out.results(copy)) {
             self.copier.adopt(&mut self.out, old, new);
             self.define_carried(old, new);
         }
+    }
+
+    /// What such an op takes as its operand number `index`.
+    pub(super) fn crossing(&mut self, op: OpId, index: usize) -> ValueId {
+        self.operand(
+            self.source.body.operands(op)[index],
+            self.steps.crossing.get(&(op, index)).map(|it| it.0),
+        )
     }
 
     fn carried_type(&mut self, old: ValueId) -> TypeId {
@@ -43,7 +50,7 @@ impl Writer<'_> {
             .map_or(self.source.body.ty(old), |&shard| self.shard_type(shard))
     }
 
-    fn define_carried(&mut self, old: ValueId, new: ValueId) {
+    pub(super) fn define_carried(&mut self, old: ValueId, new: ValueId) {
         if let Some(&shard) = self.steps.carried.get(&old) {
             self.values[shard] = Some(new);
         }

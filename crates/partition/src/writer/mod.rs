@@ -1,5 +1,6 @@
 //! Writing one segment's steps.
 
+mod computations;
 mod control;
 mod models;
 mod nested;
@@ -12,7 +13,8 @@ use models::Models;
 use rustc_hash::FxHashMap;
 use shardwright_dialects::{Facts, Scales};
 use shardwright_emit::shard::ShardDialect;
-use shardwright_emit::{Emitter, Style};
+use shardwright_emit::stablehlo::StableHlo;
+use shardwright_emit::{Emitter, Style, Target};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{
     Body, Builder, Column, Copier, DYNAMIC, Mixed, Name, OpId, Problem, RegionId, TypeId, ValueId,
@@ -49,25 +51,29 @@ pub struct Partitioned {
 /// Writes the per-device code of a segment. `callees` has the symbol for each of its call sites.
 pub fn write(segment: Segment, steps: &Steps, callees: &[Arc<str>], style: Style) -> Partitioned {
     let (body, decisions) = (segment.body, &*steps.decisions);
+    let target: &dyn Target = if style == Style::StableHlo { &StableHlo } else { &ShardDialect };
     let mut writer = Writer {
         source: segment,
         steps,
         decisions,
         callees,
-        out: Emitter::new(Builder::extending(body), &ShardDialect, decisions.grid.clone(), style),
+        out: Emitter::new(Builder::extending(body), target, decisions.grid.clone(), style),
         copier: Copier::new(body),
         values: Column::filled(decisions.shards.len(), None),
         shard_types: vec![[None; _]; body.table().type_count()],
         models: Models::new(body, segment.outline.rules.len()),
         collectives: FxHashMap::default(),
         regions: Vec::new(),
+        dissolving: Vec::new(),
         operands: Vec::new(),
         problems: Vec::new(),
     };
     writer.import();
     steps.list.iter().for_each(|step| writer.step(step));
 
-    let (out, views) = writer.out.finish();
+    let (out, mut views) = writer.out.finish();
+    // The module may have written its mesh inside each annotation.
+    views.extend(decisions.grid.as_deref().filter(|grid| grid.mesh.is_some()).cloned());
     let body = nested::clean(out.finish(), segment, callees);
     writer.problems.extend(too_large(&body, segment.body));
     writer.problems.extend(without_scales(&body, segment.body));
@@ -124,6 +130,8 @@ struct Writer<'a> {
     collectives: FxHashMap<(TypeId, [u32; 2]), OpId>,
     /// The finished regions of the loops and branches that are being written.
     regions: Vec<RegionId>,
+    /// For each manual or named computation that is being written, the number of values before it.
+    dissolving: Vec<usize>,
 
     /// Room for the operands of the op that is being copied.
     operands: Vec<ValueId>,
@@ -156,6 +164,9 @@ impl<'a> Writer<'a> {
         let Segment { outline, map, .. } = self.source;
         match *step {
             Step::Convert(ref conversion) => self.convert(conversion),
+            Step::Enter(op, Some(block)) if self.dissolves(op) => self.enter_in_place(op, block),
+            Step::Leave(op, Some(block)) if self.dissolves(op) => self.leave_in_place(op, block),
+            Step::Hand(op) if self.dissolves(op) => {}
             Step::Enter(_, block) => self.enter(block),
             Step::Leave(_, block) => self.leave(block),
             Step::Hand(op) => self.hand(op),

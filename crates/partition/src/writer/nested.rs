@@ -1,9 +1,11 @@
-//! Annotations and calls inside the regions of ops that layouts don't flow through.
+//! What is copied along with an op and must not stay: annotations, and the old names of callees.
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{Attr, BlockId, Body, Builder, Copier, Key, OpId, OpKind, RegionId};
+use shardwright_ir::{
+    Attr, AttrId, BlockId, Body, Builder, Copier, Family, Key, OpId, OpKind, RegionId,
+};
 
 use super::Segment;
 
@@ -15,6 +17,7 @@ pub(super) fn clean(written: Body, source: Segment, callees: &[Arc<str>]) -> Bod
         sites.zip(callees.iter().map(|callee| &**callee)).collect();
     let is_stale = |op| {
         written.kind(op) == OpKind::ShardShard
+            || is_sdy(&written, op)
             || !callees.is_empty() && renamed(&written, op, &callees).is_some()
     };
     if !written.all_ops().any(is_stale) {
@@ -26,17 +29,24 @@ pub(super) fn clean(written: Body, source: Segment, callees: &[Arc<str>]) -> Bod
     cleaner.out.finish()
 }
 
+const SDY_KEYS: [Key; 2] = [Key::SDY_SHARDING, Key::SDY_SHARDING_RULE];
+
+/// Whether `op` is one of Shardy's, or has an attribute that speaks of whole tensors.
+fn is_sdy(body: &Body, op: OpId) -> bool {
+    let kind = body.kind(op);
+    kind == OpKind::SdyConstant
+        || kind.family() == Family::SdyAnnotation
+        || body.table().entries(body[op].attrs).iter().any(|entry| SDY_KEYS.contains(&entry.0))
+}
+
 /// The key and the new symbol, if `op` refers to a function by another name than it should.
 fn renamed<'a>(
     body: &Body,
     op: OpId,
     callees: &FxHashMap<OpId, &'a str>,
 ) -> Option<(Key, &'a str)> {
-    let key = match body.kind(op) {
-        OpKind::FuncCall => Key::CALLEE,
-        OpKind::FuncConstant => Key::VALUE,
-        _ => return None,
-    };
+    let key = body.kind(op).callee_key()?;
+
     let callee = *callees.get(&body.origin(op))?;
     (body.text_attr(op, key) != Some(callee)).then_some((key, callee))
 }
@@ -59,12 +69,42 @@ impl Cleaner<'_> {
                 self.copier.bind(&mut self.out, body.result(op), value);
                 continue;
             }
-            let copy = self.copier.op_with_regions(&mut self.out, op, &regions);
+            let copy = match is_sdy(body, op) {
+                true => self.without_sdy(op, &regions),
+                false => self.copier.op_with_regions(&mut self.out, op, &regions),
+            };
             if let Some((key, callee)) = renamed(body, op, &self.callees) {
                 let symbol = self.out.table_mut().intern_attr(Attr::Symbol(callee.into()));
                 self.out.set_attr(copy, key, symbol);
             }
         }
+    }
+
+    fn without_sdy(&mut self, op: OpId, regions: &[RegionId]) -> OpId {
+        let (body, out) = (self.copier.source(), &mut self.out);
+        let attrs = out.table_mut().without(body[op].attrs, &SDY_KEYS);
+        let (kind, attrs, count) = match body.kind(op) {
+            OpKind::SdyConstant => (OpKind::StablehloConstant, attrs, 0),
+            kind if kind.family() == Family::SdyAnnotation => {
+                (OpKind::StablehloOptimizationBarrier, AttrId::EMPTY, body.results(op).len())
+            }
+            kind => (kind, attrs, usize::MAX),
+        };
+        let operands = Vec::from_iter(
+            body.operands(op).iter().take(count).map(|&old| self.copier.value(out, old)),
+        );
+        self.copier.enter(out, op);
+        let copy = out.op(
+            kind,
+            &operands,
+            &Vec::from_iter(body.results(op).map(|old| body.ty(old))),
+            attrs,
+            regions,
+        );
+        body.results(op)
+            .zip(out.results(copy))
+            .for_each(|(old, new)| self.copier.adopt(out, old, new));
+        copy
     }
 
     fn region(&mut self, region: RegionId) -> RegionId {

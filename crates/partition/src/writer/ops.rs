@@ -1,7 +1,7 @@
 //! Ops with a rule, and calls.
 
 use shardwright_dialects::{Local, Results, captures, changes_only_types, lower};
-use shardwright_ir::{Attr, Key, Name, OpId, OpKind, Problem, TypeId, ValueId};
+use shardwright_ir::{Attr, AttrId, Key, Name, OpId, OpKind, Problem, TypeId, ValueId};
 use shardwright_sharding::{Effort, Rule};
 use shardwright_spmd::{Placement, Port};
 use smallvec::SmallVec;
@@ -135,7 +135,9 @@ impl<'a> Writer<'a> {
             .collect();
         let types = self.result_types(op, result_ports);
         let callee = self.out.table_mut().intern_attr(Attr::Symbol((*self.callees[site]).into()));
-        let attrs = self.out.table_mut().updated(body[op].attrs, &[(Key::CALLEE, callee)]);
+        // A composite becomes a call of its decomposition.
+        let own = if body.kind(op) == OpKind::FuncCall { body[op].attrs } else { AttrId::EMPTY };
+        let attrs = self.out.table_mut().updated(own, &[(Key::CALLEE, callee)]);
         let first_new = self.out.value_count();
         let call = self.out.op(OpKind::FuncCall, &operands, &types, attrs, &[]);
         let results: Results = self.out.results(call).collect();

@@ -1,7 +1,7 @@
 //! A choice for some of the nodes, and what it costs.
 
 use shardwright_ir::Column;
-use shardwright_sharding::{ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind};
+use shardwright_sharding::{ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind, Reach};
 
 use super::Solver;
 use super::survey::Survey;
@@ -11,7 +11,7 @@ use crate::wires::Wires;
 use crate::wiring::Edge;
 use shardwright_sharding::cost::whole_cost;
 
-/// What it costs to take an operand in another layout than the one annotated for its users, as a
+/// What it costs to take an operand in a layout that an annotation or the rule forbids, as a
 /// multiple of the op's cost on whole tensors. It outweighs whatever that could save nearby.
 const DISOBEDIENCE: f64 = 1e3;
 
@@ -215,11 +215,27 @@ impl Solver<'_> {
     fn disobedience(&self, node: NodeId, choice: ChoiceId) -> f64 {
         let graph = self.graph;
         let disobeys = |edge: &&Edge| {
-            let producer = graph.nodes[graph.producers[edge.wire]].kind;
-            matches!(producer, NodeKind::Annotation(number) if graph.annotation(number).for_users)
-                && self.state.wires[edge.wire].produced
-                    != self.port(Some(choice), edge.port as usize)
+            let (produced, taken) = (
+                self.state.wires[edge.wire].produced,
+                self.options.table.port(choice, edge.port as usize),
+            );
+            let bytes = |layout| {
+                graph
+                    .size(edge.wire)
+                    .map(|size| size.shard_bytes(&self.prices.list.layouts[layout]))
+            };
+            match graph.nodes[graph.producers[edge.wire]].kind {
+                NodeKind::Annotation(number) if graph.annotation(number).reach == Reach::Users => {
+                    produced != Some(taken)
+                }
+                _ => {
+                    let must_not_grow =
+                        edge.port == 0 && graph.rule(node).is_some_and(|rule| rule.must_not_grow);
+                    must_not_grow && produced.is_some_and(|produced| bytes(taken) > bytes(produced))
+                }
+            }
         };
+
         match self.wiring.inputs(node).iter().filter(disobeys).count() {
             0 => 0.0,
             operands => operands as f64 * DISOBEDIENCE * graph.rule(node).map_or(0.0, whole_cost),

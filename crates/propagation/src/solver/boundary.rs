@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use shardwright_ir::Column;
 use shardwright_ir::shard::Grid;
-use shardwright_sharding::{Boundary, ChoiceId, Layout, LayoutId, Node, NodeId, NodeKind, WireId};
+use shardwright_sharding::{
+    Boundary, ChoiceId, Constraint, Layout, LayoutId, Node, NodeId, NodeKind, WireId,
+};
 
 use super::Solver;
 use crate::Offer;
@@ -65,20 +67,27 @@ impl<'a> Solver<'a> {
         first_result.unwrap_or_else(|| self.graph.uses(node)[0])
     }
 
-    /// The layout that `node` must have, if it is not for propagation to choose.
+    /// The layout that `node` has from the start, if it is not for propagation to choose.
     #[inline(always)]
     pub(crate) fn fixed_layout(&self, node: NodeId) -> Option<&'a Layout> {
-        let graph = self.graph;
-        let inline =
-            || graph.boundary_annotation(self.wire_of(node)).map(|it| &it.constraint.layout);
-        match (graph.nodes[node].kind, self.terms) {
-            (NodeKind::Annotation(number), _) => Some(&graph.annotation(number).constraint.layout),
+        match (self.graph.nodes[node].kind, self.terms) {
             (NodeKind::Argument(index), Terms::Exact(boundary)) => {
                 Some(boundary.argument(index as usize))
             }
             (NodeKind::Result(index), Terms::Exact(boundary)) => {
                 Some(boundary.result(index as usize))
             }
+            _ => self.constraint(node).filter(|constraint| constraint.priority == 0)?.closed(),
+        }
+    }
+
+    /// What an annotation, a plan or a caller asks of `node`.
+    #[inline(always)]
+    pub(crate) fn constraint(&self, node: NodeId) -> Option<&'a Constraint> {
+        let graph = self.graph;
+        let inline = || graph.boundary_annotation(self.wire_of(node)).map(|it| &it.constraint);
+        match (graph.nodes[node].kind, self.terms) {
+            (NodeKind::Annotation(number), _) => Some(&graph.annotation(number).constraint),
             (NodeKind::Argument(index), Terms::Entry(offer) | Terms::Offered(offer)) => {
                 inline().or_else(|| offer.arguments.get(index as usize)?.as_ref())
             }
@@ -101,15 +110,28 @@ impl<'a> Solver<'a> {
         }
     }
 
-    /// The choice of an open argument or result that comes closest to `layout`.
+    /// The choice that comes closest to `layout`, of those that the constraint on `node` allows.
     pub(crate) fn closest(&mut self, node: NodeId, layout: LayoutId) -> ChoiceId {
+        let Some(constraint) = self.constraint(node) else { return self.expressible(node, layout) };
+        let (size, layouts) = (self.graph.size(self.wire_of(node)), &mut self.prices.list.layouts);
+        let nearest = constraint.nearest(&layouts[layout], size.map_or(&[], |size| &size.shape));
+        let (is_given, nearest) = (nearest == constraint.layout, layouts.intern(&nearest));
+        if is_given { self.uniform(node, nearest) } else { self.expressible(node, nearest) }
+    }
+
+    /// The choice that comes closest to `layout`, of those that can be written where `node` is.
+    pub(crate) fn expressible(&mut self, node: NodeId, layout: LayoutId) -> ChoiceId {
         let wanted = &self.prices.list.layouts[layout];
         let shape = self.graph.size(self.wire_of(node)).map_or(&[][..], |size| &size.shape);
-        let nearest = match (self.terms, self.grids.first()) {
+        let is_outside = matches!(self.terms, Terms::Entry(_))
+            && !matches!(self.graph.nodes[node].kind, NodeKind::Annotation(_));
+        let nearest = match self.grids.first().filter(|_| is_outside) {
             _ if wanted.is_whole() => None,
-            (Terms::Entry(_), Some(grid))
-                if wanted.partial.is_some() || wanted.to_sharding(grid, shape).is_none() =>
-            {
+            Some(grid) if grid.mesh.is_some() => {
+                let given = self.constraint(node).and_then(|it| it.layout.partial.clone());
+                Some(Layout { partial: given, ..wanted.evened(shape) })
+            }
+            Some(grid) if wanted.partial.is_some() || wanted.to_sharding(grid, shape).is_none() => {
                 let mut on_grid = wanted.clone();
                 on_grid.splits.retain(|split| split.axis.in_grid(grid).is_some());
                 Some(on_grid.standardized(shape))

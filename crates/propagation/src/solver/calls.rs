@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use shardwright_sharding::{Boundary, ChoiceId, Layout, LayoutId, NodeId, NodeKind};
+use shardwright_sharding::{Boundary, ChoiceId, Constraint, Layout, LayoutId, NodeId, NodeKind};
 
 use super::Solver;
 use crate::callees::{Estimate, Offer};
@@ -60,16 +60,13 @@ impl Solver<'_> {
             graph.operands(node).iter().copied().chain(graph.nodes[node].results()).collect();
         let layout = |(port, (layout, &wire)): (usize, (&Option<LayoutId>, _))| {
             let (layout, size) = (&self.prices.list.layouts[(*layout)?], graph.size(wire)?);
-            Some(if layout.has_windows() && windowed != Some(port) {
-                layout.standardized(&size.shape)
-            } else {
-                layout.clone()
-            })
+            let keeps = !layout.has_windows() || windowed == Some(port);
+            Some(if keeps { layout.clone() } else { layout.standardized(&size.shape) }.into())
         };
-        let mut arguments: Vec<Option<Layout>> =
+        let mut arguments: Vec<Option<Constraint>> =
             key.1.iter().zip(&wires).enumerate().map(layout).collect();
         let results = arguments.split_off(graph.operands(node).len());
-        let offer = Offer { grids: self.grids.clone(), arguments, results };
+        let offer = Offer { grids: self.grids.clone(), arguments, results, ties: Vec::new() };
         let estimate = self.callees.estimate(&key.0, &offer);
         let boundary = &estimate.boundary;
         if self.grids.is_empty() {
@@ -103,7 +100,7 @@ impl Solver<'_> {
                 _ => None,
             };
             if let Some(layout) = preferred {
-                let choice = self.closest(node, layout);
+                let choice = self.expressible(node, layout);
                 self.set(node, choice);
             }
         }

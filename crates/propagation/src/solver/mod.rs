@@ -10,13 +10,15 @@ mod search;
 mod start;
 mod survey;
 mod sweep;
+mod ties;
 mod turns;
 mod windows;
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use shardwright_ir::shard::Grid;
-use shardwright_sharding::{ChoiceId, Graph, Solution};
+use shardwright_sharding::{ChoiceId, Graph, NodeId, Solution};
 
 use crate::Callees;
 use crate::options::Options;
@@ -49,6 +51,8 @@ pub(crate) struct Solver<'a> {
     /// Whether the run is kept for the next one, which needs its outcomes and [rewinds](Assignment::rewound) it.
     pub(crate) is_kept: bool,
     pub(crate) outcomes: Outcomes,
+    /// The nodes whose layouts [ties](Solver::honour_ties) have fixed.
+    pub(crate) tied: FxHashSet<NodeId>,
 }
 
 impl<'a> Solver<'a> {
@@ -72,6 +76,7 @@ impl<'a> Solver<'a> {
             loser: None,
             is_kept: false,
             outcomes: Outcomes::default(),
+            tied: FxHashSet::default(),
         }
     }
 

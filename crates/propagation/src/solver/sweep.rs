@@ -157,7 +157,7 @@ impl Solver<'_> {
                     .filter(|&choice| choice != current)
                     .collect()
             }
-            _ if self.fixed_layout(node).is_some() => Choices::new(),
+            _ if self.fixed_layout(node).is_some() || self.tied.contains(&node) => Choices::new(),
             _ => Some(self.closest(node, layout))
                 .filter(|&choice| choice != current)
                 .into_iter()
@@ -191,12 +191,20 @@ impl Solver<'_> {
         }
         let surroundings = self.surroundings(node);
         let is_isolated = pass != Pass::LAST && surroundings.iter().all(Option::is_none);
-        let is_call = matches!(self.graph.nodes[node].kind, NodeKind::Call(_));
-        if is_isolated && !is_call {
+        let may_spread = match self.graph.nodes[node].kind {
+            NodeKind::Op(_) => false,
+            NodeKind::Carry(rule) => self.graph.rules[rule as usize].manual.is_some(),
+            NodeKind::Call(_) => true,
+            _ => match self.constraint(node) {
+                Some(constraint) if pass < Pass::of_priority(constraint.priority) => return false,
+                constraint => constraint.is_some(),
+            },
+        };
+        if is_isolated && !may_spread {
             return false;
         }
         let choices = self.choices_in(node, &surroundings);
-        // A callee may have annotations of its own to spread.
+        // A callee, a manual region or an open constraint may have axes of its own to spread.
         if is_isolated
             && self.options.table.ports(choices[0]).iter().all(|&it| it == LayoutId::WHOLE)
         {

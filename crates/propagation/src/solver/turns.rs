@@ -21,6 +21,11 @@ impl Pass {
     /// The nodes that nothing has reached by then run whole.
     pub(crate) const LAST: Pass = Pass(9);
 
+    /// The first in which a constraint of this priority has its turn. Those before it have spread both ways.
+    pub(crate) fn of_priority(priority: u8) -> Pass {
+        Pass(1 + 2 * priority.min(3))
+    }
+
     pub(crate) fn all() -> impl Iterator<Item = Pass> {
         (1..=Pass::LAST.0).map(Pass)
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use shardwright_dialects::{CustomRules, facts, outline};
+use shardwright_dialects::{CustomRules, Setting, facts, outline};
 use shardwright_ir::Body;
 use shardwright_ir::shard::Grid;
 use shardwright_propagation::{Callees, Estimate, Offer, Request, propagate};
@@ -41,7 +41,8 @@ impl Solved {
         let body = parse([PRELUDE, &statements.replace('T', "tensor<8x8xf32>")].concat());
         let arguments = body.arguments(body.entry());
         let facts = facts(&body, &vec![None; arguments.len()]);
-        let (outline, map) = outline(&body, &facts, &CustomRules::default(), &mut |_| grid.clone());
+        let (outline, map) =
+            outline(&body, &facts, &Setting::shard(&CustomRules::default(), &|_| grid.clone()));
         let outline = Arc::new(outline);
         let signature = Signature::new(body.table(), arguments.iter().map(|&it| body.ty(it)));
         let sources = Vec::from_iter((0..arguments.len() as u32).map(Source::Argument));

@@ -10,6 +10,7 @@ use crate::note::{Anchor, Note};
 use crate::parsing::parse_header;
 use crate::printing::{print_header, print_segment};
 use crate::retained::texts::Built;
+use crate::setting::sides;
 use crate::{Database, Function, Instance, Part, Piece, interface, plan};
 
 /// Works out the rules of `functions`, with the segments of a large one in parallel.
@@ -41,6 +42,9 @@ pub(crate) fn prepare(db: &Database, functions: &[Function]) {
 pub(crate) fn function_errors(db: &Database, function: Function) -> Vec<Note> {
     if !is_sound(db, function) {
         return explain_errors(db, function).clone();
+    }
+    if let Some(Err(problem)) = sides(db, function) {
+        return vec![Note::of_problem(problem, Anchor::Function(function))];
     }
     let segments = function.segments(db);
     let Some(graph) = graph(db, function) else {

@@ -13,7 +13,7 @@ use crate::instances::{called_instances, callee_names, entry};
 use crate::note::{Anchor, Note};
 use crate::parsing::parse_header;
 use crate::retained::texts::Built;
-use crate::spmd::boundary;
+use crate::spmd::{boundary, spmd_wrapper};
 use crate::{Database, Function, Instance};
 
 /// An instance in the output.
@@ -91,6 +91,7 @@ pub(super) fn copies<'db, T: Clone + Default>(
 pub fn fits_entry(db: &Database, callee: Instance) -> bool {
     let own: &Boundary = &boundary(db, entry(db, callee.function(db))).0;
     matches!(callee.request(db), Request::Exact(wanted) if wanted == own)
+        && spmd_wrapper(db, entry(db, callee.function(db))).is_none()
 }
 
 /// The functions that have an entry instance: all but the private ones with a body that are called.

@@ -6,17 +6,17 @@ use std::sync::Arc;
 use shardwright_ir::shard::Grid;
 
 use super::segment::{Mark, Segment};
-use super::{Graph, NodeId};
+use super::{Graph, NodeId, Reach};
 use crate::Axis;
 
 /// How far back a grid is looked for before it is listed again, which keeps the time linear.
 const RECENT_GRIDS: usize = 16;
 
 impl Graph {
-    /// Finds `grids`, `pins`, `for_users` and `problems`.
+    /// Finds `grids`, `pins`, `for_users`, `groups` and `problems`.
     pub(super) fn read_annotations(&mut self) {
         self.pins = vec![None; self.wires.len()].into();
-        (self.grids, self.for_users, self.problems) = Default::default();
+        (self.grids, self.for_users, self.groups, self.problems) = Default::default();
         for number in 0..self.segments.len() {
             self.read_annotations_of(&self.segments[number].clone());
         }
@@ -32,12 +32,14 @@ impl Graph {
             }
             if !grid_fits {
                 self.refuse_grid(mark.node, &annotation.grid);
-            } else if mark.for_users {
+            } else if mark.reach == Reach::Users {
                 self.for_users.push(mark.result);
-            } else {
+            } else if mark.reach == Reach::Producer {
                 self.pin(mark, number as u32);
             }
+            self.groups.extend(annotation.group.map(|group| (group, mark.node)));
         }
+        segment.outline.grid.iter().for_each(|grid| _ = self.add_grid(grid));
     }
 
     /// Lists `grid`, and returns whether it is a view of the function's devices.

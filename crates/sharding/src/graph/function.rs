@@ -10,7 +10,9 @@ use shardwright_ir::shard::Grid;
 use shardwright_ir::{Column, id_at, index_of};
 
 use super::segment::{Segment, Slot};
-use super::{Annotation, CallSite, Node, NodeId, NodeKind, Outline, Signature, Wire, WireId};
+use super::{
+    Annotation, CallSite, Node, NodeId, NodeKind, Outline, Reach, Signature, Wire, WireId,
+};
 use crate::{Machine, Role, Rule, TensorSize};
 
 /// An error at a node of a segment's outline.
@@ -50,6 +52,8 @@ pub struct Graph {
     pub used: Column<Wire, bool>,
     /// The results of the annotations that speak for their users.
     pub for_users: Vec<WireId>,
+    /// The annotations that have a [group](Annotation::group), each after that.
+    pub groups: Vec<(i64, NodeId)>,
     /// The grids of its annotations, in the order of their first use.
     pub grids: Vec<Arc<Grid>>,
     /// The annotations that contradict others.
@@ -157,9 +161,18 @@ impl Graph {
     #[inline]
     pub fn boundary_annotation(&self, wire: WireId) -> Option<&Annotation> {
         match self.nodes[self.producers[wire]].kind {
-            NodeKind::Annotation(number) => Some(self.annotation(number)),
+            NodeKind::Annotation(number) => {
+                Some(self.annotation(number)).filter(|it| it.reach != Reach::Value)
+            }
             _ => self.pinned(wire).map(|number| self.annotation(number)),
         }
+    }
+
+    /// Whether `node` is an annotation that only [draws](Reach::Value) its operand towards a layout.
+    #[inline]
+    pub fn is_hint(&self, node: &Node) -> bool {
+        matches!(node.kind, NodeKind::Annotation(number) if node.has_effect && self.annotation(number).reach == Reach::Value)
+            && !node.results().any(|wire| self.used[wire])
     }
 
     /// The number of segments.

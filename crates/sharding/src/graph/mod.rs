@@ -113,10 +113,24 @@ pub struct Annotation {
     pub constraint: Constraint,
     /// The grid that it names.
     pub grid: Arc<Grid>,
-    /// Whether it speaks for the users of its result, and not for the producer of its operand.
-    pub for_users: bool,
+    /// Whom it binds.
+    pub reach: Reach,
+    /// The annotations of a function that have the same group get one layout.
+    pub group: Option<i64>,
     /// The name of its operand. Where nothing has to move, users in other segments read that.
     pub operand_name: OwnedName,
+}
+
+/// Whom an annotation binds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// It says how its operand is produced.
+    Producer,
+    /// It says how the users of its result take that.
+    Users,
+    /// Its result has the layout, and the ops around it are free. If nothing uses a result, it only draws
+    /// its operand towards the layout, and nothing is sent for it.
+    Value,
 }
 
 /// A call, or another reference to a function.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use shardwright_ir::shard::Grid;
 use shardwright_ir::{Column, OpId, Problem, Value, ValueId};
 use smallvec::SmallVec;
 
@@ -20,6 +21,8 @@ pub struct Outline {
     pub rules: Vec<Arc<Rule>>,
     /// The annotations.
     pub annotations: Vec<Annotation>,
+    /// The grid of its manual regions.
+    pub grid: Option<Arc<Grid>>,
     /// The call sites, in the order of the text.
     pub calls: Vec<CallSite>,
     /// The distinct sizes.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use shardwright_ir::{id_at, index_of};
 
-use super::{NodeId, NodeKind, Outline, WireId};
+use super::{NodeId, NodeKind, Outline, Reach, WireId};
 
 /// A segment may grow by this share of itself, and by this many more entries, before the later ones move.
 const ROOM: (usize, usize) = (8, 8);
@@ -40,7 +40,7 @@ pub(super) struct Mark {
     pub(super) node: NodeId,
     pub(super) operand: WireId,
     pub(super) result: WireId,
-    pub(super) for_users: bool,
+    pub(super) reach: Reach,
     /// Whether it has the grid of the annotation before it in the outline.
     pub(super) repeats_grid: bool,
 }
@@ -60,11 +60,12 @@ impl Segment {
         for (local, node) in outline.nodes.ids().zip(outline.nodes.as_slice()) {
             if let NodeKind::Annotation(number) = node.kind {
                 let annotation = &outline.annotations[number as usize];
+                let operand = outline.uses(local)[0];
                 marks.push(Mark {
                     node: id_at(self.slot.nodes.start + index_of(local)),
-                    operand: self.wire(outline.uses(local)[0]),
-                    result: self.wire(id_at(node.results.range().start)),
-                    for_users: annotation.for_users,
+                    operand: self.wire(operand),
+                    result: self.wire(node.results().next().unwrap_or(operand)),
+                    reach: annotation.reach,
                     repeats_grid: last_grid.replace(&annotation.grid) == Some(&annotation.grid),
                 });
             }

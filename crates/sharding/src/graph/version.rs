@@ -60,6 +60,7 @@ impl Graph {
             remade,
             used,
             for_users,
+            groups,
             grids,
             problems,
             exported,
@@ -87,6 +88,7 @@ impl Graph {
             (newer.live.clone(), newer.used.clone(), newer.exported.clone());
         (*calls, *for_users) = (newer.calls.clone(), newer.for_users.clone());
         (*grids, *problems) = (newer.grids.clone(), newer.problems.clone());
+        groups.clone_from(&newer.groups);
         segments.clone_from(&newer.segments);
     }
 

@@ -39,7 +39,11 @@ impl Axis {
         let devices = |grid: &Grid| {
             (!grid.shape.contains(&DYNAMIC)).then(|| grid.shape.iter().product::<i64>())
         };
-        one == other || devices(one).is_some_and(|count| Some(count) == devices(other))
+        let [ours, theirs] =
+            [one, other].map(|grid| grid.mesh.as_ref().map_or(&[][..], |it| &it.device_ids));
+        let have_one_order = ours == theirs || ours.is_sorted() && theirs.is_sorted();
+        one == other
+            || have_one_order && devices(one).is_some_and(|count| Some(count) == devices(other))
     }
 
     /// The axes of `grid` that make up this one, unless it starts or ends inside one of them.

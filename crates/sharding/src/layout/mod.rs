@@ -10,7 +10,7 @@ mod windows;
 
 use std::hash::{Hash, Hasher};
 
-use shardwright_ir::{DYNAMIC, Scalar, Shape, Table, TypeId};
+use shardwright_ir::{DYNAMIC, Shape, Table, TypeId};
 
 pub use annotation::AnnotationError;
 pub use axis::{Axes, Axis};
@@ -208,8 +208,8 @@ impl Layout {
 
     /// The number of bytes that each device holds of a tensor of `shape`, as costs count them.
     #[inline]
-    pub(crate) fn shard_bytes(&self, shape: &[i64], scalar: Option<Scalar>) -> f64 {
-        self.shard_elements(shape) * f64::from(scalar.map_or(1, Scalar::bytes))
+    pub(crate) fn shard_bytes(&self, shape: &[i64], element_bytes: u8) -> f64 {
+        self.shard_elements(shape) * f64::from(element_bytes)
     }
 
     /// Likewise, the number of elements.
@@ -243,6 +243,29 @@ impl Layout {
         }
     }
 
+    /// The nearest [standardized](Layout::standardized) layout without padding.
+    #[must_use]
+    pub fn evened(&self, shape: &[i64]) -> Layout {
+        let mut splits = Splits::default();
+        for of_dim in self.splits.by_place() {
+            let (dim, size) = (of_dim[0].place, shape[of_dim[0].place.index()]);
+            let mut left = size.max(1);
+            let part = |split: &Split<Dim>| {
+                let mut sizes =
+                    (2..=split.axis.size).rev().filter(|&it| split.axis.size.is_multiple_of(it));
+                let size = sizes.find(|&it| left % i64::from(it) == 0)?;
+                left /= i64::from(size);
+                Some(split.axis.part(split.axis.size / size, size))
+            };
+            splits.insert_standard(
+                dim,
+                size,
+                Axes::from_iter(of_dim.iter().filter_map(part)).into_iter(),
+            );
+        }
+        Layout { splits, ..Layout::default() }
+    }
+
     /// The nearest layout that `split_axes` alone can express.
     #[must_use]
     pub fn standardized(&self, shape: &[i64]) -> Layout {
@@ -260,8 +283,8 @@ impl Layout {
 pub struct TensorSize {
     /// The global shape; empty for a value that is no ranked tensor.
     pub shape: Shape,
-    /// The element type, if we can compute with it.
-    pub scalar: Option<Scalar>,
+    /// The size of an element; 1 if that is not known.
+    pub element_bytes: u8,
 }
 
 impl TensorSize {
@@ -273,7 +296,7 @@ impl TensorSize {
     pub fn of(table: &Table, ty: TypeId) -> TensorSize {
         let shape =
             table.tensor(ty).map_or_else(Shape::new, |tensor| Shape::from_slice(&tensor.shape));
-        TensorSize { shape, scalar: table.scalar(ty) }
+        TensorSize { shape, element_bytes: element_bytes(table, ty) }
     }
 
     /// `size`, or what it counts as if it is dynamic.
@@ -285,6 +308,11 @@ impl TensorSize {
     /// The number of bytes on one device.
     #[inline]
     pub fn shard_bytes(&self, layout: &Layout) -> f64 {
-        layout.shard_bytes(&self.shape, self.scalar)
+        layout.shard_bytes(&self.shape, self.element_bytes)
     }
+}
+
+#[inline]
+pub(crate) fn element_bytes(table: &Table, ty: TypeId) -> u8 {
+    table.element_bytes(ty).map_or(1, |bytes| bytes.try_into().unwrap_or(u8::MAX))
 }

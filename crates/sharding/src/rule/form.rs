@@ -1,10 +1,11 @@
 //! The parts of a rule.
 
-use shardwright_ir::Scalar;
+use shardwright_ir::{Scalar, Table, TypeId};
 use smallvec::SmallVec;
 
 use super::{Factor, ShardingOption};
-use crate::Combiner;
+use crate::layout::element_bytes;
+use crate::{Axes, Combiner, Layout};
 
 /// What a rule says about one of its factors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,12 +16,14 @@ pub struct FactorInfo {
     pub exact: bool,
     /// Whether it may be split only so that each device has a single run of it.
     pub contiguous: bool,
+    /// It may be cut only at multiples of this.
+    pub unit: i64,
 }
 
 impl FactorInfo {
     /// A factor that may be split in any way that its kind allows.
     pub fn new(kind: FactorKind) -> FactorInfo {
-        FactorInfo { kind, exact: false, contiguous: false }
+        FactorInfo { kind, exact: false, contiguous: false, unit: 1 }
     }
 }
 
@@ -40,6 +43,8 @@ pub enum FactorKind {
 pub struct Port {
     /// The element type, if we can compute with it.
     pub scalar: Option<Scalar>,
+    /// The size of an element; 1 if that is not known.
+    pub element_bytes: u8,
     /// How each dimension is indexed.
     pub dims: SmallVec<[Access; 4]>,
     /// What the op does with it.
@@ -54,12 +59,19 @@ pub struct Port {
 }
 
 impl Port {
-    /// A port that every device needs all of. A value without a `rank` is no tensor.
+    /// A port of type `ty` that every device needs all of.
     #[inline]
-    pub fn whole(scalar: Option<Scalar>, rank: Option<usize>) -> Port {
-        let dims = SmallVec::from_elem(Access::Whole, rank.unwrap_or(0));
-        let role = if rank.is_some() { Role::Data } else { Role::Scalar };
-        Port { scalar, dims, role, combiner: None, first_size: 0, alike: None }
+    pub fn whole(table: &Table, ty: TypeId) -> Port {
+        let rank = table.tensor(ty).map(|tensor| tensor.shape.len());
+        Port {
+            scalar: table.scalar(ty),
+            element_bytes: element_bytes(table, ty),
+            dims: SmallVec::from_elem(Access::Whole, rank.unwrap_or(0)),
+            role: if rank.is_some() { Role::Data } else { Role::Scalar },
+            combiner: None,
+            first_size: 0,
+            alike: None,
+        }
     }
 }
 
@@ -100,6 +112,8 @@ pub enum Access {
         stride: i64,
         /// Where index 0 goes.
         offset: i64,
+        /// How many positions each index of the factor reads, from its own on.
+        extent: i64,
     },
     /// It is the one index `offset`, which one device has. Either `sum` is split and the others add
     /// nothing to that row, or the row is sent to the device that has the only index of `position`.
@@ -203,4 +217,15 @@ pub enum Tilings {
     Any,
     /// The windows that its user reads, as a pad can. A convolution's halo is then exchanged once.
     Windows,
+}
+
+/// The border of a region whose body is already split along some axes. The factors are the dimensions inside.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Manual {
+    /// The port that is outside the region.
+    pub port: usize,
+    /// What that port has on `axes`.
+    pub layout: Layout,
+    /// The axes that no option may use.
+    pub axes: Axes,
 }

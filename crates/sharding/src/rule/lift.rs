@@ -12,7 +12,9 @@ impl Rule {
     /// What `option` already has stays, so the order of calls decides conflicts. Returns whether it
     /// has them all now.
     pub fn absorb(&self, option: &mut ShardingOption, port: usize, layout: &Layout) -> bool {
-        let (port, mut has_all) = (&self.ports[port], true);
+        let inside = self.manual.as_ref().map(|manual| without(layout, &manual.axes));
+        let (port, layout, mut has_all) =
+            (&self.ports[port], inside.as_ref().unwrap_or(layout), true);
         for splits in layout.splits.by_place() {
             let is_done = matches!(splits, [split] if layout.tilings.is_empty() && self.absorb_unchanged(option, port, split));
             has_all &= is_done || self.absorb_dim(option, port, layout, splits);
@@ -180,6 +182,20 @@ impl Rule {
             self.try_add(option, &standard);
         }
     }
+}
+
+/// The splits of `layout` on other than `axes`.
+#[cold]
+fn without(layout: &Layout, axes: &[Axis]) -> Layout {
+    let mut rest = Layout::default();
+    for split in layout.splits.iter() {
+        split
+            .axis
+            .without_all(axes)
+            .into_iter()
+            .for_each(|part| rest.splits.insert(split.restricted(part)));
+    }
+    rest
 }
 
 /// The parts of `axis` that `option` does not use.

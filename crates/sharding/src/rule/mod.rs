@@ -6,9 +6,10 @@ mod project;
 
 use std::hash::{Hash, Hasher};
 
+use shardwright_ir::{Table, TypeId};
 use smallvec::SmallVec;
 
-pub use form::{Access, Effort, FactorInfo, FactorKind, Linear, Port, Role, Tilings};
+pub use form::{Access, Effort, FactorInfo, FactorKind, Linear, Manual, Port, Role, Tilings};
 
 use crate::{Axis, Layout, Partial, Splits, TensorSize, Tiling};
 
@@ -36,6 +37,10 @@ pub struct Rule {
     pub is_plain: bool,
     /// The size of each factor. [`Rule::with_shapes`] adds each shape of a port that is not among them.
     pub sizes: SmallVec<[i64; 10]>,
+    /// The border of a manual region, if it is one.
+    pub manual: Option<Box<Manual>>,
+    /// Whether the first operand must not be taken in larger shards than it is produced in.
+    pub must_not_grow: bool,
 }
 
 /// Few rules differ in nothing but what is left out.
@@ -69,13 +74,13 @@ impl Rule {
     }
 
     /// The rule of a value that passes unchanged from each of `operands` ports to each of `results`.
-    pub fn identity(size: &TensorSize, operands: usize, results: usize) -> Rule {
-        let TensorSize { ref shape, scalar } = *size;
+    pub fn identity(table: &Table, ty: TypeId, operands: usize, results: usize) -> Rule {
+        let shape = &TensorSize::of(table, ty).shape;
         let factor = |&size: &i64| {
             FactorInfo::new(if size == 0 { FactorKind::Fixed } else { FactorKind::Parallel })
         };
         let dims = (0..shape.len()).map(|dim| Access::Factor(Factor::new(dim))).collect();
-        let port = Port { dims, ..Port::whole(scalar, Some(0)) };
+        let port = Port { dims, ..Port::whole(table, ty) };
         let every_operand = 1u32.checked_shl(operands as u32).map(|bit| bit - 1);
         let rule = Rule {
             factors: shape.iter().map(factor).collect(),
@@ -91,6 +96,21 @@ impl Rule {
             ..Rule::default()
         };
         rule.with_shapes(std::iter::repeat(&shape[..]))
+    }
+
+    /// The rule of a value that crosses the border of a manual region, with its `types` before and after.
+    pub fn manual(table: &Table, types: [TypeId; 2], manual: Manual) -> Rule {
+        let inside = Rule::identity(table, types[1 - manual.port], 1, 1);
+        let shapes = types.map(|ty| TensorSize::of(table, ty).shape);
+        let mut rule = inside.with_shapes(shapes.iter().map(|shape| &shape[..]));
+        rule.factors.iter_mut().for_each(|factor| factor.exact = true);
+        rule.ports[1].alike = None;
+        Rule {
+            linear: SmallVec::new(),
+            tilings: Tilings::None,
+            manual: Some(Box::new(manual)),
+            ..rule
+        }
     }
 
     /// The ports that are no results.
@@ -147,7 +167,7 @@ impl Rule {
     /// The number of bytes that one device holds of `port` in `layout`.
     #[inline]
     pub fn shard_bytes(&self, port: &Port, layout: &Layout) -> f64 {
-        layout.shard_bytes(self.shape(port), port.scalar)
+        layout.shard_bytes(self.shape(port), port.element_bytes)
     }
 }
 

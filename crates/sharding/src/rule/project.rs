@@ -24,6 +24,11 @@ impl Rule {
             count @ ..=4 => SmallVec::from_buf_and_len([LayoutId::WHOLE; 4], count),
             count => SmallVec::from_elem(LayoutId::WHOLE, count),
         };
+        if self.manual.is_some() {
+            return Some(
+                self.layouts(option)?.iter().map(|layout| layouts.intern(layout)).collect(),
+            );
+        }
         if option.is_whole() {
             return Some(ids);
         }
@@ -57,6 +62,10 @@ impl Rule {
     pub fn layout(&self, option: &ShardingOption, port: usize) -> Option<Layout> {
         let mut layout = Layout { partial: self.partial(option, port)?, ..Layout::default() };
         self.split(option, &self.ports[port], &mut layout)?;
+        if let Some(manual) = self.manual.as_ref().filter(|manual| manual.port == port) {
+            manual.layout.splits.iter().for_each(|&split| layout.splits.insert(split));
+            layout.partial.clone_from(&manual.layout.partial);
+        }
         Some(layout)
     }
 
@@ -125,6 +134,10 @@ impl Rule {
             && Split::fit(splits, size)
             && !(factor.exact && Split::pad(splits, size))
             && (!factor.contiguous || Split::are_contiguous(splits, size))
+            && (factor.unit == 1 || splits[splits.len() - 1].block % factor.unit == 0)
+            && self.manual.as_ref().is_none_or(|it| {
+                splits.iter().all(|split| it.axes.iter().all(|axis| !axis.overlaps(split.axis)))
+            })
     }
 
     /// The outer `None` means that two different combiners meet.
@@ -164,7 +177,8 @@ impl Rule {
                 splits.iter().for_each(|split| layout.splits.insert(split.on(dim)));
                 layout.tilings.extend(tiling.map(|tiling| (dim, tiling.clone())));
             }
-            Access::Window { stride, offset, .. } | Access::Spaced { stride, offset, .. } => {
+            Access::Window { stride, offset, extent, .. }
+            | Access::Spaced { stride, offset, extent, .. } => {
                 let is_static = size != DYNAMIC && splits[0].block != EVEN;
                 (is_static && Split::are_contiguous(splits, factor_size)).then_some(())?;
                 let block = splits[splits.len() - 1].block;
@@ -177,8 +191,11 @@ impl Rule {
                 let standard = layout.shard_size(dim, size);
                 let devices = Axis::group_size(splits.iter().map(|split| split.axis));
                 let mut window = match access {
-                    Access::Window { extent, .. } => window(positions, stride, offset, extent)?,
-                    _ => spaced(positions, stride, offset, devices)?,
+                    Access::Window { .. } => window(positions, stride, offset, extent)?,
+                    _ => {
+                        let read = (positions.0, positions.1, positions.2.checked_add(extent - 1)?);
+                        spaced(read, stride, offset, devices)?
+                    }
                 };
                 if window != (Tiling::Window { start: 0, step: standard, len: standard }) {
                     // Devices that compute only padding are sent nothing.

@@ -1,0 +1,40 @@
+//! What an op's rule depends on besides its body.
+
+use std::sync::Arc;
+
+use shardwright_ir::shard::Grid;
+
+use crate::custom::CustomRules;
+
+/// The module around a body.
+pub struct Setting<'a> {
+    /// The rules that an embedder has registered.
+    pub custom: &'a CustomRules,
+    /// Finds a grid or a mesh by its symbol.
+    pub find_grid: &'a dyn Fn(&str) -> Option<Arc<Grid>>,
+    /// The language whose ops are split. Those of the other run whole.
+    pub language: Language,
+}
+
+/// The language of a module, and so of its per-device program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Language {
+    /// Linalg, TOSA and the dialects around them, with the shard dialect.
+    Shard,
+    /// StableHLO, with the [one grid](crate::sdy::common_mesh) that the module's meshes are views of.
+    StableHlo(Option<Arc<Grid>>),
+}
+
+impl<'a> Setting<'a> {
+    /// That of a module in the shard dialect.
+    pub fn shard(
+        custom: &'a CustomRules,
+        find_grid: &'a dyn Fn(&str) -> Option<Arc<Grid>>,
+    ) -> Self {
+        Setting { custom, find_grid, language: Language::Shard }
+    }
+
+    pub(crate) fn mesh(&self) -> Option<Arc<Grid>> {
+        if let Language::StableHlo(mesh) = &self.language { mesh.clone() } else { None }
+    }
+}

@@ -1,0 +1,74 @@
+//! Custom calls, and the ops whose effects every device would repeat.
+
+use shardwright_ir::sdy::ShardingRule;
+use shardwright_ir::stablehlo::flag;
+use shardwright_ir::{Body, Key, OpId, OpKind, Problem};
+use shardwright_sharding::{Access, Combiner, Effort, Factor, FactorKind};
+
+use super::combiners;
+use crate::builder::RuleBuilder;
+use crate::entry::Entry;
+
+pub(super) fn entry(kind: OpKind) -> Option<Entry> {
+    (kind == OpKind::StablehloCustomCall)
+        .then_some(Entry::new(custom_call, "What its `sdy.sharding_rule` allows."))
+}
+
+/// Why `op` cannot run on every device, if it cannot.
+pub(crate) fn refusal(body: &Body, op: OpId) -> Option<Problem> {
+    use OpKind::*;
+    let help = match body.kind(op) {
+        StablehloRng => {
+            "draw the numbers from a key, with `stablehlo.rng_bit_generator` or `jax.random`"
+        }
+        StablehloCustomCall if !flag(body, op, Key::HAS_SIDE_EFFECT) => return None,
+        StablehloCustomCall | StablehloInfeed | StablehloOutfeed | StablehloSend
+        | StablehloRecv => {
+            "move it out of this function, or into a region that is manual on all axes"
+        }
+        _ => return None,
+    };
+    let message = format!("`{}` has an effect, which every device would repeat", body.op_name(op));
+    Some(Problem::error(op, message).with_help(help))
+}
+
+/// Only a factor that every result has, or one that the rule calls a reduction, is split.
+fn custom_call(rule: &mut RuleBuilder) -> Option<()> {
+    let (body, op) = (rule.body, rule.op);
+    let given = ShardingRule::of(body, op).filter(|given| given.sizes.len() <= u8::MAX.into())?;
+    let sum = |result| combiners::of_op(body.table(), OpKind::StablehloAdd, body.ty(result));
+    let sums: Option<Vec<Combiner>> = body.results(op).map(sum).collect();
+    let has =
+        |mapping: &Vec<Vec<usize>>, factor: usize| mapping.iter().any(|dim| dim.contains(&factor));
+    for (factor, &size) in given.sizes.iter().enumerate() {
+        let mut dims = given.operands.iter().chain(&given.results).flatten();
+        let is_free = !given.need_replication.contains(&factor)
+            && !given.permutation.contains(&factor)
+            && given.operands.iter().any(|mapping| has(mapping, factor))
+            && dims.all(|dim| dim.len() == 1 || !dim.contains(&factor));
+        let kind = match given.results.iter().filter(|mapping| has(mapping, factor)).count() {
+            count if is_free && count == given.results.len() => FactorKind::Parallel,
+            0 if is_free && given.reduction.contains(&factor) && sums.is_some() => {
+                FactorKind::Reduction
+            }
+            _ => FactorKind::Fixed,
+        };
+        rule.sized_factor(kind, size);
+    }
+    let accesses =
+        |mapping: &Vec<Vec<usize>>| {
+            Vec::from_iter(mapping.iter().map(|dim| {
+                if let [only] = dim[..] { Factor::new(only).into() } else { Access::Whole }
+            }))
+        };
+    for (port, mapping) in given.operands.iter().enumerate() {
+        rule.operand(port, accesses(mapping));
+    }
+    for (result, mapping) in given.results.iter().enumerate() {
+        rule.result(result, accesses(mapping));
+        sums.as_ref().inspect(|sums| _ = rule.combine(result, sums[result], None));
+    }
+    // Nothing says what the call does with padding.
+    rule.exact().work(Effort::Contraction, 1);
+    Some(())
+}

@@ -1,0 +1,51 @@
+//! How StableHLO's elements combine across devices.
+
+use shardwright_ir::{Body, OpId, OpKind, Scalar, Table, TypeId};
+use shardwright_sharding::Combiner;
+
+use crate::builder::RuleBuilder;
+
+/// The combiner that an elementwise op of `kind` is on the elements of `ty`, if a collective computes it.
+pub(super) fn of_op(table: &Table, kind: OpKind, ty: TypeId) -> Option<Combiner> {
+    use OpKind::*;
+    let Some(scalar) = table.scalar(ty) else {
+        return table.complex_part(ty).filter(|_| kind == StablehloAdd).map(|_| Combiner::Sum);
+    };
+    Some(match (kind, scalar) {
+        (StablehloAdd | StablehloOr | StablehloMaximum, Scalar::Int(1)) => Combiner::Or,
+        (StablehloMultiply | StablehloAnd | StablehloMinimum, Scalar::Int(1)) => Combiner::And,
+        (_, Scalar::Small(_)) => return None,
+        _ if !has_whole_bytes(scalar) => return None,
+        (StablehloAdd, _) => Combiner::Sum,
+        (StablehloMultiply, _) => Combiner::Product,
+        (StablehloMaximum, Scalar::Unsigned(_)) => Combiner::UnsignedMax,
+        (StablehloMaximum, _) => Combiner::Max,
+        (StablehloMinimum, Scalar::Unsigned(_)) => Combiner::UnsignedMin,
+        (StablehloMinimum, _) => Combiner::Min,
+        _ => return None,
+    })
+}
+
+/// The combiner with which region number `region` of `op` makes its result number `result` from the two
+/// arguments for it, if that is all it does.
+pub(super) fn of_region(body: &Body, op: OpId, region: usize, result: usize) -> Option<Combiner> {
+    let block = body.region_entry(op, region)?;
+    let (arguments, yielded) = (body.arguments(block), body.yielded(block));
+    let pair = [*arguments.get(result)?, *arguments.get(yielded.len() + result)?];
+    let inner = body.defining_op(*yielded.get(result)?)?;
+    let is_plain = *body.operands(inner) == pair || *body.operands(inner) == [pair[1], pair[0]];
+    of_op(body.table(), body.kind(inner), body.ty(pair[0])).filter(|_| is_plain)
+}
+
+/// The combiner by which the one device that has an element of the first result shares it, while the others
+/// offer no bits. A sum would not do: XLA's starts from +0.0, and so loses the sign of a zero.
+pub(super) fn of_lookup(rule: &RuleBuilder) -> Option<Combiner> {
+    match rule.body.table().scalar(rule.body.ty(rule.body.result(rule.op)))? {
+        Scalar::Int(1) => Some(Combiner::Or),
+        scalar => has_whole_bytes(scalar).then_some(Combiner::UnsignedMax),
+    }
+}
+
+fn has_whole_bytes(scalar: Scalar) -> bool {
+    matches!(scalar.width(), 8 | 16 | 32 | 64) && scalar != Scalar::Index
+}

@@ -1,0 +1,188 @@
+//! `gather` and `scatter`. A scatter is read as the gather of its updates from its inputs.
+
+use shardwright_emit::Held;
+use shardwright_emit::stablehlo::Hlo;
+use shardwright_ir::stablehlo::{GatherDimensions, ScatterDimensions};
+use shardwright_ir::{AttrId, Key, OpKind, Shape, ValueId};
+use shardwright_sharding::{Access, Combiner, Dim, FactorKind, TensorSize};
+
+use super::combiners;
+use crate::builder::RuleBuilder;
+use crate::entry::Entry;
+use crate::local::{Local, Results};
+
+pub(super) fn entry(kind: OpKind) -> Option<Entry> {
+    Some(match kind {
+        OpKind::StablehloGather => Entry::new(gather, "The indices, and each dimension of which it takes all or one index.").local(local_gather),
+        OpKind::StablehloScatter => Entry::new(scatter, "Each dimension of which it writes all or one index, and the indices if updates combine.").locals(local_scatter),
+        _ => return None,
+    })
+}
+
+/// How the table, the indices and the slices are indexed.
+struct Accesses {
+    table: Vec<Access>,
+    indices: Vec<Access>,
+    slices: Vec<Access>,
+}
+
+/// The size of a slice in each dimension of a table of this rank, if all slices together have `shape`.
+fn slice_sizes(dims: &GatherDimensions, rank: usize, shape: &[i64]) -> Shape {
+    let mut sizes = Shape::from_elem(1, rank);
+    dims.sliced_dims(rank)
+        .into_iter()
+        .zip(&dims.offset_dims)
+        .for_each(|(dim, &own)| sizes[dim] = shape[own]);
+    sizes
+}
+
+/// `listed` is the kind of a factor that lists indices, and `indexed` that of one that they select from.
+fn accesses(
+    rule: &mut RuleBuilder,
+    dims: &GatherDimensions,
+    shapes: [&[i64]; 3],
+    [listed, indexed]: [FactorKind; 2],
+) -> Accesses {
+    let [mut table, mut indices, mut slices] = shapes.map(|shape| vec![Access::Whole; shape.len()]);
+    for (of_slices, of_indices) in dims.batch_dims(slices.len()) {
+        let batching = dims.start_indices_batching_dims.iter().position(|&dim| dim == of_indices);
+        let access = rule.factor(batching.map_or(listed, |_| FactorKind::Parallel)).into();
+        (slices[of_slices], indices[of_indices]) = (access, access);
+        batching.inspect(|&number| table[dims.operand_batching_dims[number]] = access);
+    }
+    let is_scatter = rule.body.kind(rule.op) == OpKind::StablehloScatter;
+    for (dim, &of_slices) in dims.sliced_dims(table.len()).into_iter().zip(&dims.offset_dims) {
+        // A gather clamps the start of a slice that spans a dimension, and a scatter does not.
+        if shapes[0][dim] == shapes[2][of_slices]
+            && !(is_scatter && dims.start_index_map.contains(&dim))
+        {
+            let access = rule.factor(FactorKind::Parallel).into();
+            (table[dim], slices[of_slices]) = (access, access);
+        }
+    }
+    let sizes = slice_sizes(dims, table.len(), shapes[2]);
+    for &dim in dims.start_index_map.iter().filter(|&&dim| sizes[dim] == 1 && shapes[0][dim] > 1) {
+        table[dim] = rule.factor(indexed).into();
+    }
+    Accesses { table, indices, slices }
+}
+
+fn gather(rule: &mut RuleBuilder) -> Option<()> {
+    let (dims, lookup) = (GatherDimensions::of(rule.body, rule.op)?, combiners::of_lookup(rule));
+    let indexed = lookup.map_or(FactorKind::Fixed, |_| FactorKind::Reduction);
+    let shapes = [rule.shape(0), rule.shape(1), rule.result_shape()];
+    let Accesses { table, indices, slices } =
+        accesses(rule, dims, shapes, [FactorKind::Parallel, indexed]);
+    rule.operand(0, table).operand(1, indices).result(0, slices).linear(None, [0]);
+    lookup.inspect(|&combiner| _ = rule.combine(0, combiner, None));
+    Some(())
+}
+
+/// The indices at port `port` for this device's shard of the table, and whether it has each slice. `None` if no
+/// dimension that they select from is split. Each index is first brought into its `range`.
+fn own_indices(
+    local: &mut Local,
+    dims: &GatherDimensions,
+    port: usize,
+    sizes: &[i64],
+    range: fn(i64, i64) -> [i64; 2],
+) -> Option<[ValueId; 2]> {
+    let (Held { shape, layout, .. }, indices, vector) =
+        (local.held(0), local.operands[port], dims.index_vector_dim);
+    let is_lookup = |dim: usize| {
+        sizes[dim] == 1 && shape[dim] > 1 && !layout.splits.of(Dim::new(dim)).is_empty()
+    };
+    dims.start_index_map.iter().any(|&dim| is_lookup(dim)).then_some(())?;
+    let (mut out, largest) = (Hlo(local.out), shape.iter().copied().max()?);
+    let (mut components, mut holds) = (Vec::new(), None);
+    let has_vector = vector < out.shape(indices).len();
+    for (number, &dim) in (0..).zip(&dims.start_index_map) {
+        let index = if has_vector { out.rows(indices, vector, number, 1) } else { indices };
+        let mut index = out.clamped(index, range(shape[dim], sizes[dim]), largest);
+        if is_lookup(dim) {
+            let [is_own, own] = out.locate(layout, Dim::new(dim), shape[dim], index);
+            holds =
+                Some(holds.map_or(is_own, |holds| out.binary(OpKind::StablehloAnd, holds, is_own)));
+            let outside = out.like(own, -1);
+            index = out.select((is_own, &[]), own, outside);
+        }
+        components.push(index);
+    }
+    let mut listed = out.dims(indices);
+    if has_vector {
+        listed.remove(vector);
+    }
+    Some([out.concatenate(&components, vector), out.reshape(holds?, &listed)])
+}
+
+/// The op's attributes without what they promise of the indices, which padding and masks would break.
+fn without_promises(local: &mut Local, more: &[(Key, AttrId)]) -> AttrId {
+    let table = local.out.table_mut();
+    let attrs =
+        table.without(local.body[local.op].attrs, &[Key::INDICES_ARE_SORTED, Key::UNIQUE_INDICES]);
+    table.updated(attrs, more)
+}
+
+fn local_gather(local: &mut Local) -> Option<ValueId> {
+    let (dims, rank) = (GatherDimensions::of(local.body, local.op)?, local.shape(0).len());
+    let mut sizes = Shape::from_slice(local.body.array_attr(local.op, Key::SLICE_SIZES));
+    let own = own_indices(local, dims, 1, &sizes, |size, len| [0, size - len]);
+    let shape = TensorSize::of(local.out.table(), local.result_types[0]).shape;
+    dims.sliced_dims(rank)
+        .into_iter()
+        .zip(&dims.offset_dims)
+        .for_each(|(dim, &own)| sizes[dim] = shape[own]);
+    let sizes = local.out.array_entry(Key::SLICE_SIZES, &sizes);
+    let attrs = without_promises(local, &[sizes]);
+    let found = local
+        .copy_with(&[local.operands[0], own.map_or(local.operands[1], |own| own[0])], attrs)[0];
+    let Some([_, holds]) = own else { return Some(found) };
+    let (along, mut out) =
+        (Vec::from_iter(dims.batch_dims(shape.len()).map(|pair| pair.0)), Hlo(local.out));
+    let nothing = out.zero(found);
+    Some(out.select((holds, &along), found, nothing))
+}
+
+fn scatter(rule: &mut RuleBuilder) -> Option<()> {
+    let (body, op, count) = (rule.body, rule.op, rule.operands().len() / 2);
+    let dims = ScatterDimensions::of(body, op)?.as_gather();
+    let element = |value| body.table().element(body.ty(value));
+    // XLA's sum of parts would turn an untouched -0.0 of the input into +0.0.
+    let is_int = body.table().scalar(element(rule.operands()[0])).is_some_and(|it| !it.is_float());
+    let is_zero = rule.facts.splat(body, rule.operands()[0]) == Some(0);
+    let combiner = combiners::of_region(body, op, 0, 0).filter(|&combiner| {
+        let keeps_type = count == 1 && element(rule.operands()[0]) == element(body.result(op));
+        keeps_type && (combiner != Combiner::Sum || is_int || is_zero)
+    });
+    let listed = combiner.map_or(FactorKind::Fixed, |_| FactorKind::Reduction);
+    let shapes = [rule.shape(0), rule.shape(count), rule.shape(count + 1)];
+    let Accesses { table, indices, slices } =
+        accesses(rule, &dims, shapes, [listed, FactorKind::Parallel]);
+    rule.operand(count, indices);
+    for port in 0..count {
+        rule.operand(port, table.iter().copied()).result(port, table.iter().copied());
+        rule.operand(count + 1 + port, slices.iter().copied());
+    }
+    if let Some(combiner) = combiner {
+        let counted = (!rule.is_neutral(0, combiner)).then_some(0);
+        rule.combine(0, combiner, Some(0)).linear(Some(combiner), counted.into_iter().chain([2]));
+    }
+    Some(())
+}
+
+/// An index that this device lacks becomes one outside the shard, whose update is dropped.
+fn local_scatter(local: &mut Local) -> Option<Results> {
+    let (dims, count) =
+        (ScatterDimensions::of(local.body, local.op)?.as_gather(), local.result_types.len());
+    let sizes = slice_sizes(&dims, local.shape(0).len(), local.shape(count + 1));
+    let mut operands = local.own_operands().to_vec();
+    if let Some([indices, _]) = own_indices(local, &dims, count, &sizes, |size, len| [-len, size]) {
+        operands[count] = indices;
+    }
+    if let Some(combiner) = local.rule.results()[0].combiner {
+        let (held, listed) = (local.held(2), local.reduced_dims(2));
+        operands[2] = Hlo(local.out).masked(held, listed, |out| out.neutral(held.shard, combiner));
+    }
+    let attrs = without_promises(local, &[]);
+    Some(local.copy_with(&operands, attrs))
+}

@@ -1,0 +1,96 @@
+//! StableHLO as a target. Every shard has a static shape, and a device finds its place by `partition_id`.
+
+mod collectives;
+mod indices;
+mod ops;
+mod retile;
+
+use shardwright_ir::stablehlo::ComparisonDirection;
+use shardwright_ir::{Mixed, OpKind, Shape, TypeId, ValueId};
+use shardwright_sharding::reshard::Retiling;
+use shardwright_sharding::{Axis, Combiner, Dim, Layout};
+
+use crate::{Collective, Emitter, Held, Target};
+
+pub use collectives::reducer;
+pub use indices::{first_indices, index_type};
+pub use ops::Hlo;
+
+/// StableHLO.
+#[derive(Clone, Copy, Debug)]
+pub struct StableHlo;
+
+impl Target for StableHlo {
+    fn collective(
+        &self,
+        out: &mut Emitter,
+        collective: Collective,
+        shard: ValueId,
+        ty: TypeId,
+    ) -> ValueId {
+        Hlo(out).collective(collective, shard, ty)
+    }
+
+    fn only_on_first(
+        &self,
+        out: &mut Emitter,
+        shard: ValueId,
+        axes: &[Axis],
+        combiner: Combiner,
+    ) -> ValueId {
+        let mut out = Hlo(out);
+        let position = out.position(axes);
+        let (first, neutral) = (out.like(position, 0), out.neutral(shard, combiner));
+        let is_first = out.compare(ComparisonDirection::Eq, position, first);
+        out.select((is_first, &[]), shard, neutral)
+    }
+
+    fn permute(&self, out: &mut Emitter, shard: ValueId, from: &[Axis], to: &[Axis]) -> ValueId {
+        let mut out = Hlo(out);
+        let [senders, receivers] = [from, to].map(|axes| out.groups(axes).concat());
+        out.permute(
+            shard,
+            &Vec::from_iter(senders.into_iter().zip(receivers).map(<[i64; 2]>::from)),
+        )
+    }
+
+    fn retile(
+        &self,
+        out: &mut Emitter,
+        held: Held,
+        dim: Dim,
+        retiling: Retiling,
+        next: &Layout,
+    ) -> ValueId {
+        Hlo(out).retile(held, dim, retiling, next)
+    }
+
+    fn expand(&self, out: &mut Emitter, tensor: ValueId, _: &[usize], sizes: &[Mixed]) -> ValueId {
+        Hlo(out).reshape(tensor, &Shape::from_iter(sizes.iter().map(|size| size.or_marker())))
+    }
+
+    fn collapse(&self, out: &mut Emitter, tensor: ValueId, _: &[usize], ty: TypeId) -> ValueId {
+        out.value_op(OpKind::StablehloReshape, &[tensor], ty, &[])
+    }
+
+    fn resize(&self, out: &mut Emitter, tensor: ValueId, dim: usize, len: i64) -> ValueId {
+        let (size, mut out) = (out.shape(tensor)[dim], Hlo(out));
+        if len < size {
+            return out.rows(tensor, dim, 0, len);
+        }
+        let filler = out.zero(tensor);
+        out.pad_dim(tensor, filler, dim, [0, len - size, 0])
+    }
+
+    fn blank(&self, out: &mut Emitter, held: Held, to: &Layout) -> ValueId {
+        let ty = Hlo(out).shaped(held.shard, &to.shard_shape(held.shape));
+        out.hlo_splat(0, ty)
+    }
+
+    fn copy(&self, out: &mut Emitter, value: ValueId, ty: TypeId) -> ValueId {
+        let is_static = out.tensor(value).is_some_and(|tensor| tensor.is_static());
+        let kind =
+            if is_static { OpKind::StablehloReshape } else { OpKind::StablehloOptimizationBarrier };
+        out.value_op(kind, &[value], ty, &[])
+    }
+}
