@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use shardwright_ir::ValueId;
 use shardwright_ir::shard::Grid;
+use shardwright_sharding::Annotation;
 
 use crate::custom::CustomRules;
 
 /// The module around a body.
+#[derive(Clone)]
 pub struct Setting<'a> {
     /// The rules that an embedder has registered.
     pub custom: &'a CustomRules,
@@ -14,6 +17,8 @@ pub struct Setting<'a> {
     pub find_grid: &'a dyn Fn(&str) -> Option<Arc<Grid>>,
     /// The language whose ops are split. Those of the other run whole.
     pub language: Language,
+    /// The annotations that a plan adds to the results of ops, sorted by value.
+    pub added: &'a [(ValueId, Annotation)],
 }
 
 /// The language of a module, and so of its per-device program.
@@ -31,7 +36,7 @@ impl<'a> Setting<'a> {
         custom: &'a CustomRules,
         find_grid: &'a dyn Fn(&str) -> Option<Arc<Grid>>,
     ) -> Self {
-        Setting { custom, find_grid, language: Language::Shard }
+        Setting { custom, find_grid, language: Language::Shard, added: &[] }
     }
 
     pub(crate) fn mesh(&self) -> Option<Arc<Grid>> {

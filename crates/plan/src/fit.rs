@@ -10,7 +10,7 @@ use shardwright_sharding::{Axis, Layout};
 use shardwright_syntax::type_text;
 
 use super::nearest::nearest;
-use super::select::Selector;
+use super::select::{Selector, Selectors};
 use super::{MOST_ERRORS, Note, Plan, Side, count, error};
 
 /// The layout that the plan gives to one tensor.
@@ -22,6 +22,28 @@ pub struct Pin {
     pub span: Range<usize>,
     /// Whether an entry has matched.
     pub is_from_entry: bool,
+}
+
+/// A result that is laid out like an argument.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tie {
+    /// The number of the argument.
+    pub argument: usize,
+    /// That of the result.
+    pub result: usize,
+    /// The value of `like`.
+    pub span: Range<usize>,
+}
+
+/// What a plan says of the boundary of its function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pins {
+    /// The layout of each argument.
+    pub arguments: Vec<Option<Pin>>,
+    /// That of each result. One that is like an argument has a layout here if an entry gives that one.
+    pub results: Vec<Option<Pin>>,
+    /// The results that are like an argument.
+    pub ties: Vec<Tie>,
 }
 
 /// The arguments or the results of the function that a plan is for.
@@ -100,76 +122,93 @@ impl Plan {
         Ok(same.cloned().unwrap_or_else(|| Arc::new(own)))
     }
 
-    /// The layout on `grid` that it gives to each of `ports`. What is wrong with single entries goes to `notes`.
+    /// What it says of a function's arguments and results. What is wrong with single entries goes to `notes`.
     pub fn pins(
+        &self,
+        grid: &Grid,
+        sides: [&Ports; 2],
+        notes: &mut Vec<Note>,
+    ) -> Result<Pins, Note> {
+        let (arguments, _) = self.side(grid, sides[0], notes)?;
+        let (mut results, winners) = self.side(grid, sides[1], notes)?;
+        let mut ties = Vec::new();
+        for (&entry, like) in &self.document.likes {
+            let models = like.value.select("argument", &self.names(sides[0], &like.value)?, notes);
+            let models = Vec::from_iter((0..models.len()).filter(|&it| models[it].is_some()));
+            let own =
+                (0..winners.len()).filter(|&it| winners[it].is_some_and(|it| it.entry == entry));
+            match pairs(sides, [models, own.collect()], &like.span) {
+                Ok(pairs) => ties.extend(pairs),
+                Err(note) => notes.push(note),
+            }
+        }
+        for tie in &ties {
+            let pin = arguments[tie.argument].clone().filter(|pin| pin.is_from_entry);
+            results[tie.result] = pin.map(|pin| Pin { span: tie.span.clone(), ..pin });
+        }
+        Ok(Pins { arguments, results, ties })
+    }
+
+    /// The layout that a `split` or `unmatched` gives each of `ports`, and the selector that matches it.
+    #[expect(clippy::type_complexity, reason = "both have an item for each port")]
+    fn side(
         &self,
         grid: &Grid,
         ports: &Ports,
         notes: &mut Vec<Note>,
-    ) -> Result<Vec<Option<Pin>>, Note> {
-        Fitter { plan: self, function: ports.function, grid, table: ports.table }.side(ports, notes)
-    }
-}
-
-fn shape_text(grid: &Grid) -> String {
-    let size = |&size: &i64| if size < 0 { "?".to_owned() } else { size.to_string() };
-    grid.shape.iter().map(size).collect::<Vec<_>>().join("x")
-}
-
-/// Gives layouts to the arguments and results of one function.
-struct Fitter<'a> {
-    plan: &'a Plan,
-    function: &'a str,
-    grid: &'a Grid,
-    table: &'a Table,
-}
-
-impl<'a> Fitter<'a> {
-    fn side(
-        &self,
-        &Ports { side, types, names: module_names, .. }: &Ports,
-        notes: &mut Vec<Note>,
-    ) -> Result<Vec<Option<Pin>>, Note> {
-        let document = &*self.plan.document;
-        let mut names: Vec<Vec<&str>> = vec![Vec::new(); types.len()];
-        let selectors = match side {
-            Side::Argument => {
-                let lines = names.iter_mut().zip(self.listed_names(types.len())?);
-                lines.filter(|it| !it.1.is_empty()).for_each(|(names, line)| names.push(line));
-                &document.arguments
-            }
-            Side::Result => &document.results,
-        };
-        if selectors.has_names() {
-            for (names, own) in names.iter_mut().zip(module_names()) {
-                names.extend(own.iter().map(|name| &**name));
-            }
-        }
-        let mut failed = Vec::new();
-        let winners = selectors.select(side, &names, notes);
-        let pin = |(index, (winner, &ty)): (usize, (Option<&Selector>, &TypeId))| {
+    ) -> Result<(Vec<Option<Pin>>, Vec<Option<&Selector>>), Note> {
+        let (document, &Ports { side, table, types, .. }) = (&*self.document, ports);
+        let selectors =
+            if side == Side::Argument { &document.arguments } else { &document.results };
+        let (names, mut failed) = (self.names(ports, selectors)?, Vec::new());
+        let winners = selectors.select(side.noun(), &names, notes);
+        let pin = |(index, (winner, &ty)): (usize, (&Option<&Selector>, &TypeId))| {
+            let shape = table.tensor(ty).map(|tensor| &tensor.shape[..]);
             let Some(selector) = winner else {
-                let span = document.replicates_rest.clone()?;
-                self.table.tensor(ty)?;
+                let span = shape.and(document.replicates_rest.clone())?;
                 return Some(Pin { layout: Layout::default(), span, is_from_entry: false });
             };
-            let layout = self.layout(selector.entry, ty);
+            let layout = self.layout(selector.entry, grid, shape);
             if layout.is_none() && failed.len() < MOST_ERRORS && !failed.contains(&selector.entry) {
                 failed.push(selector.entry);
                 let subject = subject(side, index, names[index].first().copied());
-                notes.push(self.wrong_rank(selector.entry, &subject, ty));
+                let found = format!("{subject} is `{}`", type_text(table, ty));
+                notes.push(self.wrong_rank(selector.entry, &found, shape.map(<[_]>::len)));
             }
-            self.table.tensor(ty)?;
-            Some(Pin { layout: layout?, span: selector.span.clone(), is_from_entry: true })
+            Some(Pin {
+                layout: shape.and(layout)?,
+                span: selector.span.clone(),
+                is_from_entry: true,
+            })
         };
-        Ok(winners.into_iter().zip(types).enumerate().map(pin).collect())
+        Ok((winners.iter().zip(types).enumerate().map(pin).collect(), winners))
+    }
+
+    /// The names of each of `ports`. Those of the module are left out unless `selectors` need them.
+    pub(super) fn names<'a, 'ports: 'a>(
+        &'a self,
+        ports: &Ports<'ports>,
+        selectors: &Selectors,
+    ) -> Result<Vec<Vec<&'a str>>, Note> {
+        let mut names: Vec<Vec<&str>> = vec![Vec::new(); ports.types.len()];
+        if ports.side == Side::Argument {
+            let lines = names.iter_mut().zip(self.listed_names(ports)?);
+            lines.filter(|it| !it.1.is_empty()).for_each(|(names, line)| names.push(line));
+        }
+        if selectors.has_names() {
+            for (names, own) in names.iter_mut().zip((ports.names)()) {
+                names.extend(own.iter().map(|name| &**name));
+            }
+        }
+        Ok(names)
     }
 
     /// A names file that is out of date would give layouts to the wrong arguments, so its length must fit.
-    fn listed_names(&self, arguments: usize) -> Result<&'a [Box<str>], Note> {
-        let path = self.plan.document.names_file.as_ref();
+    fn listed_names(&self, ports: &Ports) -> Result<&[Box<str>], Note> {
+        let arguments = ports.types.len();
+        let path = self.document.names_file.as_ref();
         let failure = |message| Note::error(path.map(|it| it.span.clone()), message);
-        let lines = match (&self.plan.names, path) {
+        let lines = match (&self.names, path) {
             (Some(lines), _) => lines,
             (None, None) => return Ok(&[]),
             (None, Some(_)) => {
@@ -184,36 +223,74 @@ impl<'a> Fitter<'a> {
         Err(failure(format!(
             "the names file has {}, but @{} has {}",
             count(filled, "line"),
-            self.function,
+            ports.function,
             count(arguments, "argument")
         ))
         .with_help("it needs one line for each argument, in their order"))
     }
 
-    /// The layout that an entry gives to a value of type `ty`, unless their ranks differ.
-    fn layout(&self, entry: usize, ty: TypeId) -> Option<Layout> {
-        let split_axes = &self.plan.document.splits[entry].value;
+    /// The layout that an entry gives to a value, unless their ranks differ. One without a `shape` is no tensor.
+    pub(super) fn layout(
+        &self,
+        entry: usize,
+        grid: &Grid,
+        shape: Option<&[i64]>,
+    ) -> Option<Layout> {
+        let split_axes = &self.document.splits[entry].value;
         if split_axes.is_empty() {
             return Some(Layout::default());
         }
-        let tensor = self.table.tensor(ty).filter(|it| it.shape.len() == split_axes.len())?;
         let sharding = Sharding { split_axes: split_axes.clone(), ..Sharding::default() };
-        Layout::from_sharding(&sharding, self.grid, &tensor.shape).ok()
+        Layout::from_sharding(&sharding, grid, shape.filter(|it| it.len() == split_axes.len())?)
+            .ok()
     }
 
-    fn wrong_rank(&self, entry: usize, subject: &str, ty: TypeId) -> Note {
-        let split = &self.plan.document.splits[entry];
-        let (dims, text) = (count(split.value.len(), "dimension"), type_text(self.table, ty));
-        let help = match self.table.tensor(ty) {
-            Some(tensor) => format!(
-                "write {} of axes, or match it in an earlier entry",
-                count(tensor.shape.len(), "list")
-            ),
+    /// `found` says what the value of this `rank` is.
+    pub(super) fn wrong_rank(&self, entry: usize, found: &str, rank: Option<usize>) -> Note {
+        let split = &self.document.splits[entry];
+        let help = match rank {
+            Some(rank) => {
+                format!("write {} of axes, or match it in an earlier entry", count(rank, "list"))
+            }
             None => "only a ranked tensor can be split; match it earlier with `split = []`".into(),
         };
-        error(&split.span, format!("this split has {dims}, but {subject} is `{text}`"))
-            .with_help(help)
+        let dims = count(split.value.len(), "dimension");
+        error(&split.span, format!("this split has {dims}, but {found}")).with_help(help)
     }
+}
+
+/// Pairs the `selected` arguments and results in order. One argument serves for any number of results.
+fn pairs(
+    sides: [&Ports; 2],
+    selected: [Vec<usize>; 2],
+    span: &Range<usize>,
+) -> Result<Vec<Tie>, Note> {
+    let [arguments, results] = &selected;
+    if arguments.len() > 1 && !results.is_empty() && arguments.len() != results.len() {
+        let (arguments, results) =
+            (count(arguments.len(), "argument"), count(results.len(), "result"));
+        return Err(error(span, format!("this selects {arguments} for {results}"))
+            .with_help("they are paired in order, so select as many, or one argument for all"));
+    }
+    let tie = |(&argument, &result): (&usize, &usize)| {
+        let types = [sides[0].types[argument], sides[1].types[result]];
+        let [model, own] = types.map(|ty| sides[0].table.tensor(ty).map(|tensor| &tensor.shape));
+        if model == own {
+            return Ok(Tie { argument, result, span: span.clone() });
+        }
+        let [model, own] = types.map(|ty| type_text(sides[0].table, ty));
+        Err(error(
+            span,
+            format!("result {result} is `{own}`, but argument {argument} is `{model}`"),
+        )
+        .with_help("a result is laid out like an argument of its shape; they are paired in order"))
+    };
+    arguments.iter().cycle().zip(results).map(tie).collect()
+}
+
+fn shape_text(grid: &Grid) -> String {
+    let size = |&size: &i64| if size < 0 { "?".to_owned() } else { size.to_string() };
+    grid.shape.iter().map(size).collect::<Vec<_>>().join("x")
 }
 
 /// Such as ``argument 3 (`bias`)``.

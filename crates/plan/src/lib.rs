@@ -1,15 +1,21 @@
 //! Internal to Shardwright, with no stable interface: plans, which are the layouts of a function's
-//! arguments and results in a file beside the module.
+//! values in a file beside the module.
 //!
-//! `read` checks all that the text of a plan decides alone. `fit` matches it against a module.
+//! `read` checks all that the text of a plan decides alone. `fit` and `inner` match it against a module,
+//! and `write` makes one.
 
 mod fit;
+pub mod inlined;
+mod inner;
 mod machine;
 mod nearest;
 mod read;
 mod select;
+mod size;
 mod values;
+mod write;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -17,9 +23,12 @@ use shardwright_diagnostics::{Diagnostic, Error, Lines, Place};
 use shardwright_ir::{Severity, limits};
 use shardwright_sharding::Machine;
 
-pub use fit::{Pin, Ports, subject};
+pub use fit::{Pin, Pins, Ports, Tie, subject};
+pub use inner::InnerPin;
 pub use machine::{is_machine_path, machine_named, read_machine};
 use select::Selectors;
+pub use size::{SizeError, parse_size, size_text};
+pub use write::{Draft, Preamble};
 
 /// After this many mistakes in a plan, the rest are not looked for.
 pub const MOST_ERRORS: usize = 20;
@@ -36,6 +45,8 @@ pub struct Plan {
     shape: Vec<i64>,
     /// The lines of the names file.
     names: Option<Arc<[Box<str>]>>,
+    /// The path of the names file, if not that of the document.
+    names_file: Option<String>,
     /// What the machine file says.
     machine: Option<Machine>,
 }
@@ -60,10 +71,16 @@ struct Document {
     splits: Vec<At<SplitAxes>>,
     arguments: Selectors,
     results: Selectors,
+    values: Selectors,
+    /// The selectors of `product_of`, by their `nth`.
+    products: BTreeMap<usize, Selectors>,
+    /// The value of `like` in each entry that has one in the place of a split.
+    likes: BTreeMap<usize, At<Selectors>>,
+    memory: Option<u64>,
 }
 
 /// The numbers of the axes that split each dimension. Empty for a replicated value of any type.
-type SplitAxes = Box<[Box<[i64]>]>;
+pub type SplitAxes = Box<[Box<[i64]>]>;
 
 /// A value, and its bytes in the plan.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -91,6 +108,7 @@ impl Plan {
                 shape: document.shape.value.clone(),
                 document: Arc::new(document),
                 names: None,
+                names_file: None,
                 machine: None,
             }),
             Err(notes) => Err(Error::Invalid(source.diagnostics(notes))),
@@ -100,7 +118,18 @@ impl Plan {
     /// The path that the plan gives as `names`, relative to the plan's folder. The engine reads no
     /// files: pass its text to [`Plan::with_names`].
     pub fn names_file(&self) -> Option<&str> {
-        self.document.names_file.as_ref().map(|path| &*path.value)
+        self.names_file.as_deref().or(self.document.names_file.as_ref().map(|path| &*path.value))
+    }
+
+    /// The plan with another path for its names file, which a plan that completes it will have.
+    #[must_use]
+    pub fn with_names_file(self, path: &str) -> Plan {
+        Plan { names_file: Some(path.to_owned()), ..self }
+    }
+
+    /// The cap that the plan gives as `memory`, in bytes.
+    pub fn memory(&self) -> Option<u64> {
+        self.document.memory
     }
 
     /// The plan with a name for each argument, one a line. An empty line names nothing.
@@ -153,6 +182,16 @@ impl Plan {
         &self.document.axes
     }
 
+    /// The size of each of those.
+    pub fn shape(&self) -> &[i64] {
+        &self.shape
+    }
+
+    /// `text` as a plan with the names that this one has been given.
+    pub fn completed(&self, text: String) -> Result<Plan, Error> {
+        Ok(Plan { names: self.names.clone(), ..Plan::parse(&self.source.name, text)? })
+    }
+
     /// What the names file calls an argument.
     pub fn listed_name(&self, argument: usize) -> Option<&str> {
         self.names.as_deref()?.get(argument).map(|line| &**line).filter(|line| !line.is_empty())
@@ -172,7 +211,7 @@ impl Plan {
 impl PartialEq for Plan {
     fn eq(&self, other: &Plan) -> bool {
         (&self.source, &self.shape, &self.names) == (&other.source, &other.shape, &other.names)
-            && self.machine == other.machine
+            && (&self.machine, &self.names_file) == (&other.machine, &other.names_file)
     }
 }
 

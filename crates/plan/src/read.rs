@@ -1,5 +1,6 @@
 //! From the text of a plan to a [`Document`].
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use shardwright_ir::limits;
@@ -7,7 +8,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::select::{Choice, Selector, Selectors, Stride};
 use super::values::{Table, Value, array, integer, string, suggestion, unexpected};
-use super::{At, Document, MOST_ERRORS, Note, SplitAxes, error, shape_problem};
+use super::{At, Document, MOST_ERRORS, Note, SplitAxes, error, parse_size, shape_problem};
 
 const VERSION: i64 = 1;
 /// Bytes of a pattern, which bounds how deeply its braces nest.
@@ -20,12 +21,18 @@ pub(super) fn document(text: &str) -> Result<Document, Vec<Note>> {
         vec![Note::error(problem.span(), message)]
     })?;
     let (mut document, entries) = frame(root.get_ref()).map_err(|note| vec![note])?;
-    let (mut arguments, mut results, mut errors) = (Vec::new(), Vec::new(), Vec::new());
+    let [mut arguments, mut results, mut values] = [const { Vec::new() }; 3];
+    let (mut products, mut errors) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     for value in entries {
         match entry(value, document.splits.len(), &document.axes) {
             Ok(entry) => {
                 arguments.extend(entry.arguments);
                 results.extend(entry.results);
+                values.extend(entry.values);
+                if !entry.products.is_empty() {
+                    products.entry(entry.nth).or_default().extend(entry.products);
+                }
+                document.likes.extend(entry.like.map(|like| (document.splits.len(), like)));
                 document.splits.push(entry.split);
             }
             Err(note) if errors.len() < MOST_ERRORS => errors.push(note),
@@ -37,6 +44,10 @@ pub(super) fn document(text: &str) -> Result<Document, Vec<Note>> {
     }
     document.arguments = Selectors::new(arguments).map_err(|note| vec![note])?;
     document.results = Selectors::new(results).map_err(|note| vec![note])?;
+    document.values = Selectors::new(values).map_err(|note| vec![note])?;
+    for (nth, selectors) in products {
+        document.products.insert(nth, Selectors::new(selectors).map_err(|note| vec![note])?);
+    }
     Ok(document)
 }
 
@@ -49,7 +60,7 @@ fn frame<'a>(root: &'a DeTable<'a>) -> Result<(Document, Vec<Value<'a>>), Note> 
         return Err(error(&version.span(), "this version of the plan format is not supported")
             .with_help(format!("this release reads version {VERSION}")));
     }
-    let keys = ["version", "function", "names", "unmatched", "machine", "grid", "shard"];
+    let keys = ["version", "function", "names", "unmatched", "machine", "memory", "grid", "shard"];
     let root = Table::new(root, 0..0, "a plan", &keys)?;
     root.require("version", "version = 1")?;
     let grid = root.require("grid", "grid = { axes = [\"data\"], shape = [8] }")?;
@@ -67,10 +78,22 @@ fn frame<'a>(root: &'a DeTable<'a>) -> Result<(Document, Vec<Value<'a>>), Note> 
         splits: Vec::new(),
         arguments: Selectors::default(),
         results: Selectors::default(),
+        values: Selectors::default(),
+        products: BTreeMap::new(),
+        likes: BTreeMap::new(),
+        memory: root.get("memory").map(memory).transpose()?,
     };
     let entries =
         root.get("shard").map(|value| array(value, "entries that start with `[[shard]]`"));
     Ok((document, entries.transpose()?.into_iter().flatten().collect()))
+}
+
+fn memory(value: Value) -> Result<u64, Note> {
+    let text = match value.get_ref().is_integer() {
+        true => integer(value)?.to_string(),
+        false => string(value, "bytes, or a size such as \"80GiB\"")?.value,
+    };
+    parse_size(&text).map_err(|problem| error(&value.span(), problem.to_string()))
 }
 
 fn replicates_rest(policy: At<String>) -> Result<Option<Range<usize>>, Note> {
@@ -114,19 +137,48 @@ fn shape(value: Value, axes: &[String]) -> Result<At<Vec<i64>>, Note> {
 struct Entry {
     arguments: Vec<Selector>,
     results: Vec<Selector>,
+    values: Vec<Selector>,
+    products: Vec<Selector>,
+    nth: usize,
+    like: Option<At<Selectors>>,
+    /// Empty if it has `like`.
     split: At<SplitAxes>,
 }
 
 fn entry(value: Value, number: usize, axes: &[String]) -> Result<Entry, Note> {
-    let table = Table::of(value, "an entry", &["arguments", "results", "split"])?;
+    let keys = ["arguments", "results", "values", "product_of", "nth", "split", "like"];
+    let table = Table::of(value, "an entry", &keys)?;
     let side = |key| table.get(key).map_or(Ok(Vec::new()), |value| selectors(value, number));
     let (arguments, results) = (side("arguments")?, side("results")?);
-    if arguments.is_empty() && results.is_empty() {
+    let (values, products) = (side("values")?, side("product_of")?);
+    let has_only_results = arguments.is_empty() && values.is_empty() && products.is_empty();
+    if has_only_results && results.is_empty() {
         return Err(error(&table.span, "this entry selects nothing")
             .with_help("add `arguments` or `results`, as in `arguments = \"*.weight\"`"));
     }
-    let example = format!("split = [[{:?}], []]", axes[0]);
-    Ok(Entry { arguments, results, split: split(table.require("split", &example)?, axes)? })
+    if let Some(indexed) = values.iter().find(|it| !matches!(it.choice, Choice::Name(_))) {
+        return Err(error(&indexed.span, "a value inside the function has no index")
+            .with_help("write the name of its location, or select it with `product_of`"));
+    }
+    let nth = table.get("nth").map_or(Ok(0), |value| match usize::try_from(integer(value)?) {
+        Ok(nth) if !products.is_empty() => Ok(nth),
+        _ => Err(error(&value.span(), "`nth` counts the products of `product_of`, from 0")),
+    })?;
+    let (like, split) = match table.get("like") {
+        Some(like) if !has_only_results || table.get("split").is_some() => {
+            return Err(error(&like.span(), "`like` goes with `results` and no other key")
+                .with_help("it lays results out like arguments, in the place of `split`"));
+        }
+        Some(like) => {
+            let value = Selectors::new(selectors(like, number)?)?;
+            (Some(At { value, span: like.span() }), At { value: Box::default(), span: like.span() })
+        }
+        None => {
+            let example = format!("split = [[{:?}], []]", axes[0]);
+            (None, split(table.require("split", &example)?, axes)?)
+        }
+    };
+    Ok(Entry { arguments, results, values, products, nth, like, split })
 }
 
 fn selectors(value: Value, entry: usize) -> Result<Vec<Selector>, Note> {

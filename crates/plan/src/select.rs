@@ -6,7 +6,7 @@ use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 use rustc_hash::FxHashMap;
 
 use super::nearest::nearest;
-use super::{MOST_ERRORS, Note, Side, count, error, warning};
+use super::{MOST_ERRORS, Note, count, error, warning};
 
 /// Patterns with a `*` on one side. Each of them costs time for every name.
 const MOST_WILDCARDS: usize = 1024;
@@ -80,7 +80,7 @@ impl Selectors {
     /// none is an error, and one that always comes too late is a warning.
     pub(super) fn select(
         &self,
-        side: Side,
+        noun: &str,
         names: &[Vec<&str>],
         notes: &mut Vec<Note>,
     ) -> Vec<Option<&Selector>> {
@@ -105,9 +105,9 @@ impl Selectors {
                 .map(|((selector, _), _)| selector)
                 .take(MOST_ERRORS)
         };
-        notes.extend(unused(false).map(|selector| selector.mismatch(side, names)));
+        notes.extend(unused(false).map(|selector| selector.mismatch(noun, names)));
         notes.extend(unused(true).map(|selector| {
-            warning(&selector.span, format!("every {} that this matches is taken", side.noun()))
+            warning(&selector.span, format!("every {noun} that this matches is taken"))
                 .with_help("the first match wins, so put the narrower entry first")
         }));
         winners.into_iter().map(|winner| Some(&self.all[winner?])).collect()
@@ -121,8 +121,7 @@ impl Selectors {
 
 impl Selector {
     /// The error for a selector that matches nothing.
-    fn mismatch(&self, side: Side, names: &[Vec<&str>]) -> Note {
-        let noun = side.noun();
+    fn mismatch(&self, noun: &str, names: &[Vec<&str>]) -> Note {
         let total = format!("the function has {}, counted from 0", count(names.len(), noun));
         let pattern = match &self.choice {
             Choice::Name(pattern) => pattern,
@@ -137,11 +136,13 @@ impl Selector {
         let all = || names.iter().flatten().copied().filter(|name| !name.starts_with('%'));
         let help = match (glob(pattern), nearest(pattern, all())) {
             (Err(problem), _) => format!("it is no valid pattern either: {}", problem.kind()),
-            _ if pattern.chars().all(|it| it.is_ascii_digit() || "-:.".contains(it)) => {
+            _ if noun != "value"
+                && pattern.chars().all(|it| it.is_ascii_digit() || "-:.".contains(it)) =>
+            {
                 "write an index as `2`, and a range as `{ start = 2, stop = 20, step = 9 }`".into()
             }
             (_, None) => total,
-            (_, Some(name)) if side == Side::Argument && all().all(|name| is_numbered(&name)) => {
+            (_, Some(name)) if noun == "argument" && all().all(|name| is_numbered(&name)) => {
                 format!("the nearest name is `{name}`; for better ones, add `names = \"FILE\"`")
             }
             (_, Some(name)) => format!("the nearest name is `{name}`"),
@@ -164,6 +165,6 @@ impl Choice {
     }
 }
 
-fn glob(pattern: &str) -> Result<Glob, globset::Error> {
+pub(super) fn glob(pattern: &str) -> Result<Glob, globset::Error> {
     GlobBuilder::new(pattern).backslash_escape(true).empty_alternates(true).build()
 }

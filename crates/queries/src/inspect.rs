@@ -145,14 +145,11 @@ impl<'a> Solved<'a> {
 
     /// The value of `wire`, if it is a tensor.
     pub fn tensor(&self, wire: WireId) -> Option<Tensor<'a>> {
-        let node = self.graph.producers[wire];
-        let Some((segment, local)) = self.graph.locate(node) else {
+        let Some((segment, local)) = self.graph.locate_wire(wire) else {
             let (body, values) = self.argument_values()?;
             return Some(Tensor { body, value: values[index_of(wire)], wire })
                 .filter(Tensor::is_tensor);
         };
-        let result = self.graph.result_port(wire) - self.graph.nodes[node].operand_ports as usize;
-        let local = self.graph.outline(segment).nodes[local].results().nth(result)?;
         self.segment(segment).tensor(local, wire)
     }
 

@@ -13,6 +13,7 @@ use shardwright_sharding::{Graph, Layout, Rule, ShardingOption, WireId};
 use super::graphs::rules;
 use super::inspect::Solved;
 use super::parsing::{parse_header, verified};
+use super::plan::inner_layouts;
 use super::{Db, Function, Part, Piece};
 
 /// The ops of `piece`, which is the head or a segment of `function`.
@@ -32,7 +33,12 @@ pub(crate) fn tensors(db: Db, function: Function, piece: Piece) -> Option<Vec<(V
     } else {
         let (outline, map) = rules(db, piece).as_ref()?;
         let wires = map.values.ids().skip(outline.imports);
-        wires.filter_map(|wire| Some((map.values[wire]?, wire))).collect()
+        let mut values = Vec::from_iter(wires.filter_map(|wire| Some((map.values[wire]?, wire))));
+        // A value that a plan fixes has two wires, and the later one has its layout.
+        for (value, _) in inner_layouts(db, piece) {
+            values.retain(|it| it.0 != *value || Some(it.1) == map.wires[*value]);
+        }
+        values
     };
     values.retain(|&(value, _)| body.tensor(value).is_some());
     Some(values)
@@ -62,7 +68,10 @@ pub(crate) fn options<'db>(
     let solved = Solved::of(db, part.instance(db))?;
     let body = body_of(db, solved.function, part.segment(db))?;
     let option = |(value, wire)| {
-        let node = solved.graph.producers[wire];
+        let mut node = solved.graph.producers[wire];
+        if solved.graph.is_planned(wire) {
+            node = solved.graph.producers[solved.graph.uses(node)[0]];
+        }
         Some((
             body.defining_op(value)?,
             solved.graph.rule(node)?.clone(),

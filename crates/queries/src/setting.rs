@@ -24,7 +24,12 @@ fn language(db: &dyn salsa::Database, module: Module, scope: u32) -> Language {
 pub(crate) fn with_setting<T>(db: Db, function: Function, read: impl FnOnce(&Setting) -> T) -> T {
     let (module, scope) = (Module::get(db), function.scope(db).number);
     let find_grid = &|name: &str| grid(db, scope, name.into());
-    read(&Setting { custom: module.rules(db), find_grid, language: language(db, module, scope) })
+    read(&Setting {
+        custom: module.rules(db),
+        find_grid,
+        language: language(db, module, scope),
+        added: &[],
+    })
 }
 
 /// What the header of a StableHLO function says about its arguments and results.

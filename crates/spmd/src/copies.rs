@@ -187,7 +187,9 @@ impl Copies {
         let last = self.lasts.insert(wire, id).unwrap_or(first_copy(wire));
         self.later.insert((wire, layout, is_blank), id);
         self[last].next = NonZeroU32::new(index_of(id) as u32);
-        self.versions.push(self.version(last) + 1);
+        // The first wire of the same value has a copy that is named by the first version.
+        let skipped = u32::from(last == first_copy(wire) && graph.is_planned(wire));
+        self.versions.push(self.version(last) + 1 + skipped);
         if last == first_copy(wire) && !graph.is_remade(wire) {
             self.copied.push(wire);
         }

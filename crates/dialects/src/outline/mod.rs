@@ -103,7 +103,18 @@ impl Outliner<'_> {
             if self.setting.language != Language::Shard {
                 self.read_attributes(op);
             }
+            if !self.setting.added.is_empty() {
+                self.body.results(op).for_each(|value| self.add_planned(op, value));
+            }
         }
+    }
+
+    /// Gives `value` a second wire, which its users read, if the plan has an annotation for it.
+    fn add_planned(&mut self, op: OpId, value: ValueId) {
+        let Ok(at) = self.setting.added.binary_search_by_key(&value, |it| it.0) else { return };
+        let kind = NodeKind::Annotation(self.outline.annotations.len() as u32);
+        self.outline.annotations.push(self.setting.added[at].1.clone());
+        self.add_node(op, kind, 1, [value], [value]);
     }
 
     #[inline(never)]

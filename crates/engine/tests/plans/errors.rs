@@ -63,7 +63,7 @@ fn the_frame() {
             plan.toml:2:11: error: the plan is not valid TOML: invalid literal string, expected `'`
               <>
             plan.toml:3:3: error: a plan has no key `shards`
-              <shards> the nearest is `shard`; the keys are `version`, `function`, `names`, `unmatched`, `machine`, `grid`, `shard`
+              <shards> the nearest is `shard`; the keys are `version`, `function`, `names`, `unmatched`, `machine`, `memory`, `grid`, `shard`
             plan.toml:3:1: error: expected entries that start with `[[shard]]`, but this is a table
               <[shard]>
             plan.toml:3:13: error: `unmatched` cannot be `replicated`
@@ -100,7 +100,7 @@ fn malformed_entries() {
         ]),
         expect![[r#"
             plan.toml:4:3: error: an entry has no key `argument`
-              <argument> the nearest is `arguments`; the keys are `arguments`, `results`, `split`
+              <argument> the nearest is `arguments`; the keys are `arguments`, `results`, `values`, `product_of`, `nth`, `split`, `like`
             plan.toml:5:1: error: an entry needs `split`
               <{ arguments = 0 }> add it, as in `split = [["data"], []]`
             plan.toml:6:1: error: this entry selects nothing

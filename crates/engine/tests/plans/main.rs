@@ -2,6 +2,7 @@
 
 mod edits;
 mod errors;
+mod inner;
 mod layouts;
 
 use shardwright_engine::{Engine, Error, FileId, Options, Plan};

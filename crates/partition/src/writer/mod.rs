@@ -20,7 +20,7 @@ use shardwright_ir::{
     Body, Builder, Column, Copier, DYNAMIC, Mixed, Name, OpId, Problem, RegionId, TypeId, ValueId,
     limits, verify,
 };
-use shardwright_sharding::{Layout, NodeKind, Outline, OutlineMap, Split};
+use shardwright_sharding::{Layout, NodeKind, Outline, OutlineMap, Reach, Split};
 use shardwright_spmd::{Decisions, Making, Placement, Shard, Step, Steps};
 
 /// A segment with what is known about it.
@@ -176,7 +176,11 @@ impl<'a> Writer<'a> {
                 match outline.nodes[placement.node].kind {
                     NodeKind::Op(rule) => self.op(op, placement, &outline.rules[rule as usize]),
                     NodeKind::Call(site) => self.call(op, placement, site as usize),
-                    NodeKind::Annotation(_) => self.annotation(op, placement),
+                    NodeKind::Annotation(number) => {
+                        if outline.annotations[number as usize].reach != Reach::Plan {
+                            self.annotation(op, placement);
+                        }
+                    }
                     _ => drop(self.copier.op(&mut self.out, op)),
                 }
             }

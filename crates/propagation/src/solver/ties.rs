@@ -38,10 +38,13 @@ impl Solver<'_> {
         groups.sort();
         let groups =
             groups.chunk_by(|a, b| a.0 == b.0).map(|group| group.iter().map(|it| it.1).collect());
-        let pairs = if let Terms::Entry(offer) = self.terms { &offer.ties[..] } else { &[] };
-        let pairs = pairs
-            .iter()
-            .map(|&(argument, result)| vec![id_at(argument), self.wiring.results[result]]);
+        let mut pairs =
+            if let Terms::Entry(offer) = self.terms { offer.ties.clone() } else { Vec::new() };
+        pairs.sort();
+        let pairs = pairs.chunk_by(|a, b| a.0 == b.0).map(|tied| {
+            let results = tied.iter().map(|pair| self.wiring.results[pair.1]);
+            [id_at(tied[0].0)].into_iter().chain(results).collect()
+        });
         groups.chain(pairs).filter(|_| self.graph.problems.is_empty()).collect()
     }
 

@@ -9,9 +9,10 @@ use shardwright_sharding::Boundary;
 
 use super::build::prepare;
 use super::tasks::{guarded, par_map};
-use crate::instances::{called_instances, callee_names, entry};
+use crate::instances::{called_instances, entry};
 use crate::note::{Anchor, Note};
 use crate::parsing::parse_header;
+use crate::recursion::callee_names;
 use crate::retained::texts::Built;
 use crate::spmd::{boundary, spmd_wrapper};
 use crate::{Database, Function, Instance};

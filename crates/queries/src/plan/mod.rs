@@ -2,11 +2,13 @@
 
 mod boundary;
 mod clashes;
+mod inner;
 mod names;
 mod resolve;
 
 pub use boundary::PlannedBoundary;
 pub(crate) use clashes::{errors_of, notes};
+pub(crate) use inner::inner_layouts;
 pub(crate) use resolve::{axis_names, offer, planned};
 pub use resolve::{name, origin, target};
 pub use shardwright_plan::Side;

@@ -73,14 +73,14 @@ fn returned_names(db: Db, function: Function) -> Option<Vec<Names>> {
 }
 
 /// `x` and `%x`.
-fn value_names(body: &Body, value: ValueId) -> [Box<str>; 2] {
+pub(super) fn value_names(body: &Body, value: ValueId) -> [Box<str>; 2] {
     let name = body.name(value);
     let base = &body.table()[name.base];
     let name = if name.member == 0 { base.to_owned() } else { format!("{base}#{}", name.member) };
     [name.as_str().into(), format!("%{name}").into()]
 }
 
-fn location_name(db: Db, body: &Body, location: Option<AttrId>) -> Option<Box<str>> {
+pub(super) fn location_name(db: Db, body: &Body, location: Option<AttrId>) -> Option<Box<str>> {
     let location = &body.table()[location?];
     Some(parse_aliases(db, Module::get(db)).as_ref().ok()?.name_in(location)?.into())
 }

@@ -1,14 +1,16 @@
-//! What a plan means for the module. No query here reads the rules of an op, so most edits stop early.
+//! What a plan means for the module. Matching it reads the rules of no op, so most edits stop early.
 
 use std::sync::Arc;
 
+use shardwright_ir::id_at;
 use shardwright_ir::shard::Grid;
-use shardwright_plan::{Note, Pin, Plan, Ports, Side};
+use shardwright_plan::{Note, Pin, Pins, Plan, Ports, Side};
 use shardwright_propagation::Offer;
 
 use super::names;
 use crate::errors::is_sound;
 use crate::form::form;
+use crate::linking::bare_graph;
 use crate::module::{function_table, grids, scope_symbols};
 use crate::parsing::parse_header;
 use crate::{Db, Form, Function, Module};
@@ -19,8 +21,7 @@ pub(crate) struct Planned {
     pub(crate) function: Function,
     /// A grid that the module declares, or else one whose name is free.
     pub(crate) grid: Arc<Grid>,
-    arguments: Vec<Option<Pin>>,
-    results: Vec<Option<Pin>>,
+    pub(crate) pins: Pins,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,8 +34,8 @@ pub(super) struct Resolution {
 impl Planned {
     pub(crate) fn pins(&self, side: Side) -> &[Option<Pin>] {
         match side {
-            Side::Argument => &self.arguments,
-            Side::Result => &self.results,
+            Side::Argument => &self.pins.arguments,
+            Side::Result => &self.pins.results,
         }
     }
 }
@@ -54,10 +55,17 @@ pub(crate) fn offer(db: Db, function: Function) -> Offer {
     let Some(planned) = planned(db).filter(|planned| planned.function == function) else {
         return Offer::default();
     };
-    let layouts = |side| {
-        planned.pins(side).iter().map(|pin| pin.as_ref().map(|pin| pin.layout.clone())).collect()
-    };
-    Offer::new(planned.grid.clone(), layouts(Side::Argument), layouts(Side::Result))
+    let [mut arguments, results] = [Side::Argument, Side::Result].map(|side| {
+        Vec::from_iter(planned.pins(side).iter().map(|pin| Some(pin.as_ref()?.layout.clone())))
+    });
+    // An annotation goes before `unmatched`, and a result that is like its argument must hear of it.
+    for tie in &planned.pins.ties {
+        let graph = bare_graph(db, function).as_ref();
+        if let Some(annotation) = graph.and_then(|it| it.boundary_annotation(id_at(tie.argument))) {
+            arguments[tie.argument] = Some(annotation.constraint.layout.clone());
+        }
+    }
+    Offer::new(planned.grid.clone(), arguments, results)
 }
 
 #[salsa::tracked]
@@ -74,20 +82,27 @@ pub(super) fn resolve_plan(db: &dyn salsa::Database, module: Module) -> Resoluti
 /// Gives nothing if the module has an error of its own, which is reported elsewhere.
 fn fit(db: Db, plan: &Plan, notes: &mut Vec<Note>) -> Result<Option<Planned>, Note> {
     let function = choose_function(db, plan)?.filter(|&function| is_sound(db, function));
-    let Some((function, Some(header))) = function.map(|it| (it, parse_header(db, it))) else {
-        return Ok(None);
-    };
-    let (signature, grid) = (header.function(), choose_grid(db, plan, function)?);
-    let mut pins = |side, types| {
-        let (table, names) = (header.body.table(), &|| names::of(db, function, side));
-        plan.pins(&grid, &Ports { function: signature.name, side, table, types, names }, notes)
-    };
-    let arguments = pins(Side::Argument, signature.inputs)?;
-    let results = pins(Side::Result, signature.results)?;
-    Ok(Some(Planned { function, grid, arguments, results }))
+    let Some(function) = function else { return Ok(None) };
+    let grid = choose_grid(db, plan, function)?;
+    let pins = with_ports(db, function, |sides| plan.pins(&grid, sides, notes));
+    Ok(pins.transpose()?.map(|pins| Planned { function, grid, pins }))
 }
 
-fn choose_function(db: Db, plan: &Plan) -> Result<Option<Function>, Note> {
+/// Calls `read` with the arguments and the results of `function`, if its header is valid.
+pub(super) fn with_ports<T>(
+    db: Db,
+    function: Function,
+    read: impl FnOnce([&Ports; 2]) -> T,
+) -> Option<T> {
+    let header = parse_header(db, function).as_ref()?;
+    let (signature, table) = (header.function(), header.body.table());
+    let names = [Side::Argument, Side::Result].map(|side| move || names::of(db, function, side));
+    let ports = |side, types, names| Ports { function: signature.name, side, table, types, names };
+    let arguments = ports(Side::Argument, signature.inputs, &names[0]);
+    Some(read([&arguments, &ports(Side::Result, signature.results, &names[1])]))
+}
+
+pub(super) fn choose_function(db: Db, plan: &Plan) -> Result<Option<Function>, Note> {
     let functions = Module::get(db).functions(db);
     let mut public = Vec::new();
     for &function in functions {

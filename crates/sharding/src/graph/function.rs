@@ -161,9 +161,8 @@ impl Graph {
     #[inline]
     pub fn boundary_annotation(&self, wire: WireId) -> Option<&Annotation> {
         match self.nodes[self.producers[wire]].kind {
-            NodeKind::Annotation(number) => {
-                Some(self.annotation(number)).filter(|it| it.reach != Reach::Value)
-            }
+            NodeKind::Annotation(number) => Some(self.annotation(number))
+                .filter(|it| !matches!(it.reach, Reach::Value | Reach::Plan)),
             _ => self.pinned(wire).map(|number| self.annotation(number)),
         }
     }
@@ -233,6 +232,20 @@ impl Graph {
             .partition_point(|segment| segment.slot.nodes.start <= index_of(node))
             .checked_sub(1)?;
         Some((segment, id_at(index_of(node) - self.segments[segment].slot.nodes.start)))
+    }
+
+    /// The segment of `wire` and its id in that outline. An argument has none.
+    pub fn locate_wire(&self, wire: WireId) -> Option<(usize, WireId)> {
+        let (segment, node) = self.locate(self.producers[wire])?;
+        let result = index_of(wire) - self.nodes[self.producers[wire]].results.range().start;
+        Some((segment, self.outline(segment).nodes[node].results().nth(result)?))
+    }
+
+    /// Whether `wire` is the second one of its value, which [a plan](Reach::Plan) has added.
+    #[inline]
+    pub fn is_planned(&self, wire: WireId) -> bool {
+        let kind = self.nodes[self.producers[wire]].kind;
+        matches!(kind, NodeKind::Annotation(number) if self.annotation(number).reach == Reach::Plan)
     }
 
     /// An error at `node`, which is no argument.

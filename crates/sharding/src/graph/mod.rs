@@ -131,6 +131,8 @@ pub enum Reach {
     /// Its result has the layout, and the ops around it are free. If nothing uses a result, it only draws
     /// its operand towards the layout, and nothing is sent for it.
     Value,
+    /// The same for an entry of a plan. It has no op, so its operand and its result are wires of one value.
+    Plan,
 }
 
 /// A call, or another reference to a function.
