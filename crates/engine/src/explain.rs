@@ -21,6 +21,6 @@
 
 pub use shardwright_explain::{
     Assumption, Bands, Cause, Chain, Collective, Definition, Fallback, GridAxis, Layout, Listing,
-    Location, Memory, Origin, Padded, Padding, Parameter, Picture, Repeated, Report, RuleFactor,
-    RulePort, Sample, Settings, Site, Step, Value, Work,
+    Live, Location, Memory, Origin, Padded, Padding, Parameter, Picture, Repeated, Report,
+    RuleFactor, RulePort, Sample, Settings, Site, Span, Step, Time, Value, Work,
 };

@@ -2,17 +2,15 @@
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use shardwright_ir::shard::{Grid, split_axes};
-use shardwright_ir::{Body, Family, Key, Name, OpId, OpKind, id_at, index_of};
+use shardwright_ir::{Body, Family, Name, OpId, id_at, index_of};
+use shardwright_measure::{self as measure, CodeId, Event, OpRef, Trace};
 use shardwright_queries::inspect::Segment;
 use shardwright_sharding::{Axis, Effort, NodeId};
 use shardwright_spmd::{Conversion, Step};
 use shardwright_syntax::type_text;
 
-use super::layouts::{self, axis_words};
-use super::program::{CodeId, OpRef};
+use super::layouts::axis_words;
 use super::spread::uses;
-use super::trace::{Event, Trace};
 use super::{Cause, Collective, Explainer, Site};
 
 /// What is needed to tell why the collectives of one segment are there.
@@ -83,10 +81,10 @@ impl Explainer<'_> {
     fn collective(&self, op: OpRef, reasons: &Reasons) -> Collective {
         let (body, solved) = (self.program.body(op), &self.program[op.code].solved);
         let (graph, source, origin) = (solved.graph, reasons.segment, body.origin(op.op));
-        let (axes, group_size) = self.group(op);
+        let (axes, group_size) = self.program.group(op);
         let grid = solved.grid().cloned().or_else(|| self.program.grid(op));
         let words = |&axis: &Axis| axis_words(axis, grid.as_ref(), solved.axis_names());
-        let own_axes = || grid.iter().flat_map(layouts::axes);
+        let own_axes = || grid.iter().flat_map(measure::axes);
         let crossed: Vec<Axis> =
             own_axes().filter(|own| axes.iter().any(|axis| axis.overlaps(*own))).collect();
         let mut site = Site {
@@ -156,32 +154,4 @@ impl Explainer<'_> {
             sites: vec![site],
         }
     }
-
-    /// The axes that the groups of a collective span, and the size of each.
-    fn group(&self, op: OpRef) -> (Vec<Axis>, i64) {
-        let (body, mut size) = (self.program.body(op), None);
-        let axes: Vec<Axis> = if body.kind(op.op).family() == Family::HloCollective {
-            let groups = self.program.groups(op);
-            let is_pairs = body.kind(op.op) == OpKind::StablehloCollectivePermute;
-            size = groups.first().filter(|_| !is_pairs).map(|group| group.len() as i64);
-            self.program.main_grid().map(|grid| spanned_axes(&grid, &groups)).unwrap_or_default()
-        } else {
-            let (grid, halos) = (self.program.grid(op), split_axes(body, op.op).iter().flatten());
-            let numbers = body.array_attr(op.op, Key::GRID_AXES).iter().chain(halos);
-            numbers.filter_map(|&number| Axis::of(grid.as_ref()?, number as usize)).collect()
-        };
-        let size = size.unwrap_or_else(|| Axis::group_size(axes.iter().copied()));
-        (axes, size)
-    }
-}
-
-/// The axes of a mesh along which the devices of some of `groups` differ.
-fn spanned_axes(grid: &Grid, groups: &[Vec<i64>]) -> Vec<Axis> {
-    let order = grid.mesh.iter().flat_map(|mesh| &mesh.device_ids);
-    let places: FxHashMap<i64, i64> = order.copied().zip(0..).collect();
-    let differs = |axis: &Axis| {
-        let at = |id| places.get(id).unwrap_or(id) / i64::from(axis.stride) % i64::from(axis.size);
-        groups.iter().any(|group| group.iter().any(|id| at(id) != at(&group[0])))
-    };
-    layouts::axes(grid).filter(differs).collect()
 }

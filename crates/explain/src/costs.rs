@@ -1,21 +1,16 @@
-//! Work, memory, padding and the ops without a rule.
+//! Work, padding and the ops without a rule.
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_ir::{DYNAMIC, Family, OpId};
+use shardwright_measure::{CodeId, Event, OpRef, Trace, devices};
 use shardwright_sharding::cost::Operations;
 use shardwright_sharding::{Axis, Dim};
 
-use super::layouts::{devices, element_bytes, is_padded};
-use super::program::{CodeId, OpRef};
-use super::trace::{Event, Trace, is_stored};
+use super::layouts::is_padded;
 use super::{
-    Cause, Collective, Explainer, Fallback, Location, Memory, Padded, Padding, Parameter, Repeated,
-    Sample, Work,
+    Cause, Collective, Explainer, Fallback, Location, Padded, Padding, Parameter, Repeated, Work,
 };
-
-/// How many samples the profile of a long run has.
-const MOST_SAMPLES: usize = 500;
 
 impl Explainer<'_> {
     /// The work, and the part of each device's that is spent on padding.
@@ -26,7 +21,7 @@ impl Explainer<'_> {
         let mut repeated = IndexMap::<_, Repeated, FxBuildHasher>::default();
         for (id, code) in self.program.codes() {
             let (solved, graph) = (&code.solved, code.solved.graph);
-            let calls = trace.totals.get(&Event::Entry(id)).copied().unwrap_or(0.0);
+            let calls = trace.total(Event::Entry(id));
             for node in graph.nodes.ids().filter(|&node| graph.live[node] && !graph.remade[node]) {
                 let Some(rule) = graph.rule(node).filter(|rule| rule.work_per_point > 0) else {
                     continue;
@@ -86,36 +81,6 @@ impl Explainer<'_> {
             }
         }
         nested
-    }
-
-    pub(super) fn memory(&self, trace: &Trace) -> Memory {
-        let held = trace.arguments.iter().copied().chain(self.stored_constants());
-        let parameter_bytes = held.fold(0, u64::saturating_add);
-        // Of equal steps, `max_by_key` takes the last.
-        let highest = |steps: &[(OpRef, u64)]| {
-            let &(op, bytes) = steps.iter().rev().max_by_key(|step| step.1)?;
-            Some((self.op_location(op), bytes.saturating_add(parameter_bytes)))
-        };
-        let stretches = trace.profile.chunks(trace.profile.len().div_ceil(MOST_SAMPLES).max(1));
-        let sample = |(location, bytes): (Location, u64)| Sample { line: location.line, bytes };
-        let (peak_location, peak_bytes) = highest(&trace.profile).unzip();
-        Memory {
-            parameter_bytes,
-            peak_bytes: peak_bytes.unwrap_or(parameter_bytes),
-            peak_location,
-            profile: stretches.filter_map(highest).map(sample).collect(),
-        }
-    }
-
-    /// The bytes of each constant that the per-device code stores.
-    fn stored_constants(&self) -> impl Iterator<Item = u64> {
-        self.program.codes().flat_map(|(_, code)| &code.bodies).flat_map(|body| {
-            body.all_ops().filter(|&op| is_stored(body, op)).filter_map(|op| {
-                let tensor = body.tensor(body.result(op))?;
-                let element = element_bytes(body.table(), tensor.element);
-                Some(tensor.element_count()?.saturating_mul(element))
-            })
-        })
     }
 
     /// Where the op is that an op of the per-device code was written for.

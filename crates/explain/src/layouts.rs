@@ -6,7 +6,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use shardwright_ir::shard::Grid;
-use shardwright_ir::{DYNAMIC, Table, Type, TypeId};
+use shardwright_ir::{DYNAMIC, Table, TypeId};
+use shardwright_measure::{axes, devices, element_bytes};
 use shardwright_queries::inspect::Solved;
 use shardwright_sharding::{self as sharding, Axis, Dim, Split, Tiling, describe};
 use shardwright_syntax::type_text;
@@ -122,16 +123,6 @@ fn parts<Place: Copy>(splits: &[Split<Place>]) -> i64 {
     Axis::group_size(splits.iter().map(|split| split.axis))
 }
 
-/// The number of devices of `grid`.
-pub(super) fn devices(grid: Option<&Grid>) -> u64 {
-    Axis::group_size(grid.into_iter().flat_map(axes)) as u64
-}
-
-/// The axes of `grid` that have more than one device.
-pub(super) fn axes(grid: &Grid) -> impl Iterator<Item = Axis> {
-    (0..grid.shape.len()).filter_map(|index| Axis::of(grid, index))
-}
-
 /// The name of each axis of `grid` that makes up `axis`, or words for the part of one that it is.
 pub(super) fn axis_words(axis: Axis, grid: Option<&Grid>, names: &[String]) -> Vec<String> {
     match grid.filter(|grid| axis.in_grid(grid).is_some()) {
@@ -140,23 +131,5 @@ pub(super) fn axis_words(axis: Axis, grid: Option<&Grid>, names: &[String]) -> V
             inside.map(|whole| describe::axis(whole, grid, names)).collect()
         }
         None => vec![describe::axis(axis, grid, names)],
-    }
-}
-
-/// The bytes of one element. A type whose width we cannot tell counts as 1.
-pub(super) fn element_bytes(table: &Table, element: TypeId) -> u64 {
-    fn of_name(name: &str) -> u64 {
-        // A quantized type names its storage first.
-        let name = name.split_once('<').map_or(name, |(_, storage)| storage);
-        let mut numbers = name.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty());
-        numbers.next().and_then(|bits| bits.parse::<u32>().ok()).unwrap_or(8).div_ceil(8).into()
-    }
-    match &table[element] {
-        Type::Complex(part) => (2 * part.bytes()).into(),
-        Type::Vector(vector) => {
-            vector.element_count().unwrap_or(1).saturating_mul(element_bytes(table, vector.element))
-        }
-        Type::Opaque(name) => of_name(name),
-        _ => table.element_bytes(element).unwrap_or(1).into(),
     }
 }

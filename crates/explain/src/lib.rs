@@ -5,19 +5,20 @@ mod costs;
 mod layouts;
 mod listing;
 mod location;
+mod memory;
 mod origins;
 mod picture;
 mod places;
-mod program;
 mod report;
 mod spread;
-mod trace;
+mod time;
 mod value;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_diagnostics::Error;
 use shardwright_ir::id_at;
+use shardwright_measure::{self as measure, CodeId, Guess, Program, Run, Trace, is_public};
 use shardwright_queries::plan::{self, Side};
 use shardwright_queries::questions::find_function;
 use shardwright_queries::{Database, Function, Revision, driver, module};
@@ -27,15 +28,15 @@ pub use layouts::Layout;
 use layouts::Layouts;
 pub use listing::{Definition, Listing};
 pub use location::{Location, Origin};
+pub use memory::{Live, Memory, Sample};
 use origins::Spreads;
 pub use picture::{Bands, Picture};
 use places::Places;
-use program::{CodeId, Program, is_public};
 pub use report::{
-    Assumption, Cause, Collective, Fallback, GridAxis, Memory, Padded, Padding, Parameter,
-    Repeated, Report, Sample, Site, Work,
+    Assumption, Cause, Collective, Fallback, GridAxis, Padded, Padding, Parameter, Repeated,
+    Report, Site, Work,
 };
-use trace::{Event, Guess, Trace};
+pub use time::{Span, Time};
 pub use value::{Chain, RuleFactor, RulePort, Step, Value};
 
 /// What a [`Report`] is to have.
@@ -103,8 +104,8 @@ impl<'db> Explainer<'db> {
     fn report(&self, revision: &Revision, settings: &Settings) -> Result<Report, Error> {
         let value = settings.value.as_deref().map(|name| self.value(name)).transpose()?;
         let solved = &self.program[CodeId::ENTRY].solved;
-        let trace = trace::trace(&self.program, settings.dynamic_size.into());
-        let bytes = trace.totals.iter().filter(|total| matches!(total.0, Event::Bytes(_)));
+        let trace = measure::trace(&self.program, settings.dynamic_size.into());
+        let run = Run::new(&self.program, &trace);
         let (collectives, (work, padded_work)) = (self.collectives(&trace), self.work(&trace));
         let (arguments, results) = self.parameters();
         let grid = self.program.main_grid();
@@ -117,12 +118,13 @@ impl<'db> Explainer<'db> {
             file: revision.index.name.clone(),
             function: solved.name().to_owned(),
             grid: grid.iter().flat_map(|grid| grid.shape.iter().enumerate()).map(axis).collect(),
-            devices: layouts::devices(grid.as_ref()),
-            bytes_per_device: bytes.map(|total| total.1).sum::<f64>().round_ties_even() as u64,
+            devices: measure::devices(grid.as_ref()),
+            bytes_per_device: trace.bytes(),
             busiest_device: trace.device,
             assumptions: self.assumptions(&trace, settings.dynamic_size),
+            time: self.time(&run, &work),
             work,
-            memory: self.memory(&trace),
+            memory: self.memory(&run),
             fallbacks: self.fallbacks(&collectives),
             padding: self.padding(&arguments, padded_work),
             collectives,

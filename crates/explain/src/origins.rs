@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use shardwright_ir::{Column, index_of};
+use shardwright_measure::CodeId;
 use shardwright_queries::inspect::Solved;
 use shardwright_queries::plan::{self, Side};
 use shardwright_sharding::{Axis, Node, NodeId, NodeKind, describe};
 
-use super::program::CodeId;
 use super::spread::{Reason, reasons};
 use super::{Explainer, Location, Origin};
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Layout, Listing, Location, Origin, Value};
+use super::{Layout, Listing, Location, Memory, Origin, Time, Value};
 
 /// What one call of a function costs once it is partitioned.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -26,6 +26,8 @@ pub struct Report {
     pub assumptions: Vec<Assumption>,
     /// The collectives, the costliest group first.
     pub collectives: Vec<Collective>,
+    /// How long it takes, if there is a machine.
+    pub time: Option<Time>,
     /// The arithmetic.
     pub work: Work,
     /// The memory of one device.
@@ -159,30 +161,6 @@ pub struct Repeated {
     pub wasted: f64,
     /// The first of them.
     pub location: Location,
-}
-
-/// The bytes that a device holds, if no ops are fused.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Memory {
-    /// Its shards of the arguments, and the constants that the module stores.
-    pub parameter_bytes: u64,
-    /// The most that is live at once, with the parameters.
-    pub peak_bytes: u64,
-    /// The op at which that is first reached.
-    pub peak_location: Option<Location>,
-    /// The live bytes over the run. In a long one, each sample is the highest of a stretch.
-    pub profile: Vec<Sample>,
-}
-
-/// The live bytes at one op.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Sample {
-    /// The op's line.
-    pub line: usize,
-    /// The bytes, with the parameters.
-    pub bytes: u64,
 }
 
 /// An argument or a result.

@@ -3,13 +3,13 @@
 use serde::Serialize;
 use shardwright_diagnostics::Error;
 use shardwright_ir::{Attr, DYNAMIC, Table, structured};
+use shardwright_measure::CodeId;
 use shardwright_queries::inspect::{Solved, Tensor};
 use shardwright_queries::plan::Side;
 use shardwright_sharding::{Access, Axis, Factor, FactorKind, NodeId, NodeKind, Port, describe};
 use shardwright_syntax::{attr_text, type_text};
 
-use super::layouts::{self, axis_words};
-use super::program::CodeId;
+use super::layouts::axis_words;
 use super::spread::uses;
 use super::{Explainer, Layout, Location, Origin, Picture};
 
@@ -107,7 +107,7 @@ impl Explainer<'_> {
         } else {
             graph.remade[node].then_some("it is made again in the layout that each user needs")
         };
-        let axes = solved.grid().into_iter().flat_map(layouts::axes);
+        let axes = solved.grid().into_iter().flat_map(shardwright_measure::axes);
         let used = axes.filter(|&axis| own.is_whole() || !uses(own, axis).is_empty());
         let chains = used.filter(|_| note.is_none()).map(|axis| self.chain(solved, node, axis));
         Ok(Value {

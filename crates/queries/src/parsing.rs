@@ -84,7 +84,7 @@ pub(crate) fn verified(db: &dyn salsa::Database, segment: Piece) -> Option<Arc<B
 /// A function without its statements.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Header {
-    pub(crate) body: Body,
+    pub body: Body,
     pub(crate) op: OpId,
 }
 

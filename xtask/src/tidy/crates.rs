@@ -13,6 +13,7 @@ const LAYERS: &[&[&str]] = &[
     &["partition"],
     &["queries"],
     &["runnable"],
+    &["measure"],
     &["check", "explain", "opt"],
     &["engine"],
     &["shardwright"],

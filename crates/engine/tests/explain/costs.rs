@@ -1,4 +1,4 @@
-//! Memory, work and padding, on programs that are small enough to work them out on paper.
+//! Work and padding, on programs that are small enough to work them out on paper.
 
 use shardwright_engine::explain::Settings;
 
@@ -15,35 +15,6 @@ fn on_rows(statements: &str) -> String {
           return %y : tensor<64xf32>
         }}"
     )
-}
-
-#[test]
-fn a_tensor_lives_until_its_last_use() {
-    let memory = explain(&on_rows(
-        "%a = math.exp %x : tensor<64xf32>
-         %b = math.exp %a : tensor<64xf32>
-         %c = arith.addf %a, %b : tensor<64xf32>
-         %y = math.exp %c : tensor<64xf32>",
-    ))
-    .memory;
-    let shards: Vec<u64> = memory.profile.iter().map(|sample| sample.bytes / 64).collect();
-    assert_eq!(shards, [2, 3, 4, 3, 2]);
-    assert_eq!((memory.parameter_bytes, memory.peak_bytes), (64, 256));
-    assert_eq!(memory.peak_location.unwrap().line, 7);
-}
-
-#[test]
-fn a_result_takes_over_a_destination_that_nothing_else_needs() {
-    let report = explain(&on_rows(
-        "%a = math.exp %x : tensor<64xf32>
-         %y = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = [\"parallel\"]}
-             outs(%a : tensor<64xf32>) {
-         ^bb0(%old: f32):
-           %new = arith.mulf %old, %old : f32
-           linalg.yield %new : f32
-         } -> tensor<64xf32>",
-    ));
-    assert_eq!(report.memory.peak_bytes, 128);
 }
 
 #[test]

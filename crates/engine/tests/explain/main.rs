@@ -2,7 +2,9 @@
 
 mod bytes;
 mod costs;
+mod memory;
 mod reasons;
+mod time;
 
 use shardwright_engine::explain::{Report, Settings};
 use shardwright_engine::{Engine, Plan, Snapshot};

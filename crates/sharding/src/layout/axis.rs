@@ -115,6 +115,11 @@ impl Axis {
         axes
     }
 
+    /// How many of the first `devices` are in the first device's group along `axes`.
+    pub fn members(axes: &[Axis], devices: u32) -> f64 {
+        axes.iter().map(|axis| f64::from(devices.div_ceil(axis.stride).min(axis.size))).product()
+    }
+
     /// The number of devices in a group that spans `axes`.
     pub fn group_size(axes: impl IntoIterator<Item = Axis>) -> i64 {
         axes.into_iter().map(|axis| i64::from(axis.size)).product()

@@ -8,7 +8,7 @@ impl Machine {
     /// The seconds of a collective along `axes` in which each device sends `sent` bytes. The group of the
     /// first device stands for all.
     pub fn collective_seconds(&self, traffic: Traffic, sent: f64, axes: &[Axis]) -> f64 {
-        self.group_seconds(traffic, sent, |devices| members(axes, devices))
+        self.group_seconds(traffic, sent, |devices| Axis::members(axes, devices))
     }
 
     /// The same for a group of which `members(n)` devices share a run of `n` consecutive ones.
@@ -51,13 +51,8 @@ impl Machine {
 
     /// The same for a group along `axes`.
     pub fn level_of(&self, axes: &[Axis]) -> usize {
-        self.level(|devices| members(axes, devices))
+        self.level(|devices| Axis::members(axes, devices))
     }
-}
-
-/// How many of the first `devices` are in the first device's group along `axes`.
-fn members(axes: &[Axis], devices: u32) -> f64 {
-    axes.iter().map(|axis| f64::from(devices.div_ceil(axis.stride).min(axis.size))).product()
 }
 
 impl Link {

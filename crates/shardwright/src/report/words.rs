@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use shardwright_engine::explain::{
-    Bands, Cause, Collective, Layout, Location, Parameter, Picture, Report,
+    Bands, Cause, Collective, Layout, Location, Parameter, Picture, Report, Time,
 };
 
 /// Such as `96 B` or `1.75 GiB`.
@@ -14,7 +14,27 @@ pub(super) fn operations(count: f64) -> String {
     scaled(count, 1000.0, ["flop", "kflop", "Mflop", "Gflop", "Tflop", "Pflop", "Eflop"])
 }
 
-fn scaled(amount: f64, step: f64, units: [&str; 7]) -> String {
+/// Such as `41.5 µs` or `1.10 s`.
+pub(crate) fn seconds(seconds: f64) -> String {
+    scaled(1e9 * seconds, 1000.0, ["ns", "µs", "ms", "s"])
+}
+
+/// What a step's time is made of.
+pub(super) fn time_parts(time: &Time) -> String {
+    let [work, exposed, hidden] =
+        [time.work_seconds, time.exposed_seconds, time.hidden_seconds].map(seconds);
+    format!("{work} of work, {exposed} of exposed communication, and {hidden} more hidden")
+}
+
+/// How the peak compares with the memory of the machine, as the end of a sentence.
+pub(super) fn fit(report: &Report) -> String {
+    report.time.as_ref().map_or(String::new(), |time| {
+        let share = percent(report.memory.peak_bytes as f64, time.memory_bytes as f64);
+        format!(", {share} of {}", bytes(time.memory_bytes))
+    })
+}
+
+fn scaled<const N: usize>(amount: f64, step: f64, units: [&str; N]) -> String {
     let power = (1..units.len()).take_while(|&power| amount >= step.powi(power as i32)).count();
     let amount = amount / step.powi(power as i32);
     let decimals = match amount {

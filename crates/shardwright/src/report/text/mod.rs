@@ -7,7 +7,7 @@ use shardwright_engine::explain::{Collective, Layout, Origin, Parameter, Repeate
 
 pub(crate) use page::Terminal;
 
-use super::words::{self, bytes, count, operations, percent, place, shape};
+use super::words::{self, bytes, count, operations, percent, place, seconds, shape};
 use page::{FAINT, PLAIN, Page, STRONG, WARNING};
 
 /// How many entries of a list are shown, unless all are asked for.
@@ -64,6 +64,7 @@ impl Writer<'_> {
             }
             self.rest(&report.collectives);
         }
+        self.live_at_peak();
         self.parameters("Arguments", &report.arguments);
         self.parameters("Results", &report.results);
         self.repeated();
@@ -94,12 +95,24 @@ impl Writer<'_> {
                 format!("{}, {:.2} times an even share", operations(work.per_device), work.ratio),
             ),
             ("parameters", bytes(memory.parameter_bytes)),
-            ("peak memory", bytes(memory.peak_bytes) + &peak.collect::<String>()),
+            (
+                "peak memory",
+                bytes(memory.peak_bytes) + &peak.collect::<String>() + &words::fit(report),
+            ),
             ("padding", if padding.tensors.is_empty() { "none".to_owned() } else { padded }),
             ("fallbacks", count(report.fallbacks.len() as u64, "op") + " without a rule"),
         ];
         self.page.heading("Per device");
-        for (label, total) in totals {
+        let time = report.time.iter().flat_map(|time| {
+            let share = percent(time.share_of_peak, 1.0);
+            let step = format!(
+                "{} on {}, {share} of its compute",
+                seconds(time.step_seconds),
+                time.machine
+            );
+            [("step time", step), ("", words::time_parts(time))]
+        });
+        for (label, total) in time.chain(totals) {
             self.page.paragraph(2, PLAIN, &format!("{label:13}"), &total);
         }
         for assumption in &report.assumptions {
@@ -173,6 +186,28 @@ impl Writer<'_> {
             ]
         };
         self.table(title, ["name", "type", "layout", "shard", "from"], groups.iter().map(row));
+    }
+
+    fn live_at_peak(&mut self) {
+        let (report, memory) = (self.report, &self.report.memory);
+        let rows = self.shown(&memory.live_at_peak).iter().map(|group| {
+            [
+                format!(
+                    "{} ({})",
+                    bytes(group.bytes),
+                    percent(group.bytes as f64, memory.peak_bytes as f64)
+                ),
+                format!("{} × {}", group.count, shape(&group.shard_type)),
+                group.op.clone(),
+                format!("%{} at {}", group.value, place(report, &group.location)),
+            ]
+        });
+        self.table(
+            "Live at the peak, besides the parameters",
+            ["bytes", "shards", "written by", "first"],
+            rows,
+        );
+        self.rest(&memory.live_at_peak);
     }
 
     fn repeated(&mut self) {

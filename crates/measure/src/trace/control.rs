@@ -1,11 +1,11 @@
 //! Loops and branches.
 
-use shardwright_ir::{BlockId, IntPredicate, Key, OpId, OpKind, Scalar, ValueId};
+use shardwright_ir::{BlockId, IntPredicate, Key, OpId, OpKind, Scalar};
 
 use super::tally::Tally;
 use super::terms::{Loop, Term, TermId};
 use super::walk::{Results, Walk};
-use super::{Event, Guess, Held, Known};
+use super::{Event, Guess, Known};
 
 /// How many ops are walked, in all, to follow `while` loops one iteration at a time.
 const MOST_UNROLLED: usize = 1 << 20;
@@ -46,7 +46,8 @@ impl Walk<'_, '_, '_> {
     /// Walks a block with a tally of its own.
     fn region(&mut self, block: BlockId, arguments: &[Known]) -> (Tally, Vec<Known>) {
         for (index, &value) in self.body.arguments(block).iter().enumerate() {
-            self.values[value].known = arguments.get(index).cloned().unwrap_or_default();
+            self.values[value] = arguments.get(index).cloned().unwrap_or_default();
+            self.note_shape(value);
         }
         let outer = std::mem::take(&mut self.tally);
         let results = self.block(block);
@@ -63,13 +64,6 @@ impl Walk<'_, '_, '_> {
         self.tally.add(tally, 1.0);
     }
 
-    /// Lets the arguments of a loop's block live in the buffers of `inits`.
-    fn carry(&mut self, arguments: &[ValueId], inits: &[ValueId]) {
-        for (&argument, &init) in arguments.iter().zip(inits) {
-            self.values[argument] = Held { buffer: self.values[init].buffer, ..Held::default() };
-        }
-    }
-
     fn for_loop(&mut self, op: OpId, block: BlockId) -> Results {
         let body = self.body;
         let (inits, over) = (&body.operands(op)[3..], self.bounds(op));
@@ -79,13 +73,11 @@ impl Walk<'_, '_, '_> {
         let carried: Vec<Known> = self.all_known(inits).iter().map(Known::sizes_only).collect();
         let mut arguments = vec![Known { number: counter, ..Known::default() }];
         arguments.extend_from_slice(&carried);
-        self.carry(&body.arguments(block)[1..], inits);
 
-        let (mark, outer) = (self.memory.begin_loop(), self.depth);
+        let outer = self.depth;
         self.depth = Loop::MOST_DEPTH.min(outer + 1);
         let (tally, yielded) = self.region(block, &arguments);
         self.depth = outer;
-        self.memory.end_loop(mark);
 
         let tracer = &mut *self.tracer;
         match over.map(|over| (over, tracer.terms.value(over.trips))) {
@@ -137,11 +129,9 @@ impl Walk<'_, '_, '_> {
         let body = self.body;
         let mut size = 1;
         body.walk(op, &mut |_| size += 1);
-        self.carry(body.arguments(before), body.operands(op));
-        self.carry(body.arguments(after), body.operands(op));
         let mut state = self.all_known(body.operands(op));
-        let (mark, mut is_first) = (self.memory.begin_loop(), true);
-        let results = loop {
+        let mut is_first = true;
+        loop {
             let (test, mut passed) = self.region(before, &state);
             let condition = passed.first().and_then(|known| known.number);
             let condition = condition.and_then(|term| self.tracer.terms.value(term));
@@ -164,9 +154,7 @@ impl Walk<'_, '_, '_> {
             let (tally, yielded) = self.region(after, &passed);
             self.tally.add(&tally, 1.0);
             (state, is_first) = (yielded, false);
-        };
-        self.memory.end_loop(mark);
-        results
+        }
     }
 
     fn branch(&mut self, op: OpId) -> Results {

@@ -1,5 +1,5 @@
 //! Follows the integers and sizes of the per-device program, and never its tensors, to find what each
-//! device sends and holds.
+//! device sends, and how often each region runs.
 //!
 //! The code is walked once for all devices. What depends on the device becomes a [term](terms), and
 //! only the terms of bytes are then evaluated device by device.
@@ -7,7 +7,6 @@
 mod collectives;
 mod control;
 mod evaluate;
-mod memory;
 mod scalars;
 mod sizes;
 mod stablehlo;
@@ -19,38 +18,66 @@ use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use shardwright_ir::{DYNAMIC, limits};
+use shardwright_ir::{DYNAMIC, Shape, ValueId, limits};
 use shardwright_sharding::{Axis, Dim};
 use smallvec::SmallVec;
 
-use super::layouts::devices;
 use super::program::{CodeId, OpRef, Program};
+use super::sizes::devices;
+pub(crate) use collectives::traffic;
 use evaluate::Evaluator;
-use memory::BufferId;
-pub(super) use tally::Event;
+pub use tally::Event;
 use tally::Tally;
 use terms::{TermId, Terms};
-pub(super) use walk::is_stored;
 
 /// A function is walked for this many different arguments, and from then on for unknown ones.
 const MOST_VARIANTS: usize = 256;
 
+/// The shape on the first device of each tensor whose type has a dynamic size, by function and segment.
+type Shapes = FxHashMap<(CodeId, usize, ValueId), Shape>;
+
 /// What the busiest device does in one call of the entry function.
-pub(super) struct Trace {
+pub struct Trace {
     /// Its rank.
-    pub(super) device: u64,
+    pub device: u64,
     /// The amount of each event.
-    pub(super) totals: IndexMap<Event, f64, FxBuildHasher>,
+    pub totals: IndexMap<Event, f64, FxBuildHasher>,
+    /// What had to be assumed.
+    pub guesses: Vec<Guess>,
     /// The bytes of each argument, on the first device.
-    pub(super) arguments: Vec<u64>,
-    /// The bytes that the first device holds at each step, apart from arguments and constants.
-    pub(super) profile: Vec<(OpRef, u64)>,
-    pub(super) guesses: Vec<Guess>,
+    pub(crate) arguments: Vec<u64>,
+    /// What an unknown size counts as.
+    pub(crate) dynamic_size: i64,
+    shapes: Shapes,
+}
+
+impl Trace {
+    /// The amount of `event`.
+    pub fn total(&self, event: Event) -> f64 {
+        self.totals.get(&event).copied().unwrap_or(0.0)
+    }
+
+    /// The bytes that it sends.
+    pub fn bytes(&self) -> u64 {
+        let bytes = self.totals.iter().filter(|total| matches!(total.0, Event::Bytes(_)));
+        bytes.map(|total| total.1).sum::<f64>().round_ties_even() as u64
+    }
+
+    /// The shape on the first device of a `value` of the segment that has `op`.
+    pub fn shape(&self, program: &Program, op: OpRef, value: ValueId) -> Shape {
+        let declared = program.body(op).shape(value);
+        let traced = || self.shapes.get(&(op.code, op.segment, value));
+        let guessed = |&size: &i64| if size == DYNAMIC { self.dynamic_size } else { size };
+        match declared.contains(&DYNAMIC).then(traced).flatten() {
+            Some(shape) => shape.clone(),
+            None => declared.iter().map(guessed).collect(),
+        }
+    }
 }
 
 /// Something that is known only at run time, and for which the trace has taken a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Guess {
+pub enum Guess {
     /// The dynamic dimensions of the arguments.
     ArgumentSizes,
     /// The dynamic axes of the grid.
@@ -80,20 +107,11 @@ struct Known {
     sizes: SmallVec<[Option<TermId>; 4]>,
 }
 
-/// A value of the function that is being walked.
-#[derive(Clone, Debug, Default)]
-struct Held {
-    known: Known,
-    buffer: Option<BufferId>,
-}
-
 /// What a function does with some arguments.
 struct Summary {
     /// The number of its tally.
     tally: usize,
     results: Vec<Known>,
-    profile: Vec<(OpRef, u64)>,
-    peak: u64,
 }
 
 struct Tracer<'a, 'db> {
@@ -114,10 +132,11 @@ struct Tracer<'a, 'db> {
     /// How many ops have been walked in loops that are followed one iteration at a time.
     unrolled: usize,
     guesses: IndexSet<Guess, FxBuildHasher>,
+    shapes: Shapes,
 }
 
 /// Traces the entry function of `program`. Each dynamic dimension of an argument has `dynamic_size`.
-pub(super) fn trace(program: &Program, dynamic_size: i64) -> Trace {
+pub fn trace(program: &Program, dynamic_size: i64) -> Trace {
     let mut tracer = Tracer {
         program,
         dynamic_size,
@@ -131,10 +150,11 @@ pub(super) fn trace(program: &Program, dynamic_size: i64) -> Trace {
         call_depth: 0,
         unrolled: 0,
         guesses: IndexSet::default(),
+        shapes: Shapes::default(),
     };
     let (known, arguments) = tracer.entry_arguments();
     let summary = tracer.summary(CodeId::ENTRY, known, 0).expect("nothing is being walked yet");
-    let Tracer { terms, tallies, mut guesses, .. } = tracer;
+    let Tracer { terms, tallies, mut guesses, shapes, .. } = tracer;
     let tally = tallies[summary.tally].clone().flattened(&tallies);
     let mut evaluator = Evaluator::default();
     let device = evaluator.busiest(&terms, tally.bytes());
@@ -145,7 +165,7 @@ pub(super) fn trace(program: &Program, dynamic_size: i64) -> Trace {
     }
     guesses.extend(evaluator.has_sampled.then_some(Guess::Sample));
     let guesses = guesses.into_iter().collect();
-    Trace { device, totals, arguments, profile: summary.profile.clone(), guesses }
+    Trace { device, totals, arguments, guesses, dynamic_size, shapes }
 }
 
 impl Tracer<'_, '_> {
@@ -189,17 +209,12 @@ impl Tracer<'_, '_> {
         *variants += 1;
         self.summaries.insert(key.clone(), None);
         self.call_depth += 1;
-        let (mut tally, results, memory) = walk::function(self, code, &key.1, depth);
+        let (mut tally, results) = walk::function(self, code, &key.1, depth);
         self.call_depth -= 1;
         tally.count(Event::Entry(code), TermId::ONE, 1.0);
         self.constant_tallies.push(tally.is_constant(&self.terms, &self.constant_tallies));
         self.tallies.push(tally);
-        let mut profile: Vec<(OpRef, u64)> = memory.profile().collect();
-        let peak = profile.iter().map(|step| step.1).max().unwrap_or(0);
-        if self.call_depth > 0 {
-            profile = Vec::new();
-        }
-        let summary = Rc::new(Summary { tally: self.tallies.len() - 1, results, profile, peak });
+        let summary = Rc::new(Summary { tally: self.tallies.len() - 1, results });
         self.summaries.insert(key, Some(summary.clone()));
         Some(summary)
     }

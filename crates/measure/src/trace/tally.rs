@@ -10,7 +10,7 @@ use crate::program::{CodeId, OpRef};
 
 /// Something that is counted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Event {
+pub enum Event {
     /// A function starts.
     Entry(CodeId),
     /// The block of a loop or a branch that ends in this op runs.

@@ -10,14 +10,15 @@ use shardwright_sharding::Axis;
 use smallvec::{SmallVec, smallvec};
 
 use super::terms::{Term, TermId};
-use super::walk::{Walk, is_stored};
+use super::walk::Walk;
 use super::{Guess, Known};
+use crate::program::is_stored;
 
 type Numbers = SmallVec<[Option<TermId>; 2]>;
 
 impl Walk<'_, '_, '_> {
     pub(super) fn number(&self, value: ValueId) -> Option<TermId> {
-        self.values[value].known.number
+        self.values[value].number
     }
 
     pub(super) fn mixed(&mut self, mixed: Mixed) -> Option<TermId> {
@@ -129,8 +130,7 @@ impl Walk<'_, '_, '_> {
         let block = body.region_entry(op, 0)?;
         body.list_attr(op, Key::ITERATOR_TYPES).is_empty().then_some(())?;
         for (&argument, &operand) in body.arguments(block).iter().zip(body.operands(op)) {
-            self.values[argument].known =
-                Known { number: self.number(operand), ..Known::default() };
+            self.values[argument] = Known { number: self.number(operand), ..Known::default() };
         }
         Some(self.block(block).iter().map(|known| known.number).collect())
     }

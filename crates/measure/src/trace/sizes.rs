@@ -1,14 +1,14 @@
 //! The sizes that types leave open.
 
 use shardwright_ir::views::{Pad, Reassociation, Slice};
-use shardwright_ir::{Body, DYNAMIC, Family, Key, OpId, OpKind, ValueId, structured};
+use shardwright_ir::{Body, DYNAMIC, Family, Key, OpId, OpKind, Shape, ValueId, structured};
 use shardwright_sharding::{Axis, Dim, Layout, Tiling};
 use smallvec::SmallVec;
 
 use super::terms::{Term, TermId, amount_product};
 use super::walk::Walk;
 use super::{Known, Tracer};
-use crate::layouts::element_bytes;
+use crate::sizes::element_bytes;
 
 impl Tracer<'_, '_> {
     /// The size on each device of a dimension of `size` that `layout` splits over `axes`.
@@ -37,24 +37,34 @@ impl Tracer<'_, '_> {
         self.terms.constant(block as i64 + halos)
     }
 
-    /// The bytes of `value` on the first device, if it is a tensor. Known sizes go before its type,
-    /// which for an argument is that of the whole tensor.
+    /// The shape of `value` on the first device. Known sizes go before its type, which for an argument is
+    /// that of the whole tensor.
+    pub(super) fn first_device_shape(
+        &mut self,
+        body: &Body,
+        value: ValueId,
+        known: &Known,
+    ) -> Shape {
+        let size = |(dim, &size): (usize, &i64)| match known.sizes.get(dim) {
+            Some(&Some(term)) => self.evaluator.on(&self.terms, term, 0) as i64,
+            _ if size != DYNAMIC => size,
+            _ => self.dynamic_size,
+        };
+        body.shape(value).iter().enumerate().map(size).collect()
+    }
+
+    /// The same for its bytes, if it is a tensor.
     pub(super) fn first_device_bytes(&mut self, body: &Body, value: ValueId, known: &Known) -> u64 {
         let Some(tensor) = body.tensor(value) else { return 0 };
-        let size = |(dim, &size): (usize, &i64)| match known.sizes.get(dim) {
-            Some(&Some(term)) => self.evaluator.on(&self.terms, term, 0),
-            _ if size != DYNAMIC => size as u64,
-            _ => self.dynamic_size as u64,
-        };
-        let element = element_bytes(body.table(), tensor.element);
-        tensor.shape.iter().enumerate().map(size).fold(element, amount_product)
+        let sizes = self.first_device_shape(body, value, known).into_iter().map(|size| size as u64);
+        sizes.fold(element_bytes(body.table(), tensor.element), amount_product)
     }
 }
 
 impl Walk<'_, '_, '_> {
     pub(super) fn size(&mut self, value: ValueId, dim: usize) -> Option<TermId> {
         match *self.body.shape(value).get(dim)? {
-            DYNAMIC => *self.values[value].known.sizes.get(dim)?,
+            DYNAMIC => *self.values[value].sizes.get(dim)?,
             size => Some(self.tracer.terms.constant(size)),
         }
     }

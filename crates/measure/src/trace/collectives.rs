@@ -1,14 +1,28 @@
 //! What each collective sends, if its group is a ring.
 
 use shardwright_ir::shard::{Grid, split_axes};
-use shardwright_ir::{IntPredicate, Key, OpId, OpKind, ValueId};
+use shardwright_ir::{Family, IntPredicate, Key, OpId, OpKind, ValueId};
 use shardwright_sharding::cost::Traffic;
 use shardwright_sharding::{Axes, Axis};
 
 use super::terms::TermId;
 use super::walk::Walk;
 use super::{Event, Guess};
-use crate::layouts::element_bytes;
+use crate::sizes::element_bytes;
+
+/// How ops of this kind communicate, if they do.
+pub(crate) fn traffic(kind: OpKind) -> Option<Traffic> {
+    use OpKind::*;
+    Some(match kind {
+        ShardAllSlice | StablehloPartitionId | StablehloReplicaId => return None,
+        ShardAllReduce | StablehloAllReduce | StablehloCrossReplicaSum => Traffic::Reduce,
+        ShardAllGather | StablehloAllGather => Traffic::Gather,
+        ShardReduceScatter | ShardScatter | StablehloReduceScatter => Traffic::Scatter,
+        ShardAllToAll | StablehloAllToAll => Traffic::Exchange,
+        _ if matches!(kind.family(), Family::Collective | Family::HloCollective) => Traffic::Send,
+        _ => return None,
+    })
+}
 
 fn axes_of(grid: &Grid, numbers: &[i64]) -> Axes {
     numbers.iter().filter_map(|&number| Axis::of(grid, number as usize)).collect()
@@ -18,23 +32,12 @@ impl Walk<'_, '_, '_> {
     pub(super) fn collective(&mut self, op: OpId) {
         use OpKind::*;
         let (body, kind) = (self.body, self.body.kind(op));
-        // Slicing is local, and what is received is counted where it is sent.
-        let Some(grid) = self.grid(op).filter(|_| !matches!(kind, ShardAllSlice | ShardRecv))
-        else {
-            return;
-        };
+        // What is received is counted where it is sent.
+        let traffic = traffic(kind).filter(|_| kind != ShardRecv);
+        let Some((grid, traffic)) = self.grid(op).zip(traffic) else { return };
         let data = body.operands(op)[0];
         let devices = Axis::group_size(axes_of(&grid, body.array_attr(op, Key::GRID_AXES))) as f64;
-        let share = match kind {
-            ShardAllReduce => Traffic::Reduce.sent(1.0, devices),
-            ShardAllGather => Traffic::Gather.sent(1.0, devices),
-            ShardReduceScatter | ShardAllToAll | ShardScatter => {
-                Traffic::Scatter.sent(1.0, devices)
-            }
-            ShardUpdateHalo => 1.0,
-            _ => Traffic::Send.sent(1.0, devices),
-        };
-
+        let share = if kind == ShardUpdateHalo { 1.0 } else { traffic.sent(1.0, devices) };
         let elements = match kind {
             ShardUpdateHalo => self.halo_elements(op, &grid),
             ShardSend => {

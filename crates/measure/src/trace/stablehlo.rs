@@ -4,24 +4,18 @@ use shardwright_interpreter::ScalarFunction;
 use shardwright_ir::stablehlo::{ComparisonDirection, ComparisonType};
 use shardwright_ir::{IntPredicate, OpId, OpKind, Scalar};
 use shardwright_sharding::Axis;
-use shardwright_sharding::cost::Traffic;
 
 use super::Event;
+use super::collectives::traffic;
 use super::terms::{Term, TermId};
 use super::walk::Walk;
-use crate::layouts::element_bytes;
+use crate::sizes::element_bytes;
 
 impl Walk<'_, '_, '_> {
     pub(super) fn hlo_collective(&mut self, op: OpId) {
         use OpKind::*;
         let (body, kind, program) = (self.body, self.body.kind(op), self.tracer.program);
-        let traffic = match kind {
-            StablehloPartitionId | StablehloReplicaId => return,
-            StablehloAllReduce | StablehloCrossReplicaSum => Traffic::Reduce,
-            StablehloAllGather => Traffic::Gather,
-            StablehloReduceScatter | StablehloAllToAll => Traffic::Scatter,
-            _ => Traffic::Send,
-        };
+        let Some(traffic) = traffic(kind) else { return };
         self.tally.count(Event::Run(self.at(op)), TermId::ONE, 1.0);
         self.tally.count(Event::Bytes(self.at(op)), TermId::ZERO, 0.0);
 
