@@ -13,6 +13,7 @@ mod extents;
 mod facts;
 mod flow;
 mod linalg;
+mod linalg_ext;
 mod local;
 mod movement;
 mod outline;

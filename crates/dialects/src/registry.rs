@@ -10,7 +10,7 @@ use crate::entry::{Entry, LocalForm};
 use crate::facts::Facts;
 use crate::flow::Flow;
 use crate::local::{Local, Results};
-use crate::{arith, linalg, scf, shard, stablehlo, tensor, tosa};
+use crate::{arith, linalg, linalg_ext, scf, shard, stablehlo, tensor, tosa};
 
 fn entry(kind: OpKind) -> Option<Entry> {
     match kind.family() {
@@ -19,6 +19,7 @@ fn entry(kind: OpKind) -> Option<Entry> {
         _ => linalg::entry(kind)
             .or_else(|| tensor::entry(kind))
             .or_else(|| arith::entry(kind))
+            .or_else(|| linalg_ext::entry(kind))
             .or_else(|| tosa::entry(kind)),
     }
 }

@@ -5,7 +5,18 @@ use indexmap::IndexMap;
 use shardwright_dialects::summary;
 use shardwright_ir::{Family, OpKind};
 
-const DIALECTS: [&str; 7] = ["stablehlo", "chlo", "linalg", "tensor", "tosa", "arith", "math"];
+const DIALECTS: [&str; 10] = [
+    "stablehlo",
+    "chlo",
+    "linalg",
+    "tensor",
+    "tosa",
+    "arith",
+    "math",
+    "tm_tensor",
+    "iree_linalg_ext",
+    "ml_program",
+];
 
 fn ops_of(dialect: &str) -> impl Iterator<Item = (OpKind, &'static str)> {
     let named =

@@ -18,6 +18,7 @@ mod ids;
 mod key;
 mod keywords;
 pub mod limits;
+pub mod linalg_ext;
 mod name;
 mod number;
 mod op;

@@ -1,12 +1,14 @@
 //! Runs the ops of one device, one after the other.
 
 mod control;
+mod linalg_ext;
 mod processes;
 mod structured;
 
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
+use shardwright_ir::linalg_ext::Extension;
 use shardwright_ir::{BlockId, Body, Family, Key, OpId, OpKind, ValueId, index_of};
 use smallvec::{SmallVec, smallvec};
 
@@ -53,7 +55,7 @@ pub(crate) struct Machine<'a> {
     loop_indices: Dims,
     /// Whether a body on single elements is running on whole tensors, which its types do not admit.
     is_lifted: bool,
-    /// The TOSA variables that were written.
+    /// The variables and globals that were written.
     variables: FxHashMap<&'a str, Value>,
 }
 
@@ -214,7 +216,11 @@ impl<'a> Machine<'a> {
                 Value::Function(name) => self.call(&name, op.operands.drain(1..).collect()),
                 _ => Err(malformed("callee")),
             },
-            (TosaVariableRead | TosaVariableWrite, _) => self.variable(op),
+            (TosaVariableRead | TosaVariableWrite, _) => self.variable(op.text(Key::NAME), op),
+            (MlProgramGlobalLoad | MlProgramGlobalLoadConst | MlProgramGlobalStore, _) => {
+                self.variable(op.text(Key::GLOBAL), op)
+            }
+            _ if let Some(extension) = Extension::of(kind) => self.extension(extension, op),
             (TosaVariable, _) => Ok(SmallVec::new()),
             (LinalgIndex, _) => {
                 let index = self.loop_indices.get(op.int(Key::DIM)? as usize);
@@ -237,8 +243,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn variable(&mut self, op: Invocation<'a>) -> Result<Values> {
-        let name = op.text(op.key("name")?);
+    fn variable(&mut self, name: &'a str, op: Invocation<'a>) -> Result<Values> {
         if let Some(value) = op.operands.first() {
             self.variables.insert(name, value.clone());
             return Ok(SmallVec::new());

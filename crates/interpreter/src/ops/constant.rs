@@ -26,7 +26,7 @@ pub(crate) fn constant(program: &Program<'_>, op: &Invocation<'_>) -> Result<Val
     Ok(smallvec![Value::typed(tensor, op.body, op.result_type()?)?])
 }
 
-/// What `read` gets from the TOSA variable `name` before the first write.
+/// What `read` gets from the variable or global `name` before the first write.
 pub(crate) fn initial_value(
     program: &Program<'_>,
     name: &str,
@@ -35,13 +35,15 @@ pub(crate) fn initial_value(
     let (body, table) = (program.body, program.body.table());
     let declares = |op: OpId| {
         let names = ["sym_name", "name"].map(|key| table.named_entry(body[op].attrs, key));
-        body.kind(op) == OpKind::TosaVariable
+        matches!(body.kind(op), OpKind::TosaVariable | OpKind::MlProgramGlobal)
             && names.iter().flatten().any(|entry| body.text_attr(op, entry.0) == Some(name))
     };
     let declaration =
         program.globals.iter().copied().chain(body.all_ops()).find(|&op| declares(op));
-    match declaration.and_then(|op| table.named_entry(body[op].attrs, "initial_value")) {
-        Some((_, attr)) => decode(program, attr),
+    match declaration
+        .and_then(|op| body.attr_id(op, Key::INITIAL_VALUE).or(body.attr_id(op, Key::VALUE)))
+    {
+        Some(attr) => decode(program, attr),
         None => {
             Tensor::filled(read.result_scalar()?, &checked_sizes(read.result_shape()?)?, POISON)
         }

@@ -6,6 +6,7 @@ mod comparison;
 mod control;
 mod files;
 mod linalg;
+mod linalg_ext;
 mod stablehlo;
 mod tensors;
 mod tosa;

@@ -6,6 +6,7 @@ mod check;
 mod chlo;
 mod declaration;
 mod linalg;
+mod linalg_ext;
 pub(crate) mod nest;
 mod predicate;
 mod scf;
@@ -73,7 +74,7 @@ macro_rules! define_ops {
     };
 }
 
-collect_dialects! { [builtin arith tensor linalg tosa scf shard stablehlo chlo check sdy] [] [] [] [] }
+collect_dialects! { [builtin arith tensor linalg tosa scf shard stablehlo chlo check sdy linalg_ext] [] [] [] [] }
 
 const UNKNOWN: Declaration = declaration::op(Family::Effect, "_*", "_*").any_regions();
 

@@ -8,6 +8,7 @@ mod context;
 mod control;
 mod dominators;
 mod linalg;
+mod linalg_ext;
 mod sdy;
 mod shard;
 mod shown;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::shown::Shown;
 use super::site::{Check, Site, ensure};
 use super::types::check_limits;
-use super::{arith, control, linalg, sdy, shard, stablehlo, tensor, tosa};
+use super::{arith, control, linalg, linalg_ext, sdy, shard, stablehlo, tensor, tosa};
 use crate::op::{Class, Need};
 use crate::{Attr, Body, Family, Scalar, Table, Type, TypeId};
 
@@ -47,6 +47,7 @@ fn check(site: Site) -> Check {
         "sdy" => sdy::signature(site),
         _ if kind.family() == Family::Control => control::signature(site),
         "linalg" => linalg::signature(site),
+        "tm_tensor" | "iree_linalg_ext" => linalg_ext::signature(site),
         "tensor" => tensor::signature(site),
         "tosa" => tosa::signature(site),
         "shard" => shard::signature(site),

@@ -4,7 +4,7 @@ use super::context::Around;
 use super::signature::Signatures;
 use super::site::{Check, Site, ensure};
 use super::types::check_limits;
-use super::{control, dominators, linalg, shard, stablehlo};
+use super::{control, dominators, linalg, linalg_ext, shard, stablehlo};
 use crate::{BlockId, Body, Column, Family, Key, Op, OpKind, Problem, Value, limits};
 
 pub(super) fn check(body: &Body, around: Around) -> Vec<Problem> {
@@ -158,6 +158,7 @@ impl<'a> Walk<'a> {
         ensure!(place.depth < limits::NESTING, "is nested more than {} deep", limits::NESTING);
         control::regions(site)?;
         stablehlo::regions(site)?;
+        linalg_ext::region(site)?;
         let isolates = matches!(
             site.kind(),
             OpKind::FuncFunc

@@ -177,3 +177,23 @@ fn no_build_or_run_replaces_a_file_of_the_user() {
     assert!(sandbox.path("out.safetensors").is_symlink());
     assert_eq!(sandbox.results(), [Stored::i32(&[2], [0, 2])]);
 }
+
+#[test]
+fn what_torch_mlir_prints_beside_linalg_is_compiled() {
+    for name in ["running_sum", "cache_update", "scattered_sums", "global_state"] {
+        let path = format!("{}/../../testdata/partition/{name}.mlir", env!("CARGO_MANIFEST_DIR"));
+        Sandbox::new(&fs::read_to_string(path).unwrap()).succeed("check --backend mpi model.mlir");
+    }
+    let sort = "!keys = tensor<2x13xi8>
+        !values = tensor<2x13xf32>
+        // input 0: int 0 5
+        func.func @main(%k: !keys, %v: !values) -> (!keys, !values) {
+          %r:2 = tm_tensor.sort dimension(1) outs(%k, %v : !keys, !values) {
+          ^bb0(%a: i8, %b: i8, %x: f32, %y: f32):
+            %is_in_order = arith.cmpi sge, %a, %b : i8
+            tm_tensor.yield %is_in_order : i1
+          } -> !keys, !values
+          return %r#0, %r#1 : !keys, !values
+        }";
+    Sandbox::new(sort).succeed("check --backend mpi model.mlir");
+}

@@ -24,11 +24,15 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    pub(super) fn function(&mut self, op: &mut Draft<'a>) -> Parse {
+    pub(super) fn visibility(&mut self, op: &mut Draft<'a>) {
         if let word @ ("private" | "public" | "nested") = self.peek_word() {
             self.at += word.len();
             op.entries.push((Key::SYM_VISIBILITY, self.intern(Attr::String(word.into()))));
         }
+    }
+
+    pub(super) fn function(&mut self, op: &mut Draft<'a>) -> Parse {
+        self.visibility(op);
         self.symbol_name(op)?;
         let (inputs, arguments) = self.parameters(op)?;
         let results = self.function_results(op)?;

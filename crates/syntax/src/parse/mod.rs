@@ -7,6 +7,7 @@ mod cursor;
 mod draft;
 mod formatted;
 mod function;
+mod global;
 mod hlo;
 mod hlo_attrs;
 mod linalg;

@@ -164,6 +164,7 @@ impl<'a> Parser<'a> {
             OpKind::StablehloWhile => self.hlo_while(op),
             OpKind::CfSwitch => self.cf_switch(op),
             OpKind::TosaCondIf => self.tosa_if(op),
+            OpKind::MlProgramGlobal => self.global(op),
             OpKind::TosaVariable => self.tosa_variable(op),
             _ => Err(self.unknown_op(name)),
         }

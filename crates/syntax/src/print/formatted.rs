@@ -51,8 +51,7 @@ impl<'a> Printer<'a> {
                 Some(&size) => {
                     usize::try_from(size).ok().filter(|&n| group.is_variadic || n == 1)?
                 }
-                // The only group of any size is the last.
-                None if group.is_variadic => rest.len(),
+                None if group.is_variadic => rest.len().checked_sub(groups.len() - index - 1)?,
                 None => 1,
             };
             (parts.groups[index], rest) = rest.split_at_checked(size)?;

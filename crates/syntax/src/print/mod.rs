@@ -9,6 +9,7 @@ mod control;
 mod formatted;
 mod function;
 mod generic;
+mod global;
 mod hlo;
 mod hlo_attrs;
 mod linalg;

@@ -226,6 +226,7 @@ impl<'a> Printer<'a> {
             StablehloReduce => self.hlo_reduce(op),
             StablehloWhile => self.hlo_while(op),
             CfSwitch => self.cf_switch(op),
+            MlProgramGlobal => self.global(op),
             // The custom forms of `tosa.cond_if` and `tosa.variable` differ between releases.
             _ => None,
         }

@@ -1,11 +1,13 @@
 //! The ops that upstream's passes do not compile, or compile to other values than their specification
 //! gives. They become loop nests here.
 
+mod linalg_ext;
 mod movement;
 mod nests;
 mod signs;
 mod tosa;
 
+use shardwright_ir::linalg_ext::Extension;
 use shardwright_ir::{Body, Key, OpId, OpKind, TypeId, ValueId};
 
 use crate::lower::{Lowering, Refusal};
@@ -33,6 +35,9 @@ impl Lowering<'_> {
     pub(super) fn expand(&mut self, op: OpId) -> Result<bool, Refusal> {
         use OpKind::*;
         let source = self.source;
+        if let Some(extension) = Extension::of(source.kind(op)) {
+            return self.expand_extension(extension, op).map(|()| true);
+        }
         let is_extremum = matches!(source.kind(op), ArithMaxnumf | ArithMinnumf)
             && source.table().element(source.ty(source.result(op))) == source.ty(source.result(op));
         let is_ranked = |&value: &ValueId| source.tensor(value).is_some();

@@ -4,7 +4,7 @@ use shardwright_ir::OpKind::*;
 use shardwright_ir::{Builder, Key, Mixed, TypeId, ValueId};
 
 use super::Site;
-use super::nests::{clamped, element, extract, extract_or, fold, generate, is_inside};
+use super::nests::{clamped, element, extract, extract_or, fold, generate, insert, is_inside};
 
 /// For each dimension of the plain tensor: the packed dimension of its tiles, and any inside them.
 fn tiling(site: &Site, rank: usize) -> Vec<(usize, Option<usize>)> {
@@ -125,8 +125,7 @@ pub(super) fn scatter(out: &mut Builder, site: &Site) -> ValueId {
     let sizes = out.sizes(updates);
     fold(out, &sizes, whole, &|out, at, whole| {
         let index = Slices { whole, ..slices }.index(out, at);
-        let mut operands = vec![extract(out, updates, at), whole];
-        operands.extend(index.into_iter().map(|at| out.materialize(at)));
-        out.value_op(TensorInsert, &operands, out.ty(whole), &[])
+        let update = extract(out, updates, at);
+        insert(out, update, whole, &index)
     })
 }

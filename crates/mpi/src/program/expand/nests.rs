@@ -72,6 +72,17 @@ pub(super) fn extract(out: &mut Builder, tensor: ValueId, index: &[Mixed]) -> Va
     out.value_op(TensorExtract, &operands, element(out, tensor), &[])
 }
 
+pub(super) fn insert(
+    out: &mut Builder,
+    element: ValueId,
+    tensor: ValueId,
+    index: &[Mixed],
+) -> ValueId {
+    let mut operands = vec![element, tensor];
+    operands.extend(index.iter().map(|&at| out.materialize(at)));
+    out.value_op(TensorInsert, &operands, out.ty(tensor), &[])
+}
+
 /// Whether `tensor` has an element at `index`.
 pub(super) fn is_inside(out: &mut Builder, tensor: ValueId, index: &[Mixed]) -> ValueId {
     let mut all = out.constant(1, Scalar::Int(1));

@@ -148,6 +148,25 @@ module @ops attributes {ext.note = "a \22quoted\22 caf\C3\A9", ext.other = #ext.
     %fresh = shard.update_halo %m on @grid split_axes = [[0]] halo_sizes = [1, 1] : !m
     return
   }
+  ml_program.global private mutable @seed(dense<0> : tensor<i64>) : tensor<i64>
+  func.func @beside_linalg(%m: !m, %v: !v, %at: tensor<4x1xi32>) {
+    %seed = ml_program.global_load @seed : tensor<i64>
+    ml_program.global_store @seed = %seed : tensor<i64>
+    %mixed = tm_tensor.attention ins(%m, %m, %m : !m, !m, !m) outs(%m : !m) -> !m
+    %sums, %total = tm_tensor.scan dimension(1) inclusive(true) ins(%m : !m) outs(%m, %v : !m, !v) {
+    ^bb0(%a: f32, %b: f32):
+      tm_tensor.yield %a : f32
+    } -> !m, !v
+    %set = tm_tensor.scatter {dimension_map = array<i64: 0>} unique_indices(true) ins(%m, %at : !m, tensor<4x1xi32>) outs(%m : !m) {
+    ^bb0(%a: f32, %b: f32):
+      tm_tensor.yield %a : f32
+    } -> !m
+    %put = iree_linalg_ext.scatter dimension_map = [0] unique_indices(false) ins(%m, %at : !m, tensor<4x1xi32>) outs(%m : !m) {
+    ^bb0(%a: f32, %b: f32):
+      iree_linalg_ext.yield %a : f32
+    } -> !m
+    return
+  }
 }
 
 {-#
