@@ -94,13 +94,22 @@ impl Emitter {
             (0..sizes.len()).map(|dim| if dim == 0 { 2 } else { 1 }).collect();
         sizes.insert(0, Mixed::Static(1));
         let row = self.target.expand(self, shard, &groups, &sizes);
-        let (mut shape, ty) = (Shape::from_slice(self.shape(row)), self.ty(row));
-        shape[0] = devices(axes);
+        self.all_gather(row, axes, 0)
+    }
+
+    /// The `shard` of each device along `axes`, one after the other in `dim`.
+    pub fn all_gather(&mut self, shard: ValueId, axes: &[Axis], dim: usize) -> ValueId {
+        let (mut shape, ty) = (Shape::from_slice(self.shape(shard)), self.ty(shard));
+        shape[dim] = if [shape[dim], devices(axes)].contains(&DYNAMIC) {
+            DYNAMIC
+        } else {
+            shape[dim] * devices(axes)
+        };
         let ty = self.table_mut().with_shape(ty, &shape);
         self.target.collective(
             self,
-            Collective { axes, gathered: Some(0), ..Collective::default() },
-            row,
+            Collective { axes, gathered: Some(dim), ..Collective::default() },
+            shard,
             ty,
         )
     }

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use shardwright_ir::{Column, Pooled, id_at};
-use shardwright_sharding::{Difference, Graph, Node, NodeId, NodeKind, Role, Slot, Wire, WireId};
+use shardwright_sharding::{
+    Difference, Effort, Graph, Node, NodeId, NodeKind, Reach, Role, Slot, Wire, WireId,
+};
 
 /// The end of a chain of edges. No edge has this position.
 const END: u32 = u32::MAX;
@@ -28,6 +30,8 @@ pub(crate) struct Wiring {
     pub(crate) carries: Vec<NodeId>,
     /// Whether each node is an op with an operand that is annotated for its users, or that must not grow.
     pub(crate) is_bound: Column<Node, bool>,
+    /// Whether each node is a contraction whose result goes only to a closed constraint.
+    pub(crate) is_relieved: Column<Node, bool>,
     /// Those of each segment are at the start of its slot of uses, sorted by user and port.
     edges: Vec<Edge>,
     inputs: Column<Node, Pooled>,
@@ -43,6 +47,7 @@ impl Wiring {
             results: Vec::new(),
             carries: Vec::new(),
             is_bound: Column::default(),
+            is_relieved: Column::default(),
             edges: vec![spare; graph.use_count()],
             inputs: Column::filled(graph.nodes.len(), Pooled::default()),
             first_users: Column::filled(graph.wires.len(), END),
@@ -122,6 +127,19 @@ impl Wiring {
             is_bound[carry] |= graph.rule(carry).is_some_and(|rule| rule.must_not_grow);
         }
         self.is_bound = is_bound;
+        self.is_relieved = Column::filled(graph.nodes.len(), false);
+        for (wire, _) in graph.annotated_wires() {
+            let (producer, is_closed) = (graph.producers[wire], |edge: &Edge| {
+                let NodeKind::Annotation(number) = graph.nodes[edge.user].kind else {
+                    return false;
+                };
+                graph.annotation(number).reach == Reach::Value
+                    && graph.annotation(number).constraint.closed().is_some()
+            });
+            self.is_relieved[producer] =
+                graph.rule(producer).is_some_and(|rule| rule.effort == Effort::Contraction)
+                    && self.users(wire).all(is_closed);
+        }
     }
 
     /// The nodes that need a choice, in the order of the text.

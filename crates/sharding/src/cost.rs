@@ -96,6 +96,12 @@ pub fn whole_cost(rule: &Rule) -> f64 {
     bytes + CONTRACTION_WORK * work(rule, &ShardingOption::default())
 }
 
+/// What comes off the cost of a contraction whose result a user has given a layout. Where that layout asks for
+/// copies, computing them is no last resort. A machine has the true price already.
+pub fn relief(machine: Option<&Machine>, rule: &Rule, option: &ShardingOption) -> f64 {
+    machine.map_or((CONTRACTION_WORK - LIGHT_WORK) * work(rule, option), |_| 0.0)
+}
+
 /// What a contraction costs at least, if at most this many devices share it.
 pub fn least_contraction_cost(machine: Option<&Machine>, rule: &Rule, devices: f64) -> f64 {
     let weight =
@@ -135,10 +141,11 @@ fn finished_bytes(rule: &Rule, option: &ShardingOption, port: &Port, layout: &La
     if port.combiner.is_some() || rule.reduced_axes(option).next().is_none() {
         return 0.0;
     }
-    // A result that spans the reduction, as a softmax's does, needs only two statistics of it.
+    // A result that spans the reduction needs only two statistics of it, as a softmax's does, unless each
+    // of its elements mixes all of the row, as in a transform.
     let is_reduction = |factor: Factor| rule.factors[factor.index()].kind == FactorKind::Reduction;
     let spanned = port.dims.iter().position(|access| access.factor().is_some_and(is_reduction));
-    let rows = spanned.map_or(1.0, |dim| {
+    let rows = spanned.filter(|_| rule.effort != Effort::Contraction).map_or(1.0, |dim| {
         TensorSize::nominal(layout.shard_size(Dim::new(dim), rule.shape(port)[dim])) / 2.0
     });
     rule.shard_bytes(port, layout) / rows

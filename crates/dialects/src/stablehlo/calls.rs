@@ -10,8 +10,21 @@ use crate::builder::RuleBuilder;
 use crate::entry::Entry;
 
 pub(super) fn entry(kind: OpKind) -> Option<Entry> {
-    (kind == OpKind::StablehloCustomCall)
-        .then_some(Entry::new(custom_call, "What its `sdy.sharding_rule` allows."))
+    use OpKind::*;
+    Some(match kind {
+        StablehloCustomCall => Entry::new(custom_call, "What its `sdy.sharding_rule` allows."),
+        StablehloWhile | StablehloCase | StablehloIf | StablehloOptimizationBarrier => {
+            Entry::without_rule("Layouts flow through it.")
+        }
+        StablehloComposite => Entry::without_rule("It becomes a call of its decomposition."),
+        StablehloAfterAll | StablehloCreateToken | StablehloAsyncStart | StablehloAsyncDone => {
+            Entry::without_rule("Nothing.")
+        }
+        StablehloInfeed | StablehloOutfeed | StablehloRecv | StablehloSend | StablehloRng => {
+            Entry::without_rule("It is refused, except in a region that is manual on all axes.")
+        }
+        _ => return None,
+    })
 }
 
 /// Why `op` cannot run on every device, if it cannot.

@@ -28,15 +28,19 @@ pub(super) fn entry(kind: OpKind) -> Option<Entry> {
         StablehloBitcastConvert => {
             Entry::new(bitcast, "Every dimension but one that it adds or removes.")
         }
-        StablehloFft => Entry::new(
-            |rule| leading(rule, rule.body.array_attr(rule.op, Key::FFT_LENGTH).len()),
-            BATCHES,
-        ),
+        StablehloMap | StablehloUniformQuantize | StablehloUniformDequantize => {
+            Entry::new(broadcasting, ELEMENTWISE)
+        }
+        _ if kind.family() == Family::HloBroadcasting => Entry::new(broadcasting, ELEMENTWISE),
+        StablehloBatchNormInference => Entry::new(batch_norm, ELEMENTWISE),
+        StablehloBatchNormTraining | StablehloBatchNormGrad => {
+            Entry::new(batch_norm, "The features.")
+        }
         StablehloCholesky | StablehloTriangularSolve => {
             Entry::new(|rule| leading(rule, 2), BATCHES)
         }
         StablehloSort => Entry::new(
-            |rule| except(rule, &[sort_dimension(rule.body, rule.op)?]),
+            |rule| Some(_ = except(rule, &[sort_dimension(rule.body, rule.op)?])),
             "Every dimension but its own.",
         ),
         StablehloRngBitGenerator => Entry::new(
@@ -54,6 +58,21 @@ pub(super) fn entry(kind: OpKind) -> Option<Entry> {
         _ if kind.family() == Family::HloCollective => Entry::new(
             collective,
             "In a manual region, every dimension that it does not join or deal out.",
+        ),
+        StablehloDynamicBroadcastInDim
+        | StablehloDynamicConv
+        | StablehloDynamicGather
+        | StablehloDynamicIota
+        | StablehloDynamicPad
+        | StablehloDynamicReshape
+        | StablehloRealDynamicSlice
+        | StablehloSetDimensionSize => Entry::without_rule("Nothing: its sizes are values."),
+        ChloRaggedDot
+        | ChloScan
+        | StablehloEinsum
+        | StablehloUnaryEinsum
+        | StablehloTorchIndexSelect => Entry::without_rule(
+            "Nothing. `--chlo-legalize-to-stablehlo` and `--stablehlo-legalize-deprecated-ops` replace it.",
         ),
         _ => return None,
     })
@@ -76,6 +95,44 @@ fn pointwise(rule: &mut RuleBuilder) -> Option<()> {
         (_, own @ Some(_)) => _ = rule.linear(own, [0, 1]),
         (OpKind::StablehloSubtract, _) if !is_float => _ = rule.linear(Some(Combiner::Sum), [0, 1]),
         _ => {}
+    }
+    Some(())
+}
+
+/// Operands of a lower rank follow the `broadcast_dimensions`, or else the last ones.
+fn broadcasting(rule: &mut RuleBuilder) -> Option<()> {
+    let (factors, shape) = (rule.result_factors(), rule.result_shape());
+    let given = rule.body.array_attr(rule.op, Key::BROADCAST_DIMENSIONS);
+    for port in 0..rule.operands().len() {
+        let own = rule.shape(port);
+        let skipped = shape.len().checked_sub(own.len())?;
+        let access = |(dim, size): (usize, &i64)| {
+            let of_result =
+                given.get(dim).filter(|_| skipped > 0).map_or(skipped + dim, |&it| it as usize);
+            if shape.get(of_result) == Some(size) {
+                factors[of_result].into()
+            } else {
+                Access::Whole
+            }
+        };
+        rule.operand(port, own.iter().enumerate().map(access));
+    }
+    rule.work(Effort::Light, 1);
+    Some(())
+}
+
+fn batch_norm(rule: &mut RuleBuilder) -> Option<()> {
+    let (body, rank) = (rule.body, rule.shape(0).len());
+    let feature = usize::try_from(body.int_attr(rule.op, Key::FEATURE_INDEX)?)
+        .ok()
+        .filter(|&it| it < rank)?;
+    let is_pointwise = body.kind(rule.op) == OpKind::StablehloBatchNormInference;
+    let accesses =
+        except(rule, &Vec::from_iter((0..rank).filter(|&dim| dim != feature && !is_pointwise)));
+    for port in 0..rule.operands().len() + body.results(rule.op).len() {
+        if rule.shape(port).len() == 1 {
+            rule.operand(port, [accesses[feature]]);
+        }
     }
     Some(())
 }
@@ -104,11 +161,12 @@ fn local_size(local: &mut Local) -> Option<ValueId> {
 /// An op whose operands and results share all but their `last` dimensions.
 fn leading(rule: &mut RuleBuilder, last: usize) -> Option<()> {
     let rank = rule.shape(0).len();
-    except(rule, &Vec::from_iter(rank.checked_sub(last)?..rank))
+    except(rule, &Vec::from_iter(rank.checked_sub(last)?..rank));
+    Some(())
 }
 
 /// An op whose operands and results share every dimension but those that are `fixed`.
-pub(super) fn except(rule: &mut RuleBuilder, fixed: &[usize]) -> Option<()> {
+pub(super) fn except(rule: &mut RuleBuilder, fixed: &[usize]) -> Vec<Access> {
     let dims = 0..rule.shape(0).len();
     let access = |dim| {
         if fixed.contains(&dim) { Access::Whole } else { rule.factor(FactorKind::Parallel).into() }
@@ -122,7 +180,7 @@ pub(super) fn except(rule: &mut RuleBuilder, fixed: &[usize]) -> Option<()> {
     }
     let each = fixed.iter().fold(1i64, |each, &dim| each.saturating_mul(rule.shape(0)[dim]));
     rule.work(Effort::Light, each.try_into().unwrap_or(u32::MAX));
-    Some(())
+    accesses
 }
 
 /// Its groups span only manual axes, so it works on shards as on whole tensors.
@@ -133,7 +191,7 @@ fn collective(rule: &mut RuleBuilder) -> Option<()> {
         keys.into_iter().filter_map(|key| Some(rule.body.int_attr(rule.op, key)? as usize)),
     );
     if rule.operands().len() == 1 {
-        except(rule, &fixed)?;
+        except(rule, &fixed);
     }
     // It must not be repeated as a cheap op is.
     rule.work(Effort::Contraction, 0);

@@ -6,6 +6,7 @@ mod elementwise;
 mod indexing;
 mod moves;
 mod regions;
+mod rows;
 mod sums;
 mod windows;
 
@@ -31,7 +32,15 @@ pub(crate) fn is_static(body: &Body, op: OpId) -> bool {
 }
 
 pub(crate) fn entry(kind: OpKind) -> Option<Entry> {
-    [elementwise::entry, moves::entry, sums::entry, indexing::entry, windows::entry, calls::entry]
-        .into_iter()
-        .find_map(|entry| entry(kind))
+    [
+        elementwise::entry,
+        moves::entry,
+        sums::entry,
+        indexing::entry,
+        windows::entry,
+        rows::entry,
+        calls::entry,
+    ]
+    .into_iter()
+    .find_map(|entry| entry(kind))
 }

@@ -22,6 +22,7 @@ pub(super) fn entry(kind: OpKind) -> Option<Entry> {
     Some(match kind {
         StablehloReshape => RESHAPE,
         StablehloBroadcastInDim => Entry::new(broadcast, ELEMENTWISE),
+        StablehloBroadcast => Entry::new(broadcast, ELEMENTWISE).local(local_broadcast),
         StablehloTranspose => Entry::new(transpose, ELEMENTWISE),
         StablehloReverse => Entry::new(reverse, SUMMARY),
         StablehloSlice => Entry::new(slice, SUMMARY).local(local_slice),
@@ -46,9 +47,21 @@ fn broadcast(rule: &mut RuleBuilder) -> Option<()> {
     let access = |(&size, &dim): (&i64, &i64)| {
         if size == shapes[1][dim as usize] { factors[dim as usize].into() } else { Access::Whole }
     };
-    let dims = rule.body.array_attr(rule.op, Key::BROADCAST_DIMENSIONS);
-    rule.operand(0, shapes[0].iter().zip(dims).map(access)).linear(None, [0]).tilings(Tilings::Any);
+    let last = Shape::from_iter((shapes[1].len() - shapes[0].len()) as i64..shapes[1].len() as i64);
+    let dims = Some(rule.body.array_attr(rule.op, Key::BROADCAST_DIMENSIONS))
+        .filter(|dims| !dims.is_empty());
+    rule.operand(0, shapes[0].iter().zip(dims.unwrap_or(&last)).map(access)).linear(None, [0]);
+    // The older op has the new sizes as an attribute.
+    if rule.body.kind(rule.op) == OpKind::StablehloBroadcastInDim {
+        rule.tilings(Tilings::Any);
+    }
     Some(())
+}
+
+fn local_broadcast(local: &mut Local) -> Option<ValueId> {
+    let shape = local.result_layout().shard_shape(local.shape(1));
+    let dims = Vec::from_iter(shape.len() - local.shape(0).len()..shape.len());
+    Some(Hlo(local.out).broadcast(local.operands[0], &shape, &dims))
 }
 
 fn transpose(rule: &mut RuleBuilder) -> Option<()> {

@@ -5,10 +5,11 @@ use shardwright_emit::{Held, axes_of};
 use shardwright_ir::stablehlo::{ConvolutionDimensions, Window};
 use shardwright_ir::{Key, OpKind, ValueId};
 use shardwright_sharding::{Access, Axis, Dim, Effort, Factor, FactorInfo, FactorKind, Layout};
+use smallvec::smallvec;
 
-use super::combiners;
 use super::moves::spaced_out;
 use super::sums::{masked_factors, summed_factor};
+use super::{combiners, rows};
 use crate::builder::RuleBuilder;
 use crate::entry::Entry;
 use crate::local::{Local, Results};
@@ -21,7 +22,7 @@ pub(super) fn entry(kind: OpKind) -> Option<Entry> {
                 .local(local_convolution)
         }
         StablehloReduceWindow => {
-            Entry::new(pool, "Every dimension, with halos.").locals(local_pool)
+            Entry::new(pool, "Every dimension, with halos. In a running total, the devices exchange only their own totals.").locals(local_pool)
         }
         StablehloSelectAndScatter => {
             Entry::new(unpool, "Every dimension that it does not pad, with halos.")
@@ -143,18 +144,38 @@ fn local_convolution(local: &mut Local) -> Option<ValueId> {
 
 fn pool(rule: &mut RuleBuilder) -> Option<()> {
     let (windows, factors) = (Window::all_of(rule.body, rule.op)?, rule.result_factors());
-    let accesses = Vec::from_iter(
-        factors.iter().zip(&windows).map(|(&factor, window)| sliding(rule, factor, window)),
+    let combiner = combiners::of_region(rule.body, rule.op, 0, 0)
+        .filter(|&it| rule.operands().len() == 2 && rule.is_neutral(1, it));
+    let (shape, is_alone) = (
+        rule.shape(0),
+        windows
+            .iter()
+            .filter(|it| [it.size, it.stride, it.base_dilation, it.low, it.high] != [1, 1, 1, 0, 0])
+            .count()
+            == 1,
     );
+    let mut accesses = Vec::new();
+    for ((&factor, window), &size) in factors.iter().zip(&windows).zip(shape) {
+        let is_running = combiner.is_some() && is_alone && rows::is_cumulative(window, size);
+        if is_running {
+            *rule.info(factor) =
+                FactorInfo { contiguous: true, ..FactorInfo::new(FactorKind::Reduction) };
+        }
+        accesses.push(if is_running { factor.into() } else { sliding(rule, factor, window) });
+    }
     for port in 0..rule.operands().len() / 2 {
         rule.operand(port, accesses.iter().copied()).result(port, factors.iter().copied());
     }
-    rule.work(Effort::Light, 1);
+    let elements = windows.iter().fold(1i64, |count, window| count.saturating_mul(window.size));
+    rule.work(Effort::Light, elements.try_into().unwrap_or(u32::MAX));
     Some(())
 }
 
 fn local_pool(local: &mut Local) -> Option<Results> {
     let (mut windows, count) = (Window::all_of(local.body, local.op)?, local.result_types.len());
+    if let Some(&dim) = local.reduced_dims(0).first() {
+        return Some(smallvec![rows::local_running(local, windows, dim)?]);
+    }
     let mut padded = Vec::new();
     for (dim, window) in windows.iter_mut().enumerate().filter(|entry| local.is_split(0, entry.0)) {
         padded.extend((window.low.max(window.high) > 0).then_some(dim));

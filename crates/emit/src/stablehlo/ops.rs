@@ -156,6 +156,16 @@ impl Hlo<'_> {
         }
     }
 
+    /// `value` with two dimensions exchanged.
+    pub fn swap(&mut self, value: ValueId, [one, other]: [usize; 2]) -> ValueId {
+        let (mut shape, mut order) =
+            (self.dims(value), Shape::from_iter(0..self.shape(value).len() as i64));
+        shape.swap(one, other);
+        order.swap(one, other);
+        let (ty, order) = (self.shaped(value, &shape), self.array_entry(Key::PERMUTATION, &order));
+        self.value_op(OpKind::StablehloTranspose, &[value], ty, &[order])
+    }
+
     /// The integers `0..len`.
     pub fn iota(&mut self, len: i64, scalar: Scalar) -> ValueId {
         let (ty, dim) = (self.typed(&[len], scalar), self.int_entry(Key::IOTA_DIMENSION, 0));

@@ -9,7 +9,7 @@ use super::turns::{Bias, Turn};
 use crate::changes::Changes;
 use crate::wires::Wires;
 use crate::wiring::Edge;
-use shardwright_sharding::cost::whole_cost;
+use shardwright_sharding::cost::{relief, whole_cost};
 
 /// What it costs to take an operand in a layout that an annotation or the rule forbids, as a
 /// multiple of the op's cost on whole tensors. It outweighs whatever that could save nearby.
@@ -207,6 +207,13 @@ impl Solver<'_> {
         let mut cost = self.options.cost(choice).total();
         if self.wiring.is_bound[node] {
             cost += self.disobedience(node, choice);
+        }
+        if let Some(rule) = self.wiring.is_relieved[node].then(|| self.graph.rule(node)).flatten() {
+            cost -= relief(
+                self.graph.machine(),
+                rule,
+                &self.options.table[self.options.table.option(choice)],
+            );
         }
         cost * f64::from(self.graph.nodes[node].repeats)
     }

@@ -11,6 +11,7 @@ mod start;
 mod survey;
 mod sweep;
 mod ties;
+mod tighten;
 mod turns;
 mod windows;
 

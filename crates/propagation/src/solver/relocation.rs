@@ -1,10 +1,12 @@
 //! Layouts that no neighbour suggests: an axis that is in the way moves to another dimension.
 
-use shardwright_sharding::{Access, Axes, Dim, Effort, FactorKind, LayoutId, WireId};
+use shardwright_sharding::{Axes, Axis, Dim, Effort, FactorKind, LayoutId, Split, WireId};
 use smallvec::SmallVec;
 
 use super::Solver;
 use super::start::Start;
+use crate::changes::MOST_USERS;
+use crate::wiring::Edge;
 
 pub(crate) type Relocations = SmallVec<[LayoutId; 2]>;
 
@@ -23,7 +25,7 @@ impl Solver<'_> {
         );
         let suits = |dim: usize| {
             let access = rule.ports[port].dims[dim];
-            let follows = |edge: &crate::wiring::Edge| {
+            let follows = |edge: &Edge| {
                 start.descents[edge.wire].is_whole_anyway
                     || rule.ports[edge.port as usize].dims.contains(&access)
             };
@@ -32,27 +34,41 @@ impl Solver<'_> {
         self.relocated(wire, produced, &axes, suits)
     }
 
-    /// The layouts in which the user of `wire`, which cannot split one of its dimensions, could split
-    /// another. An all-to-all there and back sends less than a gather.
+    /// The layouts in which the user of `wire`, which gathers it, could split another dimension. An
+    /// all-to-all there and back sends less than a gather.
     pub(crate) fn instead_of_gather(&mut self, wire: WireId) -> Relocations {
-        let user = self.wiring.users(wire).next();
-        let rule = user.and_then(|edge| Some((self.graph.rule(edge.user)?, edge.port as usize)));
-        let Some(((rule, port), produced)) = rule.zip(self.state.wires[wire].produced) else {
+        let (Some(produced), layouts) =
+            (self.state.wires[wire].produced, &self.prices.list.layouts)
+        else {
             return Relocations::new();
         };
-        let kind = |access: Access| {
-            access.factor().map_or(FactorKind::Fixed, |factor| rule.factors[factor.index()].kind)
+        let gathers = |edge: &Edge| {
+            let taken = &layouts[self.port(self.state.choices[edge.user], edge.port as usize)?];
+            let is_lost = |axis: &Axis| taken.axes().all(|other| !other.overlaps(*axis));
+            let splits = layouts[produced].splits.iter();
+            let lost =
+                SmallVec::<[_; 2]>::from_iter(splits.filter(|split| is_lost(&split.axis)).copied());
+            (!lost.is_empty()).then_some((*edge, lost))
         };
-        let kind = |dim: usize| kind(rule.ports[port].dims[dim]);
-        let stuck = self.prices.list.layouts[produced]
-            .splits
-            .iter()
-            .filter(|split| kind(split.place.index()) == FactorKind::Fixed);
-        let axes: Axes = stuck.map(|split| split.axis).collect();
-        self.relocated(wire, produced, &axes, |dim| kind(dim) == FactorKind::Parallel)
+        let Some((edge, lost)) = self.wiring.users(wire).take(MOST_USERS).find_map(gathers) else {
+            return Relocations::new();
+        };
+        let rule = self.graph.rule(edge.user);
+        let kind = |dim: usize| {
+            let Some(rule) = rule else { return FactorKind::Parallel };
+            let factor = rule.ports[edge.port as usize].dims[dim].factor();
+            factor.map_or(FactorKind::Fixed, |factor| rule.factors[factor.index()].kind)
+        };
+        // A contraction gathers by choice, and has been offered its other splits.
+        let is_by_choice = rule.is_some_and(|rule| rule.effort == Effort::Contraction)
+            && lost.iter().all(|split| kind(split.place.index()) != FactorKind::Fixed);
+        let axes: Axes = lost.iter().map(|split| split.axis).filter(|_| !is_by_choice).collect();
+        self.relocated(wire, produced, &axes, |dim| {
+            kind(dim) != FactorKind::Fixed && lost.iter().all(|split| split.place.index() != dim)
+        })
     }
 
-    /// `layout`, finished, with `axes` on each dimension in turn that `suits`, is free and divides.
+    /// `layout`, finished, with `axes` on each dimension in turn that `suits` and divides, after its own.
     fn relocated(
         &mut self,
         wire: WireId,
@@ -64,17 +80,20 @@ impl Solver<'_> {
         // No size is known to divide by a dynamic axis.
         let can_move = !axes.is_empty() && axes.iter().all(|axis| !axis.dynamic);
         let Some(size) = self.graph.size(wire).filter(|_| can_move) else { return found };
-        let devices = shardwright_sharding::Axis::group_size(axes.iter().copied());
         for (dim, &len) in size.shape.iter().enumerate() {
-            let (old, is_even) = (&self.prices.list.layouts[layout], len > 0 && len % devices == 0);
-            if is_even
-                && old.tilings.is_empty()
-                && old.splits.of(Dim::new(dim)).is_empty()
-                && suits(dim)
-            {
+            let (old, own) = (
+                &self.prices.list.layouts[layout],
+                self.prices.list.layouts[layout].splits.of(Dim::new(dim)),
+            );
+            let all = own.iter().map(|split| split.axis).chain(axes.iter().copied());
+            let is_even = len > 0 && len % Axis::group_size(all.clone()) == 0;
+            if is_even && old.tilings.is_empty() && !Split::have_dynamic_axis(own) && suits(dim) {
                 let mut moved = old.finished();
-                moved.splits.retain(|split| !axes.contains(&split.axis));
-                moved.splits.insert_standard(Dim::new(dim), len, axes.iter().copied());
+                moved
+                    .splits
+                    .retain(|split| !axes.contains(&split.axis) && split.place.index() != dim);
+                moved.splits.insert_standard(Dim::new(dim), len, all);
+
                 found.push(self.prices.list.layouts.intern(&moved));
             }
         }

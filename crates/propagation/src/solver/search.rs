@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 use shardwright_ir::Column;
-use shardwright_sharding::{ChoiceId, Effort, LayoutId, Node, NodeId, WireId};
+use shardwright_sharding::{ChoiceId, Effort, LayoutId, Node, NodeId, NodeKind, WireId};
 use smallvec::SmallVec;
 
 use super::Solver;
@@ -164,7 +164,7 @@ impl Solver<'_> {
             if self.is_kept {
                 search.steps.push(push.node);
             }
-            let is_too_costly = |step: f64| growth + step > PATIENCE * stake;
+            let is_too_costly = |step: f64| step > 0.0 && growth + step > PATIENCE * stake;
             // Wires can save no more than they cost, which takes no planning of reshards to know.
             let is_hopeless = |solver: &Self, own: f64| {
                 is_too_costly(own) && is_too_costly(own - solver.cost_around(push.node))
@@ -179,7 +179,8 @@ impl Solver<'_> {
                 continue;
             }
             let step = self.attempt_at_cost(push.node, choice, own);
-            if is_too_costly(step) {
+            // What a loop carries costs something in every trip until its other end has followed.
+            if is_too_costly(step) && !(step.is_finite() && self.touches_carry(push.node)) {
                 self.state.undo_to(earlier + steps);
                 continue;
             }
@@ -200,11 +201,21 @@ impl Solver<'_> {
         search.move_number += 1;
     }
 
+    #[inline]
+    fn touches_carry(&self, node: NodeId) -> bool {
+        let is_carry = |end| matches!(self.graph.nodes[end].kind, NodeKind::Carry(_));
+        let mut wires = self.wiring.wires(self.graph, node).take(MOST_USERS);
+        !self.wiring.carries.is_empty()
+            && wires.any(|wire| self.wiring.ends(self.graph, wire).take(MOST_USERS).any(is_carry))
+    }
+
     /// A bound below the growth of a contraction's own cost under `push`, which works out no choice.
     /// Many moves end at a contraction that they would repeat.
     #[inline]
     fn least_own_growth(&self, push: Push) -> Option<f64> {
-        let rule = self.graph.rule(push.node).filter(|rule| rule.effort == Effort::Contraction)?;
+        let rule = self.graph.rule(push.node).filter(|rule| {
+            rule.effort == Effort::Contraction && !self.wiring.is_relieved[push.node]
+        })?;
         let (table, layouts) = (&self.options.table, &self.prices.list.layouts);
         let choice = self.state.choices[push.node]?;
         let current = (&table[table.option(choice)], &layouts[table.port(choice, push.port)]);

@@ -1,9 +1,7 @@
 //! The first assignment: layouts spread forward and backward from whatever is fixed.
 
-use std::collections::BinaryHeap;
-
 use shardwright_ir::index_of;
-use shardwright_sharding::{ChoiceId, LayoutId, NodeId, NodeKind, WireId};
+use shardwright_sharding::{ChoiceId, LayoutId, NodeId, NodeKind};
 
 use super::Solver;
 use super::assignment::Assignment;
@@ -83,41 +81,6 @@ impl Solver<'_> {
         }
     }
 
-    /// [Tightens](Solver::tighten) `nodes` backward, and with them the earlier ones that this may affect.
-    pub(crate) fn tighten_from(&mut self, nodes: Vec<NodeId>, start: &Start) {
-        let mut queue = BinaryHeap::from(nodes);
-        while let Some(node) = queue.pop() {
-            if queue.peek() != Some(&node) && start.given[node].is_none() {
-                let known = self.state.changes.near().len();
-                self.tighten(node);
-                queue
-                    .extend(self.state.changes.near()[known..].iter().filter(|&&near| near < node));
-            }
-        }
-    }
-
-    /// Lets `node` compute only the part that its users slice off, where that costs nothing.
-    pub(crate) fn tighten(&mut self, node: NodeId) {
-        for wire in self.graph.nodes[node].results() {
-            let choices = self.tighter_choices(node, wire);
-            self.improve(node, &choices);
-        }
-    }
-
-    /// The choices with which `node` would add to `wire` the splits that a user wants.
-    #[inline]
-    pub(crate) fn tighter_choices(&mut self, node: NodeId, wire: WireId) -> Choices {
-        let produced = self.state.wires[wire].produced;
-        if self.state.wires[wire].only_demand() == produced {
-            return Choices::new();
-        }
-        let differs = |&layout: &LayoutId| layout != LayoutId::WHOLE && Some(layout) != produced;
-        match self.state.wires.wanted(wire).into_iter().find(differs) {
-            Some(wanted) => self.adapted(node, self.graph.result_port(wire), wanted, Adapt::Add),
-            None => Choices::new(),
-        }
-    }
-
     /// The choices that change that of `node` to suit `layout` at `port`.
     #[inline]
     pub(crate) fn adapted(
@@ -152,10 +115,15 @@ impl Solver<'_> {
             NodeKind::Call(site) => {
                 let mut surroundings = self.surroundings(node);
                 surroundings[port] = Some(layout);
-                self.call_choices(node, site, &surroundings)
-                    .into_iter()
-                    .filter(|&choice| choice != current)
-                    .collect()
+                let mut choices = self.call_choices(node, site, &surroundings);
+                if choices.iter().all(|&choice| self.options.table.port(choice, port) != layout) {
+                    // The other ports outvote this one, so they give way as those of an op would.
+                    surroundings.fill(None);
+                    surroundings[port] = Some(layout);
+                    choices.push(self.answer(node, site, surroundings, None));
+                }
+                choices.retain(|choice| *choice != current);
+                choices
             }
             _ if self.fixed_layout(node).is_some() || self.tied.contains(&node) => Choices::new(),
             _ => Some(self.closest(node, layout))

@@ -247,7 +247,8 @@ impl Layout {
     #[must_use]
     pub fn evened(&self, shape: &[i64]) -> Layout {
         let mut splits = Splits::default();
-        for of_dim in self.splits.by_place() {
+        // XLA holds a tensor without elements whole.
+        for of_dim in self.splits.by_place().filter(|_| !shape.contains(&0)) {
             let (dim, size) = (of_dim[0].place, shape[of_dim[0].place.index()]);
             let mut left = size.max(1);
             let part = |split: &Split<Dim>| {
