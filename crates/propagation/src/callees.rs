@@ -30,7 +30,7 @@ pub struct Offer {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Estimate {
     pub(crate) boundary: Boundary,
-    /// Light work counts only roughly, so that most edits to the callee leave it equal.
+    /// Only bytes and contractions count, so that most edits to the callee leave it equal.
     pub(crate) cost_bits: u64,
 }
 

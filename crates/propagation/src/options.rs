@@ -91,15 +91,15 @@ impl Options {
     ) -> ChoiceId {
         let key = (ports, [heavy, bytes_held].map(f64::to_bits));
         self.of_calls.get(&key).copied().unwrap_or_else(|| {
-            let choice = self.add(&key.0, heavy, bytes_held);
+            let choice = self.add(&key.0, ChoiceCost::of_call(heavy, bytes_held));
             self.of_calls.insert(key, choice);
             choice
         })
     }
 
     /// A new choice without a rule.
-    fn add(&mut self, ports: &[LayoutId], heavy: f64, bytes_held: f64) -> ChoiceId {
-        self.costs.push(ChoiceCost::without_rule(heavy, bytes_held));
+    fn add(&mut self, ports: &[LayoutId], cost: ChoiceCost) -> ChoiceId {
+        self.costs.push(cost);
         self.table.add(OptionId::WHOLE, ports)
     }
 
@@ -116,7 +116,7 @@ impl Options {
             return choice;
         }
         let held = graph.sizes[size as usize].shard_bytes(&layouts[layout]);
-        let choice = self.add(&[layout; 2], 0.0, held);
+        let choice = self.add(&[layout; 2], ChoiceCost::of_holding(held));
         self.uniform.insert((size, layout), choice);
         choice
     }

@@ -78,9 +78,15 @@ pub struct ChoiceCost {
 }
 
 impl ChoiceCost {
-    /// The cost of a node without a rule, such as a call.
-    pub fn without_rule(heavy: f64, bytes_held: f64) -> ChoiceCost {
-        ChoiceCost { heavy, light: MEMORY * bytes_held }
+    /// The cost of an argument, a result or an annotation.
+    pub fn of_holding(bytes: f64) -> ChoiceCost {
+        ChoiceCost { heavy: 0.0, light: MEMORY * bytes }
+    }
+
+    /// The cost of a call. Its light work counts as a step for every four bytes at its ports, so that most
+    /// edits to the callee leave it equal.
+    pub fn of_call(heavy: f64, bytes_held: f64) -> ChoiceCost {
+        ChoiceCost { heavy, light: LIGHT_WORK * bytes_held / 4.0 }
     }
 
     /// Both together.

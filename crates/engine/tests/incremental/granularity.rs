@@ -98,10 +98,10 @@ fn an_edit_to_a_callee_spares_its_caller() {
         "  return %c",
         "  %d = math.cos %c : tensor<8x8xf32>\n  return %d",
         expect![[r#"
-            boundary 2, called_instances 1, decisions 2, decisions_of 2, differing_results 1, estimate 1
-            facts 1, graph 1, may_refer 1, origins 1, outline 1, parse 1
-            parsed_ops 1, print_segment 1, propagate 2, references 1, rules 1, spmd_body 1
-            symbols_fit 1, verified 1"#]],
+            boundary 1, decisions 1, decisions_of 1, differing_results 1, estimate 1, facts 1
+            graph 1, may_refer 1, origins 1, outline 1, parse 1, parsed_ops 1
+            print_segment 1, propagate 1, references 1, rules 1, spmd_body 1, symbols_fit 1
+            verified 1"#]],
     );
 }
 

@@ -11,9 +11,6 @@ use crate::options::{Choices, Surroundings};
 
 pub(crate) type CallMemo = FxHashMap<(Arc<str>, Surroundings, Option<usize>), ChoiceId>;
 
-/// How many low bits of its light work an estimate leaves out.
-const ROUGH: u32 = f64::MANTISSA_DIGITS - 3;
-
 impl Solver<'_> {
     /// The callee's answers to what surrounds the call, and to only its operands or results.
     pub(crate) fn call_choices(
@@ -107,15 +104,13 @@ impl Solver<'_> {
                 self.set(node, choice);
             }
         }
-        let (mut heavy, mut light) = (self.reshard_cost(), 0.0);
-        for node in self.wiring.nodes() {
-            let (cost, repeats) = (
-                self.state.choices[node].map(|it| self.options.cost(it)).unwrap_or_default(),
-                f64::from(self.graph.nodes[node].repeats),
-            );
-            (heavy, light) = (heavy + cost.heavy * repeats, light + cost.light * repeats);
-        }
-        let cost = heavy + f64::from_bits(light.to_bits() >> ROUGH << ROUGH);
+        let heavy = |node: NodeId| {
+            Some(
+                self.options.cost(self.state.choices[node]?).heavy
+                    * f64::from(self.graph.nodes[node].repeats),
+            )
+        };
+        let cost = self.reshard_cost() + self.wiring.nodes().filter_map(heavy).sum::<f64>();
 
         Estimate { boundary: self.boundary(), cost_bits: cost.min(f64::from(f32::MAX)).to_bits() }
     }
