@@ -109,6 +109,11 @@ pub trait Target {
     /// A new value of type `ty` that equals `value`.
     fn copy(&self, out: &mut Emitter, value: ValueId, ty: TypeId) -> ValueId;
 
+    /// `value`, in a form that keeps a compiler from merging what is computed from it with the same from `value`.
+    fn barrier(&self, _out: &mut Emitter, value: ValueId) -> ValueId {
+        value
+    }
+
     /// Fails at run time unless `size` divides by `unit` times the devices along `axes`. A language
     /// whose shards have static sizes is never asked.
     fn assert_divides(&self, _out: &mut Emitter, _size: Mixed, _axes: &[Axis], _unit: i64) {}

@@ -99,7 +99,14 @@ impl Engine {
         self.opened += 1;
         self.files.insert(
             FileId(self.opened),
-            File::open(name, text, self.segment_size, rules, self.policy, pool),
+            File::open(
+                name,
+                text,
+                self.segment_size,
+                rules,
+                self.policy,
+                (pool, shardwright_measure::peak),
+            ),
         );
         FileId(self.opened)
     }
@@ -179,6 +186,15 @@ impl Engine {
             Plan::parse(&machine.name, format!("{SMALLEST_PLAN}machine = {}", machine.to_toml()))?;
         }
         self.file(file).map(|file| file.set_machine(machine))
+    }
+
+    /// Caps the bytes that a device holds at once, as `explain` counts them. The cap goes before that of the
+    /// file's plan, and that before the memory of its machine.
+    ///
+    /// The partition gives up time until it fits. If none does, [`Snapshot::output`] fails, and
+    /// [`Snapshot::explain`] shows the leanest.
+    pub fn set_memory(&mut self, file: FileId, bytes: Option<u64>) -> Result<(), Error> {
+        self.file(file).map(|file| file.set_memory(bytes))
     }
 
     /// Says how ops called `op` are split, in every file. `rule` is an einsum such as `mk,kn->mn sum`.

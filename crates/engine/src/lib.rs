@@ -29,13 +29,18 @@ pub mod check;
 pub mod explain;
 pub mod mpi;
 pub mod opt;
+pub mod planning;
 
 mod engine;
 mod snapshot;
 
 pub use engine::{Engine, FileId, Options};
 pub use shardwright_diagnostics::{Diagnostic, Error, Place, Provenance, Severity};
-pub use shardwright_plan::{Plan, is_machine_path, machine_named, read_machine};
+pub use shardwright_plan::{
+    Plan, SizeError, is_machine_path, machine_named, parse_size, read_machine,
+};
 pub use shardwright_queries::{FactorOption, Form, Llvm, OpOption, Output, ValueLayout};
+#[doc(hidden)]
+pub use shardwright_sharding::amounts;
 pub use shardwright_sharding::{Link, Machine, Torus};
 pub use snapshot::Snapshot;

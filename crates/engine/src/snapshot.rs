@@ -2,7 +2,7 @@
 
 use shardwright_queries::{Reader, driver, questions};
 
-use crate::{Diagnostic, Error, OpOption, Output, ValueLayout, check, explain, mpi, opt};
+use crate::{Diagnostic, Error, OpOption, Output, ValueLayout, check, explain, mpi, opt, planning};
 
 /// A file as it was when [`Engine::snapshot`](crate::Engine::snapshot) was called.
 ///
@@ -31,7 +31,7 @@ impl Snapshot {
 
     /// The per-device text of one function.
     pub fn function(&self, function: &str) -> Result<Output, Error> {
-        self.0.ask(|revision| {
+        self.0.ask_under_cap(|revision| {
             driver::function_output(revision, questions::find_function(revision, function)?)
         })
     }
@@ -58,13 +58,13 @@ impl Snapshot {
 
     /// The text of the file.
     pub fn text(&self) -> Result<String, Error> {
-        self.0.ask(|revision| Ok(revision.text()))
+        self.0.ask_source(|revision| Ok(revision.text()))
     }
 
     /// The name of each query that has run since the file last changed, and how often. The names are for
     /// people to read, and may change in any release.
     pub fn recomputed(&self) -> Result<Vec<(String, usize)>, Error> {
-        self.0.ask(|revision| Ok(revision.db.executed()))
+        self.0.ask_source(|revision| Ok(revision.db.executed()))
     }
 
     /// What one call of `function` costs once the module is partitioned.
@@ -82,6 +82,27 @@ impl Snapshot {
         self.0.ask(shardwright_explain::entry_points)
     }
 
+    /// Finds the quickest plan that fits. It completes the file's plan and keeps its annotations.
+    ///
+    /// `progress` is called now and then, from any thread. The same input gives the same plan.
+    pub fn find_plan(
+        &self,
+        goal: &planning::Goal,
+        progress: &(dyn Fn(planning::Progress) + Sync),
+    ) -> Result<planning::Found, Error> {
+        self.0.ask_source(|revision| shardwright_planner::find(revision, goal, progress))
+    }
+
+    /// The same for each of several `counts` of devices, in the place of those of `goal`.
+    pub fn find_plans(
+        &self,
+        goal: &planning::Goal,
+        counts: &[u64],
+        progress: &(dyn Fn(planning::Progress) + Sync),
+    ) -> Result<Vec<planning::Outcome>, Error> {
+        self.0.ask_source(|revision| shardwright_planner::scale(revision, goal, counts, progress))
+    }
+
     /// Partitions the module, and checks the result on simulated devices.
     pub fn check(&self, options: check::Options) -> Result<check::Verdict, Error> {
         check::Check::new(self, options)?.simulate()
@@ -89,7 +110,7 @@ impl Snapshot {
 
     /// Runs passes on the file, and prints it as `mlir-opt` would. Nothing of this is remembered.
     pub fn opt(&self, options: &opt::Options) -> Result<opt::Outcome, Error> {
-        self.0.ask(|revision| Ok(shardwright_opt::run(revision, options)))
+        self.0.ask_source(|revision| Ok(shardwright_opt::run(revision, options)))
     }
 
     /// The partitioned module with calls to the runtime in place of its shard ops, as LLVM 22 spells

@@ -18,8 +18,8 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_diagnostics::Error;
 use shardwright_ir::id_at;
-use shardwright_measure::{self as measure, CodeId, Guess, Program, Run, Trace, is_public};
-use shardwright_queries::plan::{self, Side};
+use shardwright_measure::{self as measure, CodeId, Guess, Program, Run, Trace, entry_functions};
+use shardwright_queries::plan::Side;
 use shardwright_queries::questions::find_function;
 use shardwright_queries::{Database, Function, Revision, driver, module};
 use shardwright_sharding::{Axis, NodeId, NodeKind, TensorSize, describe};
@@ -71,14 +71,7 @@ pub fn entry_points(revision: &Revision) -> Result<Vec<String>, Error> {
     driver::module_output(revision)?;
     let db = &revision.db;
     let name = |function: Function| module::name(db, function).as_deref();
-    let functions = db.module().functions(db).iter().copied();
-    let defined = functions.filter(|function| !function.segments(db).is_empty());
-    let main = defined.clone().find(|&function| name(function) == Some("main"));
-    let chosen: Vec<Function> = match plan::target(db).or(main) {
-        Some(only) => vec![only],
-        None => defined.filter(|&function| is_public(db, function)).collect(),
-    };
-    Ok(chosen.into_iter().filter_map(name).map(str::to_owned).collect())
+    Ok(entry_functions(db).into_iter().filter_map(name).map(str::to_owned).collect())
 }
 
 /// What the parts of a report are made from.

@@ -9,11 +9,13 @@ mod program;
 mod sizes;
 mod trace;
 
-use shardwright_queries::{Function, Revision};
-use shardwright_sharding::TensorSize;
+use shardwright_queries::cap::Peak;
+use shardwright_queries::{Database, Function, Revision, driver, module, plan};
+use shardwright_sharding::{TensorSize, amounts};
 
 pub use flow::{Lane, LiveTensor, Run, Span, Time};
-pub use program::{Code, CodeId, OpRef, Program, is_public};
+use program::is_public;
+pub use program::{Code, CodeId, OpRef, Program};
 pub use sizes::{axes, devices, element_bytes};
 pub use trace::{Event, Guess, Trace, trace};
 
@@ -44,4 +46,45 @@ pub fn measure(revision: &Revision, function: Function) -> Option<Measure> {
         bytes: trace.bytes(),
         live_at_peak: run.live_at_peak,
     })
+}
+
+/// The functions that the module is run through: that of the plan, or else `main`, or else each public one.
+pub fn entry_functions(db: &Database) -> Vec<Function> {
+    let functions = db.module().functions(db).iter().copied();
+    let defined = functions.filter(|function| !function.segments(db).is_empty());
+    let main = defined.clone().find(|&it| module::name(db, it).as_deref() == Some("main"));
+    match plan::target(db).or(main) {
+        Some(only) => vec![only],
+        None => defined.filter(|&function| is_public(db, function)).collect(),
+    }
+}
+
+/// The highest peak of those functions, by which a cap on memory is judged. `None` if the module has errors.
+pub fn peak(revision: &Revision) -> Option<Peak> {
+    driver::errors(&revision.db).is_empty().then_some(())?;
+    let measures = entry_functions(&revision.db).into_iter().filter_map(|it| measure(revision, it));
+    let highest = measures.max_by_key(|measure| measure.peak_bytes)?;
+    Some(Peak { bytes: highest.peak_bytes, account: highest.account() })
+}
+
+impl Measure {
+    /// What is held at the peak, in a few lines. Tensors of one type share a line.
+    pub fn account(&self) -> String {
+        const MOST_LINES: usize = 8;
+        let mut kinds = indexmap::IndexMap::<&str, (u64, usize, &str)>::new();
+        for LiveTensor { name, shard_type, bytes, .. } in &self.live_at_peak {
+            let kind = kinds.entry(shard_type).or_insert((0, 0, name));
+            *kind = (kind.0.saturating_add(*bytes), kind.1 + 1, kind.2);
+        }
+        kinds.sort_by(|_, a, _, b| b.0.cmp(&a.0));
+        let line = |bytes: u64, what: &str| format!("{:>10}  {what}", amounts::bytes(bytes));
+        let mut lines = vec![line(self.parameter_bytes, "arguments and constants")];
+        for (ty, &(bytes, count, name)) in kinds.iter().take(MOST_LINES) {
+            let more = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
+            lines.push(line(bytes, &format!("%{name}{more}: {ty}")));
+        }
+        let rest = kinds.values().skip(MOST_LINES).map(|kind| kind.0).reduce(u64::saturating_add);
+        lines.extend(rest.map(|bytes| line(bytes, "other tensors")));
+        lines.join("\n")
+    }
 }

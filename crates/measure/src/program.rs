@@ -234,7 +234,7 @@ fn written<'db>(db: &'db Database, callee: Instance<'db>) -> Instance<'db> {
 }
 
 /// Whether `function` may be called from outside its module.
-pub fn is_public(db: &Database, function: Function) -> bool {
+pub(crate) fn is_public(db: &Database, function: Function) -> bool {
     parse_header(db, function).as_ref().is_some_and(|header| header.function().is_public)
 }
 

@@ -27,7 +27,7 @@ pub use fit::{Pin, Pins, Ports, Tie, subject};
 pub use inner::InnerPin;
 pub use machine::{is_machine_path, machine_named, read_machine};
 use select::Selectors;
-pub use size::{SizeError, parse_size, size_text};
+pub use size::{SizeError, parse_size};
 pub use write::{Draft, Preamble};
 
 /// After this many mistakes in a plan, the rest are not looked for.

@@ -11,8 +11,3 @@ pub struct SizeError;
 pub fn parse_size(text: &str) -> Result<u64, SizeError> {
     text.trim().parse().ok().map(|ByteSize(bytes)| bytes).filter(|&it| it > 0).ok_or(SizeError)
 }
-
-/// Such as `1.5 GiB`.
-pub fn size_text(bytes: u64) -> String {
-    ByteSize(bytes).display().iec().to_string()
-}

@@ -13,7 +13,7 @@ use shardwright_sharding::{
 use smallvec::SmallVec;
 
 use crate::candidates::{Adapt, adaptations, combinations};
-use shardwright_sharding::cost::{ChoiceCost, choice_cost};
+use shardwright_sharding::cost::{BRIEFLY, ChoiceCost, choice_cost, of_holding};
 
 pub(crate) type Choices = SmallVec<[ChoiceId; 4]>;
 /// For each port, the layout that its neighbour has or wants, if that is known.
@@ -116,7 +116,8 @@ impl Options {
             return choice;
         }
         let held = graph.sizes[size as usize].shard_bytes(&layouts[layout]);
-        let choice = self.add(&[layout; 2], ChoiceCost::of_holding(held));
+        let heavy = of_holding(graph.thrift(), held, 1.0);
+        let choice = self.add(&[layout; 2], ChoiceCost { heavy, ..ChoiceCost::of_holding(held) });
         self.uniform.insert((size, layout), choice);
         choice
     }
@@ -226,7 +227,12 @@ impl Options {
                 Entry::Vacant(entry) => {
                     *entry.insert(rule.layout_ids(option, layouts).map(|ports| {
                         let given = ports.iter().map(|&it| &layouts[it]);
-                        self.costs.push(choice_cost(graph.machine(), rule, option, given));
+                        let results =
+                            rule.results().iter().zip(given.clone().skip(rule.operand_count));
+                        let bytes = results.map(|(port, it)| rule.shard_bytes(port, it)).sum();
+                        let mut cost = choice_cost(graph.machine(), rule, option, given);
+                        cost.heavy += of_holding(graph.thrift(), bytes, BRIEFLY);
+                        self.costs.push(cost);
                         self.table.add(id, &ports)
                     }))
                 }

@@ -8,7 +8,7 @@ use shardwright_dialects::CustomRules;
 use shardwright_ir::{Body, SharedText};
 use shardwright_plan::Plan;
 use shardwright_propagation::Request;
-use shardwright_sharding::Machine;
+use shardwright_sharding::{Machine, Thrift};
 use shardwright_syntax::Release;
 
 /// What a partitioned module is written as.
@@ -82,6 +82,14 @@ pub struct Module {
     /// The machine, if not that of the plan.
     #[default]
     pub given_machine: Option<Machine>,
+    /// The cap on memory, if not that of the plan or the machine.
+    #[default]
+    #[returns(copy)]
+    pub given_memory: Option<u64>,
+    /// What it takes to meet the cap. The first question after a change finds it.
+    #[default]
+    #[returns(copy)]
+    pub thrift: Thrift,
     /// It is never set again.
     #[returns(copy)]
     pub policy: Policy,

@@ -1,8 +1,7 @@
-//! An open file, and the readers that ask about it from other threads.
+//! An open file, and changes to it.
 
 use std::ops::Range;
-use std::panic::AssertUnwindSafe;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rayon::ThreadPool;
 use salsa::Setter;
@@ -10,42 +9,36 @@ use shardwright_diagnostics::Error;
 use shardwright_dialects::CustomRules;
 use shardwright_ir::SharedText;
 use shardwright_plan::Plan;
-use shardwright_sharding::Machine;
+use shardwright_sharding::{Machine, Thrift};
 
-use crate::answers::Output;
+use crate::cap::Gauge;
 use crate::llvm::Llvm;
-use crate::note::{Anchor, Note};
-use crate::plan::{self, PlannedBoundary};
-use crate::source::{Revision, Source};
-use crate::{Form, Policy, driver};
+use crate::reader::{Reader, lock};
+use crate::source::Source;
+use crate::{Database, Form, Module, Policy};
 
 /// A module that can be edited. Each change cancels its readers.
 pub struct File {
-    source: Source,
+    source: Arc<Mutex<Source>>,
     reader: Reader,
-}
-
-/// Asks about one state of a [`File`], and never delays a change to it.
-#[derive(Clone)]
-pub struct Reader {
-    /// Empty once the file has changed.
-    slot: Arc<Mutex<Option<Revision>>>,
+    gauge: Gauge,
     pool: Arc<ThreadPool>,
 }
 
 impl File {
-    /// Diagnostics call it `name`. Questions about it run on `pool`.
+    /// Diagnostics call it `name`. Questions about it run on `pool`, and `gauge` measures its memory.
     pub fn open(
         name: &str,
         text: SharedText,
         segment_size: usize,
         rules: Arc<CustomRules>,
         policy: Policy,
-        pool: Arc<ThreadPool>,
+        (pool, gauge): (Arc<ThreadPool>, Gauge),
     ) -> File {
         let mut source = Source::new(name, segment_size, rules, policy);
         source.fill(text);
-        File { reader: Reader::new(&source, pool), source }
+        let source = Arc::new(Mutex::new(source));
+        File { reader: Reader::new(&source, gauge, pool.clone()), source, gauge, pool }
     }
 
     /// A reader of the file as it is now.
@@ -60,7 +53,7 @@ impl File {
 
     /// Replaces the bytes at `range` with `text`.
     pub fn edit(&mut self, range: Range<usize>, text: &str) -> Result<(), Error> {
-        if !self.source.index.is_range(&range) {
+        if !lock(&self.source).index.is_range(&range) {
             let message = format!("{range:?} is no range of whole characters in the file");
             return Err(Error::Request(message));
         }
@@ -76,30 +69,36 @@ impl File {
     /// Chooses the spelling of the output.
     pub fn set_llvm(&mut self, llvm: Option<Llvm>) {
         let target = llvm.map(Llvm::release);
-        if self.source.module.target(&self.source.db) != target {
-            self.change(|it| it.set_module(|module, db| _ = module.set_target(db).to(target)));
-        }
+        self.set(target, |it, db| it.target(db), |it, db, new| _ = it.set_target(db).to(new));
     }
 
     /// Chooses the form of the output.
     pub fn set_form(&mut self, form: Option<Form>) {
-        if self.source.module.wanted_form(&self.source.db) != form {
-            self.change(|it| it.set_module(|module, db| _ = module.set_wanted_form(db).to(form)));
-        }
+        self.set(
+            form,
+            |it, db| it.wanted_form(db),
+            |it, db, new| _ = it.set_wanted_form(db).to(new),
+        );
     }
 
     /// Gives it a plan, or none.
     pub fn set_plan(&mut self, plan: Option<Plan>) {
-        if *self.source.module.plan(&self.source.db) != plan {
-            self.change(|it| it.set_module(|module, db| _ = module.set_plan(db).to(plan)));
-        }
+        self.set(plan, |it, db| it.plan(db).clone(), |it, db, new| _ = it.set_plan(db).to(new));
     }
 
     /// Gives it a machine, or else that of its plan.
     pub fn set_machine(&mut self, machine: Option<Machine>) {
-        if *self.source.module.given_machine(&self.source.db) != machine {
-            self.change(|it| it.set_module(|it, db| _ = it.set_given_machine(db).to(machine)));
-        }
+        let get = |it: Module, db: &Database| it.given_machine(db).clone();
+        self.set(machine, get, |it, db, new| _ = it.set_given_machine(db).to(new));
+    }
+
+    /// Gives it a cap on memory, or else that of its plan or its machine.
+    pub fn set_memory(&mut self, bytes: Option<u64>) {
+        self.set(
+            bytes,
+            |it, db| it.given_memory(db),
+            |it, db, new| _ = it.set_given_memory(db).to(new),
+        );
     }
 
     /// Gives it the rules of the user's own ops.
@@ -107,16 +106,35 @@ impl File {
         self.change(|it| it.set_module(|module, db| _ = module.set_rules(db).to(rules)));
     }
 
+    /// Changes a setting, unless it has this value already.
+    fn set<T: PartialEq>(
+        &mut self,
+        new: T,
+        get: impl FnOnce(Module, &Database) -> T,
+        set: impl FnOnce(Module, &mut Database, T),
+    ) {
+        let source = lock(&self.source);
+        let old = get(source.module, &source.db);
+        drop(source);
+        if old != new {
+            self.change(|source| source.set_module(|module, db| set(module, db, new)));
+        }
+    }
+
     fn change(&mut self, change: impl FnOnce(&mut Source)) {
         self.retract();
-        change(&mut self.source);
-        self.reader = Reader::new(&self.source, self.reader.pool.clone());
+        let mut source = lock(&self.source);
+        // What an earlier state needed must not decide anything.
+        source.set_thrift(Thrift::default());
+        change(&mut source);
+        drop(source);
+        self.reader = Reader::new(&self.source, self.gauge, self.pool.clone());
     }
 
     /// Cancels the readers, and waits for those that are computing to stop.
     fn retract(&mut self) {
-        self.reader.slot.lock().unwrap_or_else(PoisonError::into_inner).take();
-        self.source.cancel();
+        self.reader.retract();
+        lock(&self.source).cancel();
     }
 }
 
@@ -126,74 +144,24 @@ impl Drop for File {
     }
 }
 
-impl Reader {
-    fn new(source: &Source, pool: Arc<ThreadPool>) -> Reader {
-        let Source { db, index, cache, .. } = source;
-        let revision = Revision { db: db.clone(), index: index.clone(), cache: cache.clone() };
-        Reader { slot: Arc::new(Mutex::new(Some(revision))), pool }
-    }
-
-    /// The partitioned module.
-    pub fn output(&self) -> Result<Output, Error> {
-        self.ask(driver::module_output)
-    }
-
-    /// What the plan says of its function: nothing without a plan, and an error if the plan has one.
-    pub fn planned_boundary(&self) -> Result<Option<PlannedBoundary>, Error> {
-        self.ask(|revision| {
-            let db = &revision.db;
-            driver::prepare(db, plan::target(db).as_slice());
-            let notes: Vec<Note> = plan::notes(db).collect();
-            match notes.iter().any(Note::is_error) {
-                true => Err(Error::Invalid(driver::diagnostics(revision, notes))),
-                false => Ok(PlannedBoundary::of(db)),
-            }
-        })
-    }
-
-    /// Runs `question` on the engine's threads. A panic in it becomes a diagnostic.
-    pub fn ask<R: Send>(
-        &self,
-        question: impl FnOnce(&Revision) -> Result<R, Error> + Send,
-    ) -> Result<R, Error> {
-        self.pool.install(|| {
-            let revision = self
-                .slot
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .clone()
-                .ok_or(Error::Cancelled)?;
-            let answer = || {
-                let answer = driver::guarded(Anchor::File, || question(&revision));
-                // To a thread that was waiting for it, a cancelled query looks like one that panicked.
-                revision.db.poll();
-                answer.unwrap_or_else(|note| {
-                    Err(Error::Invalid(driver::diagnostics(&revision, vec![note])))
-                })
-            };
-            salsa::Cancelled::catch(AssertUnwindSafe(answer)).unwrap_or(Err(Error::Cancelled))
-        })
-    }
-}
-
-impl AsRef<Reader> for Reader {
-    fn as_ref(&self) -> &Reader {
-        self
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::sync::Barrier;
 
     use super::*;
-    use crate::Module;
 
     const TEXT: &str = "func.func @main() {\n  return\n}\n";
 
     fn open() -> File {
         let pool = rayon::ThreadPoolBuilder::new().build().unwrap();
-        File::open("model.mlir", TEXT.into(), 256, Arc::default(), Policy::Daemon, pool.into())
+        File::open(
+            "model.mlir",
+            TEXT.into(),
+            256,
+            Arc::default(),
+            Policy::Daemon,
+            (pool.into(), |_| None),
+        )
     }
 
     #[salsa::tracked(returns(copy))]

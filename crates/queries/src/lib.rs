@@ -8,6 +8,7 @@
 
 mod answers;
 mod call_order;
+pub mod cap;
 mod database;
 pub mod driver;
 mod errors;
@@ -27,17 +28,23 @@ pub mod parsing;
 pub mod plan;
 mod printing;
 pub mod questions;
+mod reader;
 mod recursion;
 mod retained;
+mod sandbox;
 mod setting;
 mod source;
 pub mod spmd;
+mod subject;
 mod template;
 
 use shardwright_diagnostics::{Diagnostic, Error, Place};
 
 pub use answers::{FactorOption, OpOption, Output, ValueLayout};
 pub use database::{Database, Db, Form, Function, Instance, Module, Part, Piece, Policy, Scope};
-pub use file::{File, Reader};
+pub use file::File;
 pub use llvm::Llvm;
+pub use reader::Reader;
+pub use sandbox::Sandbox;
 pub use source::Revision;
+pub use subject::Subject;

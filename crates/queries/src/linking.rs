@@ -46,7 +46,11 @@ pub(crate) fn outline_of(
 fn signature(db: &dyn salsa::Database, function: Function) -> Option<Signature> {
     let header = parse_header(db, function).as_ref()?;
     let signature = Signature::new(header.body.table(), header.function().inputs.iter().copied());
-    Some(signature.on(module::machine(db, Module::get(db)).clone()))
+    Some(
+        signature
+            .on(module::machine(db, Module::get(db)).clone())
+            .with_thrift(Module::get(db).thrift(db)),
+    )
 }
 
 /// What `link` makes of the `outline` of each segment and the sources of its imports, if `function` is

@@ -8,7 +8,7 @@ use shardwright_syntax::SyntaxError;
 use super::{Function, Piece};
 
 /// A diagnostic without a position in the file, so that moving text leaves it equal.
-pub(crate) type Note = shardwright_diagnostics::Note<Anchor>;
+pub type Note = shardwright_diagnostics::Note<Anchor>;
 
 /// What a [`Note`] points at.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -9,7 +9,7 @@ use crate::reshard::Step;
 pub use crate::traffic::Traffic;
 use crate::{
     Axes, Axis, Dim, Effort, Factor, FactorKind, Layout, Machine, Port, Role, Rule, ShardingOption,
-    Split, TensorSize,
+    Split, TensorSize, Thrift,
 };
 
 /// What one floating-point operation of a contraction counts as, in bytes sent. A contraction does
@@ -24,6 +24,19 @@ const LATENCY: (f64, f64) = (1.0, 1e-4);
 /// The share of a light op's operands and results that passes through memory. A compiler fuses it with its
 /// neighbours, so most do not.
 const UNFUSED: f64 = 0.2;
+
+/// The bytes of a shard beyond which holding it has a price without any cap.
+pub const HUGE: f64 = (256 << 20) as f64;
+/// That price, in bytes sent for each byte beyond.
+const HUGE_MEMORY: f64 = 0.01;
+/// The share of a function through which the result of an op or of a reshard counts as held.
+pub const BRIEFLY: f64 = 0.1;
+
+/// The cost of holding a shard of `bytes` through this `share` of a function.
+#[inline]
+pub fn of_holding(thrift: Thrift, bytes: f64, share: f64) -> f64 {
+    share * (thrift.price() * bytes + HUGE_MEMORY * (bytes - HUGE).max(0.0))
+}
 
 /// The cost of a reshard.
 pub fn of_reshard(machine: Option<&Machine>, steps: &[Step]) -> f64 {

@@ -4,6 +4,7 @@
 //! einsum over factors, and a [`ShardingOption`] assigns grid axes to those factors, which gives every
 //! operand and result a layout. A function's rules and the values between them are its [`Graph`].
 
+pub mod amounts;
 mod boundary;
 mod constraint;
 pub mod cost;
@@ -16,6 +17,7 @@ pub mod reshard;
 mod rule;
 mod solution;
 mod spread;
+mod thrift;
 mod traffic;
 
 pub use boundary::Boundary;
@@ -35,3 +37,4 @@ pub use rule::{
 };
 pub use solution::{ChoiceId, ChoiceTable, OptionId, Solution};
 pub use spread::Spread;
+pub use thrift::Thrift;

@@ -43,7 +43,9 @@ impl Spread {
     ) -> f64 {
         let (size, from, to) = (&graph.sizes[key.0 as usize], &layouts[key.1], &layouts[key.2]);
         let cost = if !from.has_windows() {
+            let grown = (size.shard_bytes(to) - size.shard_bytes(from)).max(0.0);
             cost::of_reshard(graph.machine(), &reshard::plan_on(graph.machine(), size, from, to))
+                + cost::of_holding(graph.thrift(), grown, cost::BRIEFLY)
         } else if from.covers(to, &size.shape) {
             0.0
         } else {

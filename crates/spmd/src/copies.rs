@@ -183,9 +183,34 @@ impl Copies {
             return known;
         }
         let recipe = if is_blank { Recipe::Blank } else { Recipe::Given };
-        let id = self.copies.push(TensorCopy { layout: Some(layout), recipe, ..TensorCopy::NONE });
-        let last = self.lasts.insert(wire, id).unwrap_or(first_copy(wire));
+        let id = self.append(
+            graph,
+            wire,
+            TensorCopy { layout: Some(layout), recipe, ..TensorCopy::NONE },
+        );
         self.later.insert((wire, layout, is_blank), id);
+        id
+    }
+
+    /// Adds a copy like `model`, which `segment` reshards anew from the first one.
+    pub(crate) fn repeat(
+        &mut self,
+        graph: &Graph,
+        wire: WireId,
+        model: CopyId,
+        segment: u32,
+    ) -> CopyId {
+        let recipe = Recipe::Reshard(first_copy(wire));
+        self.append(
+            graph,
+            wire,
+            TensorCopy { recipe, first_segment: segment, next: None, ..self[model] },
+        )
+    }
+
+    fn append(&mut self, graph: &Graph, wire: WireId, copy: TensorCopy) -> CopyId {
+        let id = self.copies.push(copy);
+        let last = self.lasts.insert(wire, id).unwrap_or(first_copy(wire));
         self[last].next = NonZeroU32::new(index_of(id) as u32);
         // The first wire of the same value has a copy that is named by the first version.
         let skipped = u32::from(last == first_copy(wire) && graph.is_planned(wire));

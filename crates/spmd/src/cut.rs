@@ -105,6 +105,8 @@ impl<'a> Cutter<'a> {
             placements: Vec::with_capacity(outline.nodes.len() + outline.nodes.len() / 8),
             ports: Vec::with_capacity(3 * outline.nodes.len()),
             names: Vec::new(),
+            early: Vec::new(),
+            repeated: Vec::new(),
         };
         let imports = outline.imports;
         let wire_offset = index_of(graph.wire(segment, id_at(imports))).wrapping_sub(imports);
@@ -121,11 +123,14 @@ impl<'a> Cutter<'a> {
                 continue;
             }
             if !graph.remade[node] {
-                self.place(local, info, self.choices[node], None);
+                self.place(local, node, self.choices[node], None);
+                if !self.inventory.savings.early.is_empty() {
+                    self.add_early(local, info);
+                }
             } else if let Some(wire) = info.results().next() {
                 for copy in copies.of_wire(wire) {
                     if let Recipe::Remade(choice) = copies[copy].recipe {
-                        self.place(local, info, choice, Some(copy));
+                        self.place(local, node, choice, Some(copy));
                     }
                 }
             }
@@ -136,17 +141,21 @@ impl<'a> Cutter<'a> {
         self.out
     }
 
-    /// Adds a writing of the outline's node `local`, which is `node` in the graph. It gives the first
+    /// Adds a writing of the outline's node `local`, which is `id` in the graph. It gives the first
     /// copies of its results, unless it is there for the copy `remade`.
     #[inline(always)]
-    fn place(&mut self, local: NodeId, node: &Node, choice: ChoiceId, remade: Option<CopyId>) {
+    fn place(&mut self, local: NodeId, id: NodeId, choice: ChoiceId, remade: Option<CopyId>) {
+        let node = &self.graph.nodes[id];
         let (inventory, copies, start) =
             (self.inventory, &self.inventory.copies, self.out.ports.len());
         let mut shard = None;
         let (layouts, inputs) = (inventory.table.ports(choice), self.graph.inputs(node));
         for (port, ((wire, role), &own)) in inputs.zip(self.outline.uses(local)).enumerate() {
             let copy = copies.taken(self.graph, wire, role, at_port(layouts, port));
-            shard = copy.map(|copy| self.shard(copy, own));
+            shard = copy.map(|copy| match inventory.savings.again.is_empty() {
+                true => self.shard(copy, own),
+                false => self.latest_shard((id, copy), own),
+            });
             self.out.ports.push(Port { shard, used: true });
         }
         for wire in node.results() {
@@ -176,6 +185,32 @@ impl<'a> Cutter<'a> {
             .number(id.index(), &mut self.out.options, || inventory.table.shared(id));
         let ports = Pooled::between(start, self.out.ports.len());
         self.out.placements.push(Placement { node: local, option, ports });
+    }
+
+    /// Adds the copies of the results of a node that are made at once.
+    #[cold]
+    fn add_early(&mut self, local: NodeId, node: &Node) {
+        let inventory = self.inventory;
+        for (wire, own) in node.results().zip(self.outline.nodes[local].results()) {
+            for copy in
+                inventory.copies.of_wire(wire).filter(|it| inventory.savings.early.contains(it))
+            {
+                let shard = self.shard(copy, own);
+                self.out.early.push((local, shard));
+            }
+        }
+    }
+
+    /// The shard that a node takes for a copy, which may have been gathered again since.
+    #[cold]
+    fn latest_shard(&mut self, (node, copy): (NodeId, CopyId), wire: WireId) -> ShardId {
+        let Some(&again) = self.inventory.savings.again.get(&(node, copy)) else {
+            return self.shard(copy, wire);
+        };
+        let is_new = self.numbers.shards.get(index_of(again)).is_none();
+        let shard = self.shard(again, wire);
+        self.out.repeated.extend(is_new.then_some(shard));
+        shard
     }
 
     /// The segment's shard for `copy`, which is a copy of its wire `wire`.

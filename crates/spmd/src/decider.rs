@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use shardwright_ir::{Column, id_at};
-use shardwright_sharding::{ChoiceId, Graph, Node, Solution, Version, Wire, WireId};
+use shardwright_sharding::{ChoiceId, Graph, Node, Solution, Thrift, Version, Wire, WireId};
 
 use crate::Decisions;
 use crate::copies::{Recipe, TensorCopy, first_copy};
@@ -14,8 +14,11 @@ use crate::inventory::Inventory;
 const SPARE_COPIES: usize = 256;
 
 /// The decisions of each segment of `graph`.
-pub fn decide(graph: &Graph, solution: &Solution) -> Vec<Arc<Decisions>> {
-    let (inventory, all) = (Inventory::new(graph, solution), 0..graph.segment_count());
+pub fn decide(graph: &Graph, solution: &Solution, thrift: Thrift) -> Vec<Arc<Decisions>> {
+    let (mut inventory, all) = (Inventory::new(graph, solution), 0..graph.segment_count());
+    if thrift.saves() {
+        inventory.save(graph, &solution.choices, thrift);
+    }
     cut(graph, (&solution.choices, &solution.grid), &inventory, all).map(Arc::new).collect()
 }
 
@@ -26,7 +29,7 @@ pub struct Decider {
 }
 
 impl Decider {
-    /// What [`decide`] gives. A segment that the edit has not reached shares its last decisions.
+    /// What [`decide`] gives without thrift. A segment that the edit has not reached shares its last decisions.
     pub fn decide(&mut self, graph: &Graph, solution: &Arc<Solution>) -> Vec<Arc<Decisions>> {
         let updated = self.last.take().and_then(|last| last.updated(graph, solution));
         self.last.insert(updated.unwrap_or_else(|| Decided::new(graph, solution))).decisions.clone()

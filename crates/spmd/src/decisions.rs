@@ -28,6 +28,10 @@ pub struct Decisions {
     /// Sorted by node. A dead node has none.
     pub(crate) placements: Vec<Placement>,
     pub(crate) ports: Vec<Port>,
+    /// The shards that are made right after these nodes, and not when they are needed. Sorted by node.
+    pub(crate) early: Vec<(NodeId, ShardId)>,
+    /// The shards that are gathered a second time, in order.
+    pub(crate) repeated: Vec<ShardId>,
 }
 
 impl Decisions {

@@ -9,6 +9,7 @@ use shardwright_sharding::{
 use smallvec::SmallVec;
 
 use crate::copies::{Copies, CopyId, Recipe, first_copy};
+use crate::thrift::Savings;
 
 /// The copies of a function, and what their ids stand for.
 pub(crate) struct Inventory {
@@ -16,6 +17,7 @@ pub(crate) struct Inventory {
     pub(crate) layouts: Layouts,
     pub(crate) table: ChoiceTable,
     pub(crate) copies: Copies,
+    pub(crate) savings: Savings,
     remakes: FxHashMap<(u32, LayoutId), Option<ChoiceId>>,
 }
 
@@ -25,6 +27,7 @@ impl Inventory {
             layouts: solution.layouts.clone(),
             table: solution.table.clone(),
             copies: Copies::new(graph.wires.len()),
+            savings: Savings::default(),
             remakes: FxHashMap::with_capacity_and_hasher(graph.rules.len() / 2, FxBuildHasher),
         };
         let arguments = (0..graph.argument_count()).map(id_at);

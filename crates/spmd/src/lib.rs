@@ -9,6 +9,7 @@ mod decider;
 mod decisions;
 mod inventory;
 mod steps;
+mod thrift;
 
 pub use decider::{Decider, decide};
 pub use decisions::{Decisions, Making, Placement, Port, Shard, ShardId};

@@ -47,7 +47,9 @@ pub struct Conversion {
     pub name: Name,
     /// The collectives, slices and masks on the way. `None` if nobody reads the elements.
     pub moves: Option<Arc<[reshard::Step]>>,
-    /// The first node that needs it.
+    /// Whether it repeats an earlier one to save memory, so that a compiler must not merge the two.
+    pub is_repeated: bool,
+    /// The first node that needs it, or the one that gives the tensor if it is made at once.
     pub cause: NodeId,
     /// The op at which that node reads it.
     pub user: OpId,
@@ -139,6 +141,11 @@ impl Order<'_> {
                     }
                 }
                 self.out.list.push(Step::Op(*placement));
+                let early = &self.decisions.early;
+                let early = &early[early.partition_point(|it| it.0 < placement.node)..];
+                for &(node, shard) in early.iter().take_while(|it| it.0 == placement.node) {
+                    self.convert(shard, (node, op), &mut |_, name| Some(name));
+                }
             }
         }
     }
@@ -215,6 +222,7 @@ impl Order<'_> {
             to,
             name,
             moves,
+            is_repeated: self.decisions.repeated.binary_search(&to).is_ok(),
             cause,
             user,
         })));

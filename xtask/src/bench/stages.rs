@@ -118,7 +118,7 @@ fn stages(text: &str) -> Result<Laps> {
         laps.lap("link");
         let solution = propagate(&graph, &Request::Entry(Offer::default()), &NoCallees);
         laps.lap("propagate");
-        let decisions = shardwright_spmd::decide(&graph, &solution);
+        let decisions = shardwright_spmd::decide(&graph, &solution, Default::default());
         let steps = shardwright_spmd::steps(body, &outline, &map, decisions[0].clone());
         laps.lap("decide");
         let segment = Segment { body, facts, outline, map: &map };

@@ -14,7 +14,7 @@ const LAYERS: &[&[&str]] = &[
     &["queries"],
     &["runnable"],
     &["measure"],
-    &["check", "explain", "opt"],
+    &["check", "explain", "opt", "planner"],
     &["engine"],
     &["shardwright"],
     &["xtask"],

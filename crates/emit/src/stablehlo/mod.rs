@@ -87,6 +87,11 @@ impl Target for StableHlo {
         out.hlo_splat(0, ty)
     }
 
+    fn barrier(&self, out: &mut Emitter, value: ValueId) -> ValueId {
+        let ty = out.ty(value);
+        out.value_op(OpKind::StablehloOptimizationBarrier, &[value], ty, &[])
+    }
+
     fn copy(&self, out: &mut Emitter, value: ValueId, ty: TypeId) -> ValueId {
         let is_static = out.tensor(value).is_some_and(|tensor| tensor.is_static());
         let kind =

@@ -18,13 +18,14 @@ impl<'a> Writer<'a> {
 
     pub(super) fn convert(
         &mut self,
-        &Conversion { from, to, name, ref moves, user, .. }: &Conversion,
+        &Conversion { from, to, name, ref moves, user, is_repeated, .. }: &Conversion,
     ) {
         self.copier.enter(&mut self.out, user);
         let (body, tensor) = (self.source.body, self.tensor(to));
         let (shard, ty, first_new) =
             (self.operand(tensor, Some(from)), self.shard_type(to), self.out.value_count());
         self.out.set_stem(Some(name));
+        let shard = if is_repeated { self.out.target.barrier(&mut self.out, shard) } else { shard };
         let value = match moves {
             Some(moves) => self.reshard(shard, body.ty(tensor), [from, to], moves),
             None => {

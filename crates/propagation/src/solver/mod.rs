@@ -7,6 +7,7 @@ mod outcomes;
 mod relocation;
 mod resweep;
 mod search;
+mod splitting;
 mod start;
 mod survey;
 mod sweep;
@@ -105,6 +106,7 @@ impl<'a> Solver<'a> {
             }
             self.loser = Some(other);
         }
+        self.split_large_tensors(start);
         self.fuse_windows();
     }
 

@@ -32,7 +32,7 @@ const LEAST_GAIN: f64 = 1e-6;
 const BUDGET: (usize, usize) = (8, 50_000);
 
 /// After moves have failed this often at wires that look alike, as in repeated layers, they stop there.
-const MOST_FAILURES: u8 = 2;
+pub(super) const MOST_FAILURES: u8 = 2;
 
 /// A node that a move may change next, so that it agrees with `layout` at `port`.
 #[derive(Clone, Copy)]
@@ -43,7 +43,7 @@ struct Push {
     wire: WireId,
 }
 
-struct Search {
+pub(super) struct Search {
     /// The number of the last move that tried each node.
     tried: Column<Node, u32>,
     move_number: u32,
@@ -59,21 +59,27 @@ struct Search {
     changes: usize,
 }
 
+impl Search {
+    pub(super) fn new(solver: &Solver) -> Search {
+        Search {
+            tried: Column::filled(solver.graph.nodes.len(), 0),
+            move_number: 1,
+            failures: FxHashMap::default(),
+            hopeful: Vec::new(),
+            steps_left: BUDGET.0 * solver.wiring.node_count() + BUDGET.1,
+            frontier: Vec::new(),
+            steps: Vec::new(),
+            changes: 0,
+        }
+    }
+}
+
 impl Solver<'_> {
     /// Improves the assignment. It gives up once it gains too slowly to get below the cost of a `rival`,
     /// and returns whether the rival is cheaper in the end.
     pub(crate) fn search(&mut self, start: &Start, rival: Option<f64>) -> bool {
         self.fuse_windows();
-        let mut search = Search {
-            tried: Column::filled(self.graph.nodes.len(), 0),
-            move_number: 1,
-            failures: FxHashMap::default(),
-            hopeful: self.state.survey.costly.clone(),
-            steps_left: BUDGET.0 * self.wiring.node_count() + BUDGET.1,
-            frontier: Vec::new(),
-            steps: Vec::new(),
-            changes: 0,
-        };
+        let mut search = Search { hopeful: self.state.survey.costly.clone(), ..Search::new(self) };
         let rival = rival.map(|rival| (rival, self.state.survey.cost()));
         let mut last_cost = f64::INFINITY;
         for rounds_left in (0..ROUNDS).rev() {
@@ -140,20 +146,20 @@ impl Solver<'_> {
         if let Some(produced) = self.state.wires[wire].produced {
             self.push_to_users(wire, produced, search);
         }
-        self.try_move(wire, search);
+        self.try_move(self.state.wires[wire].cost, search);
         for layout in wanted.into_iter().chain(self.instead_of_sum(wire, start)) {
             self.push_to_producer(wire, layout, search);
-            self.try_move(wire, search);
+            self.try_move(self.state.wires[wire].cost, search);
         }
         for layout in self.instead_of_gather(wire) {
             self.push_to_users(wire, layout, search);
-            self.try_move(wire, search);
+            self.try_move(self.state.wires[wire].cost, search);
         }
     }
 
-    /// Leaves the steps that are worth keeping as pending attempts.
-    fn try_move(&mut self, origin: WireId, search: &mut Search) {
-        let (stake, earlier) = (self.state.wires[origin].cost, self.state.pending_count());
+    /// Leaves the steps that are worth keeping as pending attempts. `stake` is the cost to remove.
+    pub(super) fn try_move(&mut self, stake: f64, search: &mut Search) {
+        let earlier = self.state.pending_count();
         let (mut growth, mut best) = (0.0, (-LEAST_GAIN * stake, 0));
         let (mut steps, mut setbacks) = (0, 0);
         while stake > 0.0 && setbacks < MOST_SETBACKS && steps < MOVE_STEPS && search.steps_left > 0
@@ -284,7 +290,7 @@ impl Solver<'_> {
     }
 
     #[inline]
-    fn push_to_producer(&self, wire: WireId, layout: LayoutId, search: &mut Search) {
+    pub(super) fn push_to_producer(&self, wire: WireId, layout: LayoutId, search: &mut Search) {
         let node = self.graph.producers[wire];
         if search.tried[node] != search.move_number
             && self.state.wires[wire].produced != Some(layout)

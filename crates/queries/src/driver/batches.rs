@@ -103,5 +103,6 @@ fn excerpt(db: &Database, functions: &[Function]) -> (Database, Vec<Function>) {
     own.module().set_functions(&mut own).to(copies.clone());
     own.module().set_target(&mut own).to(Some(release(db, module)));
     own.module().set_given_machine(&mut own).to(module.given_machine(db).clone());
+    own.module().set_thrift(&mut own).to(module.thrift(db));
     (own, copies)
 }

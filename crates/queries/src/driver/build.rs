@@ -38,6 +38,13 @@ pub(crate) fn prepare(db: &Database, functions: &[Function]) {
     });
 }
 
+/// What keeps any function from being partitioned.
+pub fn errors(db: &Database) -> Vec<Note> {
+    let functions = db.module().functions(db);
+    prepare(db, functions);
+    par_map(db, functions, |db, &function| function_errors(db, function)).concat()
+}
+
 /// What keeps `function` from being partitioned.
 pub(crate) fn function_errors(db: &Database, function: Function) -> Vec<Note> {
     if !is_sound(db, function) {

@@ -11,6 +11,7 @@ mod tasks;
 mod upstream;
 
 pub use assemble::{function_output, module_output};
+pub use build::errors;
 pub(crate) use build::{function_errors, prepare};
 pub use copies::fits_entry;
 pub(crate) use report::diagnostics;

@@ -15,7 +15,7 @@ const RESULT_INFO: &str = "jax.result_info";
 /// The names of one argument or result, the most telling first.
 pub(super) type Names = Vec<Box<str>>;
 
-pub(super) fn of(db: Db<'_>, function: Function, side: Side) -> &[Names] {
+pub(crate) fn of(db: Db<'_>, function: Function, side: Side) -> &[Names] {
     match side {
         Side::Argument => argument_names(db, function),
         Side::Result => result_names(db, function),

@@ -103,15 +103,18 @@ pub(super) fn with_ports<T>(
 }
 
 pub(super) fn choose_function(db: Db, plan: &Plan) -> Result<Option<Function>, Note> {
-    let functions = Module::get(db).functions(db);
+    let public = public_functions(db).filter(|_| !Module::get(db).functions(db).is_empty());
+    public.map(|public| plan.choose_function(&public)).transpose()
+}
+
+/// Each with its name; nothing if any header has an error.
+pub(crate) fn public_functions(db: Db<'_>) -> Option<Vec<(&str, Function)>> {
     let mut public = Vec::new();
-    for &function in functions {
-        let Some(header) = parse_header(db, function) else { return Ok(None) };
-        if header.function().is_public {
-            public.push((header.function().name, function));
-        }
+    for &function in Module::get(db).functions(db) {
+        let header = parse_header(db, function).as_ref()?.function();
+        public.extend(header.is_public.then_some((header.name, function)));
     }
-    (!functions.is_empty()).then(|| plan.choose_function(&public)).transpose()
+    Some(public)
 }
 
 fn choose_grid(db: Db, plan: &Plan, function: Function) -> Result<Arc<Grid>, Note> {

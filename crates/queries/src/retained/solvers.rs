@@ -84,8 +84,9 @@ pub(crate) fn decide(
     graph: &Graph,
     solution: &Arc<Solution>,
 ) -> Vec<Arc<Decisions>> {
-    match is_worthwhile(db, instance.function(db)) {
+    let thrift = Module::get(db).thrift(db);
+    match is_worthwhile(db, instance.function(db)) && !thrift.saves() {
         true => solvers(db, instance).1.update(|last| last.decide(graph, solution)),
-        false => spmd::decide(graph, solution),
+        false => spmd::decide(graph, solution, thrift),
     }
 }

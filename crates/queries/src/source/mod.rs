@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use salsa::{Database as _, Setter};
 use shardwright_dialects::CustomRules;
 use shardwright_ir::SharedText;
+use shardwright_sharding::Thrift;
 use shardwright_syntax::scan;
 
 use crate::retained::garbage::Garbage;
@@ -165,24 +166,37 @@ impl Source {
         };
         self.splice(replaced, start, &text, pieces);
         if self.garbage.prevails(self.db.interned_slots()) {
-            self.start_afresh();
+            let policy = self.module.policy(&self.db);
+            *self = Source::afresh(&self.db, &self.index, self.segment_size, policy);
         }
     }
 
-    /// Moves to an empty database.
-    fn start_afresh(&mut self) {
-        let (db, module, index) = (&self.db, self.module, &self.index);
-        let mut fresh = Source::new(
-            &index.name,
-            self.segment_size,
-            module.rules(db).clone(),
-            module.policy(db),
-        );
+    /// Gives it `thrift`, unless it has that.
+    pub(crate) fn set_thrift(&mut self, thrift: Thrift) {
+        if self.module.thrift(&self.db) != thrift {
+            self.set_module(|module, db| _ = module.set_thrift(db).to(thrift));
+        }
+    }
+
+    pub(crate) fn revision(&self) -> Revision {
+        Revision { db: self.db.clone(), index: self.index.clone(), cache: self.cache.clone() }
+    }
+
+    /// The file with this text and these settings, but for thrift, in an empty database.
+    pub(crate) fn afresh(
+        db: &Database,
+        index: &Index,
+        segment_size: usize,
+        policy: Policy,
+    ) -> Source {
+        let module = db.module();
+        let mut fresh = Source::new(&index.name, segment_size, module.rules(db).clone(), policy);
         fresh.module.set_target(&mut fresh.db).to(module.target(db));
         fresh.module.set_wanted_form(&mut fresh.db).to(module.wanted_form(db));
         fresh.module.set_plan(&mut fresh.db).to(module.plan(db).clone());
         fresh.module.set_given_machine(&mut fresh.db).to(module.given_machine(db).clone());
+        fresh.module.set_given_memory(&mut fresh.db).to(module.given_memory(db));
         fresh.replace(index.parts(0..index.len()).collect());
-        *self = fresh;
+        fresh
     }
 }

@@ -13,7 +13,7 @@ use super::segment::{Segment, Slot};
 use super::{
     Annotation, CallSite, Node, NodeId, NodeKind, Outline, Reach, Signature, Wire, WireId,
 };
-use crate::{Machine, Role, Rule, TensorSize};
+use crate::{Machine, Role, Rule, TensorSize, Thrift};
 
 /// An error at a node of a segment's outline.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,6 +75,12 @@ pub struct Graph {
 }
 
 impl Graph {
+    /// What gives memory its price.
+    #[inline]
+    pub fn thrift(&self) -> Thrift {
+        self.signature.thrift
+    }
+
     /// The machine on which it is priced, if there is one.
     #[inline]
     pub fn machine(&self) -> Option<&Machine> {

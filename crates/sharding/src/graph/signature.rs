@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use shardwright_ir::{Table, TypeId};
 
-use crate::{Machine, TensorSize};
+use crate::{Machine, TensorSize, Thrift};
 
 /// The sizes of a function's arguments, and the machine that it runs on.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -13,6 +13,7 @@ pub struct Signature {
     /// The entry in `sizes` of each argument that is a ranked tensor.
     pub(super) arguments: Vec<Option<u32>>,
     pub(super) machine: Option<Arc<Machine>>,
+    pub(super) thrift: Thrift,
 }
 
 impl Signature {
@@ -26,7 +27,17 @@ impl Signature {
                 sizes.len() as u32 - 1
             }))
         };
-        Signature { arguments: arguments.into_iter().map(number).collect(), sizes, machine: None }
+        Signature {
+            arguments: arguments.into_iter().map(number).collect(),
+            sizes,
+            ..Signature::default()
+        }
+    }
+
+    /// The same function with the price that `thrift` puts on memory.
+    #[must_use]
+    pub fn with_thrift(self, thrift: Thrift) -> Signature {
+        Signature { thrift: thrift.first_of_its_price(), ..self }
     }
 
     /// The same function on `machine`.

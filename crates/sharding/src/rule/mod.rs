@@ -98,6 +98,32 @@ impl Rule {
         rule.with_shapes(std::iter::repeat(&shape[..]))
     }
 
+    /// The rule of elementwise work over factors of these `sizes`. Each of `ports` is a result, given by how
+    /// it is indexed and its shape.
+    pub fn index_space<'a>(
+        sizes: &[i64],
+        ports: impl Iterator<Item = (&'a [Access], &'a [i64])> + Clone,
+    ) -> Rule {
+        let port = |(dims, _): (&[Access], _)| Port {
+            scalar: None,
+            element_bytes: 1,
+            dims: dims.into(),
+            role: Role::Data,
+            combiner: None,
+            first_size: 0,
+            alike: None,
+        };
+        let rule = Rule {
+            factors: sizes.iter().map(|_| FactorInfo::new(FactorKind::Parallel)).collect(),
+            ports: ports.clone().map(port).collect(),
+            work_per_point: 1,
+            is_plain: true,
+            sizes: sizes.into(),
+            ..Rule::default()
+        };
+        rule.with_shapes(ports.map(|port| port.1))
+    }
+
     /// The rule of a value that crosses the border of a manual region, with its `types` before and after.
     pub fn manual(table: &Table, types: [TypeId; 2], manual: Manual) -> Rule {
         let inside = Rule::identity(table, types[1 - manual.port], 1, 1);

@@ -63,7 +63,9 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
     let by_extension = || Format::from_str(output?.extension()?.to_str()?, true).ok();
     let format = arguments.format.or_else(by_extension).unwrap_or(Format::Text);
     let model = arguments.model.load(context)?;
-    context.report(model.snapshot.output()?.warnings());
+    // A partition that does not fit in memory is explained all the same, and fails afterwards.
+    let partitioned = model.snapshot.output();
+    partitioned.iter().for_each(|output| context.report(output.warnings()));
     let function = match &arguments.function {
         Some(name) => name.strip_prefix('@').unwrap_or(name).to_owned(),
         None => (model.snapshot.entry_points()?.into_iter().next())
@@ -79,7 +81,8 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
         Format::Json => serde_json::to_string_pretty(&report)? + "\n",
         Format::Html => report::page(&report),
     };
-    context.write(output, |out| out.write_all(text.as_bytes()))
+    context.write(output, |out| out.write_all(text.as_bytes()))?;
+    Ok(partitioned.map(drop)?)
 }
 
 /// Fails if a device sends more than `most` bytes in a call of some entry point.

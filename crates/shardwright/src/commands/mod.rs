@@ -7,6 +7,7 @@ mod explain;
 mod model;
 mod opt;
 mod partition;
+mod plan;
 mod run;
 mod watch;
 
@@ -26,6 +27,7 @@ use crate::Context;
     version,
     after_help = "\
 Examples:
+  shardwright plan model.mlir --machine h100 --devices 8 -o plan.toml
   shardwright partition model.mlir -o model.spmd.mlir
   shardwright check model.mlir
 
@@ -39,6 +41,7 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
+    Plan(plan::Arguments),
     Partition(partition::Arguments),
     Check(check::Arguments),
     Explain(explain::Arguments),
@@ -65,6 +68,7 @@ pub(crate) fn run(context: &mut Context, arguments: Vec<OsString>) -> u8 {
         }
     };
     let result = catch_unwind(AssertUnwindSafe(|| match command {
+        Command::Plan(arguments) => plan::run(context, &arguments),
         Command::Partition(arguments) => partition::run(context, &arguments),
         Command::Check(arguments) => check::run(context, &arguments),
         Command::Explain(arguments) => explain::run(context, &arguments),

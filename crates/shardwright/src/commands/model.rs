@@ -16,7 +16,7 @@ pub(super) struct ModelArguments {
     pub(super) model: PathBuf,
     /// Shard the arguments and results as this plan says.
     #[arg(long, value_name = "PLAN.toml")]
-    plan: Option<PathBuf>,
+    pub(super) plan: Option<PathBuf>,
     /// Use this shape, such as 4x16, for the plan's grid.
     #[arg(long, value_name = "SHAPE", requires = "plan")]
     grid: Option<Shape>,
@@ -24,6 +24,10 @@ pub(super) struct ModelArguments {
     /// or a TOML file [default: the plan's].
     #[arg(long, value_name = "NAME|FILE")]
     machine: Option<String>,
+    /// Hold at most this much on a device, such as 80GiB or a number of bytes, as `explain` counts it
+    /// [default: the plan's, or else the machine's].
+    #[arg(long, value_name = "SIZE", value_parser = shardwright_engine::parse_size)]
+    memory: Option<u64>,
 }
 
 /// A value of `--grid`.
@@ -72,9 +76,19 @@ impl ModelArguments {
         llvm: Option<Llvm>,
         form: Option<Form>,
     ) -> Result<Model> {
+        self.load_with(context, (llvm, form), |plan, _| Ok(plan))
+    }
+
+    /// The same with the plan that `adapt` makes of the given one. It is told the given machine too.
+    pub(super) fn load_with(
+        &self,
+        context: &Context,
+        (llvm, form): (Option<Llvm>, Option<Form>),
+        adapt: impl FnOnce(Option<Plan>, Option<&Machine>) -> Result<Option<Plan>>,
+    ) -> Result<Model> {
         let machine =
             self.machine.as_deref().map(|word| load_machine(context, word)).transpose()?;
-        let plan = self.load_plan(context, machine.as_ref())?;
+        let plan = adapt(self.load_plan(context, machine.as_ref())?, machine.as_ref())?;
         let text = context.read(&self.model)?;
         if !context.sees_edits {
             context.workspace.expect_one_run(text.len());
@@ -83,8 +97,14 @@ impl ModelArguments {
             engine.set_llvm(file, llvm)?;
             engine.set_form(file, form)?;
             engine.set_machine(file, machine)?;
+            engine.set_memory(file, self.memory)?;
             engine.set_plan(file, plan)
         })?)
+    }
+
+    /// The value of `--grid`.
+    pub(super) fn grid(&self) -> Option<Vec<u64>> {
+        self.grid.clone().map(|shape| shape.0)
     }
 
     /// The files that [`ModelArguments::load`] reads. They change with the text of the plan.
@@ -140,7 +160,7 @@ fn is_file(context: &Context, word: &str) -> bool {
 }
 
 /// Where the file is that the plan at `path` calls `name`.
-fn beside(path: &Path, name: &str) -> PathBuf {
+pub(super) fn beside(path: &Path, name: &str) -> PathBuf {
     // The dot keeps a file called `-` from meaning standard input.
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
     folder.unwrap_or(Path::new(".")).join(name)

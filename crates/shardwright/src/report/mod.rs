@@ -5,5 +5,5 @@ mod text;
 mod words;
 
 pub(crate) use html::page;
-pub(crate) use text::{Terminal, costliest, text};
+pub(crate) use text::{Terminal, choices, costliest, scaling, text};
 pub(crate) use words::bytes;

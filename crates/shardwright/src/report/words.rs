@@ -1,23 +1,10 @@
 //! The numbers and sentences that the text and the page share.
 
 use indexmap::IndexMap;
+pub(crate) use shardwright_engine::amounts::{bytes, operations, seconds};
 use shardwright_engine::explain::{
     Bands, Cause, Collective, Layout, Location, Parameter, Picture, Report, Time,
 };
-
-/// Such as `96 B` or `1.75 GiB`.
-pub(crate) fn bytes(bytes: u64) -> String {
-    scaled(bytes as f64, 1024.0, ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"])
-}
-
-pub(super) fn operations(count: f64) -> String {
-    scaled(count, 1000.0, ["flop", "kflop", "Mflop", "Gflop", "Tflop", "Pflop", "Eflop"])
-}
-
-/// Such as `41.5 µs` or `1.10 s`.
-pub(crate) fn seconds(seconds: f64) -> String {
-    scaled(1e9 * seconds, 1000.0, ["ns", "µs", "ms", "s"])
-}
 
 /// What a step's time is made of.
 pub(super) fn time_parts(time: &Time) -> String {
@@ -32,18 +19,6 @@ pub(super) fn fit(report: &Report) -> String {
         let share = percent(report.memory.peak_bytes as f64, time.memory_bytes as f64);
         format!(", {share} of {}", bytes(time.memory_bytes))
     })
-}
-
-fn scaled<const N: usize>(amount: f64, step: f64, units: [&str; N]) -> String {
-    let power = (1..units.len()).take_while(|&power| amount >= step.powi(power as i32)).count();
-    let amount = amount / step.powi(power as i32);
-    let decimals = match amount {
-        _ if power == 0 => 0,
-        100.0.. => 0,
-        10.0.. => 1,
-        _ => 2,
-    };
-    format!("{amount:.decimals$} {}", units[power])
 }
 
 pub(super) fn percent(part: f64, whole: f64) -> String {

@@ -1,11 +1,13 @@
 //! A report for a terminal.
 
 mod page;
+mod planning;
 mod value;
 
 use shardwright_engine::explain::{Collective, Layout, Origin, Parameter, Repeated, Report};
 
 pub(crate) use page::Terminal;
+pub(crate) use planning::{choices, scaling};
 
 use super::words::{self, bytes, count, operations, percent, place, seconds, shape};
 use page::{FAINT, PLAIN, Page, STRONG, WARNING};
