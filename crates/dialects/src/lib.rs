@@ -19,6 +19,7 @@ mod movement;
 mod outline;
 mod registry;
 mod reshape;
+mod rounding;
 mod scales;
 mod scf;
 pub mod sdy;

@@ -17,6 +17,8 @@ pub struct Setting<'a> {
     pub find_grid: &'a dyn Fn(&str) -> Option<Arc<Grid>>,
     /// The language whose ops are split. Those of the other run whole.
     pub language: Language,
+    /// Whether partial sums may be rounded to a narrower type before they are added.
+    pub narrow_sums: bool,
     /// The annotations that a plan adds to the results of ops, sorted by value.
     pub added: &'a [(ValueId, Annotation)],
 }
@@ -36,7 +38,7 @@ impl<'a> Setting<'a> {
         custom: &'a CustomRules,
         find_grid: &'a dyn Fn(&str) -> Option<Arc<Grid>>,
     ) -> Self {
-        Setting { custom, find_grid, language: Language::Shard, added: &[] }
+        Setting { custom, find_grid, language: Language::Shard, narrow_sums: false, added: &[] }
     }
 
     pub(crate) fn mesh(&self) -> Option<Arc<Grid>> {

@@ -113,28 +113,8 @@ fn what_xla_could_not_run_is_refused() {
         model.mlir: error: only a StableHLO module can be written as StableHLO
         model.mlir: error: a StableHLO module is written as StableHLO
         model.mlir:3:1: error: the module has several replicas
-        #call = loc("/work/model.py":12:4)
-        #dot = loc("jit(f)/mlp/dot_general"(#call))
-        module @jit_f attributes {mhlo.num_partitions = 6 : i32, mhlo.num_replicas = 1 : i32} {
-          sdy.mesh @mesh = <["data"=3, "model"=2]>
-          func.func public @main(%arg0: tensor<8x6xf32> {sdy.sharding = #sdy.sharding<@mesh, [{"data"}, {"model"}]>} loc("x"), %arg1: tensor<6x4xf32> {sdy.sharding = #sdy.sharding<@mesh, [{"model"}, {}]>} loc("w")) -> (tensor<8x4xf32> {sdy.sharding = #sdy.sharding<@mesh, [{"data"}, {}]>}) {
-            %$results = sdy.manual_computation(%arg0, %arg1) in_shardings=[<@mesh, [{"data"}, {"model"}]>, <@mesh, [{"model"}, {}]>] out_shardings=[<@mesh, [{"data"}, {}]>] manual_axes={"data", "model"} (%$shard0: tensor<3x3xf32>, %$shard1: tensor<3x4xf32>) {
-              %$parts = func.call @main.per_device(%$shard0, %$shard1) : (tensor<3x3xf32>, tensor<3x4xf32>) -> tensor<3x4xf32>
-              sdy.return %$parts : tensor<3x4xf32>
-            } : (tensor<8x6xf32>, tensor<6x4xf32>) -> tensor<8x4xf32>
-            return %$results : tensor<8x4xf32>
-          }
-          func.func private @main.per_device(%arg0: tensor<3x3xf32> loc("x"), %arg1: tensor<3x4xf32> loc("w")) -> tensor<3x4xf32> {
-            %0 = stablehlo.dot_general %arg0, %arg1, contracting_dims = [1] x [0] : (tensor<3x3xf32>, tensor<3x4xf32>) -> tensor<3x4xf32> loc(#dot)
-            %_0.v1 = "stablehlo.all_reduce"(%0) <{channel_handle = #stablehlo.channel_handle<handle = 1, type = 1>, replica_groups = dense<[[0, 1], [2, 3], [4, 5]]> : tensor<3x2xi64>, use_global_device_ids}> ({
-            ^bb0(%_0.v1.1: tensor<f32>, %_0.v1.2: tensor<f32>):
-              %_0.v1.3 = stablehlo.add %_0.v1.1, %_0.v1.2 : tensor<f32>
-              stablehlo.return %_0.v1.3 : tensor<f32>
-            }) : (tensor<3x4xf32>) -> tensor<3x4xf32>
-            return %_0.v1 : tensor<3x4xf32>
-          }
-        }
-
+        plan.toml:4:17: error: this gives argument 0 (`x`) the layout [[data], [model]], but its devices do not divide the size 8 of dimension 0
+        plan.toml:6:15: error: this gives result 0 (`jit(f)/mlp/dot_general`) the layout [[data], []], but its devices do not divide the size 8 of dimension 0
         model.mlir: error: XLA runs StableHLO modules, and they cannot be compiled for MPI"#]].assert_eq(&messages.join("\n"));
 }
 

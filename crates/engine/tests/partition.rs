@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use expect_test::{expect, expect_file};
 use shardwright_engine::check::{Options, Verdict};
-use shardwright_engine::{Engine, Snapshot};
+use shardwright_engine::{Engine, Plan, Snapshot};
 
 fn testdata(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata").join(path)
@@ -162,4 +162,35 @@ fn a_result_that_differs_between_devices_records_no_layout() {
         }";
     let output = with_model(text, |model| model.output()).unwrap().to_string();
     assert!(output.contains("split_axes = [[0]]}}, tensor<2xf32>) {"), "{output}");
+}
+
+#[test]
+fn a_plan_may_ask_for_sums_in_the_type_of_their_result() {
+    let mut engine = Engine::new();
+    let file = engine
+        .open("model.mlir", fs::read_to_string(testdata("partition/narrow_sum.mlir")).unwrap());
+    let plan = "version = 1\nnarrow_sums = true\ngrid = { axes = ['model'], shape = [4] }";
+    engine.set_plan(file, Some(Plan::parse("plan.toml", plan).unwrap())).unwrap();
+    let verdict = engine.snapshot(file).unwrap().check(Options::default()).unwrap();
+    assert!(
+        matches!(&verdict, Verdict::Right(run) if run.bytes() == 2 * 8 * 8 * 2 * 3 / 4),
+        "{verdict:?}"
+    );
+}
+
+#[test]
+fn a_training_step_from_jax_is_right() {
+    let bytes = bytes_sent(&fs::read_to_string(testdata("train_step.mlir")).unwrap()).unwrap();
+    expect!["18119"].assert_eq(&bytes.to_string());
+}
+
+#[test]
+fn an_effect_that_every_device_would_repeat_is_refused() {
+    let text = r#"sdy.mesh @mesh = <["x"=2]>
+        func.func @main(%x: tensor<4xf32>) {
+          stablehlo.custom_call @log(%x) {has_side_effect = true} : (tensor<4xf32>) -> ()
+          return
+        }"#;
+    let error = with_model(text, |model| model.output()).unwrap_err();
+    expect!["model.mlir:3:11: error: `stablehlo.custom_call` has an effect, which every device would repeat"].assert_eq(&error.to_string());
 }

@@ -77,6 +77,7 @@ struct Document {
     /// The value of `like` in each entry that has one in the place of a split.
     likes: BTreeMap<usize, At<Selectors>>,
     memory: Option<u64>,
+    narrow_sums: bool,
 }
 
 /// The numbers of the axes that split each dimension. Empty for a replicated value of any type.
@@ -130,6 +131,11 @@ impl Plan {
     /// The cap that the plan gives as `memory`, in bytes.
     pub fn memory(&self) -> Option<u64> {
         self.document.memory
+    }
+
+    /// Whether a sum that the program rounds at once may be rounded on each device, before it travels.
+    pub fn narrow_sums(&self) -> bool {
+        self.document.narrow_sums
     }
 
     /// The plan with a name for each argument, one a line. An empty line names nothing.

@@ -60,7 +60,17 @@ fn frame<'a>(root: &'a DeTable<'a>) -> Result<(Document, Vec<Value<'a>>), Note> 
         return Err(error(&version.span(), "this version of the plan format is not supported")
             .with_help(format!("this release reads version {VERSION}")));
     }
-    let keys = ["version", "function", "names", "unmatched", "machine", "memory", "grid", "shard"];
+    let keys = [
+        "version",
+        "function",
+        "names",
+        "unmatched",
+        "machine",
+        "memory",
+        "narrow_sums",
+        "grid",
+        "shard",
+    ];
     let root = Table::new(root, 0..0, "a plan", &keys)?;
     root.require("version", "version = 1")?;
     let grid = root.require("grid", "grid = { axes = [\"data\"], shape = [8] }")?;
@@ -82,10 +92,18 @@ fn frame<'a>(root: &'a DeTable<'a>) -> Result<(Document, Vec<Value<'a>>), Note> 
         products: BTreeMap::new(),
         likes: BTreeMap::new(),
         memory: root.get("memory").map(memory).transpose()?,
+        narrow_sums: root.get("narrow_sums").map(flag).transpose()?.unwrap_or(false),
     };
     let entries =
         root.get("shard").map(|value| array(value, "entries that start with `[[shard]]`"));
     Ok((document, entries.transpose()?.into_iter().flatten().collect()))
+}
+
+fn flag(value: Value) -> Result<bool, Note> {
+    value
+        .get_ref()
+        .as_bool()
+        .ok_or_else(|| Note::error(Some(value.span()), "expected `true` or `false`"))
 }
 
 fn memory(value: Value) -> Result<u64, Note> {

@@ -20,6 +20,11 @@ fn language(db: &dyn salsa::Database, module: Module, scope: u32) -> Language {
     Language::StableHlo(sdy::common_mesh(meshes))
 }
 
+#[salsa::tracked(returns(copy))]
+fn narrow_sums(db: &dyn salsa::Database, module: Module) -> bool {
+    module.plan(db).as_ref().is_some_and(|plan| plan.narrow_sums())
+}
+
 /// Calls `read` with the setting of `function`.
 pub(crate) fn with_setting<T>(db: Db, function: Function, read: impl FnOnce(&Setting) -> T) -> T {
     let (module, scope) = (Module::get(db), function.scope(db).number);
@@ -28,6 +33,7 @@ pub(crate) fn with_setting<T>(db: Db, function: Function, read: impl FnOnce(&Set
         custom: module.rules(db),
         find_grid,
         language: language(db, module, scope),
+        narrow_sums: narrow_sums(db, module),
         added: &[],
     })
 }

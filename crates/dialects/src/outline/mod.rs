@@ -22,7 +22,7 @@ use crate::captures::{Capture, outer_uses};
 use crate::facts::Facts;
 use crate::registry::rule_of;
 use crate::setting::{Language, Setting};
-use crate::{shard, stablehlo};
+use crate::{rounding, shard, stablehlo};
 
 /// The outline of a verified body of one block.
 pub fn outline(body: &Body, facts: &Facts, setting: &Setting) -> (Outline, OutlineMap) {
@@ -164,7 +164,11 @@ impl Outliner<'_> {
         let (kind, custom) = (self.body.kind(op), self.setting.custom);
         let is_native = stablehlo::owns(kind) != (self.setting.language == Language::Shard);
         if is_native || kind.family() == Family::Constant || custom.covers(self.body, op) {
-            rule_of(self.body, self.facts, custom, op, captures)
+            let mut rule = rule_of(self.body, self.facts, custom, op, captures);
+            if self.setting.narrow_sums {
+                rounding::pass_sums(self.body, op, &mut rule);
+            }
+            rule
         } else {
             RuleBuilder::new(self.body, self.facts, op, captures).fallback()
         }

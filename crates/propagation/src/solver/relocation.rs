@@ -34,6 +34,25 @@ impl Solver<'_> {
         self.relocated(wire, produced, &axes, suits)
     }
 
+    /// The layouts in which the user of the partial `wire` would round only its own part of the sum, so that
+    /// what is gathered afterwards is narrower.
+    pub(crate) fn before_rounding(&mut self, wire: WireId) -> Relocations {
+        let narrows = |edge: &Edge| {
+            let rule = self.graph.rule(edge.user).filter(|rule| rule.effort == Effort::Light)?;
+            Some(
+                rule.results().first()?.element_bytes
+                    < rule.ports[edge.port as usize].element_bytes,
+            )
+        };
+        let is_rounded =
+            self.wiring.users(wire).take(MOST_USERS).all(|edge| narrows(edge) == Some(true));
+        let Some(produced) = self.state.wires[wire].produced.filter(|_| is_rounded) else {
+            return Relocations::new();
+        };
+        let axes = Axes::from_slice(self.prices.list.layouts[produced].partial_axes());
+        self.relocated(wire, produced, &axes, |_| true)
+    }
+
     /// The layouts in which the user of `wire`, which gathers it, could split another dimension. An
     /// all-to-all there and back sends less than a gather.
     pub(crate) fn instead_of_gather(&mut self, wire: WireId) -> Relocations {

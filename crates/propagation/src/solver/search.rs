@@ -151,7 +151,7 @@ impl Solver<'_> {
             self.push_to_producer(wire, layout, search);
             self.try_move(self.state.wires[wire].cost, search);
         }
-        for layout in self.instead_of_gather(wire) {
+        for layout in self.instead_of_gather(wire).into_iter().chain(self.before_rounding(wire)) {
             self.push_to_users(wire, layout, search);
             self.try_move(self.state.wires[wire].cost, search);
         }

@@ -2,8 +2,9 @@
 //!
 //! They choose apart at first. Where they then differ, all get one layout and the function is solved again.
 
+use rustc_hash::FxHashMap;
 use shardwright_ir::id_at;
-use shardwright_sharding::{ChoiceId, LayoutId, NodeId};
+use shardwright_sharding::{ChoiceId, LayoutId, NodeId, NodeKind};
 
 use super::start::Start;
 use super::{Outcomes, Solver, Terms};
@@ -12,15 +13,22 @@ impl Solver<'_> {
     /// Returns whether it has solved the function again, which leaves nothing for a later run.
     pub(crate) fn honour_ties(&mut self, start: &mut Start) -> bool {
         let (ties, mut differs) = (self.ties(), false);
-        let mut given = Vec::new();
+        let (mut given, mut settled) = (Vec::new(), FxHashMap::default());
         for members in ties {
-            for (node, choice) in
-                members.iter().copied().zip(self.agreed(&members).unwrap_or_default())
+            // A value that is in two ties joins them.
+            let earlier =
+                members.iter().find_map(|&node| settled.get(&self.wire_of(node)).copied());
+            for (&node, choice) in
+                members.iter().zip(self.agreed(&members, earlier).unwrap_or_default())
             {
                 differs |= self.state.choices[node] != Some(choice);
                 given.push((node, choice));
+                if !matches!(self.graph.nodes[node].kind, NodeKind::Result(_)) {
+                    settled.insert(self.wire_of(node), self.options.table.port(choice, 0));
+                }
             }
         }
+
         if differs {
             for (node, choice) in given {
                 start.given[node] = Some(choice);
@@ -48,8 +56,8 @@ impl Solver<'_> {
         groups.chain(pairs).filter(|_| self.graph.problems.is_empty()).collect()
     }
 
-    /// The choice of each member for the smallest of their layouts that all of them allow.
-    fn agreed(&mut self, members: &[NodeId]) -> Option<Vec<ChoiceId>> {
+    /// The choice of each member for a layout that all of them allow: an `earlier` one, or the smallest of theirs.
+    fn agreed(&mut self, members: &[NodeId], earlier: Option<LayoutId>) -> Option<Vec<ChoiceId>> {
         /// How many layouts are tried, which keeps the time linear.
         const MOST_TRIED: usize = 4;
         let size = self.graph.size(self.wire_of(members[0]))?;
@@ -63,7 +71,7 @@ impl Solver<'_> {
         let bytes = |layout: &LayoutId| size.shard_bytes(&self.prices.list.layouts[*layout]);
         layouts.sort_by(|a, b| bytes(a).total_cmp(&bytes(b)));
         layouts.dedup();
-        layouts.into_iter().take(MOST_TRIED).find_map(|layout| {
+        earlier.into_iter().chain(layouts).take(MOST_TRIED).find_map(|layout| {
             let choices = Vec::from_iter(members.iter().map(|&node| self.closest(node, layout)));
             choices
                 .iter()
