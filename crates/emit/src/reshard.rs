@@ -12,9 +12,9 @@ use crate::{Collective, Emitter, Held, Sizes, axes_of};
 
 /// A place in the local index of a dimension: the product of the sizes below it, or the top.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Cut {
+pub(crate) struct Cut {
     dim: usize,
-    below: Option<i64>,
+    pub(crate) below: Option<i64>,
 }
 
 impl Emitter {
@@ -247,7 +247,7 @@ impl Emitter {
 }
 
 /// Where the global place value `place` lies in the local index of the dimension of `run`.
-fn cut(layout: &Layout, run: &Run, place: i64) -> Cut {
+pub(crate) fn cut(layout: &Layout, run: &Run, place: i64) -> Cut {
     let lower =
         layout.splits.of(run.dim).iter().filter(|split| split.block != EVEN && split.block < place);
     // The run may be a part of a merged split, of which only what lies below counts.

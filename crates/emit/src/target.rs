@@ -103,6 +103,18 @@ pub trait Target {
     /// `tensor` with the static size `len` in `dim`. It loses its end there, or gains any elements.
     fn resize(&self, out: &mut Emitter, tensor: ValueId, dim: usize, len: i64) -> ValueId;
 
+    /// `tensor`, whose shape is static, with another one of as many elements.
+    fn reshape(&self, out: &mut Emitter, tensor: ValueId, shape: &[i64]) -> ValueId;
+
+    /// `tensor`, whose shape is static, with its dimensions in this `order`.
+    fn transpose(&self, out: &mut Emitter, tensor: ValueId, order: &[i64]) -> ValueId;
+
+    /// Static matrices with equally many rows, side by side.
+    fn join_columns(&self, out: &mut Emitter, matrices: &[ValueId]) -> ValueId;
+
+    /// `len` columns of a static matrix, from `start` on.
+    fn columns(&self, out: &mut Emitter, matrix: ValueId, start: i64, len: i64) -> ValueId;
+
     /// The tensor's shard in the layout `to`, with any elements.
     fn blank(&self, out: &mut Emitter, held: Held, to: &Layout) -> ValueId;
 

@@ -2,49 +2,44 @@
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use shardwright_ir::{Body, Family, Name, OpId, id_at, index_of};
-use shardwright_measure::{self as measure, CodeId, Event, OpRef, Trace};
-use shardwright_queries::inspect::Segment;
-use shardwright_sharding::{Axis, Effort, NodeId};
-use shardwright_spmd::{Conversion, Step};
+use shardwright_ir::{Family, OpId, id_at, index_of};
+use shardwright_measure::{self as measure, CodeId, Event, OpRef};
+use shardwright_sharding::cost::Traffic;
+use shardwright_sharding::{Axis, Effort, Layout, NodeId, NodeKind, Role};
+use shardwright_spmd::Member;
 use shardwright_syntax::type_text;
 
+use super::conversions::Conversions;
 use super::layouts::axis_words;
 use super::spread::uses;
 use super::{Cause, Collective, Explainer, Site};
 
-/// What is needed to tell why the collectives of one segment are there.
+/// What is needed to tell why the collectives of one function are there.
 struct Reasons<'a> {
-    segment: Segment<'a>,
-    /// By the name that their values have, apart from its step, and by the op that they are written for.
-    conversions: FxHashMap<(Name<&'a str>, OpId), &'a Conversion>,
-
-    /// The first node of each parsed op, in the function's graph.
-    nodes: FxHashMap<OpId, NodeId>,
-}
-
-fn stem(body: &Body, name: Name) -> Name<&str> {
-    Name { step: 0, ..name.with_base(&body.table()[name.base]) }
+    conversions: Conversions<'a>,
+    /// The first node of each parsed op, by its segment.
+    nodes: FxHashMap<(usize, OpId), NodeId>,
 }
 
 impl Explainer<'_> {
     /// The groups of collectives, the costliest first.
-    pub(super) fn collectives(&self, trace: &Trace) -> Vec<Collective> {
+    pub(super) fn collectives(&self) -> Vec<Collective> {
+        let trace = &self.trace;
         let mut reasons = FxHashMap::default();
         let mut groups = IndexMap::<_, (Collective, f64), FxBuildHasher>::default();
         for (&event, &runs) in &trace.totals {
             let Event::Run(op) = event else { continue };
             let bytes = trace.totals[&Event::Bytes(op)];
-            let reasons = reasons
-                .entry((op.code, op.segment))
-                .or_insert_with(|| self.segment_reasons(op.code, op.segment));
+            let reasons =
+                reasons.entry(op.code).or_insert_with(|| self.collective_reasons(op.code));
             let mut one = self.collective(op, reasons);
             (one.sites[0].runs, one.sites[0].bytes) = (runs as u64, bytes.round() as u64);
-            let layouts =
-                [&one.from, &one.to].map(|end| end.as_ref().map(|it| it.description.clone()));
+            let layouts = [&one.from, &one.to, &one.before, &one.after]
+                .map(|end| end.as_ref().map(|it| it.description.clone()));
             let words = [&one.kind, &one.op, &one.operand_type].map(String::clone);
             let sites = std::mem::take(&mut one.sites);
-            let group = groups.entry((words, one.axes.clone(), one.cause, layouts));
+            let group =
+                groups.entry((words, one.axes.clone(), one.cause, layouts, one.hint.clone()));
             let (group, total) = group.or_insert((one, 0.0));
             group.sites.extend(sites);
             *total += bytes;
@@ -61,26 +56,43 @@ impl Explainer<'_> {
         groups
     }
 
-    fn segment_reasons(&self, code: CodeId, number: usize) -> Reasons<'_> {
-        let code = &self.program[code];
-        let segment = code.solved.segment(number);
-        let conversions = code.steps[number].list.iter().filter_map(|step| match step {
-            Step::Convert(it) => {
-                Some(((stem(segment.body, it.name), segment.body.origin(it.user)), &**it))
-            }
-            _ => None,
-        });
-        let conversions = conversions.collect();
+    fn collective_reasons(&self, code: CodeId) -> Reasons<'_> {
+        let (code, mut nodes) = (&self.program[code], FxHashMap::default());
+        for number in 0..code.bodies.len() {
+            let segment = code.solved.segment(number);
+            let ops =
+                segment.map.ops.as_slice().iter().map(|&op| (number, segment.body.origin(op)));
+            nodes.extend(ops.zip(code.solved.graph.segment_nodes(number).map(id_at)).rev());
+        }
+        Reasons { conversions: Conversions::of(code), nodes }
+    }
 
-        let ops = segment.map.ops.as_slice().iter().map(|&op| segment.body.origin(op));
-        let nodes = ops.zip(code.solved.graph.segment_nodes(number)).rev();
-        Reasons { segment, conversions, nodes: nodes.map(|(op, node)| (op, id_at(node))).collect() }
+    /// Advice on a gather for `user` that gives a shard of `gathered` bytes, if that is more than all the tensors
+    /// of that op, as their producers leave them.
+    fn hint(&self, code: CodeId, user: NodeId, gathered: u64) -> Option<String> {
+        let solved = &self.program[code].solved;
+        let (graph, node) = (solved.graph, &solved.graph.nodes[user]);
+        matches!(node.kind, NodeKind::Op(_)).then_some(())?;
+        let operands =
+            graph.inputs(node).filter(|input| input.1 == Role::Data && !graph.is_remade(input.0));
+        let tensors =
+            operands.map(|input| input.0).chain(node.results()).filter_map(|it| solved.tensor(it));
+        let own = tensors
+            .map(|tensor| self.layout(code, tensor, solved.produced(tensor.wire)).shard_bytes);
+        let own = own.fold(0, u64::saturating_add).max(1);
+        (gathered > own).then(|| {
+            format!(
+                "the gathered tensor is {:.1} times as large as this op's own operands and results; a layout \
+                 that leaves it split and moves those instead may send less",
+                gathered as f64 / own as f64
+            )
+        })
     }
 
     /// A group of one site, without its amounts.
-    fn collective(&self, op: OpRef, reasons: &Reasons) -> Collective {
+    fn collective<'a>(&'a self, op: OpRef, reasons: &mut Reasons<'a>) -> Collective {
         let (body, solved) = (self.program.body(op), &self.program[op.code].solved);
-        let (graph, source, origin) = (solved.graph, reasons.segment, body.origin(op.op));
+        let (graph, origin) = (solved.graph, body.origin(op.op));
         let (axes, group_size) = self.program.group(op);
         let grid = solved.grid().cloned().or_else(|| self.program.grid(op));
         let words = |&axis: &Axis| axis_words(axis, grid.as_ref(), solved.axis_names());
@@ -91,24 +103,40 @@ impl Explainer<'_> {
             function: solved.name().to_owned(),
             location: self.places.op(solved, op.segment, origin),
             value: String::new(),
+            packed_with: Vec::new(),
             runs: 0,
             bytes: 0,
             from_origins: Vec::new(),
             to_origins: Vec::new(),
         };
         let (mut cause, mut from, mut to) = (Cause::Internal, None, None);
-        let mut node = reasons.nodes.get(&origin).copied();
-        let name = stem(body, body.name(body.result(op.op)));
-        if let Some(conversion) = reasons.conversions.get(&(name, origin)) {
-            let decisions = &self.program[op.code].steps[op.segment].decisions;
+        let mut node = reasons.nodes.get(&(op.segment, origin)).copied();
+        let (mut step, mut hint, traffic) =
+            ([None, None], None, measure::traffic(body.kind(op.op)));
+        if let Some(written) = reasons.conversions.find(op.segment, body, op.op) {
+            let (segment, conversion) = (written.segment, written.conversion);
+            let (source, decisions) =
+                (solved.segment(segment), &self.program[op.code].steps[segment].decisions);
             let user: NodeId =
-                id_at(graph.segment_nodes(op.segment).start + index_of(conversion.cause));
+                id_at(graph.segment_nodes(segment).start + index_of(conversion.cause));
             let local = decisions.shards[conversion.to].wire;
-            let wire = graph.wire(op.segment, local);
+            let wire = graph.wire(segment, local);
             let tensor = source.tensor(local, wire).expect("a reshard is of a tensor");
             let ends = [conversion.from, conversion.to].map(|shard| decisions.layout(shard));
-            [from, to] =
-                ends.map(|layout| Some((*self.layouts.of(solved, tensor.ty(), layout)).clone()));
+            let shown = |layout: &Layout| Some((*self.layout(op.code, tensor, layout)).clone());
+            [from, to] = ends.map(shown);
+            step = traffic
+                .and_then(|it| written.advance(ends[0], it, &axes))
+                .unwrap_or(ends)
+                .map(shown);
+            let gathered = step[1].as_ref().filter(|_| traffic == Some(Traffic::Gather));
+            hint = gathered.and_then(|layout| self.hint(op.code, user, layout.shard_bytes));
+            site.location = self.places.op(solved, segment, source.body.origin(conversion.user));
+            let name = |Member { transfer, .. }: &Member| match transfer.name.member {
+                0 => transfer.name.base.to_string(),
+                member => format!("{}#{member}", transfer.name.base),
+            };
+            site.packed_with = written.others.iter().map(name).collect();
 
             // A halo exchange changes no split, and is along the axes of its collective.
             let mut changed: Vec<Axis> =
@@ -139,6 +167,7 @@ impl Explainer<'_> {
         }
         let needing = node.filter(|_| cause != Cause::Explicit).and_then(|node| solved.site(node));
         let name = body.kind(op.op).name();
+        let [before, after] = step;
         Collective {
             kind: name.split_once('.').map_or(name, |(_, kind)| kind).to_owned(),
             axes: axes.iter().flat_map(words).collect(),
@@ -150,6 +179,9 @@ impl Explainer<'_> {
             cause,
             from,
             to,
+            before,
+            after,
+            hint,
             source: String::new(),
             sites: vec![site],
         }

@@ -92,7 +92,7 @@ impl Explainer<'_> {
     /// `work` is the part of each device's that is spent on padding.
     pub(super) fn padding(&self, arguments: &[Parameter], work: f64) -> Padding {
         let mut groups = IndexMap::<_, Padded, FxBuildHasher>::default();
-        for (_, code) in self.program.codes() {
+        for (id, code) in self.program.codes() {
             let solved = &code.solved;
             for tensor in solved.tensors().filter(|tensor| solved.is_placed(tensor.wire)) {
                 let (layout, mut dims) =
@@ -102,7 +102,7 @@ impl Explainer<'_> {
                 {
                     continue;
                 }
-                let layout = self.layouts.of(solved, tensor.ty(), layout);
+                let layout = self.layout(id, tensor, layout);
                 let group =
                     groups.entry(std::sync::Arc::as_ptr(&layout)).or_insert_with(|| Padded {
                         layout: (*layout).clone(),

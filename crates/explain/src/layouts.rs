@@ -6,10 +6,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use shardwright_ir::shard::Grid;
-use shardwright_ir::{DYNAMIC, Table, TypeId};
-use shardwright_measure::{axes, devices, element_bytes};
-use shardwright_queries::inspect::Solved;
-use shardwright_sharding::{self as sharding, Axis, Dim, Split, Tiling, describe};
+use shardwright_ir::{DYNAMIC, OpId, OwnedName, Shape, Table, TypeId};
+use shardwright_measure::{CodeId, Program, Trace, axes, devices, element_bytes};
+use shardwright_queries::inspect::{Solved, Tensor};
+use shardwright_sharding::{self as sharding, Axis, Dim, NodeKind, Split, Tiling, describe};
 use shardwright_syntax::type_text;
 
 use super::Picture;
@@ -41,14 +41,26 @@ pub struct Layout {
 pub(super) struct Layouts {
     /// What a dynamic dimension counts as.
     dynamic_size: i64,
+    /// The traced shape of each shard whose type has a dynamic size, by its function, the segment and the op that
+    /// give it, and its name.
+    shapes: FxHashMap<(CodeId, Option<(usize, OpId)>, OwnedName), Shape>,
     known: RefCell<FxHashMap<Key, Arc<Layout>>>,
 }
 
-type Key = (String, sharding::Layout, Option<Arc<Grid>>);
+type Key = (String, Shape, sharding::Layout, Option<Arc<Grid>>);
 
 impl Layouts {
-    pub(super) fn new(dynamic_size: i64) -> Layouts {
-        Layouts { dynamic_size, known: RefCell::default() }
+    pub(super) fn new(program: &Program, trace: &Trace, dynamic_size: i64) -> Layouts {
+        let shape = |(code, segment, value, shape): (CodeId, usize, _, &Shape)| {
+            let body = &program[code].bodies[segment];
+            let site = body.defining_op(value).map(|op| (segment, body.origin(op)));
+            ((code, site, body.table().owned_name(body.name(value))), shape.clone())
+        };
+        Layouts {
+            dynamic_size,
+            shapes: trace.shapes().map(shape).collect(),
+            known: RefCell::default(),
+        }
     }
 
     /// `size`, or what it counts as if it is dynamic.
@@ -56,20 +68,46 @@ impl Layouts {
         if size == DYNAMIC { self.dynamic_size } else { size }
     }
 
-    /// `layout`, of a tensor of type `ty` in the function of `solved`.
+    /// The global shape of `tensor`, with each dynamic size as the program derives it from those of its arguments.
+    fn derived_shape(&self, code: CodeId, solved: &Solved, tensor: Tensor) -> Shape {
+        let (graph, mut wire) = (solved.graph, tensor.wire);
+        if !tensor.shape().contains(&DYNAMIC) {
+            return Shape::from_slice(tensor.shape());
+        }
+        // An annotation only gives its operand another name.
+        while let NodeKind::Annotation(_) = graph.nodes[graph.producers[wire]].kind {
+            wire = graph.uses(graph.producers[wire])[0];
+        }
+        let traced = solved.tensor(wire).and_then(|Tensor { body, value, .. }| {
+            let site = solved.site(graph.producers[wire]).zip(body.defining_op(value));
+            let site = site.map(|(site, op)| (site.segment, body.origin(op)));
+            self.shapes.get(&(code, site, body.table().owned_name(body.name(value))))
+        });
+        let size = |(dim, &size): (usize, &i64)| match traced.and_then(|shape| shape.get(dim)) {
+            Some(local) if size == DYNAMIC => {
+                local.saturating_mul(parts(solved.produced(wire).splits.of(Dim::new(dim))))
+            }
+            _ => self.size(size),
+        };
+        tensor.shape().iter().enumerate().map(size).collect()
+    }
+
+    /// `layout`, of a tensor of the function `code`, which is `solved`.
     pub(super) fn of(
         &self,
+        code: CodeId,
         solved: &Solved,
-        (table, ty): (&Table, TypeId),
+        tensor: Tensor,
         layout: &sharding::Layout,
     ) -> Arc<Layout> {
-        let key = (type_text(table, ty), layout.clone(), solved.solution.grid.clone());
-        let describe = |(global_type, ..): &Key| {
+        let ((table, ty), derived) = (tensor.ty(), self.derived_shape(code, solved, tensor));
+        let key = (type_text(table, ty), derived, layout.clone(), solved.solution.grid.clone());
+        let describe = |(global_type, derived, ..): &Key| {
             let (grid, names) = (solved.grid(), solved.axis_names());
             let shape = table.tensor(ty).map_or(&[][..], |tensor| &tensor.shape);
             let named = |axis: Axis| axis_words(axis, grid, names);
             let splits = |dim| layout.splits.of(Dim::new(dim)).iter();
-            let (elements, padding) = self.shard_elements(shape, layout);
+            let (elements, padding) = Self::shard_elements(shape, derived, layout);
             let bytes = element_bytes(table, table.element(ty)) as f64;
             Arc::new(Layout {
                 description: describe::layout(layout, shape, grid, names),
@@ -88,11 +126,11 @@ impl Layouts {
     }
 
     /// The elements of the largest shard, and how many of them are padding on average.
-    fn shard_elements(&self, shape: &[i64], layout: &sharding::Layout) -> (f64, f64) {
+    fn shard_elements(shape: &[i64], derived: &[i64], layout: &sharding::Layout) -> (f64, f64) {
         let (mut held, mut useful) = (1.0, 1.0);
         for (dim, &size) in shape.iter().enumerate() {
             let (dim, splits) = (Dim::new(dim), layout.splits.of(Dim::new(dim)));
-            let share = self.size(size) as f64 / parts(splits) as f64;
+            let share = derived[dim.index()] as f64 / parts(splits) as f64;
             let local = match (layout.shard_size(dim, size), layout.tiling(dim)) {
                 (_, Some(Tiling::Offsets(offsets))) => {
                     offsets.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap_or(0) as f64

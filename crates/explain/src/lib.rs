@@ -1,6 +1,7 @@
 //! What a partition costs and why, without running it.
 
 mod collectives;
+mod conversions;
 mod costs;
 mod layouts;
 mod listing;
@@ -14,11 +15,14 @@ mod spread;
 mod time;
 mod value;
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_diagnostics::Error;
 use shardwright_ir::id_at;
 use shardwright_measure::{self as measure, CodeId, Guess, Program, Run, Trace, entry_functions};
+use shardwright_queries::inspect::Tensor;
 use shardwright_queries::plan::Side;
 use shardwright_queries::questions::find_function;
 use shardwright_queries::{Database, Function, Revision, driver, module};
@@ -78,6 +82,7 @@ pub fn entry_points(revision: &Revision) -> Result<Vec<String>, Error> {
 struct Explainer<'db> {
     db: &'db Database,
     program: Program<'db>,
+    trace: Trace,
     places: Places<'db>,
     layouts: Layouts,
     spreads: Spreads,
@@ -85,21 +90,33 @@ struct Explainer<'db> {
 
 impl<'db> Explainer<'db> {
     fn new(revision: &'db Revision, program: Program<'db>, settings: &Settings) -> Self {
+        let trace = measure::trace(&program, settings.dynamic_size.into());
         Explainer {
             db: &revision.db,
-            program,
             places: Places::new(revision),
-            layouts: Layouts::new(settings.dynamic_size.into()),
+            layouts: Layouts::new(&program, &trace, settings.dynamic_size.into()),
             spreads: Spreads::default(),
+            program,
+            trace,
         }
+    }
+
+    /// How `tensor`, of the function `code`, is shown in `layout`.
+    fn layout(
+        &self,
+        code: CodeId,
+        tensor: Tensor,
+        layout: &shardwright_sharding::Layout,
+    ) -> Arc<Layout> {
+        self.layouts.of(code, &self.program[code].solved, tensor, layout)
     }
 
     fn report(&self, revision: &Revision, settings: &Settings) -> Result<Report, Error> {
         let value = settings.value.as_deref().map(|name| self.value(name)).transpose()?;
         let solved = &self.program[CodeId::ENTRY].solved;
-        let trace = measure::trace(&self.program, settings.dynamic_size.into());
-        let run = Run::new(&self.program, &trace);
-        let (collectives, (work, padded_work)) = (self.collectives(&trace), self.work(&trace));
+        let trace = &self.trace;
+        let run = Run::new(&self.program, trace);
+        let (collectives, (work, padded_work)) = (self.collectives(), self.work(trace));
         let (arguments, results) = self.parameters();
         let grid = self.program.main_grid();
         let axis = |(index, &size): (usize, &i64)| GridAxis {
@@ -114,7 +131,7 @@ impl<'db> Explainer<'db> {
             devices: measure::devices(grid.as_ref()),
             bytes_per_device: trace.bytes(),
             busiest_device: trace.device,
-            assumptions: self.assumptions(&trace, settings.dynamic_size),
+            assumptions: self.assumptions(trace, settings.dynamic_size),
             time: self.time(&run, &work),
             work,
             memory: self.memory(&run),
@@ -157,7 +174,7 @@ impl<'db> Explainer<'db> {
             let parameter = Parameter {
                 index,
                 name: self.parameter_name(solved, side, index).unwrap_or_else(|| tensor.name()),
-                layout: (*self.layouts.of(solved, tensor.ty(), layout)).clone(),
+                layout: (*self.layout(CodeId::ENTRY, tensor, layout)).clone(),
                 annotation: self.planned(solved, node).or_else(inline),
             };
             Some((side, parameter))

@@ -34,10 +34,10 @@ impl Explainer<'_> {
     pub(super) fn listing(&self) -> Listing {
         let mut layouts = IndexMap::<_, Layout, FxBuildHasher>::default();
         let mut tensors = Vec::new();
-        for (_, code) in self.program.codes() {
+        for (id, code) in self.program.codes() {
             let solved = &code.solved;
             for tensor in solved.tensors().filter(|tensor| solved.is_placed(tensor.wire)) {
-                let shared = self.layouts.of(solved, tensor.ty(), solved.produced(tensor.wire));
+                let shared = self.layout(id, tensor, solved.produced(tensor.wire));
                 let entry = layouts.entry(std::sync::Arc::as_ptr(&shared));
                 let (line, layout) = (self.places.tensor(solved, tensor).line, entry.index());
                 entry.or_insert_with(|| (*shared).clone());

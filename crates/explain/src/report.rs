@@ -92,6 +92,12 @@ pub struct Collective {
     pub from: Option<Layout>,
     /// For a reshard, the layout that the op needs.
     pub to: Option<Layout>,
+    /// For a reshard, the layout before this collective. It is not `from` if the reshard has earlier steps.
+    pub before: Option<Layout>,
+    /// For a reshard, the layout after this collective.
+    pub after: Option<Layout>,
+    /// Advice, for a gather that is larger than the op's own operands and results.
+    pub hint: Option<String>,
     /// The start of the source line of the first site.
     pub source: String,
     /// Each of them, in the order of the source.
@@ -123,6 +129,8 @@ pub struct Site {
     pub location: Location,
     /// The tensor that is resharded, or else the op's result, without `%`.
     pub value: String,
+    /// The other tensors that share the collective, if it is that of a bucket.
+    pub packed_with: Vec<String>,
     /// How often it runs.
     pub runs: u64,
     /// The bytes that the busiest device sends in it.

@@ -101,7 +101,7 @@ impl Explainer<'_> {
         let tensor = self.find(solved, name.strip_prefix('%').unwrap_or(name))?;
         let (graph, node) = (solved.graph, solved.graph.producers[tensor.wire]);
         let own = solved.produced(tensor.wire);
-        let layout = (*self.layouts.of(solved, tensor.ty(), own)).clone();
+        let layout = (*self.layout(CodeId::ENTRY, tensor, own)).clone();
         let note = if !graph.live[node] {
             Some("nothing uses it, so it is not computed")
         } else {

@@ -17,7 +17,7 @@ pub use flow::{Lane, LiveTensor, Run, Span, Time};
 use program::is_public;
 pub use program::{Code, CodeId, OpRef, Program};
 pub use sizes::{axes, devices, element_bytes};
-pub use trace::{Event, Guess, Trace, trace};
+pub use trace::{Event, Guess, Trace, trace, traffic};
 
 /// The figures by which partitions are compared. They are those of `explain`.
 #[derive(Clone, Debug, PartialEq)]

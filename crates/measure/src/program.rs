@@ -11,10 +11,10 @@ use shardwright_queries::driver::{fits_entry, par_map};
 use shardwright_queries::inspect::Solved;
 use shardwright_queries::instances::{called_instances, entry, parts};
 use shardwright_queries::parsing::parse_header;
-use shardwright_queries::spmd::{call_site, spmd_body, written_body};
+use shardwright_queries::spmd::{call_site, schedule_of, spmd_body, written_body};
 use shardwright_queries::{Database, Function, Instance, module};
 use shardwright_sharding::{Axis, Machine, NodeId};
-use shardwright_spmd::Steps;
+use shardwright_spmd::{Schedule, Steps};
 
 use crate::sizes::{axes, element_bytes};
 
@@ -46,6 +46,8 @@ pub struct Code<'db> {
     pub bodies: Vec<Body>,
     /// The steps that those were written from.
     pub steps: Vec<&'db Steps>,
+    /// How each segment departs from their order.
+    pub schedules: Vec<Option<&'db Schedule>>,
     /// The segment and the source op of each op that has no rule.
     pub fallbacks: Vec<(usize, OpId)>,
     /// The first call that needs it, unless it is the entry.
@@ -90,8 +92,18 @@ impl<'db> Program<'db> {
             let steps =
                 parts.iter().map(|&part| spmd_body(db, part).as_ref()).collect::<Option<_>>()?;
 
+            let schedules = parts.iter().map(|&part| schedule_of(db, part)).collect();
             let caller = callers.get(&id).copied().filter(|_| id != CodeId::ENTRY);
-            codes.push(Code { solved, bodies, steps, fallbacks, caller, callees, views });
+            codes.push(Code {
+                solved,
+                bodies,
+                steps,
+                schedules,
+                fallbacks,
+                caller,
+                callees,
+                views,
+            });
         }
         Some(Program { db, codes })
     }

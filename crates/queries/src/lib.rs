@@ -32,6 +32,7 @@ mod reader;
 mod recursion;
 mod retained;
 mod sandbox;
+mod schedule;
 mod setting;
 mod source;
 pub mod spmd;

@@ -6,23 +6,15 @@ use shardwright_ir::shard::Grid;
 use shardwright_ir::{Body, Family, Key};
 use shardwright_partition::{self as partition, Partitioned, Segment, Style};
 use shardwright_sharding::Boundary;
-use shardwright_spmd::{Steps, steps};
 
 use super::form::form;
 use super::graphs::{facts, rules};
-use super::instances::{decisions_of, propagate};
+use super::instances::propagate;
 use super::parsing::{parse_header, verified};
+pub use super::schedule::{schedule_of, spmd_body};
 pub use super::template::call_site;
 use super::template::placeholder;
 use super::{Db, Form, Function, Instance, Module, Part, Policy, module};
-
-/// The steps of one segment. They are kept, and the much larger ops that they become are not.
-#[salsa::tracked]
-pub fn spmd_body<'db>(db: &'db dyn salsa::Database, part: Part<'db>) -> Option<Steps> {
-    let (piece, decisions) = (part.segment(db), decisions_of(db, part).clone()?);
-    let (outline, map) = rules(db, piece).as_ref()?;
-    Some(steps(verified(db, piece).as_ref()?, outline, map, decisions))
-}
 
 /// The per-device code of one segment, whose calls go to [placeholders](call_site), and their number.
 pub fn written_body(db: Db, part: Part) -> Option<(Partitioned, usize)> {
@@ -37,7 +29,7 @@ pub(crate) fn write_body(db: Db, part: Part, callees: &[Arc<str>]) -> Option<Par
     let (body, facts, (outline, map)) =
         (verified(db, piece).as_ref()?, facts(db, piece).as_ref()?, rules(db, piece).as_ref()?);
     let (segment, style) = (Segment { body, facts, outline, map }, style(db));
-    let mut written = partition::write(segment, steps, callees, style);
+    let mut written = partition::write(segment, steps, schedule_of(db, part), callees, style);
     if style == Style::Native
         && let Some(mut grids) = explicit_grids(db, piece.function(db)?.scope(db).number, body)
     {

@@ -38,10 +38,17 @@ pub fn of_holding(thrift: Thrift, bytes: f64, share: f64) -> f64 {
     share * (thrift.price() * bytes + HUGE_MEMORY * (bytes - HUGE).max(0.0))
 }
 
+/// With a machine, the share of a collective's latency that is gained where a partial sum passes an op that only
+/// moves or reduces elements. It breaks ties towards finishing late, which leaves the schedule room to join sums.
+const LATE_SUM: f64 = 1e-3;
+
 /// The cost of a reshard.
 pub fn of_reshard(machine: Option<&Machine>, steps: &[Step]) -> f64 {
     if let Some(machine) = machine {
-        return machine.reshard_seconds(steps) * machine.bytes_per_second();
+        return steps
+            .iter()
+            .map(|step| machine.bytes_per_second() * machine.step_price(step))
+            .sum();
     }
     let bytes: f64 = steps.iter().map(|step| step.bytes).sum();
     let collectives = steps.iter().filter(|step| step.bytes > 0.0).count();
@@ -150,6 +157,11 @@ pub fn choice_cost<'a>(
         None if is_heavy => (2.0 * exchanged, CONTRACTION_WORK * work(rule, option)),
         None => (2.0 * exchanged, LIGHT_WORK * work(rule, option)),
     };
+    let reduces = || rule.factors.iter().any(|factor| factor.kind == FactorKind::Reduction);
+    let delays = || option.passing.is_some() && (rule.work_per_point == 0 || reduces());
+    if let Some(machine) = machine.filter(|_| delays()) {
+        cost.light -= LATE_SUM * 1e-6 * machine.collective_us * machine.bytes_per_second();
+    }
     cost.heavy += exchange;
     *(if is_heavy { &mut cost.heavy } else { &mut cost.light }) += work;
     cost
@@ -193,6 +205,17 @@ impl Machine {
     /// `bytes`. Its launch is not among them.
     pub fn kernel_seconds(&self, operations: f64, width: u32, bytes: f64) -> f64 {
         (operations / self.flops(width)).max(self.memory_seconds(bytes))
+    }
+
+    /// The seconds that a step of a reshard counts as in a choice. A small all-reduce counts as no slower than a
+    /// gather, because the schedule can more often put it in a bucket.
+    fn step_price(&self, step: &Step) -> f64 {
+        let Some((traffic, axes)) = step.traffic() else { return 0.0 };
+        let seconds = |traffic| self.collective_seconds(traffic, step.bytes, &axes);
+        match traffic {
+            Traffic::Reduce => seconds(traffic).min(seconds(Traffic::Gather)),
+            _ => seconds(traffic),
+        }
     }
 
     fn work_seconds<'a>(

@@ -14,6 +14,10 @@ const STEPS: [(f64, Option<f64>); 9] = [
     (1e5, Some(0.0)),
 ];
 
+/// Without thrift, the reshards that start early hold at most this share of a device's memory, and these bytes.
+const SHARE_IN_FLIGHT: u64 = 32;
+const MOST_IN_FLIGHT: u64 = 2 << 30;
+
 /// One of the steps by which a partition gets leaner. The default saves nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Thrift(u8);
@@ -59,6 +63,13 @@ impl Thrift {
     #[inline]
     pub fn price(self) -> f64 {
         STEPS[usize::from(self.0.saturating_sub(1))].0
+    }
+
+    /// The bytes that the reshards which start early may hold, on a device with this much `memory`.
+    pub fn most_in_flight(self, memory: u64) -> u64 {
+        let usual = MOST_IN_FLIGHT.min(memory / SHARE_IN_FLIGHT);
+        // Each step quarters it.
+        if self < Thrift::MODEST { usual >> (2 * self.0) } else { 0 }
     }
 
     /// If a gathered copy would wait through more than this share of the products, it is gathered again.

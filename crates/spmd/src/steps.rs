@@ -36,6 +36,17 @@ pub enum Step {
     Hand(OpId),
 }
 
+impl Step {
+    /// The op of the source that it is for.
+    pub fn op(&self, map: &OutlineMap) -> OpId {
+        match *self {
+            Step::Op(placement) => map.ops[placement.node],
+            Step::Convert(ref conversion) => conversion.user,
+            Step::Enter(op, _) | Step::Leave(op, _) | Step::Hand(op) => op,
+        }
+    }
+}
+
 /// A change of layout, with its cause.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Conversion {

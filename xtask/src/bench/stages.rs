@@ -122,7 +122,7 @@ fn stages(text: &str) -> Result<Laps> {
         let steps = shardwright_spmd::steps(body, &outline, &map, decisions[0].clone());
         laps.lap("decide");
         let segment = Segment { body, facts, outline, map: &map };
-        let written = partition::write(segment, &steps, &[], Style::Native);
+        let written = partition::write(segment, &steps, None, &[], Style::Native);
         laps.lap("partition");
         print_ops(&mut String::new(), &written.body, 2, &options)
             .map_err(|problem| anyhow!(problem.message))?;

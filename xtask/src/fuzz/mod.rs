@@ -32,6 +32,9 @@ pub(crate) struct Arguments {
     /// Write StableHLO with sdy annotations.
     #[arg(long)]
     stablehlo: bool,
+    /// Partition for this built-in machine, and so with a schedule.
+    #[arg(long, value_name = "NAME")]
+    machine: Option<String>,
     /// Where each failing program is saved, shrunk, as SEED.mlir.
     #[arg(long, value_name = "FOLDER", default_value = "target/fuzz")]
     failures: PathBuf,
@@ -58,9 +61,11 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
             _ => usual(info),
         }));
     }
+    let machine =
+        arguments.machine.as_deref().map(shardwright_engine::machine_named).transpose()?;
     let next = AtomicU64::new(0);
     let work = || -> Result<Vec<(String, u64)>> {
-        let (mut tester, mut failures) = (Tester::new(), Vec::new());
+        let (mut tester, mut failures) = (Tester::new(machine.clone()), Vec::new());
         let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         for number in numbers.take_while(|&number| number < arguments.count) {
             if number > 0 && number.is_multiple_of(5000) {
@@ -146,7 +151,7 @@ mod tests {
 
     #[test]
     fn generated_programs_check() {
-        let mut tester = Tester::new();
+        let mut tester = Tester::new(None);
         let failure = |seed| {
             Some(format!(
                 "seed {seed}: {}",

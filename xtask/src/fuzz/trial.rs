@@ -3,10 +3,10 @@
 use std::fmt::{self, Display};
 
 use shardwright_engine::check::{Check, Options, Verdict};
-use shardwright_engine::{Diagnostic, Engine, Error, Severity, Snapshot};
+use shardwright_engine::{Diagnostic, Engine, Error, Machine, Severity, Snapshot};
 
 /// An engine that one thread uses for one program after the other.
-pub(super) struct Tester(Engine);
+pub(super) struct Tester(Engine, Option<Machine>);
 
 /// Why a program does not pass.
 pub(super) struct Failure {
@@ -27,12 +27,12 @@ enum Stage {
 }
 
 impl Tester {
-    pub(super) fn new() -> Tester {
+    pub(super) fn new(machine: Option<Machine>) -> Tester {
         let mut options = shardwright_engine::Options::default();
         options.threads = 1;
         // Generated functions are short, and must still be cut into segments.
         options.segment_size = 8;
-        Tester(Engine::with_options(options))
+        Tester(Engine::with_options(options), machine)
     }
 
     pub(super) fn partition(&mut self, text: &str) -> Option<String> {
@@ -48,6 +48,7 @@ impl Tester {
 
     fn with_snapshot<R>(&mut self, text: &str, job: impl FnOnce(&Snapshot) -> R) -> R {
         let file = self.0.open("program.mlir", text);
+        self.0.set_machine(file, self.1.clone()).expect("the file is open");
         let result = job(&self.0.snapshot(file).expect("the file is open"));
         self.0.close(file).expect("the file is open");
         result

@@ -119,6 +119,30 @@ impl Target for ShardDialect {
         out.insert_slice(tensor, larger, &origin)
     }
 
+    fn reshape(&self, out: &mut Emitter, tensor: ValueId, shape: &[i64]) -> ValueId {
+        crate::bucket::reshape_in_two(out, tensor, shape)
+    }
+
+    fn transpose(&self, out: &mut Emitter, tensor: ValueId, order: &[i64]) -> ValueId {
+        let sizes: Sizes = order.iter().map(|&dim| out.size(tensor, dim as usize)).collect();
+        let element = out.table().element(out.ty(tensor));
+        let (empty, order) = (out.empty(&sizes, element), out.array_entry(Key::PERMUTATION, order));
+        let ty = out.ty(empty);
+        out.value_op(OpKind::LinalgTranspose, &[tensor, empty], ty, &[order])
+    }
+
+    fn join_columns(&self, out: &mut Emitter, matrices: &[ValueId]) -> ValueId {
+        let columns = matrices.iter().map(|&matrix| out.shape(matrix)[1]).sum();
+        let (shape, ty) = ([out.shape(matrices[0])[0], columns], out.ty(matrices[0]));
+        let (ty, dim) = (out.table_mut().with_shape(ty, &shape), out.int_entry(Key::DIM, 1));
+        out.value_op(OpKind::TensorConcat, matrices, ty, &[dim])
+    }
+
+    fn columns(&self, out: &mut Emitter, matrix: ValueId, start: i64, len: i64) -> ValueId {
+        let sizes = [out.shape(matrix)[0], len].map(Mixed::Static);
+        out.extract_slice(matrix, &[0, start].map(Mixed::Static), &sizes)
+    }
+
     fn blank(&self, out: &mut Emitter, held: Held, to: &Layout) -> ValueId {
         let size = |(dim, &size)| out.global_size(held.shard, held.layout, Dim::new(dim), size);
         let sizes: Sizes = held.shape.iter().enumerate().map(size).collect();

@@ -6,7 +6,7 @@ mod ops;
 mod retile;
 
 use shardwright_ir::stablehlo::ComparisonDirection;
-use shardwright_ir::{Mixed, OpKind, Shape, TypeId, ValueId};
+use shardwright_ir::{Key, Mixed, OpKind, Shape, TypeId, ValueId};
 use shardwright_sharding::reshard::Retiling;
 use shardwright_sharding::{Axis, Combiner, Dim, Layout};
 
@@ -80,6 +80,25 @@ impl Target for StableHlo {
         }
         let filler = out.zero(tensor);
         out.pad_dim(tensor, filler, dim, [0, len - size, 0])
+    }
+
+    fn reshape(&self, out: &mut Emitter, tensor: ValueId, shape: &[i64]) -> ValueId {
+        Hlo(out).reshape(tensor, shape)
+    }
+
+    fn transpose(&self, out: &mut Emitter, tensor: ValueId, order: &[i64]) -> ValueId {
+        let shape = Shape::from_iter(order.iter().map(|&dim| out.shape(tensor)[dim as usize]));
+        let (ty, order) =
+            (Hlo(out).shaped(tensor, &shape), out.array_entry(Key::PERMUTATION, order));
+        out.value_op(OpKind::StablehloTranspose, &[tensor], ty, &[order])
+    }
+
+    fn join_columns(&self, out: &mut Emitter, matrices: &[ValueId]) -> ValueId {
+        Hlo(out).concatenate(matrices, 1)
+    }
+
+    fn columns(&self, out: &mut Emitter, matrix: ValueId, start: i64, len: i64) -> ValueId {
+        Hlo(out).rows(matrix, 1, start, len)
     }
 
     fn blank(&self, out: &mut Emitter, held: Held, to: &Layout) -> ValueId {

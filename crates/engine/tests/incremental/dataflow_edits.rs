@@ -2,6 +2,8 @@
 //! then carry on from their last run, and must still end where a cold run does.
 
 use fastrand::Rng;
+use shardwright_engine::check::{Options, Verdict};
+use shardwright_engine::{Machine, read_machine};
 
 use crate::{Session, outcome, seeds};
 
@@ -15,23 +17,42 @@ const SPLITS: [&str; 6] = ["[[0]]", "[[1]]", "[[], [1]]", "[[0], [1]]", "[[], [0
 
 #[test]
 fn output_equals_that_of_a_cold_run() {
-    seeds().for_each(edit_dataflow);
+    seeds().for_each(|seed| edit_dataflow(seed, None));
 }
 
-fn edit_dataflow(seed: u64) {
+#[test]
+fn a_schedule_equals_that_of_a_cold_run_and_is_right() {
+    // On the second, a few products hide a gather, and a few tensors may be in flight.
+    let machines = ["", "tflops = 1e-4\nmemory_gib = 3e-5"];
+    for seed in seeds().step_by(2) {
+        let text = format!("like = 'h100'\n{}", machines[seed as usize / 2 % 2]);
+        edit_dataflow(seed, Some(read_machine("machine", text).unwrap()));
+    }
+}
+
+fn edit_dataflow(seed: u64, machine: Option<Machine>) {
+    let session = |text: &str, size| {
+        let mut session = Session::with(text, size, 1);
+        session.engine.set_machine(session.file, machine.clone()).unwrap();
+        session
+    };
     let mut program = Program::new(seed);
     let size = program.rng.choice([4, 8, 16, 32]).unwrap();
-    let mut warm = Session::with(&program.text(), size, 1);
+    let mut warm = session(&program.text(), size);
     for step in 0..=EDITS_PER_SEED {
         let text = program.text();
         warm.engine.replace(warm.file, &text).unwrap();
         let (actual, expected) =
-            (outcome(&warm.snapshot()), outcome(&Session::with(&text, 1 << 20, 1).snapshot()));
+            (outcome(&warm.snapshot()), outcome(&session(&text, 1 << 20).snapshot()));
         let difference = actual.lines().zip(expected.lines()).find(|lines| lines.0 != lines.1);
         assert!(
             actual == expected && actual.contains("func.func @main"),
             "seed {seed}, step {step}, segments of {size}: {difference:#?}\n{text}\n{actual}"
         );
+        if machine.is_some() && step % 8 == 0 {
+            let verdict = warm.snapshot().check(Options::default());
+            assert!(matches!(verdict, Ok(Verdict::Right(_))), "seed {seed}: {verdict:?}\n{text}");
+        }
         (0..program.rng.choice([1, 1, 1, 2, 5]).unwrap()).for_each(|_| program.edit());
     }
 }

@@ -11,7 +11,7 @@ use super::{Event, Guess};
 use crate::sizes::element_bytes;
 
 /// How ops of this kind communicate, if they do.
-pub(crate) fn traffic(kind: OpKind) -> Option<Traffic> {
+pub fn traffic(kind: OpKind) -> Option<Traffic> {
     use OpKind::*;
     Some(match kind {
         ShardAllSlice | StablehloPartitionId | StablehloReplicaId => return None,

@@ -24,7 +24,7 @@ use smallvec::SmallVec;
 
 use super::program::{CodeId, OpRef, Program};
 use super::sizes::devices;
-pub(crate) use collectives::traffic;
+pub use collectives::traffic;
 use evaluate::Evaluator;
 pub use tally::Event;
 use tally::Tally;
@@ -63,8 +63,14 @@ impl Trace {
         bytes.map(|total| total.1).sum::<f64>().round_ties_even() as u64
     }
 
+    /// The function, the segment, the value and the shape on the first device of each tensor whose type has a
+    /// dynamic size.
+    pub fn shapes(&self) -> impl Iterator<Item = (CodeId, usize, ValueId, &Shape)> {
+        self.shapes.iter().map(|(&(code, segment, value), shape)| (code, segment, value, shape))
+    }
+
     /// The shape on the first device of a `value` of the segment that has `op`.
-    pub fn shape(&self, program: &Program, op: OpRef, value: ValueId) -> Shape {
+    pub(crate) fn shape(&self, program: &Program, op: OpRef, value: ValueId) -> Shape {
         let declared = program.body(op).shape(value);
         let traced = || self.shapes.get(&(op.code, op.segment, value));
         let guessed = |&size: &i64| if size == DYNAMIC { self.dynamic_size } else { size };

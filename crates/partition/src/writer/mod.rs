@@ -1,5 +1,6 @@
 //! Writing one segment's steps.
 
+mod batches;
 mod computations;
 mod control;
 mod models;
@@ -21,7 +22,7 @@ use shardwright_ir::{
     limits, verify,
 };
 use shardwright_sharding::{Layout, NodeKind, Outline, OutlineMap, Reach, Split};
-use shardwright_spmd::{Decisions, Making, Placement, Shard, Step, Steps};
+use shardwright_spmd::{Decisions, Making, Placement, Schedule, Shard, Step, Steps};
 
 /// A segment with what is known about it.
 #[derive(Clone, Copy)]
@@ -49,7 +50,13 @@ pub struct Partitioned {
 }
 
 /// Writes the per-device code of a segment. `callees` has the symbol for each of its call sites.
-pub fn write(segment: Segment, steps: &Steps, callees: &[Arc<str>], style: Style) -> Partitioned {
+pub fn write(
+    segment: Segment,
+    steps: &Steps,
+    schedule: Option<&Schedule>,
+    callees: &[Arc<str>],
+    style: Style,
+) -> Partitioned {
     let (body, decisions) = (segment.body, &*steps.decisions);
     let target: &dyn Target = if style == Style::StableHlo { &StableHlo } else { &ShardDialect };
     let mut writer = Writer {
@@ -69,7 +76,10 @@ pub fn write(segment: Segment, steps: &Steps, callees: &[Arc<str>], style: Style
         problems: Vec::new(),
     };
     writer.import();
-    steps.list.iter().for_each(|step| writer.step(step));
+    match schedule {
+        Some(schedule) => writer.scheduled_steps(schedule),
+        None => steps.list.iter().for_each(|step| writer.step(step)),
+    }
 
     let (out, mut views) = writer.out.finish();
     // The module may have written its mesh inside each annotation.

@@ -213,7 +213,7 @@ impl Layout {
     }
 
     /// Likewise, the number of elements.
-    pub(crate) fn shard_elements(&self, shape: &[i64]) -> f64 {
+    pub fn shard_elements(&self, shape: &[i64]) -> f64 {
         let (mut rest, mut elements) = (&self.splits[..], 1.0);
         for (dim, &size) in shape.iter().enumerate() {
             let dim = Dim::new(dim);
