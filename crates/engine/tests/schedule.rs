@@ -145,7 +145,7 @@ fn a_gather_starts_early_enough_to_hide() {
 #[test]
 fn nothing_starts_early_that_would_hold_too_much() {
     for is_stablehlo in [false, true] {
-        let report = scheduled(&format!("memory_gib = 1e-5\n{SLOW}"), is_stablehlo);
+        let report = scheduled(&format!("memory_gib = 2.5e-5\n{SLOW}"), is_stablehlo);
         let exposed = (1e6 * report.time.unwrap().exposed_seconds).round();
         assert!(exposed >= 768.0 * LAYERS as f64, "{exposed}");
         let report = scheduled(&format!("memory_gib = 1.5e-4\n{LATE}"), is_stablehlo);
