@@ -27,13 +27,17 @@ impl Explainer<'_> {
         let trace = &self.trace;
         let mut reasons = FxHashMap::default();
         let mut groups = IndexMap::<_, (Collective, f64), FxBuildHasher>::default();
-        for (&event, &runs) in &trace.totals {
-            let Event::Run(op) = event else { continue };
+        let sites = trace.totals.iter().filter_map(|(&event, &runs)| match event {
+            Event::Run(op) => Some((op, runs)),
+            _ => None,
+        });
+        for (order, (op, runs)) in sites.enumerate() {
             let bytes = trace.totals[&Event::Bytes(op)];
             let reasons =
                 reasons.entry(op.code).or_insert_with(|| self.collective_reasons(op.code));
             let mut one = self.collective(op, reasons);
             (one.sites[0].runs, one.sites[0].bytes) = (runs as u64, bytes.round() as u64);
+            one.sites[0].order = order;
             let layouts = [&one.from, &one.to, &one.before, &one.after]
                 .map(|end| end.as_ref().map(|it| it.description.clone()));
             let words = [&one.kind, &one.op, &one.operand_type].map(String::clone);
@@ -104,6 +108,7 @@ impl Explainer<'_> {
             location: self.places.op(solved, op.segment, origin),
             value: String::new(),
             packed_with: Vec::new(),
+            order: 0,
             runs: 0,
             bytes: 0,
             from_origins: Vec::new(),

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{Column, index_of};
+use shardwright_ir::{Column, id_at, index_of};
 use shardwright_measure::CodeId;
 use shardwright_queries::inspect::Solved;
 use shardwright_queries::plan::{self, Side};
@@ -94,15 +94,20 @@ impl Explainer<'_> {
         Some(self.places.op(solved, site.segment, site.body.origin(site.op)))
     }
 
-    /// The entry of the plan for `node`, if that is an argument or a result.
+    /// The entry of the plan or the `sdy.sharding` for `node`, if that is an argument or a result.
     pub(super) fn planned(&self, solved: &Solved, node: NodeId) -> Option<Location> {
         let (side, index) = match solved.graph.nodes[node].kind {
             NodeKind::Argument(_) if solved.is_entry => (Side::Argument, index_of(node)),
             NodeKind::Result(index) if solved.is_entry => (Side::Result, index as usize),
             _ => return None,
         };
-        let (file, (line, column)) = plan::origin(self.db, solved.function, side, index)?;
-        Some(Location { file: file.to_owned(), line, column, traced_from: None })
+        if let Some((file, (line, column))) = plan::origin(self.db, solved.function, side, index) {
+            return Some(Location { file: file.to_owned(), line, column, traced_from: None });
+        }
+        solved.has_sharding(side, index).then(|| match side {
+            Side::Argument => Some(self.places.tensor(solved, solved.tensor(id_at(index))?)),
+            Side::Result => self.node_location(solved, node),
+        })?
     }
 
     fn is_annotation(&self, solved: &Solved, node: NodeId) -> bool {

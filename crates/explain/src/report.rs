@@ -131,6 +131,9 @@ pub struct Site {
     pub value: String,
     /// The other tensors that share the collective, if it is that of a bucket.
     pub packed_with: Vec<String>,
+    /// It grows from one collective of a function to the next.
+    #[serde(skip)]
+    pub order: usize,
     /// How often it runs.
     pub runs: u64,
     /// The bytes that the busiest device sends in it.

@@ -9,6 +9,8 @@ use shardwright_sharding::{
 use crate::graphs::{graph, rules};
 use crate::instances::{entry, propagate};
 use crate::parsing::{parse_header, verified};
+use crate::plan::Side;
+use crate::setting::sides;
 use crate::{Db, Function, Instance, module, plan};
 
 /// As in the source: `x`, or `x#1` for a later result.
@@ -103,6 +105,13 @@ impl<'a> Solved<'a> {
     /// The names that the plan gives the axes of the grid, if it does.
     pub fn axis_names(&self) -> &'a [String] {
         self.grid().map_or(&[], |grid| plan::axis_names(self.db, &grid.name))
+    }
+
+    /// Whether the header gives this argument or result an `sdy.sharding`.
+    pub fn has_sharding(&self, side: Side, index: usize) -> bool {
+        let Some(Ok(sides)) = sides(self.db, self.function) else { return false };
+        let all = if side == Side::Argument { &sides.arguments } else { &sides.results };
+        all.get(index).is_some_and(Option::is_some)
     }
 
     /// The option that `node` has.

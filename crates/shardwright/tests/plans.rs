@@ -135,3 +135,44 @@ fn completions_know_the_flags() {
         assert_has(&script, "deny-fallback");
     }
 }
+
+#[test]
+fn a_machine_comes_from_the_flag_or_else_the_plan() {
+    let folder = project();
+    let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    let explain =
+        |rest: &str| run(folder.path(), &format!("explain m.mlir --plan plans/p.toml{rest}"));
+    write("plans/own.toml", "\u{feff}like = 'a100'\r\nname = 'ours'\r\nmemory_gib = 40");
+    assert!(!explain("").unwrap().contains("step time"));
+    for (value, name) in
+        [("'b200'", "b200"), ("'own.toml'", "ours"), ("{ like = 'cpu' }", "custom")]
+    {
+        write("plans/p.toml", &format!("machine = {value}\n{PLAN}"));
+        assert_has(&explain("").unwrap(), &format!(" on {name}, "));
+        assert_has(&explain(" --machine tpu-v5p").unwrap(), " on tpu-v5p, ");
+    }
+    assert_has(&explain(" --machine plans/own.toml").unwrap(), "of 40.0 GiB");
+}
+
+#[test]
+fn a_wrong_machine_is_refused_with_the_choices() {
+    let folder = project();
+    let refusal = |machine: &str| {
+        run(folder.path(), &format!("partition m.mlir --machine {machine}")).unwrap_err()
+    };
+    assert_has(&refusal("h200"), "the built-in machines are `a100`, `h100`, `b200`");
+    assert_has(&refusal("missing.toml"), "missing.toml");
+    let link = "like = 'h100'\n[[link]]\ngb_per_s = 1\nhop_us = 1\n";
+    for (text, message) in [
+        ("like = 'h100'\ntflop = 1", "the nearest is `tflops`"),
+        ("tflops = 1", "a machine needs `memory_gib`"),
+        ("like = 'h100'\ntflops = nan", "this must be from"),
+        ("like = 'h100'\ntflops = 989e12", "the key names its unit"),
+        ("like = 'h100'\nmemory_gib = '80GiB'", "expected a number"),
+        (&format!("{link}devices = 8"), "the last link joins all devices"),
+        (&format!("{link}[[link]]"), "a link needs `devices`"),
+    ] {
+        fs::write(folder.path().join("x.toml"), text).unwrap();
+        assert_has(&refusal("x.toml"), message);
+    }
+}

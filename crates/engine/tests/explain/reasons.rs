@@ -132,3 +132,52 @@ fn line_ends_and_a_byte_order_mark_change_nothing() {
     let text = reshard("2x4", "tensor<7x8xf32>", "[[1], [0]]", "[[], [1]]");
     assert_eq!(explain(&format!("\u{feff}{}", text.replace('\n', "\r\n"))), explain(&text));
 }
+
+#[test]
+fn a_gather_that_dwarfs_its_op_gets_a_hint() {
+    let hints = |rows: usize| {
+        let text = "shard.grid @grid(shape = 4)
+            func.func @main(%a: X, %b: tensor<64x64xf32>) -> X {
+              %z = arith.constant dense<0.0> : X
+              %rows = shard.sharding @grid split_axes = [[0]] : !shard.sharding
+              %x = shard.shard %a to %rows : X
+              %w = shard.shard %b to %rows : tensor<64x64xf32>
+              %y = linalg.matmul ins(%x, %w : X, tensor<64x64xf32>) outs(%z : X) -> X
+              %r = shard.shard %y to %rows : X
+              return %r : X
+            }";
+        let report = explain(&text.replace('X', &format!("tensor<{rows}x64xf32>")));
+        let gathers = report.collectives.into_iter().filter(|group| group.kind == "all_gather");
+        Vec::from_iter(gathers.map(|group| group.hint.is_some()))
+    };
+    assert_eq!((hints(64), hints(256)), (vec![true], vec![false]));
+}
+
+#[test]
+fn a_dynamic_size_follows_from_those_of_the_arguments() {
+    let text = "shard.grid @grid(shape = 2)
+        func.func @main(%a: tensor<?x12x8xf32>) -> tensor<?x8xf32> {
+          %batch = shard.sharding @grid split_axes = [[0]] : !shard.sharding
+          %x = shard.shard %a to %batch : tensor<?x12x8xf32>
+          %rows = tensor.collapse_shape %x [[0, 1], [2]] : tensor<?x12x8xf32> into tensor<?x8xf32>
+          %y = math.exp %rows : tensor<?x8xf32>
+          return %y : tensor<?x8xf32>
+        }";
+    let report = explain(text);
+    let bytes = [&report.arguments[0], &report.results[0]].map(|it| it.layout.shard_bytes);
+    assert_eq!(bytes, [32 * 12 * 8 * 4; 2]);
+}
+
+#[test]
+fn a_sharding_in_the_header_is_an_origin() {
+    let report = explain(
+        r#"sdy.mesh @mesh = <["x"=2]>
+        func.func @main(%a: tensor<8xf32> {sdy.sharding = #sdy.sharding<@mesh, [{"x"}]>})
+            -> (tensor<8xf32> {sdy.sharding = #sdy.sharding<@mesh, [{}]>}) {
+          return %a : tensor<8xf32>
+        }"#,
+    );
+    let site = &report.collectives[0].sites[0];
+    let lines = [&site.from_origins[0], &site.to_origins[0]].map(|origin| origin.location.line);
+    assert_eq!((lines, report.arguments[0].annotation.is_some()), ([2, 4], true));
+}

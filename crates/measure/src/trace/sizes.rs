@@ -106,6 +106,20 @@ impl Walk<'_, '_, '_> {
                     Some(self.tracer.terms.product(product, size))
                 })
             }
+            // The one size that is open follows from the number of elements.
+            TensorReshape | TosaReshape
+                if shape.iter().filter(|&&size| size == DYNAMIC).count() == 1 =>
+            {
+                let mut dims = 0..body.tensor(operands[0])?.shape.len();
+                let elements = dims.try_fold(TermId::ONE, |product, source| {
+                    let size = self.size(operands[0], source)?;
+                    Some(self.tracer.terms.product(product, size))
+                })?;
+                let others = shape.iter().filter(|&&size| size != DYNAMIC);
+                let terms = &mut self.tracer.terms;
+                let others = terms.constant(others.fold(1, |all, &size| all.saturating_mul(size)));
+                Some(terms.index_op(ArithDivui, &[elements, others]))
+            }
             TensorReshape => {
                 let list = body.defining_op(operands[1]);
                 let list = list.filter(|&list| body.kind(list) == TensorFromElements)?;

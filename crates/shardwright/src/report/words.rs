@@ -1,10 +1,23 @@
 //! The numbers and sentences that the text and the page share.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 pub(crate) use shardwright_engine::amounts::{bytes, operations, seconds};
 use shardwright_engine::explain::{
-    Bands, Cause, Collective, Layout, Location, Parameter, Picture, Report, Time,
+    Bands, Cause, Collective, Layout, Location, Origin, Parameter, Picture, Report, Site, Time,
 };
+
+/// How many of the annotations behind a layout are shown at first.
+pub(super) const MOST_SOURCES: usize = 3;
+
+/// An annotation or an entry of the plan that is behind some sites of a group of collectives.
+pub(super) struct Source<'a> {
+    /// As the first of those sites has it.
+    pub(super) origin: &'a Origin,
+    /// What it annotates, such as `w0 and 2 more`.
+    pub(super) name: String,
+    /// Their share of the group's bytes as the end of a sentence, unless it is all.
+    pub(super) share: String,
+}
 
 /// What a step's time is made of.
 pub(super) fn time_parts(time: &Time) -> String {
@@ -91,6 +104,47 @@ pub(super) fn cause(group: &Collective) -> String {
     }
 }
 
+/// What is behind one end of the reshards of `group`, the one behind most bytes first.
+pub(super) fn sources(group: &Collective, end: fn(&Site) -> &Vec<Origin>) -> Vec<Source<'_>> {
+    let mut all = IndexMap::<&Location, (&Origin, IndexSet<&str>, u64)>::new();
+    for site in &group.sites {
+        for origin in end(site) {
+            let (_, names, bytes) =
+                all.entry(&origin.location).or_insert((origin, IndexSet::new(), 0));
+            names.insert(&origin.name);
+            *bytes = bytes.saturating_add(site.bytes);
+        }
+    }
+    all.sort_by_key(|_, source| std::cmp::Reverse(source.2));
+    let total = group.sites.iter().map(|site| site.bytes).fold(0, u64::saturating_add);
+    let sources = all.into_values().map(|(origin, names, bytes)| Source {
+        origin,
+        name: match names.len() {
+            1 => origin.name.clone(),
+            count => format!("{} and {} more", origin.name, count - 1),
+        },
+        share: match bytes < total {
+            true => format!(" ({} of the bytes)", percent(bytes as f64, total as f64)),
+            false => String::new(),
+        },
+    });
+    sources.collect()
+}
+
+/// The layouts before and after the collectives of `group`, if their reshards have other steps too.
+pub(super) fn own_step(group: &Collective) -> Option<[&Layout; 2]> {
+    let is_all = group.before == group.from && group.after == group.to;
+    Some([group.before.as_ref()?, group.after.as_ref()?]).filter(|_| !is_all)
+}
+
+/// What travels in the first collective of `group` besides its first tensor, if anything does.
+pub(super) fn bucket(group: &Collective) -> Option<String> {
+    let site = &group.sites[0];
+    let (first, rest) = site.packed_with.split_first()?;
+    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+    Some(format!("a bucket: %{} travels with %{first}{more}", site.value))
+}
+
 /// Parameters of one type and layout, in the order of the first of each.
 pub(super) fn by_layout(parameters: &[Parameter]) -> Vec<Vec<&Parameter>> {
     let mut groups = IndexMap::<_, Vec<_>>::new();
@@ -100,8 +154,8 @@ pub(super) fn by_layout(parameters: &[Parameter]) -> Vec<Vec<&Parameter>> {
     groups.into_values().collect()
 }
 
-pub(super) fn layout_key(layout: &Layout) -> (&str, &str, &str) {
-    (&layout.global_type, &layout.description, &layout.shard_type)
+pub(super) fn layout_key(layout: &Layout) -> (&str, &str, &str, u64) {
+    (&layout.global_type, &layout.description, &layout.shard_type, layout.shard_bytes)
 }
 
 /// A type without `tensor<..>`.

@@ -1,6 +1,9 @@
 //! `shardwright explain` and `partition --max-bytes`, as a user runs them.
 
+#[cfg(unix)]
 mod browser;
+#[cfg(unix)]
+mod page;
 
 use std::fs;
 use std::process::{Command, Output};

@@ -2,7 +2,7 @@
 //!
 //! All text from users' files is escaped by the templates, or is data that the script sets as text.
 
-mod chart;
+mod charts;
 mod pictures;
 mod source;
 mod tables;
@@ -10,7 +10,7 @@ mod tables;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use shardwright_engine::explain::{Location, Report};
 
-use super::words::{self, bytes, count, operations, percent};
+use super::words::{self, bytes, count, operations, percent, seconds};
 use pictures::Pictures;
 
 /// The page may run its own script and style, and fetch nothing.
@@ -34,8 +34,10 @@ pub(crate) fn page(report: &Report) -> String {
                     h1 { (title) " " small { "on " (words::grid(report)) } }
                     (page.totals())
                     @if let Some(value) = &report.value { (page.value(value)) }
+                    @if let Some(time) = &report.time { (page.timeline(time)) }
                     (page.collectives())
                     (page.memory())
+                    (page.live_at_peak())
                     (page.parameters("Arguments", &report.arguments))
                     (page.parameters("Results", &report.results))
                     (page.fallbacks())
@@ -65,6 +67,10 @@ impl Page<'_> {
         };
         html! {
             dl #totals {
+                @if let Some(time) = &report.time {
+                    (total("Step time", seconds(time.step_seconds),
+                        html! { (percent(time.exposed_seconds, time.step_seconds)) " exposed" }))
+                }
                 (total("Sent per device", bytes(report.bytes_per_device),
                     html! { "in " (count(words::runs(report), "collective")) }))
                 (total("Work", format!("{:.2}×", work.ratio),
@@ -72,7 +78,7 @@ impl Page<'_> {
                 (total("Parameters", bytes(memory.parameter_bytes),
                     html! { (percent(padding.parameter_bytes as f64, memory.parameter_bytes as f64)) " padding" }))
                 (total("Peak memory", bytes(memory.peak_bytes),
-                    html! { @if let Some(at) = &memory.peak_location { "at " (self.link(at)) } }))
+                    html! { @if let Some(at) = &memory.peak_location { "at " (self.link(at)) } (words::fit(report)) }))
                 (total("Fallbacks", report.fallbacks.len().to_string(), html! { "ops without a rule" }))
             }
             @for assumption in &report.assumptions {

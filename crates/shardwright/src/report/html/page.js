@@ -4,6 +4,7 @@
 /**
  * @typedef {[line: number, name: string, layout: number]} Tensor
  * @typedef {[line: number, kind: string, tensor: string, layouts: number[]]} Collective
+ * @typedef {{line: number, value?: string, top?: number}} Place The chosen line, its only tensor to draw, and the scroll.
  * @typedef {{lines: string[], layouts: string[], tensors: Tensor[], collectives: Collective[]}} Source
  */
 
@@ -12,6 +13,8 @@ const LINE_HEIGHT = 20;
 /** Browsers cut off taller elements, so a longer source scrolls faster instead. */
 const MOST_HEIGHT = 8_000_000;
 const MOST_PICTURES = 6;
+/** A row has no room for more characters. The chosen line is shown whole below. */
+const MOST_SHOWN = 400;
 
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -22,7 +25,8 @@ const tensorsAt = byLine(source.tensors);
 const collectivesAt = byLine(source.collectives);
 const [view, lines] = [byId("source"), byId("lines")];
 const height = Math.min(source.lines.length * LINE_HEIGHT, MOST_HEIGHT);
-let selected = 0;
+/** @type {Place} */
+let place = { line: 0 };
 
 /**
  * @template {Tensor | Collective} T
@@ -63,14 +67,16 @@ function sourceLine(line) {
   const kinds = [...new Set((collectivesAt.get(line) ?? []).map((it) => it[1]))];
   const row = element(
     "div",
-    line === selected ? "line selected" : "line",
+    line === place.line ? "line selected" : "line",
     element("span", "line-number", String(line)),
-    element("span", "text", source.lines[line - 1]),
+    element("span", "text", source.lines[line - 1].slice(0, MOST_SHOWN)),
     ...kinds.map((kind) => element("span", "kind", kind)),
     ...(layout ? [element("span", "layout", layout)] : []),
   );
   row.dataset.line = String(line);
-  row.title = source.lines[line - 1].trim();
+  row.id = `row-${line}`;
+  row.setAttribute("role", "option");
+  row.setAttribute("aria-selected", String(line === place.line));
   return row;
 }
 
@@ -82,35 +88,75 @@ function showLines() {
   lines.replaceChildren(...Array.from({ length: count }, (_, index) => sourceLine(first + index + 1)));
 }
 
-/** @param {[title: string, layout: number][]} pictures */
-function showPictures(pictures) {
+/**
+ * @param {string} text A line of the source.
+ * @param {[title: string, layout: number][]} pictures
+ */
+function showDetails(text, pictures) {
   const panels = pictures.slice(0, MOST_PICTURES).map(([title, layout]) => {
     const template = /** @type {HTMLTemplateElement} */ (byId(`layout-${layout}`));
     return element("div", "", element("h3", "", title), template.content.cloneNode(true));
   });
-  const hint = element("p", "faint", "Choose a line with a layout to see its tensors on the grid.");
-  byId("pictures").replaceChildren(...(panels.length > 0 ? panels : [hint]));
+  if (pictures.length === 0) panels.push(element("p", "faint", "Choose a line with a layout to see its tensors on the grid."));
+  if (pictures.length > MOST_PICTURES) {
+    panels.push(element("p", "faint", `And ${pictures.length - MOST_PICTURES} more. Find one by its name to draw it.`));
+  }
+  byId("pictures").replaceChildren(...(text ? [element("code", "", text)] : []), ...panels);
+  byId("pictures").scrollTop = 0;
 }
 
-/** @param {number} line */
-function select(line) {
-  selected = line;
+/**
+ * Shows a place. Unless it says how far the source is scrolled, its line comes to the middle.
+ * @param {Place} next
+ */
+function show(next) {
+  const { line, value } = (place = { ...next, line: Math.min(next.line, source.lines.length) });
   /** @type {Map<string, [string, number]>} */
   const pictures = new Map();
-  /** @type {(title: string, layout: number) => void} */
-  const add = (title, layout) => void pictures.set(`${layout} ${title}`, [title, layout]);
+  /** @type {(name: string, words: string, layout: number) => void} */
+  const add = (name, words, layout) => {
+    if (value === undefined || value === `%${name}`) pictures.set(`${layout} ${name}${words}`, [`%${name}${words}`, layout]);
+  };
   for (const [, kind, tensor, layouts] of collectivesAt.get(line) ?? []) {
-    layouts.forEach((layout, end) => add(`%${tensor} ${end === 0 ? "before" : "after"} ${kind}`, layout));
+    layouts.forEach((layout, end) => add(tensor, ` ${end === 0 ? "before" : "after"} ${kind}`, layout));
   }
-  for (const [, name, layout] of tensorsAt.get(line) ?? []) add(`%${name}`, layout);
-  showPictures([...pictures.values()]);
+  for (const [, name, layout] of tensorsAt.get(line) ?? []) add(name, "", layout);
+  showDetails(source.lines[line - 1]?.trim() ?? "", [...pictures.values()]);
+  view.scrollTop = place.top ?? ((line - 0.5) * LINE_HEIGHT - view.clientHeight / 2) / speed();
+  view.setAttribute("aria-activedescendant", `row-${line}`);
   showLines();
 }
 
-/** @param {number} line */
-function goTo(line) {
-  view.scrollTop = ((line - 0.5) * LINE_HEIGHT - view.clientHeight / 2) / speed();
-  select(line);
+/** Lets Back return to what is shown now. */
+function remember() {
+  history.replaceState({ ...place, top: view.scrollTop }, "");
+}
+
+/** In a narrow window the source is below the tables. */
+function reveal() {
+  view.parentElement?.scrollIntoView({ block: "nearest" });
+}
+
+/**
+ * Shows a place, and gives it an address.
+ * @param {Place} next
+ * @param {boolean} isStep Whether it is so small a move that Back should pass over it.
+ */
+function choose(next, isStep = false) {
+  const isNew = !isStep && (next.line !== lineOf(location.hash) || next.value !== place.value);
+  if (isNew) remember();
+  show(next);
+  history[isNew ? "pushState" : "replaceState"]({ ...place, top: view.scrollTop }, "", `#L${place.line}`);
+  reveal();
+}
+
+/** Shows what the history has for the address, or else its line. */
+function followAddress() {
+  const line = lineOf(location.hash);
+  const first = lineOf(document.querySelector("#value a, #collectives a")?.getAttribute("href"));
+  show(history.state ?? { line: line || first });
+  if (line > 0 && !history.state) reveal();
+  remember();
 }
 
 /**
@@ -122,14 +168,22 @@ function lineOf(fragment) {
 }
 
 /**
- * The line with this number, the one that defines this value, or the next with this text; or 0.
+ * The line with this number, or else the next that defines this value, or else the next with this text.
  * @param {string} query
+ * @returns {Place | undefined}
  */
 function find(query) {
-  if (/^\d+$/.test(query)) return Math.min(Number(query), source.lines.length);
-  const defined = source.tensors.find((tensor) => `%${tensor[1]}` === query);
-  const later = source.lines.findIndex((text, index) => index >= selected && text.includes(query));
-  return defined?.[0] ?? 1 + (later >= 0 ? later : source.lines.findIndex((text) => text.includes(query)));
+  if (/^\d+$/.test(query)) return Number(query) > 0 ? { line: Math.min(Number(query), source.lines.length) } : undefined;
+  /** @type {(test: (text: string) => boolean) => number[]} */
+  const linesWith = (test) => source.lines.flatMap((text, index) => (test(text) ? [index + 1] : []));
+  // The report has the tensors of the functions that are called. The text has the other values too.
+  const isName = /^%[\w$.#-]+$/.test(query);
+  const pattern = isName ? new RegExp(`${query.replace(/[$.]/g, "\\$&")}(:| =)`) : undefined;
+  const tensors = source.tensors.filter((tensor) => `%${tensor[1]}` === query).map((tensor) => tensor[0]);
+  const defining = [...tensors, ...linesWith((text) => pattern?.test(text) ?? false)].sort((a, b) => a - b);
+  const found = defining.length > 0 ? defining : linesWith((text) => text.includes(query));
+  const line = found.find((line) => line > place.line) ?? found[0];
+  return line ? { line, value: tensors.includes(line) ? query : undefined } : undefined;
 }
 
 /** @param {HTMLTableCellElement} head */
@@ -152,26 +206,45 @@ document.addEventListener("click", (event) => {
   const target = /** @type {HTMLElement} */ (event.target);
   const head = /** @type {HTMLTableCellElement | null} */ (target.closest(".sortable th"));
   const linked = lineOf(target.closest("a")?.getAttribute("href"));
-  const row = /** @type {HTMLElement | null} */ (target.closest(".line"));
+  const mark = /** @type {HTMLElement | null} */ (target.closest("[data-line]"));
   if (head) sortBy(head);
-  if (linked) goTo(linked);
-  if (target.dataset.layout) showPictures([["Layout", Number(target.dataset.layout)]]);
-  if (row && getSelection()?.isCollapsed) select(Number(row.dataset.line));
-  // In a narrow window the source is below the tables.
-  if (linked || target.dataset.layout) view.parentElement?.scrollIntoView({ block: "nearest" });
+  if (linked && !event.ctrlKey && !event.metaKey && !event.shiftKey) {
+    event.preventDefault();
+    choose({ line: linked });
+  }
+  if (mark && getSelection()?.isCollapsed) {
+    choose({ line: Number(mark.dataset.line), top: view.contains(mark) ? view.scrollTop : undefined });
+  }
+  if (target.dataset.layout) {
+    showDetails("", [["Layout", Number(target.dataset.layout)]]);
+    reveal();
+  }
+});
+
+view.addEventListener("keydown", (event) => {
+  const page = Math.floor(view.clientHeight / LINE_HEIGHT) - 1;
+  /** @type {Record<string, number | undefined>} */
+  const moves = { ArrowUp: -1, ArrowDown: 1, PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity };
+  const move = moves[event.key];
+  if (move === undefined || event.altKey) return;
+  event.preventDefault();
+  const line = Math.max(1, Math.min(place.line + move, source.lines.length));
+  const [least, most] = [line * LINE_HEIGHT - view.clientHeight, (line - 1) * LINE_HEIGHT].map((top) => top / speed());
+  choose({ line, top: Math.max(least, Math.min(view.scrollTop, most)) }, true);
 });
 
 byId("find").addEventListener("submit", (event) => {
   event.preventDefault();
   const input = /** @type {HTMLInputElement} */ (byId("find").querySelector("input"));
-  const line = find(input.value.trim());
-  input.setAttribute("aria-invalid", String(line === 0));
-  if (line > 0) goTo(line);
+  const found = find(input.value.trim());
+  input.setAttribute("aria-invalid", String(found === undefined));
+  if (found) choose(found);
 });
 
 lines.style.height = `${height}px`;
 view.addEventListener("scroll", showLines);
+view.addEventListener("scrollend", remember);
 addEventListener("resize", showLines);
-addEventListener("hashchange", () => goTo(lineOf(location.hash)));
+addEventListener("popstate", followAddress);
 document.querySelector("#collectives th")?.setAttribute("aria-sort", "descending");
-goTo(lineOf(location.hash) || lineOf(document.querySelector("#value a, #collectives a")?.getAttribute("href")));
+followAddress();

@@ -9,13 +9,16 @@ use crate::report::words::{self, bytes, layout_key};
 /// The turn of the colour wheel between blocks that keeps any number of them apart.
 const GOLDEN_ANGLE: usize = 137;
 
-pub(super) struct Pictures<'a>(IndexMap<(&'a str, &'a str, &'a str), &'a Layout>);
+pub(super) struct Pictures<'a>(IndexMap<(&'a str, &'a str, &'a str, u64), &'a Layout>);
 
 impl<'a> Pictures<'a> {
     pub(super) fn new(report: &'a Report) -> Pictures<'a> {
         let parameters = report.arguments.iter().chain(&report.results).map(|it| &it.layout);
-        let reshards =
-            report.collectives.iter().flat_map(|group| group.from.iter().chain(&group.to));
+        let reshards = report
+            .collectives
+            .iter()
+            .flat_map(|it| [&it.from, &it.to, &it.before, &it.after])
+            .flatten();
         let padded = report.padding.tensors.iter().map(|group| &group.layout);
         let listed = report.listing.iter().flat_map(|listing| &listing.layouts);
         let all = parameters.chain(reshards).chain(padded).chain(listed);

@@ -1,11 +1,11 @@
 //! The tables of the page. A cell with `data-key` is sorted by that number.
 
 use maud::{Markup, html};
-use shardwright_engine::explain::{Collective, Layout, Location, Origin, Parameter, Value};
+use shardwright_engine::explain::{Collective, Layout, Location, Parameter, Value};
 
 use super::Page;
 use super::pictures::figure;
-use crate::report::words::{self, bytes, percent, shape};
+use crate::report::words::{self, MOST_SOURCES, Source, bytes, percent, shape};
 
 /// A longer table starts folded, unless it is that of the collectives.
 const MOST_OPEN_ROWS: usize = 40;
@@ -77,25 +77,49 @@ impl Page<'_> {
             }
             td {
                 (words::cause(group))
-                (self.end("has", group.from.as_ref(), &first.from_origins))
-                (self.end("needs", group.to.as_ref(), &first.to_origins))
+                @if let Some(text) = words::bucket(group) { .faint { (text) } }
+                (self.end("has", group.from.as_ref(), &words::sources(group, |site| &site.from_origins)))
+                (self.end("needs", group.to.as_ref(), &words::sources(group, |site| &site.to_origins)))
+                @if let Some([before, after]) = words::own_step(group) {
+                    .faint { "this step takes " (self.pictures.button(before)) " to " (self.pictures.button(after)) }
+                }
+                @if let Some(hint) = &group.hint { p.hint { "Hint: " (hint) } }
             }
         }
     }
 
     /// One of the two layouts that meet in a reshard, and the annotations behind it.
-    fn end(&self, verb: &str, layout: Option<&Layout>, origins: &[Origin]) -> Markup {
+    fn end(&self, verb: &str, layout: Option<&Layout>, sources: &[Source]) -> Markup {
+        let (shown, rest) = sources.split_at(sources.len().min(MOST_SOURCES));
+        let source = |Source { origin, name, share }: &Source| {
+            html! {
+                " "
+                span.origin { "from " code title=(origin.layout) { (name) } " at " (self.link(&origin.location)) (share) }
+            }
+        };
         html! {
             .faint {
                 @if let Some(layout) = layout { (verb) " " (self.pictures.button(layout)) }
-                @for origin in origins {
-                    " "
-                    span.origin {
-                        "from " code title=(origin.layout) { (origin.name) } " at " (self.link(&origin.location))
-                    }
+                @for own in shown { (source(own)) }
+                @if !rest.is_empty() {
+                    details.sites { summary { (rest.len()) " more" } div { @for own in rest { (source(own)) } } }
                 }
             }
         }
+    }
+
+    pub(super) fn live_at_peak(&self) -> Markup {
+        let rows = self.report.memory.live_at_peak.iter().map(|group| {
+            html! {
+                (amount(group.bytes))
+                (number(group.count, group.count))
+                (code(shape(&group.shard_type)))
+                (code(&group.op))
+                td data-key=(group.location.line) { code { "%" (group.value) } " at " (self.link(&group.location)) }
+            }
+        });
+        let head = ["Bytes", "Tensors", "Shard", "Written by", "First"];
+        html! { #live { (table("Live at the peak, besides the parameters", &head, rows.collect())) } }
     }
 
     fn at(&self, location: &Location) -> Markup {

@@ -4,12 +4,14 @@ mod page;
 mod planning;
 mod value;
 
-use shardwright_engine::explain::{Collective, Layout, Origin, Parameter, Repeated, Report};
+use shardwright_engine::explain::{Collective, Layout, Parameter, Repeated, Report};
 
 pub(crate) use page::Terminal;
 pub(crate) use planning::{choices, scaling};
 
-use super::words::{self, bytes, count, operations, percent, place, seconds, shape};
+use super::words::{
+    self, MOST_SOURCES, Source, bytes, count, operations, percent, place, seconds, shape,
+};
 use page::{FAINT, PLAIN, Page, STRONG, WARNING};
 
 /// How many entries of a list are shown, unless all are asked for.
@@ -138,8 +140,22 @@ impl Writer<'_> {
             self.page.line(4, FAINT, &format!("traced from {name}"));
         }
         self.page.paragraph(4, PLAIN, "why    ", &words::cause(group));
-        self.end("has    ", group.from.as_ref(), &first.from_origins);
-        self.end("needs  ", group.to.as_ref(), &first.to_origins);
+        if let Some(text) = words::bucket(group) {
+            self.page.paragraph(4, PLAIN, "in     ", &text);
+        }
+        self.end("has    ", group.from.as_ref(), &words::sources(group, |site| &site.from_origins));
+        self.end("needs  ", group.to.as_ref(), &words::sources(group, |site| &site.to_origins));
+        if let Some([before, after]) = words::own_step(group) {
+            self.page.paragraph(
+                4,
+                PLAIN,
+                "step   ",
+                &format!("{} to {}", before.description, after.description),
+            );
+        }
+        if let Some(hint) = &group.hint {
+            self.page.paragraph(4, WARNING, "hint   ", hint);
+        }
         let others = words::other_lines(group);
         let listed = if self.all { others.len() } else { others.len().min(MOST_LINES_OF_GROUP) };
         let mut text =
@@ -154,17 +170,27 @@ impl Writer<'_> {
     }
 
     /// One of the two layouts that meet in a reshard, and the annotations behind it.
-    fn end(&mut self, label: &str, layout: Option<&Layout>, origins: &[Origin]) {
+    fn end(&mut self, label: &str, layout: Option<&Layout>, sources: &[Source]) {
         if let Some(layout) = layout {
             self.page.paragraph(4, PLAIN, label, &layout.description);
         }
-        for origin in origins {
-            self.page.paragraph(4 + label.len(), FAINT, "from ", &self.origin(origin));
+        let shown = if self.all { sources.len() } else { sources.len().min(MOST_SOURCES) };
+        for Source { origin, name, share } in &sources[..shown] {
+            let text = format!(
+                "{name} {} at {}{share}",
+                origin.layout,
+                place(self.report, &origin.location)
+            );
+            self.page.paragraph(4 + label.len(), FAINT, "from ", &text);
         }
-    }
-
-    fn origin(&self, origin: &Origin) -> String {
-        format!("{} {} at {}", origin.name, origin.layout, place(self.report, &origin.location))
+        if shown < sources.len() {
+            self.page.paragraph(
+                4 + label.len(),
+                FAINT,
+                "",
+                &format!("and {} more", sources.len() - shown),
+            );
+        }
     }
 
     fn parameters(&mut self, title: &str, parameters: &[Parameter]) {
