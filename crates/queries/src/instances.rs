@@ -10,7 +10,7 @@ use shardwright_spmd::Decisions;
 use super::graphs::graph;
 use super::recursion::is_opaque;
 use super::retained::solvers;
-use super::setting::sides;
+use super::setting::{donations, sides};
 use super::{Db, Function, Instance, Module, Part, Piece, module};
 
 /// The instance that is called from outside.
@@ -22,9 +22,7 @@ pub fn entry<'db>(db: &'db dyn salsa::Database, function: Function) -> Instance<
         return Instance::new(db, function, Request::Exact(Default::default()));
     }
     let mut offer = under_header(db, function, crate::plan::offer(db, function));
-    for &(argument, result) in
-        sides(db, function).into_iter().flatten().flat_map(|it| &it.donations)
-    {
+    for &(argument, result) in donations(db, function) {
         offer.tie(argument, result);
     }
     let planned = crate::plan::planned(db).filter(|planned| planned.function == function);

@@ -43,6 +43,13 @@ pub(crate) fn sides(db: Db<'_>, function: Function) -> Option<&Result<Sides, Pro
     (form(db, Module::get(db)) != Form::Shard).then(|| read_sides(db, function))
 }
 
+/// Each donated argument of a function, and the result that takes its place.
+#[salsa::tracked]
+pub(crate) fn donations(db: &dyn salsa::Database, function: Function) -> Vec<(usize, usize)> {
+    let Some(header) = parse_header(db, function) else { return Vec::new() };
+    sdy::donations(header.body.table(), &header.function())
+}
+
 #[salsa::tracked]
 fn read_sides(db: &dyn salsa::Database, function: Function) -> Result<Sides, Problem> {
     let Some(header) = parse_header(db, function) else { return Ok(Sides::default()) };

@@ -12,7 +12,7 @@ use crate::driver::{diagnostics, errors, module_output};
 use crate::graphs::graph;
 use crate::module::grids;
 use crate::plan::{inline, names, planned, public_functions};
-use crate::setting::sides;
+use crate::setting::{donations, sides};
 use crate::{Function, Revision};
 
 /// The function to find a plan for, and what the user has fixed of it.
@@ -80,7 +80,7 @@ impl<'db> Subject<'db> {
             };
             (0..names[side as usize].len()).map(constraint).collect()
         });
-        let donations = header.map_or(&[][..], |header| &header.donations);
+        let donations = donations(db, function);
         let likes =
             planned(db).into_iter().flat_map(|it| &it.pins.ties).map(|it| (it.argument, it.result));
         let scope = function.scope(db).number;

@@ -197,8 +197,6 @@ pub struct Sides {
     pub arguments: Vec<Option<Constraint>>,
     /// The constraint on each result.
     pub results: Vec<Option<Constraint>>,
-    /// Each donated argument, with the result that takes its memory.
-    pub donations: Vec<(usize, usize)>,
 }
 
 /// The sides of the `func.func` that is `op`.
@@ -236,11 +234,12 @@ pub fn sides(body: &Body, op: OpId, setting: &Setting) -> Result<Sides, Problem>
         .enumerate()
         .map(|(index, &ty)| read("result", index, ty, function.result_attrs(index)));
     let results = results.collect::<Result<_, _>>()?;
-    Ok(Sides { grid, arguments, results, donations: donations(table, &function) })
+    Ok(Sides { grid, arguments, results })
 }
 
-/// A donor that names no result gets the first free one of its type, as it would from JAX.
-fn donations(table: &Table, function: &Function) -> Vec<(usize, usize)> {
+/// Each donated argument, and the result that takes its place. A donor that names no result gets the first free one
+/// of its type, as it would from JAX.
+pub fn donations(table: &Table, function: &Function) -> Vec<(usize, usize)> {
     let attr =
         |index: usize, name: &str| Some(table.named_entry(function.argument_attrs(index), name)?.1);
     let named = |index: usize| {

@@ -9,8 +9,8 @@ use crate::parsing::parse_aliases;
 use crate::parsing::{parse_header, verified};
 use crate::{Db, Function, Module};
 
-/// The attribute in which JAX names a result.
-const RESULT_INFO: &str = "jax.result_info";
+/// The attributes that name a result: JAX's, and that of our own export from PyTorch.
+const RESULT_NAMES: [&str; 2] = ["jax.result_info", "shardwright.name"];
 
 /// The names of one argument or result, the most telling first.
 pub(super) type Names = Vec<Box<str>>;
@@ -40,7 +40,9 @@ fn result_names(db: &dyn salsa::Database, function: Function) -> Vec<Names> {
     let (table, signature) = (header.body.table(), header.function());
     let mut returned = returned_names(db, function).unwrap_or_default().into_iter();
     let names = |index| {
-        let entry = table.named_entry(signature.result_attrs(index), RESULT_INFO);
+        let entry = RESULT_NAMES
+            .iter()
+            .find_map(|key| table.named_entry(signature.result_attrs(index), key));
         let given = entry.and_then(|(_, value)| match &table[value] {
             Attr::String(name) => Some(name.clone()),
             _ => None,
