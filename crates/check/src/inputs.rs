@@ -1,5 +1,6 @@
 //! Gathers what comments, options and files say about each argument.
 
+use std::fmt::Display;
 use std::ops::{Range, RangeInclusive};
 
 use rustc_hash::FxHashSet;
@@ -10,6 +11,7 @@ use shardwright_interpreter::{
 use shardwright_ir::Severity;
 use shardwright_runnable::Module;
 
+use super::checkpoint::Checkpoint;
 use super::{Options, TensorFile, Values};
 
 /// The arguments of the entry function.
@@ -46,7 +48,7 @@ impl<'a> Arguments<'a> {
     pub(super) fn follow(&mut self, options: &Options) -> Result<Vec<Diagnostic>, Error> {
         self.follow_comments()?;
         options.inputs.iter().try_for_each(|(argument, values)| self.set(argument, values))?;
-        options.files.iter().filter_map(|file| self.read_safetensors(file).transpose()).collect()
+        self.read_checkpoints(&options.files)
     }
 
     /// Follows each line `// input N: HINT` of the model, where N may be a list such as `0-3,7`.
@@ -88,48 +90,58 @@ impl<'a> Arguments<'a> {
         }
     }
 
-    /// Gives each argument that is still random its tensor of `file`. It warns of tensors that none names.
-    fn read_safetensors(&mut self, file: &TensorFile) -> Result<Option<Diagnostic>, Error> {
-        let archive = file.archive()?;
-        for argument in
-            self.list.iter_mut().filter(|argument| !matches!(argument.input, Input::Given(_)))
-        {
-            for name in argument.names.clone() {
-                let tensor = archive.tensor(&name, argument.parameter.scalar);
-                if let Some(tensor) = tensor.map_err(|why| file.refusal_of(&name, why))? {
-                    argument.give(tensor).map_err(|why| file.refusal_of(&name, why))?;
-                    break;
+    /// Gives each argument that is still random its tensor of `files`, and warns of what is left on either side.
+    fn read_checkpoints(&mut self, files: &[TensorFile]) -> Result<Vec<Diagnostic>, Error> {
+        let mut checkpoints = files.iter().map(Checkpoint::open).collect::<Result<Vec<_>, _>>()?;
+        let names = FxHashSet::from_iter(self.list.iter().flat_map(|it| it.names.clone()));
+        let (mut known, mut missing) = (names.clone(), Vec::new());
+        for argument in self.list.iter_mut().filter(|it| !matches!(it.input, Input::Given(_))) {
+            let mut all = checkpoints.iter().enumerate();
+            let mut found = all.find_map(|(number, it)| Some((number, it.find(&argument.names)?)));
+            for (number, checkpoint) in checkpoints.iter_mut().enumerate() {
+                if found.is_none() {
+                    found =
+                        checkpoint.find_shifted(&argument.names, &names)?.map(|key| (number, key));
                 }
             }
+            match found {
+                Some((number, key)) => {
+                    checkpoints[number]
+                        .read(&key, argument.parameter.scalar, |it| argument.give(it))?;
+                    known.insert(key);
+                }
+                // Inputs are often meant to be random, but hardly some of the weights.
+                None => missing
+                    .extend(argument.names.first().filter(|name| name.contains('.')).cloned()),
+            }
         }
-        let known: FxHashSet<&str> =
-            self.list.iter().flat_map(|it| &it.names).map(String::as_str).collect();
-        let (used, unused): (Vec<_>, Vec<_>) =
-            archive.names().into_iter().partition(|name| known.contains(name));
-        let help = self
-            .list
-            .first()
-            .map(|first| format!("the first argument is called `{}`", first.names[0]));
-        let say = |severity, message| Diagnostic::new(severity, message, help, &file.name, None);
-        Ok(match unused[..] {
-            _ if used.is_empty() && !self.list.is_empty() => {
-                return Err(Error::Invalid(vec![say(
-                    Severity::Error,
-                    "no tensor has the name of an argument".into(),
-                )]));
+        let mut warnings = Vec::new();
+        for checkpoint in &checkpoints {
+            let (used, unused): (Vec<_>, Vec<_>) =
+                checkpoint.keys().partition(|&key| known.contains(key));
+            let help = self
+                .list
+                .first()
+                .map(|it| format!("the first argument is called `{}`", it.names[0]));
+            let say =
+                |severity, message| Diagnostic::new(severity, message, help, checkpoint.name, None);
+            if used.is_empty() && !self.list.is_empty() {
+                let message = "no tensor has the name of an argument".into();
+                return Err(Error::Invalid(vec![say(Severity::Error, message)]));
             }
-            [] => None,
-            [name] => {
-                Some(say(Severity::Warning, format!("no argument takes the tensor `{name}`")))
-            }
-            [name, ..] => {
-                let more = unused.len() - 1;
-                Some(say(
-                    Severity::Warning,
-                    format!("no argument takes the tensor `{name}`, or {more} more"),
-                ))
-            }
-        })
+            warnings
+                .extend(listed(&unused).map(|it| {
+                    say(Severity::Warning, format!("no argument takes the tensor {it}"))
+                }));
+        }
+        if let (Some(all), Some(first)) = (listed(&missing), checkpoints.first()) {
+            let keys = checkpoints.iter().flat_map(Checkpoint::keys);
+            let nearest = keys.min_by_key(|key| strsim::levenshtein(key, &missing[0]));
+            let message = format!("the inputs have no tensor {all}, so random values are used");
+            let help = nearest.map(|key| format!("the nearest key is `{key}`"));
+            warnings.push(Diagnostic::new(Severity::Warning, message, help, first.name, None));
+        }
+        Ok(warnings)
     }
 
     /// The least size that an input gives a dynamic dimension.
@@ -192,6 +204,14 @@ impl Argument {
             )),
         }
     }
+}
+
+/// The first of `names`, and how many others there are.
+fn listed(names: &[impl Display]) -> Option<String> {
+    Some(match names.split_first()? {
+        (name, []) => format!("`{name}`"),
+        (name, others) => format!("`{name}`, or {} more", others.len()),
+    })
 }
 
 /// The place and the words of each comment that has a line to itself.

@@ -3,6 +3,7 @@
 //! A [`Check`] interprets the whole program once and the partitioned one on every simulated device.
 //! It reads the partitioned module from its text, so it covers printing too.
 
+mod checkpoint;
 mod inputs;
 mod options;
 mod report;
@@ -108,6 +109,13 @@ impl Check {
         )
     }
 
+    /// Makes what another thread is running of this check fail at its next op.
+    pub fn cancel(&self) {
+        for module in [&self.whole, &self.partitioned] {
+            module.cancelled.store(true, Ordering::Relaxed);
+        }
+    }
+
     /// Which share of the work is done, from 0 to 1. Another thread can ask while it goes on.
     pub fn progress(&self) -> f64 {
         f64::from_bits(self.progress.load(Ordering::Relaxed))
@@ -142,8 +150,10 @@ impl Check {
 
     /// The verdict on a partitioned program that stopped, unless the interpreter is to blame.
     fn stopped(&self, error: RunError) -> Result<Verdict, Error> {
-        let is_our_limit =
-            matches!(error.fault, Fault::Unsupported(_) | Fault::TooLarge(_) | Fault::TooDeep(_));
+        let is_our_limit = matches!(
+            error.fault,
+            Fault::Unsupported(_) | Fault::TooLarge(_) | Fault::TooDeep(_) | Fault::Cancelled
+        );
         let source =
             self.is_ours.then(|| self.whole.namesake(&self.partitioned, error.op)).flatten();
         let mut diagnostic = self.partitioned.diagnostic(error.into());

@@ -19,7 +19,8 @@ pub struct Options {
     /// model's `// input N:` comments, and a later one overrides an earlier one.
     pub inputs: Vec<(String, Values)>,
     /// Safetensors files. An argument that `inputs` gives no array takes the tensor with its name:
-    /// that in the plan or in its `loc("..")`, its SSA name, or `argN`.
+    /// that in the plan or in its `loc("..")`, one of its `shardwright.aliases`, its SSA name, or `argN`.
+    /// Failing those, it takes the one that differs by the base model's prefix. The first file wins.
     pub files: Vec<TensorFile>,
     /// The size of a dynamic dimension that nothing else gives one. By default it is the least size
     /// from 8 up that the arguments' layouts split evenly.
@@ -49,12 +50,23 @@ pub enum Values {
 pub struct TensorFile {
     pub(super) name: String,
     bytes: Vec<u8>,
+    /// The files that it stands for, if it is not one itself.
+    parts: Option<Vec<TensorFile>>,
 }
 
 impl TensorFile {
     /// Messages call it `name`.
     pub fn new(name: impl Into<String>, bytes: Vec<u8>) -> TensorFile {
-        TensorFile { name: name.into(), bytes }
+        TensorFile { name: name.into(), bytes, parts: None }
+    }
+
+    /// The safetensors files of one checkpoint as one. No argument may be in two of them.
+    pub fn joined(name: impl Into<String>, parts: Vec<TensorFile>) -> TensorFile {
+        TensorFile { name: name.into(), bytes: Vec::new(), parts: Some(parts) }
+    }
+
+    pub(super) fn parts(&self) -> &[TensorFile] {
+        self.parts.as_deref().unwrap_or(std::slice::from_ref(self))
     }
 
     /// Opens it as a safetensors file.

@@ -52,6 +52,9 @@ pub enum Fault {
     /// A tensor does not fit in memory.
     #[error("a tensor of shape {0} does not fit in memory")]
     TooLarge(String),
+    /// Another thread has asked for the run to end.
+    #[error("the run was cancelled")]
+    Cancelled,
 }
 
 impl Fault {

@@ -1,5 +1,6 @@
 //! A module that is ready to run.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,6 +32,8 @@ pub struct Settings<'a> {
     pub grids: &'a [(String, Dims)],
     /// The module's `dense_resource` blobs.
     pub resources: Option<Resources<'a>>,
+    /// Once this is set, a run ends at its next op.
+    pub cancelled: Option<&'a AtomicBool>,
 }
 
 /// Why a module cannot run at all.
@@ -85,6 +88,7 @@ impl Parameter {
 pub struct Program<'a> {
     pub(crate) body: &'a Body,
     pub(crate) resources: Option<Resources<'a>>,
+    pub(crate) cancelled: Option<&'a AtomicBool>,
     /// `None` inside for a body that needs the general machine.
     pub(crate) kernels: Column<Op, OnceLock<Option<Box<Kernel>>>>,
     pub(crate) constants: Column<Op, OnceLock<Box<Tensor>>>,
@@ -116,6 +120,7 @@ impl<'a> Program<'a> {
         Ok(Program {
             body,
             resources: settings.resources,
+            cancelled: settings.cancelled,
             kernels: body.all_ops().map(|_| OnceLock::new()).collect(),
             constants: body.all_ops().map(|_| OnceLock::new()).collect(),
             globals,

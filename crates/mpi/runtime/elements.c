@@ -79,10 +79,15 @@ static void store_float(char *at, Element element, double number) {
   memcpy(at, &value, element.bytes);
 }
 
-/* `in` with elements of another type. Unless they are the same, the caller frees its data. */
-static Tensor converted(Tensor in, Element element) {
-  if (in.element.class == element.class && in.element.bits == element.bits) return in;
-  Tensor out = dense_tensor(allocate(in.count * element.bytes), in.rank, in.shape, element);
+/* Fills `out` with the elements of `in`, which have another type. */
+static void convert(Tensor in, Tensor out) {
+  Element element = out.element;
+  /* Most checkpoints are widened like this, and a bf16 is the upper half of an f32. */
+  if (in.element.class == BRAIN_FLOAT && element.class == IEEE_FLOAT && element.bits == 32) {
+    for (size_t i = 0; i < in.count; i++)
+      ((uint32_t *)out.data)[i] = (uint32_t)((const uint16_t *)in.data)[i] << 16;
+    return;
+  }
   for (size_t i = 0; i < in.count; i++) {
     const char *from = in.data + i * in.element.bytes;
     char *to = out.data + i * element.bytes;
@@ -90,6 +95,13 @@ static Tensor converted(Tensor in, Element element) {
       store_float(to, element, load_float(from, in.element));
     else store_integer(to, element, load_integer(from, in.element));
   }
+}
+
+/* `in` with elements of another type. Unless they are the same, the caller frees its data. */
+static Tensor converted(Tensor in, Element element) {
+  if (in.element.class == element.class && in.element.bits == element.bits) return in;
+  Tensor out = dense_tensor(allocate(in.count * element.bytes), in.rank, in.shape, element);
+  convert(in, out);
   return out;
 }
 

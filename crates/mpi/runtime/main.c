@@ -1,7 +1,10 @@
 /* The program that `shardwright build` makes, as one translation unit. */
 #include "shardwright_mpi.c"
 
+#include "contract.c"
+#include "json.c"
 #include "safetensors.c"
+#include "checkpoint.c"
 #include "ports.c"
 #include "input.c"
 #include "output.c"
@@ -11,25 +14,27 @@
 void shardwright_run(void);
 
 typedef struct {
-  const char *inputs, *output, *grid;
+  const char **inputs, *output, *grid;
+  int input_count;
   bool stats;
 } Options;
 
 static Options parse_options(int count, char **words) {
-  Options options = {0};
+  Options options = {.inputs = allocate((size_t)count * sizeof *options.inputs)};
   bool valid = true;
   for (int i = 1; valid && i < count; i++) {
     const char *word = words[i];
     bool has_value = i + 1 < count;
     if (!strcmp(word, "--stats")) options.stats = true;
-    else if (has_value && !strcmp(word, "--inputs")) options.inputs = words[++i];
+    else if (has_value && !strcmp(word, "--inputs"))
+      options.inputs[options.input_count++] = words[++i];
     else if (has_value && !strcmp(word, "--grid")) options.grid = words[++i];
     else if (has_value && (!strcmp(word, "-o") || !strcmp(word, "--output")))
       options.output = words[++i];
     else valid = false;
   }
   if (!valid || !options.output)
-    object("usage: mpirun -n RANKS %s --inputs IN.safetensors -o OUT.safetensors [--grid 2x4] "
+    object("usage: mpirun -n RANKS %s --inputs FILE|FOLDER... -o OUT.safetensors [--grid 2x4] "
            "[--stats]",
            words[0]);
   return options;
@@ -82,13 +87,22 @@ static void print_stats(void) {
           usage.ru_maxrss);
 }
 
+/* The next layer wants buffers like those that this one has freed, and new pages cost faults. */
+static void keep_freed_memory(void) {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+#endif
+}
+
 int main(int count, char **words) {
   if (MPI_Init(&count, &words) != MPI_SUCCESS) return fputs("error: MPI_Init failed\n", stderr), 1;
   join_job(MPI_COMM_WORLD);
   catch_fatal_signals();
+  keep_freed_memory();
   Options options = parse_options(count, words);
   shardwright_mpi_start(MPI_COMM_WORLD, options.grid);
-  if (open_inputs(options.inputs)) open_output(options.output, words[0]);
+  if (open_inputs(options.inputs, options.input_count)) open_output(options.output, words[0]);
   settle_objections();
 
   shardwright_note_time(0);

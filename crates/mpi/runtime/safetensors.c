@@ -1,184 +1,196 @@
-/* Reads the header of a safetensors file: its length in 8 bytes, and a JSON object. */
+/* Reads the header of a safetensors file: its length in 8 bytes, and a JSON object. It takes and
+ * refuses the same files as the safetensors library. */
 #include "internal.h"
 
 /* The format's own limit. */
 enum { MAX_HEADER_BYTES = 100000000 };
 
 typedef struct {
-  const char *name, *dtype;
-  int rank;
+  const char *name;
+  int bits;
+  /* The code of the element type, if it is a float that can be converted. */
+  int64_t float_code;
+} Dtype;
+
+#define FLOAT_DTYPE(name, class, bits)                                                             \
+  { name, bits, class * 1000 + bits }
+/* clang-format off */
+static const Dtype dtypes[] = {
+    FLOAT_DTYPE("F16", IEEE_FLOAT, 16), FLOAT_DTYPE("BF16", BRAIN_FLOAT, 16),
+    FLOAT_DTYPE("F32", IEEE_FLOAT, 32), FLOAT_DTYPE("F64", IEEE_FLOAT, 64),
+    {"I8", 8, 0}, {"I16", 16, 0}, {"I32", 32, 0}, {"I64", 64, 0}, {"BOOL", 8, 0},
+    {"U8", 8, 0}, {"U16", 16, 0}, {"U32", 32, 0}, {"U64", 64, 0}, {"C64", 64, 0},
+    {"F4", 4, 0}, {"F6_E2M3", 6, 0}, {"F6_E3M2", 6, 0}, {"F8_E4M3", 8, 0}, {"F8_E5M2", 8, 0},
+    {"F8_E8M0", 8, 0}, {"F8_E4M3FNUZ", 8, 0}, {"F8_E5M2FNUZ", 8, 0}};
+/* clang-format on */
+
+/* A file that stays open for the whole run, so that no output can take its place. */
+typedef struct File {
+  const char *path;
+  int descriptor;
+  /* As it was when it was opened. */
+  struct stat status;
+  struct File *next;
+} File;
+
+static File *open_files;
+
+typedef struct {
+  const char *name;
+  const Dtype *dtype;
+  /* Past `MAX_RANK` the sizes are only counted. */
+  size_t rank;
   int64_t shape[MAX_RANK];
-  /* Where its data lies in the file. */
-  int64_t begin, end;
+  uint64_t count;
+  /* Whether its size overflows here, or does not fit in an `int64_t` with its zeros left out. */
+  bool overflows, is_huge;
+  const File *file;
+  /* Where its data lies. */
+  uint64_t begin, end;
 } Entry;
 
 typedef struct {
-  const char *path;
-  int file;
-  /* The header, which holds the entries' strings. */
-  char *text;
-  /* Sorted by name. */
-  Entry *entries;
-  size_t count;
-} Archive;
+  Entry *all;
+  size_t count, room;
+} Entries;
 
-static bool eat(char **at, char token) {
-  *at += strspn(*at, " \t\r\n");
-  if (**at != token) return false;
-  ++*at;
-  return true;
+static void add_to(Entries *entries, const Entry *entry) {
+  if (entries->count == entries->room)
+    entries->all =
+        reallocate(entries->all, (entries->room = 2 * entries->room + 16) * sizeof *entry);
+  entries->all[entries->count++] = *entry;
 }
 
-static bool parse_code_unit(char **at, uint32_t *unit) {
-  if (strncmp(*at, "\\u", 2) || strspn(*at + 2, "0123456789abcdefABCDEF") < 4) return false;
-  char digits[5] = {0};
-  *unit = (uint32_t)strtoul(memcpy(digits, *at + 2, 4), NULL, 16);
-  *at += 6;
-  return true;
+static void parse_dtype(Json *json, Entry *entry) {
+  /* An object with one `null` is another way to write a case of an enumeration. */
+  bool is_object = peek(json) == '{';
+  const char *name = is_object ? next_key(json, 0) : parse_string(json);
+  require(json, !is_object || (name && eat(json, "null") && !next_key(json, 1)));
+  for (size_t i = 0; name && i < sizeof dtypes / sizeof *dtypes; i++)
+    if (!strcmp(name, dtypes[i].name)) entry->dtype = &dtypes[i];
 }
 
-static char *put_utf8(char *to, uint32_t point) {
-  /* No name of ours holds a NUL, and this byte is in none either. */
-  if (point == 0) return *to = (char)0xff, to + 1;
-  int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-  *to++ = (char)((more ? 0xff80u >> more : 0) | point >> 6 * more);
-  while (more--) *to++ = (char)(0x80 | (point >> 6 * more & 0x3f));
-  return to;
-}
-
-/* Decodes a string in place. NULL if there is none. */
-static const char *parse_string(char **at) {
-  static const char escapes[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
-  if (!eat(at, '"')) return NULL;
-  char *start = *at, *to = start;
-  while (**at != '"') {
-    uint32_t point, second;
-    if (!**at) return NULL;
-    if (**at != '\\') {
-      *to++ = *(*at)++;
-    } else if (parse_code_unit(at, &point)) {
-      if (point >> 10 == 0x36 && parse_code_unit(at, &second))
-        point = 0x10000 + ((point & 0x3ff) << 10 | (second & 0x3ff));
-      to = put_utf8(to, point);
-    } else {
-      const char *escape = (*at)[1] ? strchr(escapes, (*at)[1]) : NULL;
-      if (!escape) return NULL;
-      *to++ = meanings[escape - escapes];
-      *at += 2;
-    }
+static void parse_shape(Json *json, Entry *entry) {
+  int64_t bytes = 32;
+  for (entry->count = 1; next_item(json, "[]", entry->rank); entry->rank++) {
+    uint64_t size = parse_unsigned(json);
+    entry->overflows |= __builtin_mul_overflow(entry->count, size, &entry->count);
+    entry->is_huge |= size && __builtin_mul_overflow(bytes, size, &bytes);
+    if (entry->rank < MAX_RANK) entry->shape[entry->rank] = (int64_t)size;
   }
-  ++*at;
-  *to = '\0';
-  return start;
 }
 
-/* A list of at most `room` sizes. Returns their number, or -1. */
-static int parse_sizes(char **at, int64_t *sizes, int room) {
-  if (!eat(at, '[')) return -1;
-  if (eat(at, ']')) return 0;
-  int count = 0;
-  do {
-    char *start = *at;
-    errno = 0;
-    int64_t size = strtoll(start, at, 10);
-    if (*at == start || errno || size < 0 || count == room) return -1;
-    sizes[count++] = size;
-  } while (eat(at, ','));
-  return eat(at, ']') ? count : -1;
+static void parse_offsets(Json *json, Entry *entry) {
+  size_t count = 0;
+  while (next_item(json, "[]", count))
+    *(count++ ? &entry->end : &entry->begin) = parse_unsigned(json);
+  require(json, count == 2);
 }
 
-/* An object of strings. */
-static bool skip_metadata(char **at) {
-  if (!eat(at, '{')) return !strncmp(*at, "null", 4) && (*at += 4);
-  if (eat(at, '}')) return true;
-  do {
-    if (!parse_string(at) || !eat(at, ':') || !parse_string(at)) return false;
-  } while (eat(at, ','));
-  return eat(at, '}');
+/* An object that has each field once, or a list of the fields. */
+static void parse_entry(Json *json, Entry *entry) {
+  enum { FIELDS = 3 };
+  static const char *const names[FIELDS] = {"dtype", "shape", "data_offsets"};
+  void (*const parsers[FIELDS])(Json *, Entry *) = {parse_dtype, parse_shape, parse_offsets};
+  bool is_list = peek(json) == '[', seen[FIELDS] = {0};
+  const char *key = NULL;
+  for (size_t i = 0; is_list ? next_item(json, "[]", i) : !!(key = next_key(json, i)); i++) {
+    size_t field = is_list ? i : 0;
+    while (key && field < FIELDS && strcmp(key, names[field])) field++;
+    if (field >= FIELDS) require(json, !is_list), skip_value(json);
+    else require(json, !seen[field]), seen[field] = true, parsers[field](json, entry);
+  }
+  require(json, entry->dtype && seen[1] && seen[2]);
 }
 
-static bool parse_entry(char **at, Entry *entry) {
-  int64_t offsets[2];
-  int offset_count = 0;
-  entry->dtype = NULL, entry->rank = -1;
-  if (!eat(at, '{')) return false;
-  do {
-    const char *key = parse_string(at);
-    if (!key || !eat(at, ':')) return false;
-    if (!strcmp(key, "dtype")) entry->dtype = parse_string(at);
-    else if (!strcmp(key, "shape")) entry->rank = parse_sizes(at, entry->shape, MAX_RANK);
-    else if (!strcmp(key, "data_offsets")) offset_count = parse_sizes(at, offsets, 2);
-    else return false;
-  } while (eat(at, ','));
-  if (!eat(at, '}') || !entry->dtype || entry->rank < 0 || offset_count != 2) return false;
-  entry->begin = offsets[0], entry->end = offsets[1];
-  return entry->begin <= entry->end;
-}
-
-static bool parse_header(Archive *archive) {
-  char *at = archive->text;
-  size_t room = 0;
-  if (!eat(&at, '{')) return false;
-  if (eat(&at, '}')) return true;
-  do {
-    Entry entry = {.name = parse_string(&at)};
-    if (!entry.name || !eat(&at, ':')) return false;
-    if (!strcmp(entry.name, "__metadata__")) {
-      if (!skip_metadata(&at)) return false;
-      continue;
-    }
-    if (!parse_entry(&at, &entry)) return false;
-    if (archive->count == room)
-      archive->entries = reallocate(archive->entries, (room = 2 * room + 16) * sizeof entry);
-    archive->entries[archive->count++] = entry;
-  } while (eat(&at, ','));
-  return eat(&at, '}');
+static bool parse_header(char *text, size_t bytes, const File *file, Entries *entries) {
+  Json json = json_of(text, bytes);
+  const char *key;
+  int notes = 0;
+  for (size_t i = 0; (key = next_key(&json, i)); i++) {
+    Entry entry = {.name = key, .file = file};
+    if (strcmp(key, "__metadata__")) parse_entry(&json, &entry), add_to(entries, &entry);
+    else if (require(&json, !notes++) && !eat(&json, "null"))
+      for (size_t j = 0; next_key(&json, j); j++) parse_string(&json);
+  }
+  return json_ends(&json);
 }
 
 /* False with `errno` 0 means that the file ends too early. */
-static bool read_at(int file, void *data, size_t bytes, int64_t offset) {
+static bool read_at(const File *file, void *data, size_t bytes, int64_t offset) {
   for (size_t done = 0; done < bytes;) {
     errno = 0;
-    ssize_t count =
-        pread(file, (char *)data + done, least(bytes - done, 1 << 30), offset + (int64_t)done);
+    ssize_t count = pread(file->descriptor, (char *)data + done, least(bytes - done, 1 << 30),
+                          offset + (int64_t)done);
     if (count > 0) done += (size_t)count;
     else if (errno != EINTR) return false;
   }
   return true;
 }
 
-static int by_name(const void *a, const void *b) {
-  return strcmp(((const Entry *)a)->name, ((const Entry *)b)->name);
+/* NULL after an objection. */
+static const File *open_file(const char *path) {
+  File *file = allocate(sizeof *file);
+  *file = (File){.path = path, .descriptor = open(path, O_RDONLY), .next = open_files};
+  if (file->descriptor >= 0 && !fstat(file->descriptor, &file->status)) return open_files = file;
+  return object("cannot read %s: %s", path, strerror(errno)), NULL;
 }
 
-static bool open_archive(Archive *archive, const char *path) {
-  struct stat status;
-  uint64_t length = 0;
-  *archive = (Archive){.path = path, .file = open(path, O_RDONLY)};
-  if (archive->file < 0 || fstat(archive->file, &status) ||
-      (!read_at(archive->file, &length, 8, 0) && errno))
+/* Some bytes of a file, and a NUL. NULL after an objection. */
+static char *read_text(const File *file, size_t bytes, int64_t offset) {
+  char *text = allocate(bytes + 1);
+  text[bytes] = '\0';
+  if (read_at(file, text, bytes, offset)) return text;
+  return object("cannot read %s: %s", file->path, strerror(errno)), NULL;
+}
+
+/* Names lie in the order of the header, so of two equal ones the later comes last. */
+static int by_name_and_place(const void *first, const void *second) {
+  const Entry *a = first, *b = second;
+  int order = strcmp(a->name, b->name);
+  return order ? order : (a->name > b->name) - (a->name < b->name);
+}
+
+static int by_offsets(const void *first, const void *second) {
+  const Entry *a = first, *b = second;
+  if (a->begin != b->begin) return a->begin < b->begin ? -1 : 1;
+  return (a->end > b->end) - (a->end < b->end);
+}
+
+static void sort(Entries *entries, int (*order)(const void *, const void *)) {
+  if (entries->count) qsort(entries->all, entries->count, sizeof(Entry), order);
+}
+
+/* Adds the tensors of the file at `path` to `entries`. They must fill it without gaps. */
+static bool read_safetensors(const char *path, Entries *entries) {
+  const File *file = open_file(path);
+  uint64_t length = 0, size = file ? (uint64_t)file->status.st_size : 0, filled = 0;
+  if (!file || (!read_at(file, &length, 8, 0) && errno))
     return object("cannot read %s: %s", path, strerror(errno));
-  if (status.st_size < 8 || length > MAX_HEADER_BYTES || length > (uint64_t)status.st_size - 8)
+  if (size < 8 || length > MAX_HEADER_BYTES || length > size - 8)
     return object("%s is not a safetensors file", path);
-  archive->text = allocate(length + 1);
-  archive->text[length] = '\0';
-  if (!read_at(archive->file, archive->text, length, 8) || !parse_header(archive))
+  char *text = read_text(file, length, 8);
+  Entries listed = {0}, own = {0};
+  if (!text || !parse_header(text, length, file, &listed))
     return object("%s is not a safetensors file: its header is malformed", path);
-  int64_t data = 8 + (int64_t)length;
-  for (Entry *entry = archive->entries; entry < archive->entries + archive->count; entry++) {
-    if (entry->end > status.st_size - data)
-      return object("%s ends before the data of `%s` does", path, entry->name);
-    entry->begin += data, entry->end += data;
+  sort(&listed, by_name_and_place);
+  for (size_t i = 0; i < listed.count; i++)
+    if (i + 1 == listed.count || strcmp(listed.all[i].name, listed.all[i + 1].name))
+      add_to(&own, &listed.all[i]);
+  sort(&own, by_offsets);
+  for (size_t i = 0; i < own.count; i++) {
+    Entry entry = own.all[i];
+    uint64_t bits;
+    if (entry.begin != filled || entry.end < entry.begin)
+      return object("the data of `%s` in %s does not follow that before it", entry.name, path);
+    if (entry.overflows || __builtin_mul_overflow(entry.count, entry.dtype->bits, &bits) ||
+        bits % 8 || bits / 8 != entry.end - entry.begin)
+      return object("the data of `%s` in %s does not have the size of its shape", entry.name, path);
+    if ((filled = entry.end) > size - 8 - length)
+      return object("%s ends before the data of `%s` does", path, entry.name);
+    entry.begin += 8 + length, entry.end += 8 + length;
+    add_to(entries, &entry);
   }
-  if (archive->count) qsort(archive->entries, archive->count, sizeof(Entry), by_name);
-  for (size_t i = 1; i < archive->count; i++)
-    if (!by_name(&archive->entries[i - 1], &archive->entries[i]))
-      return object("%s has two tensors called `%s`", path, archive->entries[i].name);
-  return true;
-}
-
-static const Entry *find_entry(const Archive *archive, const char *name) {
-  Entry key = {.name = name};
-  return archive->count ? bsearch(&key, archive->entries, archive->count, sizeof key, by_name)
-                        : NULL;
+  free(listed.all), free(own.all);
+  return filled == size - 8 - length || object("%s has bytes after its last tensor", path);
 }

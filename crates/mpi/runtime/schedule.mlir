@@ -7,6 +7,7 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 
+  // For the products that `contract.c` does not take, such as those of integers.
   // A tile of the right-hand matrix stays in the cache, and the innermost loop runs along a row of
   // the result, so that LLVM vectorises it without reordering a sum.
   transform.named_sequence @tile(%root: !transform.any_op {transform.readonly}) {

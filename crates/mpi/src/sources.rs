@@ -8,12 +8,16 @@ macro_rules! runtime_files {
 
 /// The name and the text of each file that a build needs in its directory.
 pub const SUPPORT_FILES: &[(&str, &str)] = runtime_files![
+    "checkpoint.c",
     "collectives.c",
+    "contract.c",
     "elements.c",
     "grid.c",
     "input.c",
     "internal.h",
     "job.c",
+    "json.c",
+    "kernel.c",
     "main.c",
     "messages.c",
     "output.c",
@@ -51,4 +55,4 @@ pub const PASS_PIPELINE: &str = "builtin.module(\
     transform-interpreter{entry-point=tile},\
     convert-linalg-to-loops,expand-strided-metadata,affine-expand-index-ops,lower-affine,convert-scf-to-cf,\
     convert-math-to-funcs,convert-math-to-llvm,convert-math-to-libm,\
-    convert-arith-to-llvm,arith-expand,    convert-to-llvm,reconcile-unrealized-casts)";
+    convert-arith-to-llvm,arith-expand,convert-to-llvm,reconcile-unrealized-casts)";

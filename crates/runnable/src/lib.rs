@@ -6,6 +6,7 @@ mod names;
 mod namesakes;
 
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 
 use shardwright_diagnostics::{Diagnostic, Error, Place, Provenance};
 use shardwright_interpreter::{Contract, Dims, Program, RunError, Settings};
@@ -23,6 +24,8 @@ pub struct Module {
     pub text: SharedText,
     /// What it was parsed to.
     pub file: File,
+    /// Ends the runs of its programs.
+    pub cancelled: AtomicBool,
     plan: Option<PlannedBoundary>,
 }
 
@@ -57,7 +60,7 @@ impl Module {
                 place,
             )])
         })?;
-        let module = Module { name, text, file, plan: None };
+        let module = Module { name, text, file, cancelled: AtomicBool::new(false), plan: None };
         let mut problems = verify::module(module.body(), Strictness::Strict).into_iter();
         match problems.find(|problem| problem.severity == Severity::Error) {
             Some(problem) => Err(module.error(problem)),
@@ -96,7 +99,12 @@ impl Module {
         let (grids, resources) = (Vec::from_iter(grids), |name: &str| self.file.resource(name));
         let program = Program::new(
             self.body(),
-            Settings { entry, grids: &grids, resources: Some(&resources) },
+            Settings {
+                entry,
+                grids: &grids,
+                resources: Some(&resources),
+                cancelled: Some(&self.cancelled),
+            },
         );
         job(&program.map_err(|error| self.error_at(None, error.to_string(), None))?)
     }

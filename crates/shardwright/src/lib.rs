@@ -2,18 +2,23 @@
 //!
 //! To embed the partitioner, use the `shardwright-engine` crate.
 
+mod checkpoint;
 mod commands;
 mod context;
 mod files;
 mod native;
 mod render;
 mod report;
+#[doc(hidden)]
+pub mod show;
 mod worker;
 mod workspace;
 
 use std::ffi::OsString;
 use std::io;
 
+#[doc(hidden)]
+pub use checkpoint::read_checkpoint;
 use context::Context;
 #[doc(hidden)]
 pub use native::LOCAL_MPI_ENVIRONMENT;

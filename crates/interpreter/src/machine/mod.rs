@@ -6,6 +6,7 @@ mod processes;
 mod structured;
 
 use std::collections::BTreeSet;
+use std::sync::atomic::Ordering;
 
 use rustc_hash::FxHashMap;
 use shardwright_ir::linalg_ext::Extension;
@@ -169,6 +170,9 @@ impl<'a> Machine<'a> {
 
     /// An op without regions gets the last reference to an operand, so it can change it in place.
     fn invocation(&mut self, step: &Step) -> Result<Invocation<'a>> {
+        if self.program.cancelled.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+            return Err(Fault::Cancelled.into());
+        }
         let invocation = self.read_operands(step.op)?;
         if self.body.regions(step.op).is_empty() {
             step.last_uses.iter().for_each(|&value| self.frame.set(value, None));

@@ -15,7 +15,7 @@ use crate::{
 pub(crate) use nest::window_steps;
 pub use nest::{default_loops, loops};
 pub(crate) use scalar::implicit_input_count;
-pub use scalar::write_implicit_body;
+pub use scalar::{is_implicit_product, write_implicit_body};
 
 /// The loop nest of a structured op.
 #[derive(Clone, Debug, PartialEq, Eq)]

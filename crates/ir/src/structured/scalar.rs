@@ -49,6 +49,11 @@ pub fn write_implicit_body(
     (out.ty(result) == target).then(|| smallvec![result])
 }
 
+/// Whether `op` has no region, and adds the product of its two inputs to its init.
+pub fn is_implicit_product(body: &Body<impl Borrow<Table>>, op: OpId) -> bool {
+    computation(body, op) == Some(Computation::Product)
+}
+
 /// How many inputs a structured op without a region takes. `None` if it names no known function.
 pub(crate) fn implicit_input_count(body: &Body<impl Borrow<Table>>, op: OpId) -> Option<usize> {
     Some(match computation(body, op)? {

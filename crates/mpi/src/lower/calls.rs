@@ -63,6 +63,11 @@ impl Lowering<'_> {
         if !self.out.shape(value).iter().skip(1).any(|&size| size == DYNAMIC) {
             return value;
         }
+        self.copy_of(value)
+    }
+
+    /// `value` in a buffer of its own.
+    pub(crate) fn copy_of(&mut self, value: ValueId) -> ValueId {
         let (ty, groups) = (self.out.ty(value), self.out.operand_groups(&[0, 1, 0]));
         foreign_op(&mut self.out, "bufferization.alloc_tensor", &[value], ty, &[groups])
     }

@@ -1,6 +1,7 @@
 //! A lowered module that runs its entry function from a file to a file.
 
 mod expand;
+mod fusion;
 mod port;
 mod signature;
 mod size_checks;
@@ -97,7 +98,7 @@ fn copy_into_program(
     if lowering.expand(op)? {
         return Ok(());
     }
-    let copy = lowering.copier.op_with_regions(&mut lowering.out, op, regions);
+    let copy = lowering.copy_without_recomputing(op, regions);
     let (key, attr): (Key, fn(Box<str>) -> Attr) = match source.kind(op) {
         OpKind::FuncFunc => (Key::SYM_NAME, Attr::String),
         OpKind::FuncCall => (Key::CALLEE, Attr::Symbol),

@@ -20,9 +20,10 @@ Examples:
 pub(super) struct Arguments {
     #[command(flatten)]
     program: ProgramArguments,
-    /// The whole arguments, each called argN or by its name in the module.
-    #[arg(long, value_name = "IN.safetensors")]
-    inputs: Option<PathBuf>,
+    /// The whole arguments, by name or as argN: a safetensors file, a checkpoint's folder, or its index. May be
+    /// repeated.
+    #[arg(long, value_name = "FILE|FOLDER")]
+    inputs: Vec<PathBuf>,
     /// Where the whole results go, called resultN.
     #[arg(short, long, value_name = "OUT.safetensors")]
     output: PathBuf,
@@ -44,8 +45,8 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
     let launcher = Launcher::find(&arguments.launch, &compiler)?;
 
     // What is wrong already need not wait for the build.
-    let inputs = arguments.inputs.as_deref().map(|path| context.input(path));
-    if let Some(path) = &inputs {
+    let inputs = Vec::from_iter(arguments.inputs.iter().map(|path| context.input(path)));
+    for path in &inputs {
         fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
     }
     context.spare_inputs(&arguments.output)?;
@@ -72,7 +73,7 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
         executable: &executable.path,
         ranks,
         grid,
-        inputs: inputs.as_deref(),
+        inputs: &inputs,
         output: &context.resolve(&arguments.output),
         stats: arguments.stats,
     };

@@ -111,7 +111,10 @@ impl<'a> Compiler<'a> {
         self.mlir_opt.run(directory, &lower).map_err(blame)?;
         let translate = [lowered, "--mlir-to-llvmir", "-o", llvm];
         self.mlir_translate.run(directory, &translate).map_err(blame)?;
-        self.opt.run(directory, &[llvm, "-O2", triple, cpu, "-o", optimised])?;
+        // The GNU C library has exponentials and the like on vectors, and `-lm` links them.
+        let has_vectors = self.triple.starts_with("x86_64") && self.triple.ends_with("linux-gnu");
+        let library = if has_vectors { "-vector-library=LIBMVEC" } else { "-vector-library=none" };
+        self.opt.run(directory, &[llvm, "-O2", triple, cpu, library, "-o", optimised])?;
         let generate =
             [optimised, "-O2", cpu, "-relocation-model=pic", "-filetype=obj", "-o", object];
         self.llc.run(directory, &generate)?;
@@ -119,7 +122,8 @@ impl<'a> Compiler<'a> {
         // Paths in the user's arguments are relative to the user's directory.
         let paths = [program.c_file(), object, executable].map(|name| directory.join(name));
         let files = paths.each_ref().map(|path| path.to_string_lossy());
-        let mut arguments = vec!["-std=c11", "-O2", &files[0], &files[1], "-o", &files[2]];
+        let mut arguments =
+            vec!["-std=c11", "-O2", "-ffp-contract=fast", &files[0], &files[1], "-o", &files[2]];
         arguments.extend(self.options.mpicc_arg.iter().map(String::as_str).chain(["-lm"]));
         self.mpicc.run(Path::new("."), &arguments)?;
         Ok(directory.join(executable))

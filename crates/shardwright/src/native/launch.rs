@@ -57,7 +57,7 @@ pub(crate) struct Job<'a> {
     pub(crate) ranks: Option<u64>,
     /// The shape of a dynamic grid.
     pub(crate) grid: Option<&'a [usize]>,
-    pub(crate) inputs: Option<&'a Path>,
+    pub(crate) inputs: &'a [PathBuf],
     pub(crate) output: &'a Path,
     /// Whether each rank prints its times and its peak memory.
     pub(crate) stats: bool,
@@ -101,7 +101,7 @@ impl<'a> Launcher<'a> {
             command.args(["-n", &ranks.to_string()]);
         }
         command.args(self.arguments).arg(job.executable).arg("-o").arg(job.output);
-        if let Some(inputs) = job.inputs {
+        for inputs in job.inputs {
             command.arg("--inputs").arg(inputs);
         }
         if let Some(shape) = job.grid {

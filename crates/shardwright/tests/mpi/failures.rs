@@ -52,7 +52,7 @@ fn a_failed_job_names_the_cause_and_keeps_the_previous_output() {
             "`arg1` in in.safetensors is I32 [4, 2], but the program takes I32 [?, 3]",
         ),
         (&[floats], "is F32 [4, 3], but the program takes I32 [?, 3]"),
-        (&good[..2], "has no tensor `n` or `arg2` for argument 2"),
+        (&good[..2], "has no tensor `n` or `arg2` for argument 2; the nearest key is `arg0`"),
         (&inputs(&[5, 3], &[5, 3], 1), "has size 5, but must be a multiple of 2"),
         (&inputs(&[4, 3], &[6, 3], 1), "the dynamic sizes of the inputs do not fit together"),
         (&inputs(&[4, 3], &[4, 3], -1), "the number is negative"),

@@ -4,9 +4,11 @@
 //! cargo test -p shardwright --test mpi
 //! ```
 
+mod checkpoints;
 mod collectives;
 mod failures;
 mod files;
 mod models;
 mod ops;
+mod speed;
 mod support;

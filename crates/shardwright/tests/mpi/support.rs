@@ -94,11 +94,16 @@ impl Sandbox {
 
     /// Starts the built program `model` from `in.safetensors` to `out.safetensors`.
     pub(crate) fn launch(&self, ranks: usize) -> Output {
+        self.launch_on(ranks, "in.safetensors")
+    }
+
+    /// The same with these words after `--inputs`.
+    pub(crate) fn launch_on(&self, ranks: usize, inputs: &str) -> Output {
         let mut command = Command::new("mpirun");
         command
             .envs(shardwright::LOCAL_MPI_ENVIRONMENT.iter().copied())
             .current_dir(self.directory.path());
-        command.args(["-n", &ranks.to_string(), "./model", "--inputs", "in.safetensors"]);
+        command.args(["-n", &ranks.to_string(), "./model", "--inputs"]).args(inputs.split(' '));
         command.args(["-o", "out.safetensors"]).output().unwrap()
     }
 

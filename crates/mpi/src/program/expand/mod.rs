@@ -4,11 +4,13 @@
 mod linalg_ext;
 mod movement;
 mod nests;
+mod products;
 mod signs;
+mod tanh;
 mod tosa;
 
 use shardwright_ir::linalg_ext::Extension;
-use shardwright_ir::{Body, Key, OpId, OpKind, TypeId, ValueId};
+use shardwright_ir::{Body, Key, OpId, OpKind, Scalar, Type, TypeId, ValueId};
 
 use crate::lower::{Lowering, Refusal};
 
@@ -38,6 +40,18 @@ impl Lowering<'_> {
         if let Some(extension) = Extension::of(source.kind(op)) {
             return self.expand_extension(extension, op).map(|()| true);
         }
+        if let Some(value) = self.product(op)? {
+            self.bind_result(op, value);
+            return Ok(true);
+        }
+        let is_float = |value| source.table()[source.ty(value)] == Type::Scalar(Scalar::F32);
+        if source.kind(op) == MathTanh && is_float(source.result(op)) {
+            let argument = self.values(source.operands(op))[0];
+            self.copier.enter(&mut self.out, op);
+            let value = tanh::tanh(&mut self.out, argument);
+            self.bind_result(op, value);
+            return Ok(true);
+        }
         let is_extremum = matches!(source.kind(op), ArithMaxnumf | ArithMinnumf)
             && source.table().element(source.ty(source.result(op))) == source.ty(source.result(op));
         let is_ranked = |&value: &ValueId| source.tensor(value).is_some();
@@ -61,9 +75,13 @@ impl Lowering<'_> {
             TosaRescale => Some(signs::rescale(out, site, [false; 2])?),
             _ => tosa::expand(out, site)?,
         };
-        let Some(value) = value else { return Ok(false) };
-        let value = out.cast(value, site.ty);
-        self.copier.bind(out, result, value);
-        Ok(true)
+        Ok(value.map(|value| self.bind_result(op, value)).is_some())
+    }
+
+    /// Makes `value` the only result of `op`.
+    fn bind_result(&mut self, op: OpId, value: ValueId) {
+        let result = self.source.result(op);
+        let value = self.out.cast(value, self.source.ty(result));
+        self.copier.bind(&mut self.out, result, value);
     }
 }

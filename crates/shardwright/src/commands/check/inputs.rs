@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result};
 use clap::Args;
 use shardwright_engine::check::{Options, TensorFile, Values};
 
-use crate::Context;
+use crate::{Context, read_checkpoint};
 
 #[derive(Args)]
 #[command(next_help_heading = "Inputs and tolerances")]
@@ -21,8 +21,8 @@ pub(super) struct InputArguments {
     /// `normal DEVIATION`, `positive`, `permutation`, `special` or `shape 6x4`.
     #[arg(long, value_name = "ARGUMENT=VALUES", value_parser = assignment)]
     input: Vec<(String, String)>,
-    /// Take each argument that this file names from it.
-    #[arg(long, value_name = "IN.safetensors")]
+    /// Take each argument that this names from it: a safetensors file, a checkpoint's folder, or its index.
+    #[arg(long, value_name = "FILE|FOLDER")]
     inputs: Vec<PathBuf>,
     /// The size of dynamic dimensions [default: the least from 8 up that splits evenly].
     #[arg(long, value_name = "SIZE")]
@@ -59,7 +59,8 @@ impl InputArguments {
             };
             options.inputs.push((argument.clone(), values));
         }
-        options.files = self.inputs.iter().map(|path| read(path)).collect::<Result<_>>()?;
+        let checkpoint = |path: &PathBuf| read_checkpoint(path, &|file| context.input(file));
+        options.files = self.inputs.iter().map(checkpoint).collect::<Result<_>>()?;
         options.entry = self.entry.as_ref().map(|name| name.trim_start_matches('@').into());
         options.seed = self.seed;
         options.dynamic_size = self.dynamic_size;

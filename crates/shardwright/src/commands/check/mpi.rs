@@ -46,7 +46,7 @@ pub(super) fn check(
         executable: &executable.path,
         ranks: Some(check.grid().iter().product::<usize>() as u64),
         grid: program.ranks().is_none().then(|| check.grid()),
-        inputs: Some(&inputs),
+        inputs: std::slice::from_ref(&inputs),
         output: &output,
         stats: false,
     };
