@@ -4,6 +4,7 @@
 //! `read` checks all that the text of a plan decides alone. `fit` and `inner` match it against a module,
 //! and `write` makes one.
 
+mod by_name;
 mod fit;
 pub mod inlined;
 mod inner;

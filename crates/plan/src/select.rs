@@ -72,6 +72,11 @@ impl Selectors {
         Ok(Selectors { all, globs, ..selectors })
     }
 
+    /// The first that selects by index.
+    pub(super) fn first_numbered(&self) -> Option<&Selector> {
+        self.all.iter().find(|selector| !matches!(selector.choice, Choice::Name(_)))
+    }
+
     pub(super) fn has_names(&self) -> bool {
         !self.by_text.is_empty()
     }

@@ -17,7 +17,7 @@ const LAYERS: &[&[&str]] = &[
     &["check", "explain", "opt", "planner"],
     &["engine"],
     &["shardwright"],
-    &["xtask"],
+    &["python", "xtask"],
 ];
 
 /// Libraries that only some crates may use.

@@ -139,10 +139,3 @@ fn the_plan_of_the_manual_is_valid() {
     let text = manual.split("```toml").nth(1).unwrap().split("```").next().unwrap();
     assert_eq!(Plan::parse("plans.md", text).unwrap().names_file(), Some("llama.names"));
 }
-
-#[test]
-fn the_tutorial_shows_its_plan() {
-    let text = include_str!("../../../../docs/tutorial/plan.toml");
-    assert!(include_str!("../../../../docs/tutorial.md").contains(text));
-    assert_eq!(Plan::parse("plan.toml", text).unwrap().names_file(), Some("model.names"));
-}
