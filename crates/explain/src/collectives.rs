@@ -62,7 +62,7 @@ impl Explainer<'_> {
 
     fn collective_reasons(&self, code: CodeId) -> Reasons<'_> {
         let (code, mut nodes) = (&self.program[code], FxHashMap::default());
-        for number in 0..code.bodies.len() {
+        for number in 0..code.bodies().len() {
             let segment = code.solved.segment(number);
             let ops =
                 segment.map.ops.as_slice().iter().map(|&op| (number, segment.body.origin(op)));

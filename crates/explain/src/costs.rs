@@ -69,7 +69,7 @@ impl Explainer<'_> {
             blocks.into_iter().map(|(end, runs)| (origin(end), runs)).collect();
         let mut nested = FxHashMap::default();
         for (id, code) in self.program.codes() {
-            for segment in 0..code.bodies.len() {
+            for segment in 0..code.bodies().len() {
                 let body = code.solved.segment(segment).body;
                 let frames = body.all_ops().filter(|&op| body.kind(op).family() == Family::Control);
                 let regions = frames.flat_map(|op| body.regions(op));

@@ -52,7 +52,7 @@ type Key = (String, Shape, sharding::Layout, Option<Arc<Grid>>);
 impl Layouts {
     pub(super) fn new(program: &Program, trace: &Trace, dynamic_size: i64) -> Layouts {
         let shape = |(code, segment, value, shape): (CodeId, usize, _, &Shape)| {
-            let body = &program[code].bodies[segment];
+            let body = program[code].body(segment);
             let site = body.defining_op(value).map(|op| (segment, body.origin(op)));
             ((code, site, body.table().owned_name(body.name(value))), shape.clone())
         };

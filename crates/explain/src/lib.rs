@@ -115,7 +115,7 @@ impl<'db> Explainer<'db> {
         let value = settings.value.as_deref().map(|name| self.value(name)).transpose()?;
         let solved = &self.program[CodeId::ENTRY].solved;
         let trace = &self.trace;
-        let run = Run::new(&self.program, trace);
+        let run = Run::new(&self.program, trace, self.program.machine());
         let (collectives, (work, padded_work)) = (self.collectives(), self.work(trace));
         let (arguments, results) = self.parameters();
         let grid = self.program.main_grid();

@@ -11,7 +11,7 @@ mod trace;
 
 use shardwright_queries::cap::Peak;
 use shardwright_queries::{Database, Function, Revision, driver, module, plan};
-use shardwright_sharding::{TensorSize, amounts};
+use shardwright_sharding::{Machine, TensorSize, amounts};
 
 pub use flow::{Lane, LiveTensor, Run, Span, Time};
 use program::is_public;
@@ -37,15 +37,7 @@ pub struct Measure {
 /// Measures one call of `function`, and prints nothing. `None` if it has errors or no body.
 pub fn measure(revision: &Revision, function: Function) -> Option<Measure> {
     let program = Program::new(&revision.db, function)?;
-    let trace = trace(&program, TensorSize::NOMINAL_SIZE);
-    let run = Run::new(&program, &trace);
-    Some(Measure {
-        time: run.time,
-        peak_bytes: run.peak_bytes,
-        parameter_bytes: run.parameter_bytes,
-        bytes: trace.bytes(),
-        live_at_peak: run.live_at_peak,
-    })
+    Some(Measure::new(&program, &trace(&program, TensorSize::NOMINAL_SIZE), program.machine()))
 }
 
 /// The functions that the module is run through: that of the plan, or else `main`, or else each public one.
@@ -62,12 +54,21 @@ pub fn entry_functions(db: &Database) -> Vec<Function> {
 /// The highest peak of those functions, by which a cap on memory is judged. `None` if the module has errors.
 pub fn peak(revision: &Revision) -> Option<Peak> {
     driver::errors(&revision.db).is_empty().then_some(())?;
-    let measures = entry_functions(&revision.db).into_iter().filter_map(|it| measure(revision, it));
+    let measures = entry_functions(&revision.db).into_iter().filter_map(|function| {
+        let program = Program::new(&revision.db, function)?;
+        Some(Measure::new(&program, &trace::sizes(&program, TensorSize::NOMINAL_SIZE), None))
+    });
     let highest = measures.max_by_key(|measure| measure.peak_bytes)?;
     Some(Peak { bytes: highest.peak_bytes, account: highest.account() })
 }
 
 impl Measure {
+    fn new(program: &Program, trace: &Trace, machine: Option<&Machine>) -> Measure {
+        let Run { time, peak_bytes, parameter_bytes, live_at_peak, .. } =
+            Run::new(program, trace, machine);
+        Measure { time, peak_bytes, parameter_bytes, bytes: trace.bytes(), live_at_peak }
+    }
+
     /// What is held at the peak, in a few lines. Tensors of one type share a line.
     pub fn account(&self) -> String {
         const MOST_LINES: usize = 8;

@@ -7,11 +7,12 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shardwright_ir::shard::{Grid, split_axes};
 use shardwright_ir::{Attr, Body, Family, Key, Name, OpId, OpKind, ValueId, stablehlo};
+use shardwright_partition::Partitioned;
 use shardwright_queries::driver::{fits_entry, par_map};
 use shardwright_queries::inspect::Solved;
 use shardwright_queries::instances::{called_instances, entry, parts};
 use shardwright_queries::parsing::parse_header;
-use shardwright_queries::spmd::{call_site, schedule_of, spmd_body, written_body};
+use shardwright_queries::spmd::{call_site, measured_body, schedule_of, spmd_body};
 use shardwright_queries::{Database, Function, Instance, module};
 use shardwright_sharding::{Axis, Machine, NodeId};
 use shardwright_spmd::{Schedule, Steps};
@@ -42,8 +43,7 @@ pub struct OpRef {
 pub struct Code<'db> {
     /// Its graph and its solution.
     pub solved: Solved<'db>,
-    /// The per-device code of each segment.
-    pub bodies: Vec<Body>,
+    written: Vec<Arc<Partitioned>>,
     /// The steps that those were written from.
     pub steps: Vec<&'db Steps>,
     /// How each segment departs from their order.
@@ -56,6 +56,18 @@ pub struct Code<'db> {
     callees: Vec<Option<CodeId>>,
     /// The grids that the partitioner has added.
     views: Vec<Grid>,
+}
+
+impl Code<'_> {
+    /// The per-device code of a segment.
+    pub fn body(&self, segment: usize) -> &Body {
+        &self.written[segment].body
+    }
+
+    /// That of each segment.
+    pub fn bodies(&self) -> impl ExactSizeIterator<Item = &Body> {
+        self.written.iter().map(|written| &written.body)
+    }
 }
 
 /// An entry function with all that it calls.
@@ -83,11 +95,11 @@ impl<'db> Program<'db> {
             }
             let parts = parts(db, instance);
             let (mut bodies, mut views, mut fallbacks) = (Vec::new(), Vec::new(), Vec::new());
-            for segment in par_map(db, parts, |db, &part| Some(written_body(db, part)?.0)) {
+            for segment in par_map(db, parts, |db, &part| measured_body(db, part)) {
                 let segment = segment?;
                 fallbacks.extend(segment.problems.iter().map(|problem| (bodies.len(), problem.op)));
-                bodies.push(segment.body);
-                views.extend(segment.views);
+                views.extend_from_slice(&segment.views);
+                bodies.push(segment);
             }
             let steps =
                 parts.iter().map(|&part| spmd_body(db, part).as_ref()).collect::<Option<_>>()?;
@@ -96,7 +108,7 @@ impl<'db> Program<'db> {
             let caller = callers.get(&id).copied().filter(|_| id != CodeId::ENTRY);
             codes.push(Code {
                 solved,
-                bodies,
+                written: bodies,
                 steps,
                 schedules,
                 fallbacks,
@@ -115,7 +127,7 @@ impl<'db> Program<'db> {
 
     /// The segment that has `op`.
     pub fn body(&self, op: OpRef) -> &Body {
-        &self[op.code].bodies[op.segment]
+        self[op.code].body(op.segment)
     }
 
     /// What a `func.call` calls, unless that has no body.
@@ -182,7 +194,7 @@ impl<'db> Program<'db> {
 
     /// The bytes of each constant that the per-device code stores.
     pub(crate) fn stored_bytes(&self) -> impl Iterator<Item = u64> {
-        self.codes.iter().flat_map(|code| &code.bodies).flat_map(|body| {
+        self.codes.iter().flat_map(Code::bodies).flat_map(|body| {
             body.all_ops().filter(|&op| is_stored(body, op)).filter_map(|op| {
                 let tensor = body.tensor(body.result(op))?;
                 let element = element_bytes(body.table(), tensor.element);
@@ -216,7 +228,7 @@ impl<'db> Program<'db> {
     /// The grid of the entry function, or else the first that some shard op names.
     pub fn main_grid(&self) -> Option<Grid> {
         let ops = self.codes().flat_map(|(code, own)| {
-            let bodies = own.bodies.iter().enumerate();
+            let bodies = own.bodies().enumerate();
             bodies.flat_map(move |(segment, body)| {
                 body.all_ops().map(move |op| OpRef { code, segment, op })
             })

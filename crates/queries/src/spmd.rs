@@ -22,7 +22,20 @@ pub fn written_body(db: Db, part: Part) -> Option<(Partitioned, usize)> {
     Some((write_body(db, part, &Vec::from_iter((0..call_sites).map(placeholder)))?, call_sites))
 }
 
-/// The same with the name of each call site's callee.
+/// The [`written_body`]. A daemon keeps it, since a cap on memory has it measured after every edit.
+pub fn measured_body(db: Db, part: Part) -> Option<Arc<Partitioned>> {
+    match Module::get(db).policy(db) {
+        Policy::Daemon => kept_body(db, part).clone(),
+        _ => Some(Arc::new(written_body(db, part)?.0)),
+    }
+}
+
+#[salsa::tracked(no_eq)]
+fn kept_body<'db>(db: &'db dyn salsa::Database, part: Part<'db>) -> Option<Arc<Partitioned>> {
+    Some(Arc::new(written_body(db, part)?.0))
+}
+
+/// The per-device code with the name of each call site's callee.
 pub(crate) fn write_body(db: Db, part: Part, callees: &[Arc<str>]) -> Option<Partitioned> {
     let (piece, steps) = (part.segment(db), spmd_body(db, part).as_ref()?);
 

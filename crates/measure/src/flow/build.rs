@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 use shardwright_ir::{
     AttrId, BlockId, Body, Column, Family, Name, OpId, OpKind, Value, ValueId, structured,
 };
-use shardwright_sharding::Effort;
 use shardwright_sharding::cost::{Operations, width};
+use shardwright_sharding::{Effort, Machine};
 use smallvec::{SmallVec, smallvec};
 
 use super::classes::{self, only_renames, reads_init};
@@ -24,10 +24,14 @@ pub(super) struct Nested {
     pub(super) seconds: [f64; 3],
 }
 
+type Summarize = fn(Option<&Machine>, &Flow) -> Nested;
+
 pub(super) struct Builder<'a, 'db> {
     program: &'a Program<'db>,
     trace: &'a Trace,
-    summarize: fn(&Program, &Flow) -> Nested,
+    /// Without one, nothing takes time.
+    machine: Option<&'a Machine>,
+    summarize: Summarize,
     nested: FxHashMap<CodeId, Nested>,
     /// The operations and the width of each contraction of the source, by its origin.
     products: FxHashMap<OpRef, (f64, u32)>,
@@ -79,7 +83,8 @@ impl<'a, 'db> Builder<'a, 'db> {
     pub(super) fn new(
         program: &'a Program<'db>,
         trace: &'a Trace,
-        summarize: fn(&Program, &Flow) -> Nested,
+        machine: Option<&'a Machine>,
+        summarize: Summarize,
     ) -> Self {
         let mut products = FxHashMap::default();
         for (code, solved) in program.codes().map(|(id, code)| (id, &code.solved)) {
@@ -95,7 +100,7 @@ impl<'a, 'db> Builder<'a, 'db> {
             }
         }
         let (nested, collectives, callers, open) = Default::default();
-        Builder { program, trace, summarize, nested, products, collectives, callers, open }
+        Builder { program, trace, machine, summarize, nested, products, collectives, callers, open }
     }
 
     /// The flow of one call of `code`, whose caller holds its arguments.
@@ -165,7 +170,7 @@ impl<'a, 'db> Builder<'a, 'db> {
             .filter_map(|(it, &tensor)| Some((name(it.body, it.value), tensor?)))
             .collect();
         self.callers.push(code);
-        for (segment, body) in own.bodies.iter().enumerate() {
+        for (segment, body) in own.bodies().enumerate() {
             self.program.poll();
             let tensors = Column::filled(body.value_count(), None);
             let mut frame = Frame { code, segment, body, tensors, runs, product: None };
@@ -174,7 +179,7 @@ impl<'a, 'db> Builder<'a, 'db> {
             }
             let ops = body.ops(body.entry());
             end = (self.block(&mut frame, body.entry()), ops.last().map(|&op| frame.at(op)));
-            if segment + 1 < own.bodies.len() {
+            if segment + 1 < own.bodies().len() {
                 let exports = ops.iter().flat_map(|&op| body.results(op));
                 named.extend(exports.filter_map(|it| Some((name(body, it), frame.tensors[it]?))));
             }
@@ -262,7 +267,7 @@ impl<'a, 'db> Builder<'a, 'db> {
     fn collective(&mut self, op: OpRef) -> Option<Class> {
         let body = self.program.body(op);
         let traffic = crate::trace::traffic(body.kind(op.op))?;
-        let Some(machine) = self.program.machine() else { return Some(Class::Collective(0.0, 0)) };
+        let Some(machine) = self.machine else { return Some(Class::Collective(0.0, 0)) };
         let sent = self.trace.total(Event::Bytes(op)) / self.trace.total(Event::Run(op)).max(1.0);
         let key = (op.code, op.segment, body.kind(op.op), body[op.op].attrs, sent.to_bits());
         Some(*self.collectives.entry(key).or_insert_with(|| {
@@ -276,8 +281,7 @@ impl<'a, 'db> Builder<'a, 'db> {
 
     fn call(&mut self, frame: &mut Frame, op: OpId) {
         let (body, arguments) = (frame.body, frame.all(frame.body.operands(op)));
-        let is_traced = |callee: &CodeId| self.trace.total(Event::Entry(*callee)) > 0.0;
-        let callee = self.program.callee(frame.at(op)).filter(is_traced);
+        let callee = self.program.callee(frame.at(op));
         let callee = callee.filter(|callee| !self.callers.contains(callee));
         if let Some(callee) = callee.filter(|_| self.open.flow.nodes.len() < self.open.most_nodes) {
             // A chain of calls that adds no node counts too.
@@ -287,7 +291,7 @@ impl<'a, 'db> Builder<'a, 'db> {
         }
         let nested = callee.map_or(Nested::default(), |callee| {
             self.nested.get(&callee).copied().unwrap_or_else(|| {
-                let nested = (self.summarize)(self.program, &self.function(callee, 0));
+                let nested = (self.summarize)(self.machine, &self.function(callee, 0));
                 *self.nested.entry(callee).or_insert(nested)
             })
         });

@@ -9,6 +9,7 @@ mod time;
 
 use rustc_hash::FxHashMap;
 use shardwright_ir::{Name, id_at};
+use shardwright_sharding::Machine;
 use shardwright_syntax::type_text;
 
 use crate::program::{CodeId, OpRef, Program};
@@ -55,10 +56,10 @@ pub struct LiveTensor {
 }
 
 impl Run {
-    /// The run of `program`, which has this `trace`.
-    pub fn new(program: &Program, trace: &Trace) -> Run {
-        let ops: usize = program.codes().flat_map(|it| &it.1.bodies).map(|it| it.op_count()).sum();
-        let mut builder = Builder::new(program, trace, nested);
+    /// The run of `program`, which has this `trace`. Without a `machine` it takes no time.
+    pub fn new(program: &Program, trace: &Trace, machine: Option<&Machine>) -> Run {
+        let ops: usize = program.codes().flat_map(|it| it.1.bodies()).map(|it| it.op_count()).sum();
+        let mut builder = Builder::new(program, trace, machine, nested);
         let flow = builder.function(CodeId::ENTRY, ops + MOST_INLINED);
         let kernels = Kernels::of(&flow);
         let memory = Memory::of(&flow, &kernels);
@@ -89,7 +90,7 @@ impl Run {
             Vec::from_iter(peak.into_iter().flat_map(|it| memory.live_at(it.0)).filter_map(live));
         live_at_peak.sort_by_key(|tensor| std::cmp::Reverse(tensor.bytes));
         let (time, timeline) =
-            program.machine().map(|machine| time::simulate(&flow, &kernels, machine)).unzip();
+            machine.map(|machine| time::simulate(&flow, &kernels, machine)).unzip();
         Run {
             parameter_bytes,
             peak_bytes: peak.map_or(parameter_bytes, |peak| total(peak).1),
@@ -103,9 +104,9 @@ impl Run {
 }
 
 /// What stands for a callee that is not inlined.
-fn nested(program: &Program, flow: &Flow) -> Nested {
+fn nested(machine: Option<&Machine>, flow: &Flow) -> Nested {
     let kernels = Kernels::of(flow);
-    let time = program.machine().map(|machine| time::simulate(flow, &kernels, machine).0);
+    let time = machine.map(|machine| time::simulate(flow, &kernels, machine).0);
     let Time { work, exposed, hidden, .. } = time.unwrap_or_default();
     let peak_bytes = Memory::of(flow, &kernels).peak().map_or(0, |peak| peak.1);
     Nested { peak_bytes, seconds: [work, exposed, hidden] }

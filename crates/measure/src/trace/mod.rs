@@ -18,7 +18,7 @@ use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use shardwright_ir::{DYNAMIC, Shape, ValueId, limits};
+use shardwright_ir::{Body, DYNAMIC, Shape, ValueId, limits};
 use shardwright_sharding::{Axis, Dim};
 use smallvec::SmallVec;
 
@@ -143,21 +143,7 @@ struct Tracer<'a, 'db> {
 
 /// Traces the entry function of `program`. Each dynamic dimension of an argument has `dynamic_size`.
 pub fn trace(program: &Program, dynamic_size: i64) -> Trace {
-    let mut tracer = Tracer {
-        program,
-        dynamic_size,
-        devices: devices(program.main_grid().as_ref()) as u32,
-        terms: Terms::default(),
-        evaluator: Evaluator::default(),
-        summaries: FxHashMap::default(),
-        variants: FxHashMap::default(),
-        tallies: Vec::new(),
-        constant_tallies: Vec::new(),
-        call_depth: 0,
-        unrolled: 0,
-        guesses: IndexSet::default(),
-        shapes: Shapes::default(),
-    };
+    let mut tracer = Tracer::new(program, dynamic_size);
     let (known, arguments) = tracer.entry_arguments();
     let summary = tracer.summary(CodeId::ENTRY, known, 0).expect("nothing is being walked yet");
     let Tracer { terms, tallies, mut guesses, shapes, .. } = tracer;
@@ -174,7 +160,38 @@ pub fn trace(program: &Program, dynamic_size: i64) -> Trace {
     Trace { device, totals, arguments, guesses, dynamic_size, shapes }
 }
 
-impl Tracer<'_, '_> {
+/// Enough of a trace to count memory. Where the types have all sizes, that takes no walk and has no totals.
+pub(crate) fn sizes(program: &Program, dynamic_size: i64) -> Trace {
+    let is_static = |body: &Body| {
+        body.table().type_ids().filter_map(|ty| body.table().tensor(ty)).all(|it| it.is_static())
+    };
+    if !program.codes().flat_map(|(_, code)| code.bodies()).all(is_static) {
+        return trace(program, dynamic_size);
+    }
+    let (_, arguments) = Tracer::new(program, dynamic_size).entry_arguments();
+    let (totals, guesses, shapes) = Default::default();
+    Trace { device: 0, totals, guesses, arguments, dynamic_size, shapes }
+}
+
+impl<'a, 'db> Tracer<'a, 'db> {
+    fn new(program: &'a Program<'db>, dynamic_size: i64) -> Self {
+        Tracer {
+            program,
+            dynamic_size,
+            devices: devices(program.main_grid().as_ref()) as u32,
+            terms: Terms::default(),
+            evaluator: Evaluator::default(),
+            summaries: FxHashMap::default(),
+            variants: FxHashMap::default(),
+            tallies: Vec::new(),
+            constant_tallies: Vec::new(),
+            call_depth: 0,
+            unrolled: 0,
+            guesses: IndexSet::default(),
+            shapes: Shapes::default(),
+        }
+    }
+
     /// What is known of each argument of the entry function, and its bytes.
     fn entry_arguments(&mut self) -> (Vec<Known>, Vec<u64>) {
         let solved = &self.program[CodeId::ENTRY].solved;

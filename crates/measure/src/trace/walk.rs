@@ -37,7 +37,7 @@ pub(super) fn function(
     let mut named: FxHashMap<Name<&str>, Known> = (program[code].solved.arguments().zip(arguments))
         .map(|(argument, known)| (name(argument.body, argument.value), known.clone()))
         .collect();
-    for (segment, body) in program[code].bodies.iter().enumerate() {
+    for (segment, body) in program[code].bodies().enumerate() {
         program.poll();
         let mut values = Column::filled(body.value_count(), Known::default());
         for &import in body.arguments(body.entry()) {
@@ -46,7 +46,7 @@ pub(super) fn function(
         let mut walk = Walk { tracer, body, tally, values, depth, code, segment };
         body.arguments(body.entry()).iter().for_each(|&import| walk.note_shape(import));
         results = walk.block(body.entry());
-        if segment + 1 < program[code].bodies.len() {
+        if segment + 1 < program[code].bodies().len() {
             let exports = body.ops(body.entry()).iter().flat_map(|&op| body.results(op));
             named.extend(exports.map(|value| (name(body, value), walk.values[value].clone())));
         }
