@@ -243,11 +243,16 @@ impl<'a, 'db> Builder<'a, 'db> {
         }
         let is_blank =
             class == Class::View && operands.iter().flatten().all(|&it| tensors[it].is_blank);
+        let shown = operands.iter().flatten().map(|&it| tensors[it].viewed_bytes);
+        let shown =
+            if class == Class::View { shown.fold(0, u64::saturating_add) } else { u64::MAX };
         let node = self.node(at, class, &operands);
         self.open.flow.nodes[node].destinations = destinations;
         for value in body.results(op) {
             frame.tensors[value] = self.tensor(frame, Some(node), value);
-            frame.tensors[value].inspect(|&it| self.open.flow.tensors[it].is_blank = is_blank);
+            if let Some(tensor) = frame.tensors[value].map(|it| &mut self.open.flow.tensors[it]) {
+                (tensor.is_blank, tensor.viewed_bytes) = (is_blank, shown.min(tensor.bytes));
+            }
         }
     }
 
@@ -453,5 +458,13 @@ impl<'a, 'db> Builder<'a, 'db> {
 
 /// A tensor that no node gives.
 fn given(value: ValueId, bytes: u64, elements: u64) -> Tensor {
-    Tensor { node: None, value, bytes, elements, is_blank: false, reserved_until: None }
+    Tensor {
+        node: None,
+        value,
+        bytes,
+        elements,
+        viewed_bytes: bytes,
+        is_blank: false,
+        reserved_until: None,
+    }
 }

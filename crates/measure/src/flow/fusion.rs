@@ -9,6 +9,8 @@ use super::graph::{Class, Flow, Node, Tensor, TensorId};
 const MOST_COPIES: usize = 8;
 /// Light kernels that are at most this many nodes apart count as one with several results.
 const SIBLING_DISTANCE: usize = 32;
+/// Operands of up to this many times the size of a result count as no larger, which allows for a bias or a mean.
+const MOST_READ: f64 = 1.1;
 
 pub(super) struct Kernels {
     /// Whether each node runs by itself and writes its results. The others are fused or dead.
@@ -120,10 +122,8 @@ fn can_fuse(flow: &Flow, node: &Node, demand: &Demand) -> bool {
     if node.results.iter().all(|result| tensor(result).is_blank) {
         return true;
     }
-    let total = |tensors: &[TensorId]| {
-        let stored = tensors.iter().map(tensor).filter(|tensor| !tensor.is_blank);
-        stored.map(|tensor| tensor.bytes).fold(0, u64::saturating_add)
-    };
+    let total =
+        |tensors: &[TensorId]| tensors.iter().map(|it| tensor(it).viewed_bytes as f64).sum::<f64>();
     let kernels = || demand.kernels.iter().copied();
     let are_siblings = || {
         let is_light = |kernel: usize| {
@@ -132,9 +132,12 @@ fn can_fuse(flow: &Flow, node: &Node, demand: &Demand) -> bool {
         let first = kernels().min().unwrap_or(0);
         kernels().all(|kernel| is_light(kernel) && kernel - first <= SIBLING_DISTANCE)
     };
-    // Kernels that are far apart each compute it only if they then read less, as after a widening conversion.
-    let pays =
-        || kernels().len() == 1 || are_siblings() || total(&node.operands) < total(&node.results);
+    // Kernels that are far apart each compute it only if they then read less, or two of them no more.
+    let pays = || match (kernels().len(), total(&node.operands), total(&node.results)) {
+        (1, ..) => true,
+        (2, read, given) if read <= MOST_READ * given => true,
+        (_, read, given) => read < given || are_siblings(),
+    };
     kernels().len() <= MOST_COPIES
         && kernels().all(|kernel| flow.nodes[kernel].scope == node.scope)
         && (node.class == Class::View || !demand.is_factor && pays())

@@ -27,6 +27,8 @@ pub(super) struct Tensor {
     pub(super) value: ValueId,
     pub(super) bytes: u64,
     pub(super) elements: u64,
+    /// The same as `bytes`, but for a view no more than those of what it shows.
+    pub(super) viewed_bytes: u64,
     /// Whether it is a constant, an iota or a view of those, which any kernel can compute by itself.
     pub(super) is_blank: bool,
     /// For a donated argument or a loop's carry: the last node that needs its buffer.
