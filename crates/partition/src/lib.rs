@@ -10,5 +10,5 @@ mod writer;
 pub use blocks::single_block;
 pub use header::header;
 pub use shardwright_emit::Style;
-pub use wrapper::wrapper;
+pub use wrapper::{outer_mesh, wrapper};
 pub use writer::{Partitioned, Segment, write};

@@ -3,16 +3,30 @@
 use std::sync::Arc;
 
 use shardwright_dialects::sdy::sharding;
-use shardwright_ir::sdy::{Mesh, MeshRef, TensorSharding};
+use shardwright_ir::sdy::{Mesh, TensorSharding};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::views::Function;
 use shardwright_ir::{
-    Attr, AttrId, Body, Builder, Key, Name, OpId, OpKind, Table, TypeId, ValueId,
+    Attr, AttrId, Body, Builder, Key, Name, OpId, OpKind, TypeId, ValueId,
 };
 use shardwright_sharding::{Boundary, Layout};
 
+/// The mesh on which `boundary` is written: `grid`, or else a flat one, of which every axis is a part.
+pub fn outer_mesh(boundary: &Boundary, grid: &Arc<Grid>) -> Arc<Grid> {
+    let Some(mesh) =
+        grid.mesh.as_ref().filter(|_| !boundary.axes().all(|axis| axis.nests_in(grid)))
+    else {
+        return grid.clone();
+    };
+    let flat = Mesh {
+        axes: vec![("devices".into(), mesh.device_count())],
+        device_ids: mesh.device_ids.clone(),
+    };
+    Arc::new(Grid::of_mesh(&format!("{}.flat", grid.name), Arc::new(flat)))
+}
+
 /// A body with just `function`, which keeps its types. It is one manual computation that calls `callee`
-/// on the shards of `boundary`. `None` for a declaration, and unless `grid` is a mesh.
+/// on the shards of `boundary`. `None` for a declaration, and unless `grid` is its [mesh](outer_mesh).
 pub fn wrapper(
     body: &Body,
     function: OpId,
@@ -28,21 +42,13 @@ pub fn wrapper(
     let results = Vec::from_iter(
         signature.results.iter().enumerate().map(|(index, &ty)| (ty, boundary.result(index))),
     );
-    let shardings = |grid: &Grid, is_inline: bool| {
-        let side = |side: &[(TypeId, &Layout)]| {
-            side.iter()
-                .map(|&(ty, layout)| closed(body.table(), ty, layout, grid, is_inline))
-                .collect::<Option<Box<[_]>>>()
+    let shardings = |side: &[(TypeId, &Layout)]| {
+        let closed = |&(ty, layout): &(TypeId, &Layout)| {
+            sharding(layout, body.table().rank(ty).unwrap_or(0), grid).map(Arc::new)
         };
-        Some((side(&arguments)?, side(&results)?, grid.mesh.clone()?))
+        side.iter().map(closed).collect::<Option<Box<[_]>>>()
     };
-    // Every axis is a part of the one axis of a flat mesh.
-    let flat = |mesh: &Arc<Mesh>| {
-        let axes = vec![("devices".into(), mesh.device_count())];
-        Grid::of_mesh(&grid.name, Arc::new(Mesh { axes, device_ids: mesh.device_ids.clone() }))
-    };
-    let (ins, outs, mesh) =
-        shardings(grid, false).or_else(|| shardings(&flat(grid.mesh.as_ref()?), true))?;
+    let (ins, outs, mesh) = (shardings(&arguments)?, shardings(&results)?, grid.mesh.as_ref()?);
 
     let mut attrs = Vec::new();
     for (key, side) in
@@ -98,20 +104,6 @@ pub fn wrapper(
     let region = out.close_region();
     out.op(OpKind::FuncFunc, &[], &[], attrs, &[region]);
     Some(out.finish())
-}
-
-fn closed(
-    table: &Table,
-    ty: TypeId,
-    layout: &Layout,
-    grid: &Grid,
-    is_inline: bool,
-) -> Option<Arc<TensorSharding>> {
-    let mut sharding = sharding(layout, table.rank(ty).unwrap_or(0), grid)?;
-    if is_inline {
-        sharding.mesh = MeshRef::Inline(grid.mesh.clone()?);
-    }
-    Some(Arc::new(sharding))
 }
 
 fn named_results(out: &mut Builder, op: OpId, base: &str) -> Vec<ValueId> {

@@ -41,7 +41,10 @@ pub(crate) fn write_body(db: Db, part: Part, callees: &[Arc<str>]) -> Option<Par
 
     let (body, facts, (outline, map)) =
         (verified(db, piece).as_ref()?, facts(db, piece).as_ref()?, rules(db, piece).as_ref()?);
-    let (segment, style) = (Segment { body, facts, outline, map }, style(db));
+    let meshes = &|name: &str| {
+        module::grid(db, piece.function(db)?.scope(db).number, name.into())?.mesh.clone()
+    };
+    let (segment, style) = (Segment { body, facts, outline, map, meshes }, style(db));
     let mut written = partition::write(segment, steps, schedule_of(db, part), callees, style);
     if style == Style::Native
         && let Some(mut grids) = explicit_grids(db, piece.function(db)?.scope(db).number, body)
@@ -133,5 +136,14 @@ pub(crate) fn spmd_wrapper(db: Db, instance: Instance) -> Option<(Body, String)>
     while module::callee(db, function.scope(db).number, callee.as_str().into()).is_some() {
         callee.push('_');
     }
-    Some((partition::wrapper(&header.body, header.op, &callee, boundary, grid.as_ref()?)?, callee))
+    Some((
+        partition::wrapper(
+            &header.body,
+            header.op,
+            &callee,
+            boundary,
+            &partition::outer_mesh(boundary, grid.as_ref()?),
+        )?,
+        callee,
+    ))
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use shardwright_ir::shard::Grid;
 
-use crate::Layout;
+use crate::{Axis, Layout};
 
 /// The layout of each argument and result of a function.
 ///
@@ -36,6 +36,11 @@ impl Boundary {
     /// The grids; none if everything is whole.
     pub fn grids(&self) -> &[Arc<Grid>] {
         &self.grids
+    }
+
+    /// Every axis of every layout.
+    pub fn axes(&self) -> impl Iterator<Item = Axis> {
+        self.arguments.iter().chain(&self.results).flat_map(|layout| layout.axes())
     }
 
     /// The layout of argument number `index`.

@@ -121,7 +121,7 @@ fn stages(text: &str) -> Result<Laps> {
         let decisions = shardwright_spmd::decide(&graph, &solution, Default::default());
         let steps = shardwright_spmd::steps(body, &outline, &map, decisions[0].clone());
         laps.lap("decide");
-        let segment = Segment { body, facts, outline, map: &map };
+        let segment = Segment { body, facts, outline, map: &map, meshes: &|_| None };
         let written = partition::write(segment, &steps, None, &[], Style::Native);
         laps.lap("partition");
         print_ops(&mut String::new(), &written.body, 2, &options)

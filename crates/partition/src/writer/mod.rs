@@ -16,6 +16,7 @@ use shardwright_dialects::{Facts, Scales};
 use shardwright_emit::shard::ShardDialect;
 use shardwright_emit::stablehlo::StableHlo;
 use shardwright_emit::{Emitter, Style, Target};
+use shardwright_ir::sdy::Mesh;
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{
     Body, Builder, Column, Copier, DYNAMIC, Mixed, Name, OpId, Problem, RegionId, TypeId, ValueId,
@@ -35,6 +36,8 @@ pub struct Segment<'a> {
     pub outline: &'a Outline,
     /// The ops and values of the outline.
     pub map: &'a OutlineMap,
+    /// Finds a mesh by its symbol.
+    pub meshes: &'a dyn Fn(&str) -> Option<Arc<Mesh>>,
 }
 
 /// The per-device code of a segment.
@@ -81,9 +84,7 @@ pub fn write(
         None => steps.list.iter().for_each(|step| writer.step(step)),
     }
 
-    let (out, mut views) = writer.out.finish();
-    // The module may have written its mesh inside each annotation.
-    views.extend(decisions.grid.as_deref().filter(|grid| grid.mesh.is_some()).cloned());
+    let (out, views) = writer.out.finish();
     let body = nested::clean(out.finish(), segment, callees);
     writer.problems.extend(too_large(&body, segment.body));
     writer.problems.extend(without_scales(&body, segment.body));

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use shardwright_ir::sdy::Mesh;
+use shardwright_ir::stablehlo::replica_groups;
 use shardwright_ir::{
     Attr, AttrId, BlockId, Body, Builder, Copier, Family, Key, OpId, OpKind, RegionId,
 };
@@ -23,20 +25,30 @@ pub(super) fn clean(written: Body, source: Segment, callees: &[Arc<str>]) -> Bod
     if !written.all_ops().any(is_stale) {
         return written;
     }
-    let mut cleaner =
-        Cleaner { out: Builder::extending(&written), copier: Copier::new(&written), callees };
+    let mut cleaner = Cleaner {
+        out: Builder::extending(&written),
+        copier: Copier::new(&written),
+        callees,
+        meshes: source.meshes,
+    };
     cleaner.contents(written.entry());
     cleaner.out.finish()
 }
 
 const SDY_KEYS: [Key; 2] = [Key::SDY_SHARDING, Key::SDY_SHARDING_RULE];
 
-/// Whether `op` is one of Shardy's, or has an attribute that speaks of whole tensors.
+/// Whether `op` is one of Shardy's, or has an attribute that needs a mesh.
 fn is_sdy(body: &Body, op: OpId) -> bool {
     let kind = body.kind(op);
     kind == OpKind::SdyConstant
         || kind.family() == Family::SdyAnnotation
+        || names_axes(body, op)
         || body.table().entries(body[op].attrs).iter().any(|entry| SDY_KEYS.contains(&entry.0))
+}
+
+fn names_axes(body: &Body, op: OpId) -> bool {
+    body.kind(op).family() == Family::HloCollective
+        && matches!(body.attr(op, Key::REPLICA_GROUPS), Some(Attr::MeshAxes(_)))
 }
 
 /// The key and the new symbol, if `op` refers to a function by another name than it should.
@@ -55,6 +67,7 @@ struct Cleaner<'a> {
     out: Builder,
     copier: Copier<'a>,
     callees: FxHashMap<OpId, &'a str>,
+    meshes: &'a dyn Fn(&str) -> Option<Arc<Mesh>>,
 }
 
 impl Cleaner<'_> {
@@ -82,7 +95,14 @@ impl Cleaner<'_> {
 
     fn without_sdy(&mut self, op: OpId, regions: &[RegionId]) -> OpId {
         let (body, out) = (self.copier.source(), &mut self.out);
-        let attrs = out.table_mut().without(body[op].attrs, &SDY_KEYS);
+        let mut attrs = out.table_mut().without(body[op].attrs, &SDY_KEYS);
+        if let Some(groups) =
+            names_axes(body, op).then(|| replica_groups(body, op, self.meshes)).flatten()
+        {
+            let listed =
+                out.matrix_entry(Key::REPLICA_GROUPS, &groups, groups.first().map_or(0, Vec::len));
+            attrs = out.table_mut().updated(attrs, &[listed]);
+        }
         let (kind, attrs, count) = match body.kind(op) {
             OpKind::SdyConstant => (OpKind::StablehloConstant, attrs, 0),
             kind if kind.family() == Family::SdyAnnotation => {

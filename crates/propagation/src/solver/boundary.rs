@@ -116,7 +116,14 @@ impl<'a> Solver<'a> {
         let (size, layouts) = (self.graph.size(self.wire_of(node)), &mut self.prices.list.layouts);
         let nearest = constraint.nearest(&layouts[layout], size.map_or(&[], |size| &size.shape));
         let (is_given, nearest) = (nearest == constraint.layout, layouts.intern(&nearest));
-        if is_given { self.uniform(node, nearest) } else { self.expressible(node, nearest) }
+        let choice =
+            if is_given { self.uniform(node, nearest) } else { self.expressible(node, nearest) };
+        // What cannot be written may have been an axis that the constraint names.
+        let layouts = &mut self.prices.list.layouts;
+        let kept = &layouts[self.options.table.port(choice, 0)];
+        let given = constraint.layout.axes().all(|axis| kept.axes().any(|own| own.contains(axis)));
+        let layout = layouts.intern(&constraint.layout);
+        if is_given || given { choice } else { self.uniform(node, layout) }
     }
 
     /// The choice that comes closest to `layout`, of those that can be written where `node` is.
@@ -129,7 +136,7 @@ impl<'a> Solver<'a> {
             _ if wanted.is_whole() => None,
             Some(grid) if grid.mesh.is_some() => {
                 let given = self.constraint(node).and_then(|it| it.layout.partial.clone());
-                Some(Layout { partial: given, ..wanted.evened(shape) })
+                Some(Layout { partial: given, ..wanted.evened(shape, grid) })
             }
             Some(grid) if wanted.partial.is_some() || wanted.to_sharding(grid, shape).is_none() => {
                 let mut on_grid = wanted.clone();

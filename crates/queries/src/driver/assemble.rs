@@ -160,11 +160,14 @@ impl<'a> Assembler<'a> {
         };
         let mut views = FxHashMap::<u32, Vec<&Grid>>::default();
         for copy in copies {
-            for view in copy.built.segments.iter().flat_map(|segment| &segment.views) {
+            // XLA fails on some pairs of meshes, so the output has only those that it needs.
+            let mesh =
+                copy.built.grid.as_deref().filter(|grid| copy.is_entry && grid.mesh.is_some());
+            for view in copy.built.segments.iter().flat_map(|segment| &segment.views).chain(mesh) {
                 views.entry(copy.function.scope(db).number).or_default().push(view);
             }
         }
-        if let Some(planned) = plan::planned(db) {
+        if let Some(planned) = plan::planned(db).filter(|planned| planned.grid.mesh.is_none()) {
             views.entry(planned.function.scope(db).number).or_default().push(&planned.grid);
         }
         Assembler {
@@ -293,6 +296,7 @@ impl<'a> Assembler<'a> {
             .map(|parsed| &parsed.body);
         let declared: Vec<Grid> = bodies
             .flat_map(|body| body.ops(body.entry()).iter().filter_map(|&op| Grid::of(body, op)))
+            .filter(|grid| grid.mesh.is_none())
             .collect();
         let mut out = Builder::default();
         for view in views {
@@ -341,7 +345,7 @@ impl<'a> Assembler<'a> {
             )
         };
         self.notes.extend(annotations.chain(terminators).take(1).map(stray));
-        let local = (self.form == Form::Local).then(|| without_meshes(body));
+        let local = (self.form != Form::Shard).then(|| without_meshes(body));
         let body = local.as_ref().unwrap_or(body);
         match print_parts(body, 2 * depth, &print_options(db)) {
             Ok(parts) => self.parts.extend(parts),

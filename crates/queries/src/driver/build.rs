@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use shardwright_partition::outer_mesh;
+
 use super::tasks::{guarded, par_map};
 use crate::errors::{explain_errors, is_sound, symbols_fit};
+use crate::form::form;
 use crate::graphs::{graph, rules};
 use crate::instances::{decisions_of, parts, propagate};
 use crate::note::{Anchor, Note};
@@ -11,7 +14,7 @@ use crate::parsing::parse_header;
 use crate::printing::{print_header, print_segment};
 use crate::retained::texts::Built;
 use crate::setting::sides;
-use crate::{Database, Function, Instance, Part, Piece, interface, plan};
+use crate::{Database, Form, Function, Instance, Part, Piece, interface, plan};
 
 /// Works out the rules of `functions`, with the segments of a large one in parallel.
 pub(crate) fn prepare(db: &Database, functions: &[Function]) {
@@ -125,7 +128,11 @@ pub(super) fn build_one(db: &Database, instance: Instance) -> Built {
     if !built.notes.is_empty() {
         return built;
     }
-    built.grid = propagate(db, instance).as_ref().and_then(|solution| solution.grid.clone());
+    let is_wrapped = form(db, db.module()) == Form::Manual && instance.request(db).is_entry();
+    built.grid = propagate(db, instance).as_ref().and_then(|solution| {
+        let grid = solution.grid.as_ref()?;
+        Some(if is_wrapped { outer_mesh(&solution.boundary, grid) } else { grid.clone() })
+    });
     built.segments = parts(db, instance)
         .iter()
         .map(|&part| {

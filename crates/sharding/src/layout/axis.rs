@@ -58,6 +58,17 @@ impl Axis {
         (size == self.size).then_some(found)
     }
 
+    /// Whether it is made of axes of `grid` and of parts of them, instead of cutting across one.
+    pub fn nests_in(self, grid: &Grid) -> bool {
+        let mut borders =
+            (0..grid.shape.len()).filter_map(|index| Some(Axis::of(grid, index)?.stride));
+        borders.all(|border| {
+            [self.stride, self.end()]
+                .iter()
+                .all(|own| own.is_multiple_of(border) || border.is_multiple_of(*own))
+        })
+    }
+
     /// The stride of the next more significant axis.
     #[inline]
     pub fn end(self) -> u32 {

@@ -10,6 +10,7 @@ mod windows;
 
 use std::hash::{Hash, Hasher};
 
+use shardwright_ir::shard::Grid;
 use shardwright_ir::{DYNAMIC, Shape, Table, TypeId};
 
 pub use annotation::AnnotationError;
@@ -243,20 +244,23 @@ impl Layout {
         }
     }
 
-    /// The nearest [standardized](Layout::standardized) layout without padding.
+    /// The nearest [standardized](Layout::standardized) layout without padding, whose axes
+    /// [nest](Axis::nests_in) in `grid`.
     #[must_use]
-    pub fn evened(&self, shape: &[i64]) -> Layout {
+    pub fn evened(&self, shape: &[i64], grid: &Grid) -> Layout {
         let mut splits = Splits::default();
         // XLA holds a tensor without elements whole.
         for of_dim in self.splits.by_place().filter(|_| !shape.contains(&0)) {
             let (dim, size) = (of_dim[0].place, shape[of_dim[0].place.index()]);
             let mut left = size.max(1);
             let part = |split: &Split<Dim>| {
-                let mut sizes =
+                let sizes =
                     (2..=split.axis.size).rev().filter(|&it| split.axis.size.is_multiple_of(it));
-                let size = sizes.find(|&it| left % i64::from(it) == 0)?;
-                left /= i64::from(size);
-                Some(split.axis.part(split.axis.size / size, size))
+                let mut parts = sizes.map(|size| split.axis.part(split.axis.size / size, size));
+                let part =
+                    parts.find(|part| left % i64::from(part.size) == 0 && part.nests_in(grid))?;
+                left /= i64::from(part.size);
+                Some(part)
             };
             splits.insert_standard(
                 dim,
