@@ -43,6 +43,40 @@ impl Solver<'_> {
         choices
     }
 
+    /// If `node` calls a lookup whose result loses the splits of its indices under `choice`, the answer with
+    /// which the table gives way. The callee cannot know that a whole model would keep those splits.
+    #[inline]
+    pub(crate) fn following_indices(
+        &mut self,
+        node: NodeId,
+        choice: ChoiceId,
+        surroundings: &Surroundings,
+    ) -> Option<ChoiceId> {
+        let (graph, info) = (self.graph, &self.graph.nodes[node]);
+        let NodeKind::Call(site) = info.kind else { return None };
+        let operands = graph.operands(node);
+        let may_index = |&wire| graph.size(wire).is_some_and(|size| size.may_index);
+        let port = operands.iter().position(may_index).filter(|_| info.results().len() > 0)?;
+        let indices = self.prices.list.layouts.shared(surroundings[port]?).clone();
+        let keeps = |solver: &Self, choice| {
+            let result = solver.options.table.port(choice, operands.len());
+            indices.splits.iter().all(|it| solver.prices.list.layouts[result].splits.contains(it))
+        };
+        if keeps(self, choice) {
+            return None;
+        }
+        let (layouts, mut offered) = (&mut self.prices.list.layouts, surroundings.clone());
+        for (layout, _) in offered.iter_mut().zip(operands).filter(|it| !may_index(it.1)) {
+            if let Some(layout) = layout.as_mut().filter(|it| layouts[**it].tilings.is_empty()) {
+                let mut rest = layouts[*layout].clone();
+                rest.splits.retain(|split| indices.axes().all(|axis| axis != split.axis));
+                *layout = layouts.intern(&rest);
+            }
+        }
+        let loyal = (offered != *surroundings).then(|| self.answer(node, site, offered, None))?;
+        keeps(self, loyal).then_some(loyal)
+    }
+
     /// The callee's answer to an offer, in which only the port `windowed` keeps its windows.
     pub(crate) fn answer(
         &mut self,

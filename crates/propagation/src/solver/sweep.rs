@@ -182,6 +182,11 @@ impl Solver<'_> {
             [only] => (only, Conflict::None),
             _ => self.settle(node, &choices, start),
         };
+        let (choice, conflict) = match self.following_indices(node, choice, &surroundings) {
+            Some(loyal) if self.state.bias == Bias::Activations => (loyal, Conflict::Disputed),
+            Some(_) => (choice, Conflict::Disputed),
+            None => (choice, conflict),
+        };
         self.state.turns[node] = Turn { pass, conflict };
         self.set(node, choice);
         true

@@ -290,6 +290,8 @@ pub struct TensorSize {
     pub shape: Shape,
     /// The size of an element; 1 if that is not known.
     pub element_bytes: u8,
+    /// Whether the elements are integers of the widths that indices have.
+    pub may_index: bool,
 }
 
 impl TensorSize {
@@ -301,7 +303,9 @@ impl TensorSize {
     pub fn of(table: &Table, ty: TypeId) -> TensorSize {
         let shape =
             table.tensor(ty).map_or_else(Shape::new, |tensor| Shape::from_slice(&tensor.shape));
-        TensorSize { shape, element_bytes: element_bytes(table, ty) }
+        let may_index =
+            table.scalar(table.element(ty)).is_some_and(|it| !it.is_float() && it.width() >= 32);
+        TensorSize { shape, element_bytes: element_bytes(table, ty), may_index }
     }
 
     /// `size`, or what it counts as if it is dynamic.
