@@ -6,9 +6,7 @@ use shardwright_dialects::sdy::sharding;
 use shardwright_ir::sdy::{Mesh, TensorSharding};
 use shardwright_ir::shard::Grid;
 use shardwright_ir::views::Function;
-use shardwright_ir::{
-    Attr, AttrId, Body, Builder, Key, Name, OpId, OpKind, TypeId, ValueId,
-};
+use shardwright_ir::{Attr, AttrId, Body, Builder, Key, Name, OpId, OpKind, TypeId, ValueId};
 use shardwright_sharding::{Boundary, Layout};
 
 /// The mesh on which `boundary` is written: `grid`, or else a flat one, of which every axis is a part.

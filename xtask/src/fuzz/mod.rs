@@ -152,16 +152,18 @@ mod tests {
     #[test]
     fn generated_programs_check() {
         let mut tester = Tester::new(None);
-        let failure = |seed| {
+        let failure = |(seed, is_stablehlo)| {
+            let failure = tester.check(&generate(seed, is_stablehlo).to_string()).err()?;
             Some(format!(
-                "seed {seed}: {}",
-                tester.check(&generate(seed, false).to_string()).err()?
+                "seed {seed}{}: {failure}",
+                if is_stablehlo { " --stablehlo" } else { "" }
             ))
         };
-        let failures: Vec<String> = (0..400).filter_map(failure).collect();
+        let cases = (0..300).flat_map(|seed| [(seed, false), (seed, true)]);
+        let failures: Vec<String> = cases.filter_map(failure).collect();
         assert!(
             failures.is_empty(),
-            "see `cargo xtask fuzz --count 400`:\n{}",
+            "see `cargo xtask fuzz --count 300`:\n{}",
             failures.join("\n")
         );
     }

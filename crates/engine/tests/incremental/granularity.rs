@@ -83,11 +83,11 @@ fn a_new_function_spares_the_others() {
         "func.func @new() {\n  return\n}\n//",
         expect![[r#"
             arguments 1, boundary 1, callee 1, callee_names 1, decisions 1, decisions_of 1
-            differing_results 1, entry 1, facts 1, function_table 1, graph 1, imported_facts 1
-            is_sound 1, may_refer 1, name 1, origins 1, outline 1, parse 1
-            parse_header 2, parsed_ops 1, parts 1, pinned_functions 1, print_header 1, print_segment 1
-            propagate 1, references 1, rules 1, signature 1, spmd_body 1, symbols_fit 1
-            verified 1"#]],
+            differing_results 1, donations 1, entry 1, facts 1, function_table 1, graph 1
+            imported_facts 1, is_sound 1, may_refer 1, name 1, origins 1, outline 1
+            parse 1, parse_header 2, parsed_ops 1, parts 1, pinned_functions 1, print_header 1
+            print_segment 1, propagate 1, references 1, rules 1, signature 1, spmd_body 1
+            symbols_fit 1, verified 1"#]],
     );
 }
 

@@ -33,13 +33,13 @@ fn the_option_of_an_op() {
         },
         expect![[r#"
             -- cold: [0] [] [1]
-            aliases 1, arguments 1, arguments_part 1, crossings 6, entry 1, facts 6
-            fixes_inner_values 1, form 1, graph 1, grid 1, grids 1, imported_facts 6
-            interface 6, is_sound 1, language 1, last_graphs 1, links 1, machine 1
-            may_refer 6, name 1, options 1, origins 6, outline 6, parse 7
-            parse_aliases 1, parse_header 1, parsed_ops 7, parts 1, pinned_functions 1, plan_clashes 1
-            propagate 1, resolve_plan 1, rules 6, signature 1, solvers 1, symbols_fit 6
-            symbols_named 1, verified 7
+            aliases 1, arguments 1, arguments_part 1, crossings 6, donations 1, entry 1
+            facts 6, fixes_inner_values 1, form 1, graph 1, grid 1, grids 1
+            imported_facts 6, interface 6, is_sound 1, language 1, last_graphs 1, links 1
+            machine 1, may_refer 6, name 1, narrow_sums 1, options 1, origins 6
+            outline 6, parse 7, parse_aliases 1, parse_header 1, parsed_ops 7, parts 1
+            pinned_functions 1, plan_clashes 1, propagate 1, resolve_plan 1, rules 6, signature 1
+            solvers 1, symbols_fit 6, symbols_named 1, verified 7
             -- a constant elsewhere: [0] [] [1]
             facts 2, imported_facts 1, interface 1, may_refer 1, origins 1, outline 2
             parse 1, parsed_ops 1, rules 2, symbols_fit 1, verified 1
@@ -64,13 +64,13 @@ fn the_annotations_of_a_function() {
         },
         expect![[r#"
             -- cold: [[1], []]
-            aliases 1, annotations 7, arguments 1, arguments_part 1, crossings 6, entry 1
-            facts 6, fixes_inner_values 1, form 1, graph 1, grid 1, grids 1
-            imported_facts 6, interface 6, is_sound 1, language 1, last_graphs 1, links 1
-            machine 1, may_refer 6, name 1, origins 6, outline 6, parse 7
-            parse_aliases 1, parse_header 1, parsed_ops 7, parts 1, pinned_functions 1, plan_clashes 1
-            propagate 1, resolve_plan 1, rules 6, shard_types 7, signature 1, solvers 1
-            symbols_fit 6, symbols_named 1, verified 7
+            aliases 1, annotations 7, arguments 1, arguments_part 1, crossings 6, donations 1
+            entry 1, facts 6, fixes_inner_values 1, form 1, graph 1, grid 1
+            grids 1, imported_facts 6, interface 6, is_sound 1, language 1, last_graphs 1
+            links 1, machine 1, may_refer 6, name 1, narrow_sums 1, origins 6
+            outline 6, parse 7, parse_aliases 1, parse_header 1, parsed_ops 7, parts 1
+            pinned_functions 1, plan_clashes 1, propagate 1, resolve_plan 1, rules 6, shard_types 7
+            signature 1, solvers 1, symbols_fit 6, symbols_named 1, verified 7
             -- a constant elsewhere: [[1], []]
             annotations 2, facts 2, imported_facts 1, interface 1, may_refer 1, origins 1
             outline 2, parse 1, parsed_ops 1, rules 2, shard_types 1, symbols_fit 1
@@ -93,13 +93,13 @@ fn a_shard_type() {
         |model| model.shard_type("main", "u1").unwrap(),
         expect![[r#"
             -- cold: tensor<4x8xf32>
-            aliases 1, annotations 1, arguments 1, arguments_part 1, crossings 6, entry 1
-            facts 6, fixes_inner_values 1, form 1, graph 1, grid 1, grids 1
-            imported_facts 6, interface 6, is_sound 1, language 1, last_graphs 1, links 1
-            machine 1, may_refer 6, name 1, origins 6, outline 6, parse 7
-            parse_aliases 1, parse_header 1, parsed_ops 7, parts 1, pinned_functions 1, plan_clashes 1
-            propagate 1, resolve_plan 1, rules 6, shard_types 1, signature 1, solvers 1
-            symbols_fit 6, symbols_named 1, verified 7
+            aliases 1, annotations 1, arguments 1, arguments_part 1, crossings 6, donations 1
+            entry 1, facts 6, fixes_inner_values 1, form 1, graph 1, grid 1
+            grids 1, imported_facts 6, interface 6, is_sound 1, language 1, last_graphs 1
+            links 1, machine 1, may_refer 6, name 1, narrow_sums 1, origins 6
+            outline 6, parse 7, parse_aliases 1, parse_header 1, parsed_ops 7, parts 1
+            pinned_functions 1, plan_clashes 1, propagate 1, resolve_plan 1, rules 6, shard_types 1
+            signature 1, solvers 1, symbols_fit 6, symbols_named 1, verified 7
             -- a constant elsewhere: tensor<4x8xf32>
             facts 2, imported_facts 1, interface 1, may_refer 1, origins 1, outline 2
             parse 1, parsed_ops 1, rules 2, symbols_fit 1, verified 1
@@ -125,13 +125,13 @@ fn the_per_device_body() {
         expect![[r#"
             -- cold: 12 all_reduce
             aliases 1, arguments 1, boundary 1, crossings 6, decisions 1, decisions_of 6
-            differing_results 1, entry 1, facts 6, fixes_inner_values 1, form 1, graph 1
-            grid 1, grids 1, imported_facts 6, interface 6, is_sound 1, language 1
-            last_graphs 1, links 1, machine 1, may_refer 6, name 1, origins 6
-            outline 6, parse 7, parse_aliases 1, parse_header 1, parsed_ops 7, parts 1
-            pinned_functions 1, plan_clashes 1, print_header 1, print_segment 6, propagate 1, release 1
-            resolve_plan 1, rules 6, signature 1, solvers 1, spmd_body 6, symbols_fit 6
-            symbols_named 1, verified 7
+            differing_results 1, donations 1, entry 1, facts 6, fixes_inner_values 1, form 1
+            graph 1, grid 1, grids 1, imported_facts 6, interface 6, is_sound 1
+            language 1, last_graphs 1, links 1, machine 1, may_refer 6, name 1
+            narrow_sums 1, origins 6, outline 6, parse 7, parse_aliases 1, parse_header 1
+            parsed_ops 7, parts 1, pinned_functions 1, plan_clashes 1, print_header 1, print_segment 6
+            propagate 1, release 1, resolve_plan 1, rules 6, signature 1, solvers 1
+            spmd_body 6, symbols_fit 6, symbols_named 1, verified 7
             -- a constant elsewhere: 12 all_reduce
             differing_results 1, facts 2, imported_facts 1, interface 1, may_refer 1, origins 1
             outline 2, parse 1, parsed_ops 1, print_segment 2, rules 2, spmd_body 2
@@ -155,11 +155,11 @@ fn a_question_leaves_other_functions_unread() {
     let session = Session::new(CALLS);
     assert_eq!(session.snapshot().shard_type("squash", "y").unwrap(), "tensor<2x8xf32>");
     expect![[r#"
-        aliases 1, annotations 1, arguments 1, arguments_part 1, entry 1, facts 1
-        fixes_inner_values 1, form 1, graph 1, grid 1, grids 1, imported_facts 1
-        is_sound 1, language 1, machine 1, may_refer 4, name 1, origins 1
-        outline 1, parse 2, parse_aliases 1, parse_header 1, parsed_ops 2, parts 1
-        pinned_functions 1, plan_clashes 1, propagate 1, resolve_plan 1, rules 1, shard_types 1
-        signature 1, symbols_fit 1, symbols_named 1, verified 2"#]]
+        aliases 1, annotations 1, arguments 1, arguments_part 1, donations 1, entry 1
+        facts 1, fixes_inner_values 1, form 1, graph 1, grid 1, grids 1
+        imported_facts 1, is_sound 1, language 1, machine 1, may_refer 4, name 1
+        narrow_sums 1, origins 1, outline 1, parse 2, parse_aliases 1, parse_header 1
+        parsed_ops 2, parts 1, pinned_functions 1, plan_clashes 1, propagate 1, resolve_plan 1
+        rules 1, shard_types 1, signature 1, symbols_fit 1, symbols_named 1, verified 2"#]]
     .assert_eq(&recomputed(&session));
 }

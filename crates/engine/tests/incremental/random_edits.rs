@@ -13,6 +13,10 @@ const EDITS_PER_SEED: usize = 30;
 const SWAPS: &[(&str, &str)] = &[
     ("math.exp", "math.tanh"),
     ("arith.addf", "arith.mulf"),
+    ("stablehlo.tanh", "stablehlo.abs"),
+    ("{}", "{?}"),
+    ("\"data\"=4", "\"data\"=2"),
+    ("{\"y\"}", "{}"),
     ("[[0]]", "[[], [0]]"),
     ("[[0]]", "[[1, 0]]"),
     ("[[], [1]]", "[[1], [0]]"),
@@ -70,8 +74,15 @@ fn answers_equal_those_of_a_cold_run() {
 }
 
 fn edit_at_random(seed: u64) {
-    let modules =
-        [CALLS, include_str!("modules/control.mlir"), include_str!("modules/sums.mlir"), &chain(6)];
+    let modules = [
+        CALLS,
+        include_str!("modules/control.mlir"),
+        include_str!("modules/sums.mlir"),
+        &chain(6),
+        include_str!("../../../../testdata/partition/hlo_scanned_layers.mlir"),
+        include_str!("../../../../testdata/partition/hlo_manual_region.mlir"),
+        include_str!("../../../../testdata/partition/hlo_called_lookup.mlir"),
+    ];
     let mut rng = Rng::with_seed(seed);
     let mut valid = modules[seed as usize % modules.len()].to_owned();
     let (size, threads) = (rng.choice([1, 2, 3, 5, 8, 512]).unwrap(), rng.usize(1..4));
