@@ -2,7 +2,8 @@
 
 use shardwright_ir::{Body, DYNAMIC, OpId, ValueId};
 use shardwright_sharding::{
-    Access, Combiner, Effort, Factor, FactorInfo, FactorKind, Linear, Port, Role, Rule, Tilings,
+    Access, Combiner, Effort, Factor, FactorInfo, FactorKind, Linear, Port, Role, Rule, Spans,
+    Tilings,
 };
 use smallvec::SmallVec;
 
@@ -116,6 +117,46 @@ impl<'a> RuleBuilder<'a> {
         self.factor(FactorKind::Reduction)
     }
 
+    /// A new reduction factor of which the op reads one index, so that only one device has anything to add.
+    pub(crate) fn lookup(&mut self) -> Factor {
+        let factor = self.reduction();
+        self.info(factor).is_lookup = true;
+        factor
+    }
+
+    /// The access to a dimension of `size` of which each index of `factor` reads one of `spans`, unless most
+    /// devices would need most of it.
+    pub(crate) fn listed(&mut self, factor: Factor, spans: Spans, size: i64) -> Option<Access> {
+        if spans.is_identity(size) {
+            return Some(factor.into());
+        }
+        let number = u8::try_from(self.rule.spans.len()).ok().filter(|_| spans.is_local(size))?;
+        self.rule.spans.push(spans);
+        Some(Access::Listed { factor, spans: number })
+    }
+
+    /// Whether any access is [listed](Access::Listed).
+    pub(crate) fn has_listed(&self) -> bool {
+        !self.rule.spans.is_empty()
+    }
+
+    /// Says that the op ignores the positions along the factors that its ports plainly follow.
+    pub(crate) fn takes_pieces(&mut self) -> &mut Self {
+        self.rule.takes_pieces = true;
+        self
+    }
+
+    /// Says that of the devices over which a passing operand is partial, only one computes each point.
+    pub(crate) fn routed(&mut self) -> &mut Self {
+        self.rule.is_routed = true;
+        self
+    }
+
+    /// How a dimension of a port is indexed so far.
+    pub(crate) fn access(&self, port: usize, dim: usize) -> Access {
+        self.rule.ports[port].dims[dim]
+    }
+
     /// A factor's description, to restrict how it is split.
     pub(crate) fn info(&mut self, factor: Factor) -> &mut FactorInfo {
         &mut self.rule.factors[factor.index()]
@@ -167,6 +208,18 @@ impl<'a> RuleBuilder<'a> {
         if let Some(operand) = accumulator.filter(|&operand| !self.is_neutral(operand, combiner)) {
             self.role(operand, Role::Accumulator).rule.ports[operand].combiner = Some(combiner);
         }
+        self
+    }
+
+    /// How `result` has been said to combine.
+    pub(crate) fn result_combiner(&self, result: usize) -> Option<Combiner> {
+        self.rule.ports[self.rule.operand_count + result].combiner
+    }
+
+    /// Takes that back, for an op that exchanges what it needs itself. No partial operand passes it then.
+    pub(crate) fn finish_itself(&mut self, result: usize) -> &mut Self {
+        self.rule.ports[self.rule.operand_count + result].combiner = None;
+        self.rule.linear.clear();
         self
     }
 

@@ -5,7 +5,7 @@ use shardwright_emit::shard::{IndexMap, Shorthands};
 use shardwright_emit::{Emitter, Sizes, axes_of};
 use shardwright_ir::views::Slice;
 use shardwright_ir::{Builder, DYNAMIC, IntPredicate, Key, Mixed, OpKind, Shape, TypeId, ValueId};
-use shardwright_sharding::{Access, Combiner, Dim, Factor, FactorKind, Tilings};
+use shardwright_sharding::{Access, Combiner, Dim, Factor, FactorKind, Tiling, Tilings};
 use smallvec::SmallVec;
 
 use crate::builder::RuleBuilder;
@@ -58,7 +58,7 @@ pub(crate) fn extract_by(
     if let Some(sum) = sum {
         rule.combine(0, sum, None);
     }
-    rule.operand(0, accesses).linear(None, [0]);
+    rule.operand(0, accesses).linear(None, [0]).tilings(Tilings::Windows).takes_pieces();
     Some(())
 }
 
@@ -126,7 +126,7 @@ pub(crate) fn pad(
             }
         });
     }
-    rule.operand(0, accesses).tilings(Tilings::Windows);
+    rule.operand(0, accesses).tilings(Tilings::Windows).takes_pieces();
     if is_zero {
         rule.linear(Some(Combiner::Sum), [0]);
     }
@@ -159,6 +159,7 @@ pub(crate) fn join(rule: &mut RuleBuilder, axis: i64) -> Option<()> {
     if start.is_none() {
         rule.info(factors[axis]).kind = FactorKind::Fixed;
     }
+    rule.tilings(Tilings::Windows).takes_pieces();
     Some(())
 }
 
@@ -194,9 +195,11 @@ pub(crate) fn local_extract(local: &mut Local, slice: &Slice) -> ValueId {
             }
         }
         sizes[dim] = match (local.access(0, dim), sizes[dim]) {
-            (Access::Window { factor, .. }, size) => {
-                local.out.local_size(local.option.splits.of(factor), size)
-            }
+            (Access::Window { factor, .. }, size) => match local.option.tiling(factor) {
+                Some(&Tiling::Window { len, .. }) => Mixed::Static(len),
+                _ => local.out.local_size(local.option.splits.of(factor), size),
+            },
+            _ if local.layouts[0].tiling(Dim::new(dim)).is_some() => local.out.size(source, dim),
             (_, size @ Mixed::Dynamic(_)) if is_split => {
                 let len = local.out.local_size(splits, size);
                 source = local.out.realign(source, dim, &axes_of(splits), len);
@@ -330,7 +333,8 @@ pub(crate) fn local_pad(
     Some(if is_done { masked } else { write_pad(local.out, masked, [&low, &high], filler) })
 }
 
-fn write_pad(
+/// `tensor.pad` with a constant `filler`.
+pub(crate) fn write_pad(
     out: &mut Emitter,
     source: ValueId,
     [low, high]: [&Sizes; 2],

@@ -20,7 +20,8 @@ fn entry(kind: OpKind) -> Option<Entry> {
             .or_else(|| tensor::entry(kind))
             .or_else(|| arith::entry(kind))
             .or_else(|| linalg_ext::entry(kind))
-            .or_else(|| tosa::entry(kind)),
+            .or_else(|| tosa::entry(kind))
+            .or_else(|| scf::entry(kind)),
     }
 }
 

@@ -60,7 +60,11 @@ fn reshape(rule: &mut RuleBuilder) -> Option<()> {
         }
     }
     let [operand, result] = accesses;
-    rule.operand(0, operand).result(0, result).linear(None, [0]).tilings(Tilings::Windows);
+    rule.operand(0, operand)
+        .result(0, result)
+        .linear(None, [0])
+        .tilings(Tilings::Windows)
+        .takes_pieces();
     Some(())
 }
 

@@ -1,6 +1,7 @@
 //! Writes collectives, positions and masks in each target language. Internal to Shardwright: no stable interface.
 
 mod bucket;
+mod pieces;
 mod reshard;
 pub mod shard;
 pub mod stablehlo;

@@ -64,6 +64,8 @@ impl Emitter {
                 Action::AllReduce(axes) => self.all_reduce(held.shard, axes, combiner(held.layout)),
                 Action::MakePartial(axes) => self.make_partial(held.shard, axes, combiner(next)),
                 Action::Permute { from, to } => target.permute(self, held.shard, from, to),
+                Action::Cut(pieces) => self.cut_pieces(held.shard, pieces),
+                Action::Join(pieces) => self.join_pieces(held.shard, pieces),
                 Action::Retile(dim, retiling) => target.retile(self, held, *dim, *retiling, next),
             };
             let ty = next.shard_type(self.table_mut(), global);
@@ -222,7 +224,7 @@ impl Emitter {
         (self.target.expand(self, tensor, &groups, &sizes), groups, starts)
     }
 
-    fn collapse(&mut self, tensor: ValueId, groups: &[usize]) -> ValueId {
+    pub(crate) fn collapse(&mut self, tensor: ValueId, groups: &[usize]) -> ValueId {
         let (mut sizes, ty) = (self.shape(tensor), self.ty(tensor));
         if groups.len() == sizes.len() {
             return tensor;

@@ -100,6 +100,16 @@ pub trait Target {
     fn collapse(&self, out: &mut Emitter, tensor: ValueId, groups: &[usize], ty: TypeId)
     -> ValueId;
 
+    /// A tensor of these `sizes` in which each dimension of `tensor` has its place in `dims`. It repeats along
+    /// any other.
+    fn arrange(
+        &self,
+        out: &mut Emitter,
+        tensor: ValueId,
+        dims: &[usize],
+        sizes: &[Mixed],
+    ) -> ValueId;
+
     /// `tensor` with the static size `len` in `dim`. It loses its end there, or gains any elements.
     fn resize(&self, out: &mut Emitter, tensor: ValueId, dim: usize, len: i64) -> ValueId;
 

@@ -239,6 +239,7 @@ fn accesses(port: &Port, shape: &[i64]) -> String {
             format!("(d{} - {offset}) / {stride}", factor.index())
         }
         Access::Row { position, offset, .. } => format!("d{} + {offset}", position.index()),
+        Access::Listed { factor, .. } => format!("near d{}", factor.index()),
         Access::Factor(factor) => format!("d{}", factor.index()),
         Access::Digit { factor, stride, major } => {
             let above =

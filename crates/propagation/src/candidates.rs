@@ -1,6 +1,6 @@
 //! The options that the layouts around an op suggest.
 
-use shardwright_sharding::{Axis, Dim, Layout, Role, Rule, ShardingOption, Split, Splits};
+use shardwright_sharding::{Axis, Dim, Layout, Role, Rule, ShardingOption, Split};
 use smallvec::SmallVec;
 
 /// The most split dimensions around an op whose orders are tried.
@@ -33,11 +33,10 @@ pub(crate) fn combinations(
     };
     if !absorb_all(options.push_mut(ShardingOption::default())) {
         // Each pair of split dimensions gets to go first.
-        let proposals = known
-            .iter()
-            .flat_map(|&(port, layout)| layout.splits.by_place().map(move |splits| (port, splits)));
-        let proposals: Vec<(usize, Layout)> =
-            proposals.take(MOST_PROPOSALS).map(|(port, splits)| (port, only(splits))).collect();
+        let proposals = known.iter().flat_map(|&(port, layout)| {
+            layout.splits.by_place().map(move |splits| (port, only(layout, splits)))
+        });
+        let proposals: Vec<(usize, Layout)> = proposals.take(MOST_PROPOSALS).collect();
         for first in &proposals {
             for second in &proposals {
                 let mut option = ShardingOption::default();
@@ -115,7 +114,13 @@ fn keep_rest(
     old: &ShardingOption,
     dropped: impl Fn(Axis) -> bool,
 ) {
-    for splits in old.splits.by_place() {
+    let pieces = old.pieces();
+    if let Some(pieces) = pieces.filter(|pieces| !dropped(pieces.axis)) {
+        rule.add_pieces(option, pieces);
+    }
+    for splits in
+        old.splits.by_place().filter(|it| pieces.is_none_or(|of| of.groups != it[0].place))
+    {
         let mut kept = SmallVec::<[_; 2]>::new();
         splits.iter().filter(|split| !dropped(split.axis)).for_each(|&split| kept.push(split));
         if !kept.is_empty() {
@@ -130,8 +135,12 @@ fn drop_windows(option: &mut ShardingOption) {
     }
 }
 
-fn only(splits: &[Split<Dim>]) -> Layout {
-    let mut kept = Splits::default();
-    splits.iter().for_each(|&split| kept.insert(split));
-    Layout { splits: kept, ..Layout::default() }
+/// The part of `layout` that is `splits`, which are those of one dimension.
+fn only(layout: &Layout, splits: &[Split<Dim>]) -> Layout {
+    let mut kept = Layout::default();
+    splits.iter().for_each(|&split| kept.splits.insert(split));
+    if layout.pieces().is_some_and(|pieces| pieces.groups == splits[0].place) {
+        kept.tilings.extend(layout.tilings.iter().filter(|it| it.1.is_of_pieces()).cloned());
+    }
+    kept
 }

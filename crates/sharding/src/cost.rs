@@ -9,7 +9,7 @@ use crate::reshard::Step;
 pub use crate::traffic::Traffic;
 use crate::{
     Axes, Axis, Dim, Effort, Factor, FactorKind, Layout, Machine, Port, Role, Rule, ShardingOption,
-    Split, TensorSize, Thrift,
+    Split, TensorSize, Thrift, Tiling,
 };
 
 /// What one floating-point operation of a contraction counts as, in bytes sent. A contraction does
@@ -70,17 +70,24 @@ impl Operations {
     /// Those of `rule` under `option`, if each dynamic factor has `dynamic_size`.
     pub fn of(rule: &Rule, option: &ShardingOption, dynamic_size: i64) -> Operations {
         let (mut points, mut padded) = (1.0, f64::from(rule.work_per_point));
-        for factor in (0..rule.factors.len()).map(Factor::new) {
+        let counts = |factor: &Factor| !rule.factors[factor.index()].is_lookup;
+        for factor in (0..rule.factors.len()).map(Factor::new).filter(counts) {
             let (splits, size) = (option.splits.of(factor), rule.size(factor));
             let global = if size == DYNAMIC { dynamic_size } else { size } as f64;
             points *= global;
-            padded *= match Split::local_size(splits, size) {
-                DYNAMIC => global / Axis::group_size(splits.iter().map(|it| it.axis)) as f64,
-                local => local as f64,
+            padded *= match (Split::local_size(splits, size), option.tiling(factor)) {
+                (DYNAMIC, _) => global / Axis::group_size(splits.iter().map(|it| it.axis)) as f64,
+                (_, Some(&Tiling::Pieces { len, .. })) => len as f64,
+                (local, Some(&Tiling::Piece { count })) => (local / count) as f64,
+                (local, _) => local as f64,
             };
         }
+        let routes = option.passing.iter().filter(|_| rule.is_routed);
+        let routes = Axis::group_size(routes.flat_map(|it| it.partial.axes()).copied()) as f64;
+        let sharing = option.splits.iter().filter(|it| counts(&it.place)).map(|it| it.axis);
         let whole = points * f64::from(rule.work_per_point);
-        Operations { whole, useful: whole / Axis::group_size(option.splits.axes()) as f64, padded }
+        let useful = whole / (routes * Axis::group_size(sharing) as f64);
+        Operations { whole, useful, padded: padded / routes }
     }
 }
 

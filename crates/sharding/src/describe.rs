@@ -14,6 +14,10 @@ pub fn layout(layout: &Layout, shape: &[i64], grid: Option<&Grid>, names: &[Stri
                 format!("{split} in windows of {len} from {start} by {step}")
             }
             Some(Tiling::Halo { low, high }) => format!("{split} with halos of {low} and {high}"),
+            Some(Tiling::Pieces { count, len }) => {
+                format!("{split} in {len} pieces, {count} to an index")
+            }
+            Some(Tiling::Piece { count }) => format!("{split} cut in {count} pieces"),
             Some(Tiling::Offsets(offsets)) => format!("{split} at {offsets:?}"),
         }
     };

@@ -28,12 +28,12 @@ pub use graph::{
 };
 pub use layout::{
     AnnotationError, Axes, Axis, Combiner, Dim, EVEN, Intervals, Layout, LayoutId, Layouts,
-    Partial, Split, Splits, TensorSize, Tiling,
+    Partial, Pieces, Split, Splits, TensorSize, Tiling,
 };
 pub use machine::{Link, Machine, Torus};
 pub use rule::{
     Access, Effort, Factor, FactorInfo, FactorKind, Linear, Manual, Passing, Port, Role, Rule,
-    ShardingOption, Tilings,
+    ShardingOption, Spans, Tilings,
 };
 pub use solution::{ChoiceId, ChoiceTable, OptionId, Solution};
 pub use spread::Spread;

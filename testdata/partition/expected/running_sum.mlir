@@ -11,9 +11,9 @@ func.func @main(%x_in: tensor<2x32xf32> {shardwright.layout = {global_shape = ar
   %sums.7 = tensor.expand_shape %sums.6 [[0, 1], [2]] output_shape [1, 2, 1] : tensor<2x1xf32> into tensor<1x2x1xf32>
   %sums.8 = shard.all_gather %sums.7 on @grid grid_axes = [1] gather_axis = 0 : tensor<1x2x1xf32> -> tensor<2x2x1xf32>
   %sums.9 = shard.process_multi_index on @grid axes = [1] : index
-  %sums.10 = tensor.empty() : tensor<2xf32>
-  %sums.11 = arith.constant -0.000000e+00 : f32
-  %sums.12 = linalg.fill ins(%sums.11 : f32) outs(%sums.10 : tensor<2xf32>) -> tensor<2xf32>
+  %sums.10 = arith.constant -0.000000e+00 : f32
+  %sums.11 = tensor.empty() : tensor<2xf32>
+  %sums.12 = linalg.fill ins(%sums.10 : f32) outs(%sums.11 : tensor<2xf32>) -> tensor<2xf32>
   %sums.21, %total = linalg.generic {indexing_maps = [affine_map<(d0, d1, d2) -> (d0, d1, d2)>, affine_map<(d0, d1, d2) -> (d1)>, affine_map<(d0, d1, d2) -> (d1)>], iterator_types = ["reduction", "parallel", "reduction"]} ins(%sums.8 : tensor<2x2x1xf32>) outs(%sums.12, %sums.12 : tensor<2xf32>, tensor<2xf32>) {
   ^bb0(%sums.13: f32, %sums.14: f32, %sums.15: f32):
     %sums.16 = linalg.index 0 : index

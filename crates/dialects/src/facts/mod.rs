@@ -5,8 +5,11 @@
 mod constants;
 mod extent;
 mod folding;
+mod formula;
 mod indices;
 mod likeness;
+mod margins;
+mod rows;
 mod scalars;
 mod tensors;
 
@@ -21,7 +24,10 @@ use shardwright_ir::{
 
 pub use extent::Extent;
 pub(crate) use extent::Said;
+pub use formula::Formula;
+pub(crate) use formula::in_body;
 pub(crate) use indices::{Index, Indices};
+pub use margins::Margins;
 
 use likeness::Rivals;
 
@@ -40,6 +46,12 @@ pub struct Fact {
     pub ints: Option<Arc<[i64]>>,
     /// The dimension along which the elements count up from 0, whatever the other indices are.
     pub iota: Option<Dim>,
+    /// How the elements follow from their indices, where the fields above do not say it all.
+    pub formula: Option<Formula>,
+    /// The constant that a pad has added along one dimension.
+    pub margins: Option<Margins>,
+    /// If it is looked up in a table: a bit for each dimension along which the row that is read may change.
+    pub rows: Option<u64>,
     /// For each dimension, what is known of its size if that is dynamic. It may be empty.
     pub extents: Box<[Option<Extent>]>,
     /// What a `!shard.sharding` is, or what a tensor is annotated with.
@@ -218,6 +230,25 @@ impl Facts {
     }
 
     fn derive(&self, body: &Body, op: OpId) -> Option<Arc<Fact>> {
+        let mut fact = self.derive_elements(body, op);
+        let is_plain =
+            |it: &Arc<Fact>| it.splat.is_some() || it.iota.is_some() || it.ints.is_some();
+        if fact.as_ref().is_some_and(is_plain) || body.kind(op) == OpKind::ShardShard {
+            return fact;
+        }
+        let found = (
+            formula::derive(self, body, op),
+            margins::derive(self, body, op),
+            rows::derive(self, body, op),
+        );
+        if !matches!(found, (None, None, None)) {
+            let fact = Arc::make_mut(fact.get_or_insert_default());
+            (fact.formula, fact.margins, fact.rows) = found;
+        }
+        fact
+    }
+
+    fn derive_elements(&self, body: &Body, op: OpId) -> Option<Arc<Fact>> {
         let operands = body.operands(op);
         match body.kind(op) {
             OpKind::ShardSharding => Some(Arc::new(Fact {

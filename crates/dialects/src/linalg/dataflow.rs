@@ -151,6 +151,26 @@ impl<'a> Dataflow<'a> {
         }
     }
 
+    /// Whether the body is one op on the element of `operand` and that of the only init.
+    pub(super) fn only_combines(&self, operand: usize) -> bool {
+        let (body, arguments) = (self.body, self.body.arguments(self.block));
+        let pair = [arguments[operand], arguments[self.first_init]];
+        let is_plain = |op: OpId| {
+            let takes = |wanted: &ValueId| {
+                body.operands(op).iter().any(|&it| unwrapped(body, it) == *wanted)
+            };
+            body.operands(op).len() == 2 && pair.iter().all(takes)
+        };
+        let only_wraps = |op: &OpId| {
+            matches!(
+                body.kind(*op),
+                OpKind::TensorFromElements | OpKind::TensorExtract | OpKind::LinalgYield
+            )
+        };
+        let mut others = body.ops(self.block).iter().copied().filter(|op| !only_wraps(op));
+        others.next().is_some_and(is_plain) && others.next().is_none()
+    }
+
     /// The input whose element the body yields unchanged.
     pub(super) fn copied_operand(&self) -> Option<usize> {
         self.input_of(self.yielded(0)).filter(|_| self.inspected == 0)

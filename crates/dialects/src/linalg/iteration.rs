@@ -8,7 +8,7 @@ use shardwright_ir::{
     AttrId, BlockId, DYNAMIC, Family, FloatPredicate, IntPredicate, Key, Mixed, OpId, OpKind,
     RegionId, TypeId, ValueId,
 };
-use shardwright_sharding::{Access, Combiner, Dim, Factor, Role};
+use shardwright_sharding::{Access, Combiner, Dim, Factor, Role, Tiling};
 use smallvec::SmallVec;
 
 use crate::arith::can_trap;
@@ -26,6 +26,10 @@ pub(super) struct Iteration<'l, 'a, 'body> {
     skips: bool,
     /// The values of the source body that the new one needs.
     needed: FxHashSet<ValueId>,
+    /// The elements of the inits.
+    inits: Operands,
+    /// Whether this device has the element of a [looked up](Subscript::Lookup) table, once that is read.
+    holds: Option<ValueId>,
 }
 
 #[derive(Default)]
@@ -58,8 +62,10 @@ enum Subscript {
         /// Whether the rule only assumed so.
         is_assumed: bool,
     },
-    /// Any device may hold the index.
-    Lookup(IndexMap),
+    /// The index is computed, and lies in this device's window.
+    Listed(IndexMap),
+    /// Any device may hold the index. The one that has the last, which is given, takes those out of range.
+    Lookup(IndexMap, Mixed),
 }
 
 impl<'l, 'a, 'body> Iteration<'l, 'a, 'body> {
@@ -85,6 +91,8 @@ impl<'l, 'a, 'body> Iteration<'l, 'a, 'body> {
             guarded,
             skips,
             needed: FxHashSet::default(),
+            inits: Operands::new(),
+            holds: None,
         };
         iteration.reads = (0..iteration.local.captures.len())
             .map(|capture| iteration.read(loops, capture))
@@ -102,11 +110,14 @@ impl<'l, 'a, 'body> Iteration<'l, 'a, 'body> {
                 } else {
                     iteration.trips(loops, position)
                 };
-                iteration.loops[position] = Loop {
-                    map: Some(iteration.local.out.index_map(splits, size, trips)),
-                    is_used: true,
-                    index: None,
+                let (out, option) = (&mut *iteration.local.out, iteration.local.option);
+                let map = match option.tiling(Factor::new(position)) {
+                    Some(&Tiling::Window { start, step, len }) => {
+                        out.window_map(&axes_of(splits), [start, step, len])
+                    }
+                    _ => out.index_map(splits, size, trips),
                 };
+                iteration.loops[position] = Loop { map: Some(map), is_used: true, index: None };
             }
         }
         iteration
@@ -125,6 +136,7 @@ impl<'l, 'a, 'body> Iteration<'l, 'a, 'body> {
             });
         }
         let inits = &elements[elements.len() - self.local.result_types.len()..];
+        self.inits = inits.into();
         let last_number = before_nan.map(|result| {
             let ty = self.local.out.ty(inits[result]);
             (result, self.local.out.add_argument(ty))
@@ -213,7 +225,13 @@ impl<'l, 'a, 'body> Iteration<'l, 'a, 'body> {
                 access.factor().map(Factor::index).filter(|&position| position < self.loops.len());
             subscripts.push(match (position, access) {
                 _ if !self.local.is_split(port, dim) => Subscript::Unchanged,
-                (None, _) => Subscript::Lookup(self.local.dim_map(port, dim)),
+                (None, _) => {
+                    self.needed.insert(body.result(user));
+                    let size = self.local.out.global_size(shard, layout, Dim::new(dim), size);
+                    let last = self.local.out.sub(size, Mixed::Static(1));
+                    Subscript::Lookup(self.local.dim_map(port, dim), last)
+                }
+                (_, Access::Listed { .. }) => Subscript::Listed(self.local.dim_map(port, dim)),
                 (Some(position), Access::Window { stride, offset, .. }) => Subscript::Follows {
                     position,
                     stride,
@@ -310,17 +328,30 @@ impl<'l, 'a, 'body> Iteration<'l, 'a, 'body> {
         let body = self.local.body;
         for &op in body.ops(block) {
             if block == self.block && body.kind(op).family() == Family::Terminator {
-                return body
-                    .operands(op)
-                    .iter()
-                    .map(|&old| self.local.copier.value(self.local.out, old))
-                    .collect();
+                let yielded = body.operands(op).iter();
+                let yielded =
+                    yielded.map(|&old| self.local.copier.value(self.local.out, old)).collect();
+                return self.unless_absent(yielded);
             }
             if self.is_live(op) {
                 self.copy(op);
             }
         }
         Operands::new()
+    }
+
+    /// What is `yielded`, or else what adds nothing to the result if this device lacks a looked up element.
+    fn unless_absent(&mut self, mut yielded: Operands) -> Operands {
+        let (rule, out) = (self.local.rule, &mut *self.local.out);
+        if let Some((holds, scalar)) = self.holds.zip(rule.results()[0].scalar) {
+            let init = self.local.body.operands(self.local.op).len() - 1;
+            let otherwise = match rule.ports[init].role {
+                Role::Destination => out.constant(Combiner::Sum.neutral(scalar), scalar),
+                _ => self.inits[0],
+            };
+            yielded[0] = out.select(holds, yielded[0], otherwise);
+        }
+        yielded
     }
 
     fn copy(&mut self, op: OpId) {
@@ -370,8 +401,13 @@ impl<'l, 'a, 'body> Iteration<'l, 'a, 'body> {
         for (subscript, &old) in subscripts.iter().zip(&body.operands(op)[1..]) {
             operands.push(match *subscript {
                 Subscript::Unchanged => copier.value(out, old),
-                Subscript::Lookup(ref map) => {
+                Subscript::Listed(ref map) => {
                     let global = Mixed::Dynamic(copier.value(out, old));
+                    map.local(out, global).1
+                }
+                Subscript::Lookup(ref map, last) => {
+                    let global = Mixed::Dynamic(copier.value(out, old));
+                    let global = out.index_op(OpKind::ArithMinui, global, last);
                     let (holds, index) = map.local(out, global);
                     conditions.push(holds);
                     index
@@ -392,14 +428,10 @@ impl<'l, 'a, 'body> Iteration<'l, 'a, 'body> {
                 }
             });
         }
-        let ty = body.ty(body.result(op));
-        let element = out.value_op(OpKind::TensorExtract, &operands, ty, &[]);
-        let Some(scalar) = body.table().scalar(ty).filter(|_| !conditions.is_empty()) else {
-            return element;
-        };
-        let (holds, zero) =
-            (out.all(&conditions), out.constant(Combiner::Sum.neutral(scalar), scalar));
-        out.select(holds, element, zero)
+        if !conditions.is_empty() {
+            self.holds = Some(out.all(&conditions));
+        }
+        out.value_op(OpKind::TensorExtract, &operands, body.ty(body.result(op)), &[])
     }
 }
 

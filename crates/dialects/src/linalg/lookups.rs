@@ -1,36 +1,32 @@
 //! Outer tensors that the body of a structured op reads with `tensor.extract`.
 
-use shardwright_ir::{DYNAMIC, IntPredicate, IteratorKind, Key, OpId, OpKind, ValueId};
-use shardwright_sharding::{Access, Combiner, Effort, Factor, Role};
+use rustc_hash::FxHashSet;
+use shardwright_ir::{DYNAMIC, Family, IntPredicate, IteratorKind, Key, OpId, OpKind, ValueId};
+use shardwright_sharding::{Access, Factor, FactorKind, Role, TensorSize};
 use smallvec::SmallVec;
 
-use super::dataflow::unwrapped;
 use super::nest::Nest;
+use crate::arith::can_trap;
 use crate::builder::RuleBuilder;
-use crate::facts::{Index, Indices, Said};
+use crate::facts::{Index, Indices, Said, in_body};
 
-/// Says how each capture is indexed. If the op is `assigned` one element of a table, the devices that
-/// lack that element can yield zero, which makes the table's other dimensions a sum.
-pub(super) fn describe(rule: &mut RuleBuilder, nest: &Nest, assigned: bool) {
+/// Says how each capture is indexed. If the op's one result `can_combine`, the devices that lack the
+/// element of one table can add nothing to it, which makes that table's other dimensions a reduction.
+/// Returns whether it has done that.
+pub(super) fn describe(rule: &mut RuleBuilder, nest: &Nest, can_combine: bool) -> bool {
     let (body, op) = (rule.body, rule.op);
     let indices = Indices::new(body, rule.facts, op, &nest.loops, &nest.sizes);
-    let yielded = body
-        .region_entry(op, 0)
-        .and_then(|block| body.defining_op(unwrapped(body, *body.yielded(block).first()?)));
+    // The largest table with dimensions that follow no loop, and those.
+    let mut largest: Option<(f64, usize, SmallVec<[usize; 4]>)> = None;
     for (port, capture) in (body.operands(op).len()..).zip(rule.captures) {
-        let operands = body.operands(capture.user);
+        let (operands, shape) = (body.operands(capture.user), body.shape(capture.tensor));
         match body.kind(capture.user) {
             OpKind::TensorDim if rule.facts.int(body, operands[1]).is_some() => {
                 rule.role(port, Role::Shape);
             }
             OpKind::TensorExtract => {
-                let sum = rule.combiner(0, Combiner::Sum).filter(|_| {
-                    assigned && yielded == Some(capture.user) && !is_inspected(rule, capture.user)
-                });
-                let mut accesses = SmallVec::<[Access; 5]>::new();
-                for (dim, (&index, &size)) in
-                    operands[1..].iter().zip(body.shape(capture.tensor)).enumerate()
-                {
+                let (mut accesses, mut free) = (SmallVec::<[Access; 5]>::new(), SmallVec::new());
+                for (dim, (&index, &size)) in operands[1..].iter().zip(shape).enumerate() {
                     let extent = rule.facts.extent(capture.tensor, dim);
                     let is_kept_whole = extent.is_some_and(|extent| extent.said == Said::Whole);
                     let index = if size == DYNAMIC && !is_kept_whole {
@@ -38,42 +34,69 @@ pub(super) fn describe(rule: &mut RuleBuilder, nest: &Nest, assigned: bool) {
                     } else {
                         index
                     };
-                    let is_new = |access: &Access| {
-                        accesses.iter().all(|other| other.factor() != access.factor())
-                    };
-                    let local = indices
-                        .of(index)
-                        .and_then(|index| access(rule, nest, index, size))
-                        .filter(is_new);
-                    accesses.push(local.unwrap_or_else(|| {
-                        if sum.is_some() && size != 1 && !is_kept_whole {
-                            rule.reduction().into()
-                        } else {
-                            Access::Whole
+                    let is_new = |factor| accesses.iter().all(|it| it.factor() != factor);
+                    let local = match indices.of(index) {
+                        Some(index) => {
+                            access(rule, nest, index, size).filter(|it| is_new(it.factor()))
                         }
-                    }));
+                        None => computed(rule, nest, (index, size), |it| is_new(Some(it))),
+                    };
+                    free.extend((local.is_none() && size != 1 && !is_kept_whole).then_some(dim));
+                    accesses.push(local.unwrap_or(Access::Whole));
                 }
                 rule.operand(port, accesses);
-                if let Some(sum) = sum {
-                    rule.combine(0, sum, None).work(Effort::Light, 0);
+                let count = shape.iter().map(|&size| TensorSize::nominal(size)).product();
+                if can_combine
+                    && !free.is_empty()
+                    && largest.as_ref().is_none_or(|other| other.0 < count)
+                    && is_harmless(rule, capture.user)
+                {
+                    largest = Some((count, port, free));
                 }
             }
             _ => {}
         }
     }
+    let Some((_, port, free)) = largest else { return false };
+    let rank = rule.shape(port).len();
+    let access =
+        |dim| if free.contains(&dim) { rule.lookup().into() } else { rule.access(port, dim) };
+    let accesses: SmallVec<[Access; 5]> = (0..rank).map(access).collect();
+    rule.operand(port, accesses);
+    true
 }
 
-/// Whether the body does more with the element that `lookup` gives than yield it.
-fn is_inspected(rule: &RuleBuilder, lookup: OpId) -> bool {
-    let (body, mut found) = (rule.body, false);
-    body.walk(rule.op, &mut |user| {
-        let hands_on = body.kind(user) == OpKind::LinalgYield
-            || body.kind(user) == OpKind::TensorFromElements
-                && body.shape(body.result(user)).is_empty();
-        found |= !hands_on
-            && body.operands(user).iter().any(|&it| unwrapped(body, it) == body.result(lookup));
-    });
-    found
+/// Whether `lookup` runs in every iteration, and nothing that depends on its element could fail on another.
+fn is_harmless(rule: &RuleBuilder, lookup: OpId) -> bool {
+    let body = rule.body;
+    let ops = body.region_entry(rule.op, 0).map_or(&[][..], |block| body.ops(block));
+    let Ok(at) = ops.binary_search(&lookup) else { return false };
+    let mut dependent = FxHashSet::from_iter([body.result(lookup)]);
+    ops[at + 1..].iter().all(|&op| {
+        let uses = |op| body.operands(op).iter().any(|it| dependent.contains(it));
+        let (kind, mut depends) = (body.kind(op), uses(op));
+        body.walk(op, &mut |inner| depends |= uses(inner));
+        dependent.extend(body.results(op).filter(|_| depends));
+        !depends
+            || kind.is_arithmetic() && !can_trap(kind)
+            || kind.family() == Family::Terminator
+            || kind == OpKind::TensorFromElements
+            || kind == OpKind::TensorExtract && body.operands(op).len() == 1
+    })
+}
+
+/// How a dimension of `size` is indexed, if the formula of `index` keeps it near a loop that `is_free`.
+fn computed(
+    rule: &mut RuleBuilder,
+    nest: &Nest,
+    (index, size): (ValueId, i64),
+    is_free: impl Fn(Factor) -> bool,
+) -> Option<Access> {
+    let formula = in_body(rule.body, rule.facts, (rule.op, &nest.loops), index)?;
+    (0..nest.sizes.len()).map(Factor::new).filter(|&it| is_free(it)).find_map(|factor| {
+        (size > 1 && rule.info(factor).kind != FactorKind::Fixed).then_some(())?;
+        rule.listed(factor, formula.spans(&nest.sizes, factor.index(), [0, size - 1])?, size)
+    })
 }
 
 /// How a dimension of `size` is indexed, if that follows a loop.

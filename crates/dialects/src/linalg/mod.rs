@@ -5,6 +5,8 @@ mod dataflow;
 mod iteration;
 mod lookups;
 mod nest;
+mod routed;
+mod running;
 mod selection;
 mod shards;
 mod softmax;
@@ -26,7 +28,7 @@ pub(crate) fn entry(kind: OpKind) -> Option<Entry> {
         ),
         _ if kind.is_structured() => Entry::new(
             structured::describe,
-            "Every parallel loop, with halos under a window, and every reduction loop with a combiner.").locals(shards::structured),
+            "Every parallel loop, with halos under a window or a computed position, and every reduction loop with a combiner. In a running total, the devices exchange only their own totals.").locals(shards::structured),
         LinalgSoftmax => Entry::new(softmax::describe,
             "Every dimension. Along its own, only the maximum and the sum are exchanged.").local(softmax::local),
         LinalgPack | LinalgUnpack => Entry::new(pack, "The dimensions that it does not tile."),

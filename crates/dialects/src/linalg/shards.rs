@@ -3,15 +3,18 @@
 use shardwright_ir::structured::{Loops, inputs_and_inits, loops};
 use shardwright_ir::{AffineExpr, AffineMap, AffineOperator, Key, OpKind};
 use shardwright_sharding::{Combiner, Factor, FactorKind, Split};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-use super::candidates;
 use super::iteration::{Iteration, window_shift};
+use super::{candidates, routed, running};
 use crate::local::{Local, Operands, Results};
 use crate::traits::BodyTraits;
 
 pub(super) fn structured(local: &mut Local) -> Option<Results> {
     let (body, op) = (local.body, local.op);
+    if let Some(result) = running::local(local).or_else(|| routed::local(local)) {
+        return Some(smallvec![result]);
+    }
     if body.regions(op).is_empty() {
         return with_masked_inputs(local);
     }
@@ -19,7 +22,11 @@ pub(super) fn structured(local: &mut Local) -> Option<Results> {
     // Padding must not reach a sum, nor an op that could fail on it.
     let needs_guard = |splits: &&[Split<Factor>]| {
         let factor = splits[0].place;
-        Split::pad(splits, local.rule.size(factor))
+        let is_padded = match local.option.tiling(factor) {
+            Some(tiling) => tiling.is_window(),
+            None => Split::pad(splits, local.rule.size(factor)),
+        };
+        is_padded
             && (traits.can_trap || local.rule.factors[factor.index()].kind == FactorKind::Reduction)
     };
     let guarded: SmallVec<[_; 2]> =

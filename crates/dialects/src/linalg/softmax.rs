@@ -21,6 +21,7 @@ pub(super) fn describe(rule: &mut RuleBuilder) -> Option<()> {
     rule.operand(0, factors.iter().copied())
         .operand(1, factors)
         .role(1, Role::Destination)
+        .takes_pieces()
         .work(Effort::Light, 3);
     Some(())
 }

@@ -6,9 +6,9 @@ use shardwright_sharding::{Access, Combiner, Effort, Factor, FactorKind, Role, T
 use smallvec::SmallVec;
 
 use super::dataflow::Dataflow;
-use super::lookups;
-use super::nest::Nest;
+use super::nest::{Nest, pooled_by};
 use super::selection::Selection;
+use super::{lookups, routed, running};
 use crate::arith::scalar_function;
 use crate::builder::RuleBuilder;
 use crate::traits::BodyTraits;
@@ -99,11 +99,6 @@ impl Nest<'_> {
         indices.all(|index| matches!(index, AffineExpr::Dim(_) | AffineExpr::Constant(_)))
     }
 
-    fn reductions(&self) -> impl Iterator<Item = Factor> {
-        let loops = self.loops.iterators.iter().enumerate();
-        loops.filter(|entry| *entry.1 == IteratorKind::Reduction).map(|entry| Factor::new(entry.0))
-    }
-
     fn fix_reductions(&self, rule: &mut RuleBuilder, except: usize) {
         self.reductions()
             .skip(except)
@@ -146,6 +141,9 @@ impl Nest<'_> {
             return Some(());
         }
         rule.combine(0, Combiner::Sum, Some(init));
+        if self.is_pointwise() {
+            routed::describe(rule.takes_pieces());
+        }
         let element = |port: usize| body.table().element(body.ty(rule.operands()[port]));
         let keeps_types = element(0) == element(init) && element(1) == element(init);
         let is_float = rule.is_float(init);
@@ -166,17 +164,14 @@ impl Nest<'_> {
 
     /// Operand 1 only gives the window its size, so no padding in it could be masked.
     fn pool(&self, rule: &mut RuleBuilder) {
-        let (body, name) = (rule.body, rule.body.kind(rule.op).name());
-        let element = |port: usize| body.table().element(body.ty(body.operands(rule.op)[port]));
-        let combiners = [("_sum", Combiner::Sum), ("_max", Combiner::Max), ("_min", Combiner::Min)];
-        let named =
-            combiners.into_iter().find(|entry| name.ends_with(entry.0) && element(0) == element(2));
-        // Unlike `arith.addi`, a named op adds single bits with `or`.
-        let own = |combiner| if combiner == Combiner::Xor { Combiner::Or } else { combiner };
-        match named.and_then(|entry| rule.combiner(0, entry.1)).map(own) {
+        let body = rule.body;
+        let scalar = |port: usize| body.table().scalar(body.ty(body.operands(rule.op)[port]));
+        let own = scalar(0).filter(|_| scalar(0) == scalar(2));
+        match own.and_then(|scalar| pooled_by(body.kind(rule.op), scalar)) {
             Some(combiner) => {
                 rule.combine(0, combiner, Some(self.first_init));
                 self.reductions().for_each(|factor| rule.info(factor).exact = true);
+                running::describe(rule, self);
             }
             None => self.fix_reductions(rule, 0),
         }
@@ -200,16 +195,27 @@ impl Nest<'_> {
         };
         let only_moves = dataflow.copied_operand().is_some() || self.first_init == 0;
         rule.work(effort, traits.flops.max((!only_moves).into()));
-        if reduces {
-            self.combine(rule, dataflow);
+        let combines = reduces && self.combine(rule, dataflow);
+        let is_assigned =
+            !reduces && !dataflow.reads(self.first_init) && self.overwrites(rule, self.first_init);
+        let sum = rule.combiner(0, Combiner::Sum).filter(|_| is_assigned);
+        if !rule.captures.is_empty()
+            && lookups::describe(rule, self, ports.len() == 1 && (combines || sum.is_some()))
+        {
+            sum.inspect(|&sum| _ = rule.combine(0, sum, None).work(Effort::Light, traits.flops));
         }
-        let is_lookup = ports.len() == 1
-            && !reduces
-            && !dataflow.reads(self.first_init)
-            && self.overwrites(rule, self.first_init);
-        lookups::describe(rule, self, is_lookup);
         if ports.len() == 1 {
             self.linearity(rule, dataflow);
+        }
+        if self.is_pointwise() && !traits.uses_index && rule.captures.is_empty() {
+            rule.takes_pieces();
+            if combines && effort == Effort::Contraction && !traits.can_trap {
+                routed::describe(rule);
+            }
+        } else if self.is_pointwise() && !reduces && rule.has_listed() {
+            rule.tilings(Tilings::Windows);
+        } else if combines {
+            running::describe(rule, self);
         }
         if self.is_pointwise()
             && !reduces
@@ -222,7 +228,8 @@ impl Nest<'_> {
         Some(())
     }
 
-    fn combine(&self, rule: &mut RuleBuilder, dataflow: &Dataflow) {
+    /// Returns whether every result has a combiner.
+    fn combine(&self, rule: &mut RuleBuilder, dataflow: &Dataflow) -> bool {
         let results = 0..self.loops.maps.len() - self.first_init;
         let plain: SmallVec<[Option<Combiner>; 2]> =
             results.map(|result| rule.combiner(result, dataflow.combiner(result)?)).collect();
@@ -233,7 +240,8 @@ impl Nest<'_> {
                 && Selection::of(rule.body, rule.facts, rule.op).is_some()
         };
         if dataflow.asserts_on_accumulator() || !all_plain && !is_selection() {
-            return self.fix_reductions(rule, 0);
+            self.fix_reductions(rule, 0);
+            return false;
         }
         if !all_plain {
             // Candidates are compared in the order of their devices, which must be that of the loops.
@@ -245,6 +253,7 @@ impl Nest<'_> {
                 rule.combine(result, combiner, all_plain.then_some(self.first_init + result));
             }
         }
+        all_plain
     }
 
     fn linearity(&self, rule: &mut RuleBuilder, dataflow: &Dataflow) {

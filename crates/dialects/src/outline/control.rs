@@ -10,11 +10,15 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Outliner, has_own_effect};
 use crate::flow::{Carry, Flow, Use, blocks};
-use crate::registry;
+use crate::setting::Language;
+use crate::{registry, scf};
 
 impl Outliner<'_> {
     /// Adds the nodes of `op` if it is a loop or a branch that layouts can flow through.
     pub(super) fn control(&mut self, op: OpId) -> bool {
+        if self.setting.language == Language::Shard && scf::is_one_op(self.body, self.facts, op) {
+            return false;
+        }
         let flow = registry::flow(self.body, self.facts, op)
             .filter(|_| !self.facts.op_varies(self.body, op));
         flow.map(|flow| self.add_flow(op, flow)).is_some()

@@ -1,10 +1,10 @@
 //! `gather` and `scatter`. A scatter is read as the gather of its updates from its inputs.
 
 use shardwright_emit::Held;
-use shardwright_emit::stablehlo::Hlo;
+use shardwright_emit::stablehlo::{Hlo, index_type};
 use shardwright_ir::stablehlo::{GatherDimensions, ScatterDimensions};
 use shardwright_ir::{AttrId, Key, OpKind, Shape, ValueId};
-use shardwright_sharding::{Access, Combiner, Dim, FactorKind, TensorSize};
+use shardwright_sharding::{Access, Combiner, Dim, FactorInfo, FactorKind, TensorSize, Tilings};
 
 use super::combiners;
 use crate::builder::RuleBuilder;
@@ -13,7 +13,7 @@ use crate::local::{Local, Results};
 
 pub(super) fn entry(kind: OpKind) -> Option<Entry> {
     Some(match kind {
-        OpKind::StablehloGather => Entry::new(gather, "The indices, and each dimension of which it takes all or one index.").local(local_gather),
+        OpKind::StablehloGather => Entry::new(gather, "The indices, and each dimension of which it takes all or one index. Computed positions need only halos.").local(local_gather),
         OpKind::StablehloScatter => Entry::new(scatter, "Each dimension of which it writes all or one index, and the indices if updates combine.").locals(local_scatter),
         _ => return None,
     })
@@ -61,8 +61,36 @@ fn accesses(
         }
     }
     let sizes = slice_sizes(dims, table.len(), shapes[2]);
-    for &dim in dims.start_index_map.iter().filter(|&&dim| sizes[dim] == 1 && shapes[0][dim] > 1) {
-        table[dim] = rule.factor(indexed).into();
+    let port = if is_scatter { rule.operands().len() / 2 } else { 1 };
+    let formula = rule.facts.formula(rule.body, rule.operands()[port]);
+    for (component, &dim) in (0..).zip(&dims.start_index_map) {
+        let size = shapes[0][dim];
+        if sizes[dim] != 1 || size <= 1 {
+            continue;
+        }
+        let formula = formula.as_ref().and_then(|it| it.at(dims.index_vector_dim, component));
+        let computed = indices.iter().enumerate().find_map(|(along, access)| {
+            let factor = access
+                .factor()
+                .filter(|&it| table.iter().all(|other| other.factor() != Some(it)))?;
+            if !is_scatter {
+                return rule.listed(
+                    factor,
+                    formula.as_ref()?.spans(shapes[1], along, [0, size - 1])?,
+                    size,
+                );
+            }
+            // Each device must have all the updates of its own rows, and no others.
+            let spans = formula.as_ref()?.spans(shapes[1], along, [-1, size])?;
+            let is_own = shapes[1][along] >= size && spans.is_proportional(size);
+            let access = is_own.then(|| rule.listed(factor, spans, size))??;
+            *rule.info(factor) = FactorInfo {
+                exact: access != factor.into(),
+                ..FactorInfo::new(FactorKind::Parallel)
+            };
+            Some(access)
+        });
+        table[dim] = computed.unwrap_or_else(|| rule.factor(indexed).into());
     }
     Accesses { table, indices, slices }
 }
@@ -73,7 +101,13 @@ fn gather(rule: &mut RuleBuilder) -> Option<()> {
     let shapes = [rule.shape(0), rule.shape(1), rule.result_shape()];
     let Accesses { table, indices, slices } =
         accesses(rule, dims, shapes, [FactorKind::Parallel, indexed]);
-    rule.operand(0, table).operand(1, indices).result(0, slices).linear(None, [0]);
+    // If its table came from several devices by a lookup, no single one would have all of a matrix.
+    let has_rows = rule.facts.of(rule.body.result(rule.op)).is_some_and(|fact| fact.rows.is_some());
+    rule.operand(0, table).operand(1, indices).result(0, slices);
+    rule.linear(has_rows.then_some(Combiner::Sum), [0]);
+    if rule.has_listed() {
+        rule.tilings(Tilings::Windows);
+    }
     lookup.inspect(|&combiner| _ = rule.combine(0, combiner, None));
     Some(())
 }
@@ -86,20 +120,27 @@ fn own_indices(
     port: usize,
     sizes: &[i64],
     range: fn(i64, i64) -> [i64; 2],
-) -> Option<[ValueId; 2]> {
+) -> Option<(ValueId, Option<ValueId>)> {
     let (Held { shape, layout, .. }, indices, vector) =
         (local.held(0), local.operands[port], dims.index_vector_dim);
     let is_lookup = |dim: usize| {
         sizes[dim] == 1 && shape[dim] > 1 && !layout.splits.of(Dim::new(dim)).is_empty()
     };
     dims.start_index_map.iter().any(|&dim| is_lookup(dim)).then_some(())?;
+    let (listed, own) = (&local.rule.ports[port].dims, &local.rule.ports[0].dims);
     let (mut out, largest) = (Hlo(local.out), shape.iter().copied().max()?);
     let (mut components, mut holds) = (Vec::new(), None);
     let has_vector = vector < out.shape(indices).len();
     for (number, &dim) in (0..).zip(&dims.start_index_map) {
         let index = if has_vector { out.rows(indices, vector, number, 1) } else { indices };
         let mut index = out.clamped(index, range(shape[dim], sizes[dim]), largest);
-        if is_lookup(dim) {
+        if let Some(along) = listed.iter().position(|&it| it == own[dim]).filter(|_| is_lookup(dim))
+        {
+            // It counts along that dimension, in the padding too.
+            let shape = out.dims(index);
+            let positions = out.iota(shape[along], index_type(largest));
+            index = out.broadcast(positions, &shape, &[along]);
+        } else if is_lookup(dim) {
             let [is_own, own] = out.locate(layout, Dim::new(dim), shape[dim], index);
             holds =
                 Some(holds.map_or(is_own, |holds| out.binary(OpKind::StablehloAnd, holds, is_own)));
@@ -112,7 +153,7 @@ fn own_indices(
     if has_vector {
         listed.remove(vector);
     }
-    Some([out.concatenate(&components, vector), out.reshape(holds?, &listed)])
+    Some((out.concatenate(&components, vector), holds.map(|holds| out.reshape(holds, &listed))))
 }
 
 /// The op's attributes without what they promise of the indices, which padding and masks would break.
@@ -134,9 +175,11 @@ fn local_gather(local: &mut Local) -> Option<ValueId> {
         .for_each(|(dim, &own)| sizes[dim] = shape[own]);
     let sizes = local.out.array_entry(Key::SLICE_SIZES, &sizes);
     let attrs = without_promises(local, &[sizes]);
-    let found = local
-        .copy_with(&[local.operands[0], own.map_or(local.operands[1], |own| own[0])], attrs)[0];
-    let Some([_, holds]) = own else { return Some(found) };
+    let found =
+        local.copy_with(&[local.operands[0], own.map_or(local.operands[1], |own| own.0)], attrs)[0];
+    let Some((_, Some(holds))) = own.filter(|_| !local.reduced_dims(0).is_empty()) else {
+        return Some(found);
+    };
     let (along, mut out) =
         (Vec::from_iter(dims.batch_dims(shape.len()).map(|pair| pair.0)), Hlo(local.out));
     let nothing = out.zero(found);
@@ -176,7 +219,7 @@ fn local_scatter(local: &mut Local) -> Option<Results> {
         (ScatterDimensions::of(local.body, local.op)?.as_gather(), local.result_types.len());
     let sizes = slice_sizes(&dims, local.shape(0).len(), local.shape(count + 1));
     let mut operands = local.own_operands().to_vec();
-    if let Some([indices, _]) = own_indices(local, &dims, count, &sizes, |size, len| [-len, size]) {
+    if let Some((indices, _)) = own_indices(local, &dims, count, &sizes, |size, len| [-len, size]) {
         operands[count] = indices;
     }
     if let Some(combiner) = local.rule.results()[0].combiner {

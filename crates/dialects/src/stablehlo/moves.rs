@@ -80,6 +80,7 @@ fn reverse(rule: &mut RuleBuilder) -> Option<()> {
     };
     let factors = rule.result_factors();
     rule.operand(0, factors.into_iter().enumerate().map(access)).linear(None, [0]);
+    rule.tilings(Tilings::Windows).takes_pieces();
     Some(())
 }
 
@@ -234,7 +235,9 @@ fn pad(rule: &mut RuleBuilder) -> Option<()> {
             Access::Spaced { factor, stride: gap.saturating_add(1), offset: low, extent: 1 }
         }
     };
-    rule.operand(0, factors.into_iter().enumerate().map(access)).tilings(Tilings::Windows);
+    rule.operand(0, factors.into_iter().enumerate().map(access))
+        .tilings(Tilings::Windows)
+        .takes_pieces();
     if rule.facts.splat(rule.body, rule.operands()[1]) == Some(0) {
         rule.linear(Some(Combiner::Sum), [0]);
     }

@@ -5,13 +5,14 @@ use shardwright_emit::stablehlo::{Hlo, first_indices, reducer};
 use shardwright_ir::stablehlo::{
     ComparisonDirection, FftType, GatherDimensions, Window, Windows, other_dims,
 };
-use shardwright_ir::{Key, OpKind, Scalar, Shape, ValueId};
+use shardwright_ir::{Body, Key, OpId, OpKind, Scalar, ValueId};
 use shardwright_sharding::{Dim, Effort};
 
 use super::combiners;
 use super::elementwise::except;
 use crate::builder::RuleBuilder;
 use crate::entry::Entry;
+use crate::facts::{Facts, Margins};
 use crate::local::{Local, Results};
 
 pub(super) fn entry(kind: OpKind) -> Option<Entry> {
@@ -82,6 +83,27 @@ fn largest(out: &mut Hlo, value: ValueId, k: i64) -> [ValueId; 2] {
     [results[0], results[1]]
 }
 
+/// The `window` of `op` along `dim`, with the padding that an earlier pad has added, if that is its init.
+pub(super) fn with_margins(
+    facts: &Facts,
+    body: &Body,
+    op: OpId,
+    (dim, window): (usize, &Window),
+) -> Window {
+    let (input, init) = (body.operands(op)[0], facts.splat(body, body.operands(op)[1]));
+    match facts.of(input).and_then(|fact| fact.margins) {
+        Some(Margins { dim: own, lens: [low, high], filler })
+            if own == dim
+                && low.min(high) >= 0
+                && Some(filler) == init
+                && [window.low, window.high] == [0, 0] =>
+        {
+            Window { low, high, ..*window }
+        }
+        _ => *window,
+    }
+}
+
 /// Whether `window` takes all that comes before each of `size` elements, or all that comes after.
 pub(super) fn is_cumulative(window: &Window, size: i64) -> bool {
     let Window { size: len, stride, low, high, base_dilation, dilation, .. } = *window;
@@ -101,8 +123,9 @@ pub(super) fn local_running(
         combiners::of_region(local.body, local.op, 0, 0)?,
         axes_of(held.layout.splits.of(Dim::new(dim))),
     );
-    let (is_forward, len) = (windows[dim].high == 0, local.out.shape(held.shard)[dim]);
-    let window = &mut windows[dim];
+    let (window, len) = (&mut windows[dim], local.out.shape(held.shard)[dim]);
+    *window = with_margins(local.facts, local.body, local.op, (dim, window));
+    let is_forward = window.high == 0;
     (window.size, window.low, window.high) =
         (len, window.low.min(len - 1), window.high.min(len - 1));
     let shard = Hlo(local.out).masked(held, [dim], |_| init);
@@ -123,17 +146,7 @@ pub(super) fn local_running(
     );
     let totals = out.select((counts, &[dim]), totals, init);
     let (shape, kept) = (out.dims(own), other_dims(out.shape(own).len(), &[&[dim]]));
-    let (ty, element) = (
-        out.shaped(own, &Shape::from_iter(kept.iter().map(|&dim| shape[dim]))),
-        out.table().element(out.ty(own)),
-    );
-    let (region, along) = (
-        out.hlo_reducer(reducer(combiner), element),
-        out.array_entry(Key::DIMENSIONS, &[dim as i64]),
-    );
-    let attrs = out.table_mut().dictionary(&[along]);
-    let before = out.op(OpKind::StablehloReduce, &[totals, init], &[ty], attrs, &[region]);
-    let before = out.result(before);
+    let before = out.reduce(totals, init, &[dim], combiner);
     let before = out.broadcast(before, &shape, &kept);
     Some(out.binary(reducer(combiner), before, own))
 }

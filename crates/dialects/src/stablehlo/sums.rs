@@ -1,7 +1,7 @@
 //! Products and reductions.
 
 use shardwright_emit::stablehlo::Hlo;
-use shardwright_ir::stablehlo::{DotAlgorithm, DotDimensions};
+use shardwright_ir::stablehlo::{ComparisonDirection, DotAlgorithm, DotDimensions, other_dims};
 use shardwright_ir::{Body, Key, OpId, OpKind, Scalar, ValueId};
 use shardwright_sharding::{Access, Axes, Combiner, Effort, Factor, FactorKind, TensorSize};
 
@@ -9,6 +9,7 @@ use super::combiners;
 use crate::builder::RuleBuilder;
 use crate::entry::Entry;
 use crate::local::{Local, Results};
+use crate::routed::{self, Routed};
 
 pub(super) fn entry(kind: OpKind) -> Option<Entry> {
     use OpKind::*;
@@ -38,7 +39,10 @@ fn dot(rule: &mut RuleBuilder) -> Option<()> {
         let summed = summed_factor(rule).into();
         (left[one], right[other]) = (summed, summed);
     }
-    rule.operand(0, left).operand(1, right).work(Effort::Contraction, 2);
+    rule.operand(0, left).operand(1, right).work(Effort::Contraction, 2).takes_pieces();
+    if let Some(lookup) = combiners::of_lookup(rule) {
+        routed::describe(rule, 2, lookup);
+    }
     Some(())
 }
 
@@ -78,7 +82,32 @@ pub(super) fn masked_factors(local: &mut Local) -> [ValueId; 2] {
     })
 }
 
+/// A [routed](crate::routed) product, which has no bits where another device has the matrix.
+fn local_routed(local: &mut Local, routed: &Routed) -> Option<ValueId> {
+    let (held, axes) = (local.held(routed.port), local.option.passing.as_ref()?.partial.axes());
+    let (rank, width) = (local.shape(2).len(), local.rule.ports[routed.port].scalar?.width());
+    let place = |it: &(usize, Factor)| (0..rank).find(|&dim| local.access(2, dim) == it.1.into());
+    let places: Vec<usize> = routed.dims.iter().map(place).collect::<Option<_>>()?;
+    let (product, mut out) = (local.copy()[0], Hlo(local.out));
+    let matrices = out.masked(held, 0..held.shape.len(), |out| out.zero(held.shard));
+    let element = out.table_mut().scalar_type(Scalar::Unsigned(width as u8));
+    let bits = out.bitcast(matrices, element);
+    let (none, rows) = (out.like(bits, 0), Vec::from_iter(routed.dims.iter().map(|it| it.0)));
+    let differs = out.compare(ComparisonDirection::Ne, bits, none);
+    let no = out.zero(differs);
+    let has = out.reduce(differs, no, &other_dims(held.shape.len(), &[&rows]), Combiner::Or);
+    let (anyone_has, position) = (out.all_reduce(has, axes, Combiner::Or), out.position(axes));
+    let first = out.like(position, 0);
+    let is_first = out.compare(ComparisonDirection::Eq, position, first);
+    let is_own = out.select((anyone_has, &Vec::from_iter(0..rows.len())), has, is_first);
+    let nothing = out.zero(product);
+    Some(out.select((is_own, &places), product, nothing))
+}
+
 fn local_dot(local: &mut Local) -> Option<ValueId> {
+    if let Some(routed) = Routed::of(local) {
+        return local_routed(local, &routed);
+    }
     let axes: Axes = local.rule.reduced_axes(local.option).collect();
     axes.first()?;
     let (operands, attrs) = (masked_factors(local), local.body[local.op].attrs);
@@ -132,7 +161,7 @@ fn reduce(rule: &mut RuleBuilder) -> Option<()> {
         let counted = (!rule.is_neutral(1, combiner)).then_some(1);
         rule.linear(Some(combiner), counted.into_iter().chain([0]));
     }
-    rule.work(Effort::Light, 1);
+    rule.work(Effort::Light, 1).takes_pieces();
     Some(())
 }
 

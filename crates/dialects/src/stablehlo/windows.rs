@@ -155,13 +155,27 @@ fn pool(rule: &mut RuleBuilder) -> Option<()> {
             == 1,
     );
     let mut accesses = Vec::new();
-    for ((&factor, window), &size) in factors.iter().zip(&windows).zip(shape) {
-        let is_running = combiner.is_some() && is_alone && rows::is_cumulative(window, size);
-        if is_running {
-            *rule.info(factor) =
-                FactorInfo { contiguous: true, ..FactorInfo::new(FactorKind::Reduction) };
+    for (dim, (&factor, window)) in factors.iter().zip(&windows).enumerate() {
+        let (padded, size) = (
+            rows::with_margins(rule.facts, rule.body, rule.op, (dim, window)),
+            rule.result_shape()[dim],
+        );
+        let margins = padded.low + padded.high - window.low - window.high;
+        if combiner.is_none()
+            || !is_alone
+            || !rows::is_cumulative(&padded, size)
+            || shape[dim] != size + margins
+        {
+            accesses.push(sliding(rule, factor, window));
+            continue;
         }
-        accesses.push(if is_running { factor.into() } else { sliding(rule, factor, window) });
+        *rule.info(factor) = FactorInfo {
+            contiguous: true,
+            exact: margins > 0,
+            ..FactorInfo::new(FactorKind::Reduction)
+        };
+        let own = Access::Window { factor, stride: 1, offset: padded.low, extent: 1 };
+        accesses.push(if margins > 0 { own } else { factor.into() });
     }
     for port in 0..rule.operands().len() / 2 {
         rule.operand(port, accesses.iter().copied()).result(port, factors.iter().copied());

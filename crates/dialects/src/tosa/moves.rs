@@ -7,7 +7,7 @@ use shardwright_ir::{
     AffineMap, Body, DYNAMIC, IteratorKind, Key, Mixed, OpId, OpKind, Scalar, Shape, TypeId,
     ValueId,
 };
-use shardwright_sharding::{Access, Combiner, Dim, FactorKind, Split};
+use shardwright_sharding::{Access, Combiner, Dim, FactorKind, Tilings};
 use smallvec::SmallVec;
 
 use super::attributes::{axis, list};
@@ -122,7 +122,7 @@ fn transpose(rule: &mut RuleBuilder) -> Option<()> {
     let source = |dim: i64| factors.get(order.iter().position(|&from| from == dim)?).copied();
     let accesses: SmallVec<[_; 5]> =
         (0..factors.len() as i64).map(source).collect::<Option<_>>()?;
-    rule.operand(0, accesses).linear(None, [0]);
+    rule.operand(0, accesses).linear(None, [0]).tilings(Tilings::Any);
     Some(())
 }
 
@@ -176,7 +176,9 @@ fn reverse(rule: &mut RuleBuilder) -> Option<()> {
             Access::Factor(factor)
         }
     };
-    rule.operand(0, factors.into_iter().enumerate().map(access)).linear(None, [0]);
+    rule.operand(0, factors.into_iter().enumerate().map(access))
+        .linear(None, [0])
+        .tilings(Tilings::Windows);
     Some(())
 }
 
@@ -224,32 +226,25 @@ fn local_tile(local: &mut Local) -> Option<ValueId> {
 /// `result[n, w, c] = values[n, indices[n, w], c]`.
 fn gather(rule: &mut RuleBuilder) -> Option<()> {
     let [n, w, c] = rule.parallel();
-    let counts =
-        rule.facts.of(rule.operands()[1]).is_some_and(|fact| fact.iota == Some(Dim::new(1)));
-    let rows = match rule.combiner(0, Combiner::Sum) {
-        _ if counts
-            && rule.shape(0).get(1) == rule.shape(1).get(1)
-            && rule.shape(0).get(1) != Some(&DYNAMIC) =>
-        {
-            w.into()
-        }
-        Some(sum) => {
-            rule.combine(0, sum, None);
-            rule.reduction().into()
-        }
-        None => Access::Whole,
-    };
+    let size = *rule.shape(0).get(1)?;
+    let formula = rule.facts.formula(rule.body, rule.operands()[1]).filter(|_| size > 1);
+    let spans = formula.and_then(|formula| formula.spans(rule.shape(1), 1, [0, size - 1]));
+    let rows =
+        match (spans.and_then(|it| rule.listed(w, it, size)), rule.combiner(0, Combiner::Sum)) {
+            (Some(listed), _) => listed,
+            (_, Some(sum)) => rule.combine(0, sum, None).reduction().into(),
+            (_, None) => Access::Whole,
+        };
     rule.operand(0, [n.into(), rows, c.into()]).operand(1, [n, w]).result(0, [n, w, c]);
     Some(())
 }
 
 /// `None` unless the table's rows are split, or the indices have padding.
 fn local_gather(local: &mut Local) -> Option<ValueId> {
-    let is_padded =
-        |dim: usize| Split::pad(local.layouts[1].splits.of(Dim::new(dim)), local.shape(1)[dim]);
+    let is_padded = |dim: usize| local.layouts[1].has_padding(Dim::new(dim), local.shape(1)[dim]);
     (local.is_split(0, 1) || is_padded(0) || is_padded(1)).then_some(())?;
     let follows_result = local.access(0, 1) == local.access(1, 1);
-    let rows = (!local.reduced_dims(0).is_empty()).then(|| local.dim_map(0, 1));
+    let rows = (local.is_split(0, 1) && !follows_result).then(|| local.dim_map(0, 1));
     let (table, indices) = (local.operands[0], local.masked(1, [0, 1], |_| 0));
     let out = &mut *local.out;
     let (mut sizes, element) = (out.sizes(indices), out.table().element(out.ty(table)));

@@ -16,7 +16,7 @@ use crate::local::{Local, Operands};
 pub(super) fn matmul(rule: &mut RuleBuilder) -> Option<()> {
     let [b, m, n] = rule.parallel();
     let k = rule.reduction();
-    rule.operand(0, [b, m, k]).operand(1, [b, k, n]).result(0, [b, m, n]);
+    rule.operand(0, [b, m, k]).operand(1, [b, k, n]).result(0, [b, m, n]).takes_pieces();
     sum_of_products(rule, k, None);
     Some(())
 }
@@ -71,7 +71,7 @@ pub(super) fn reduce(rule: &mut RuleBuilder) -> Option<()> {
     let (axis, combiner) = (axis(rule)?, combiner(rule.body, rule.op));
     let mut accesses: SmallVec<[Access; 5]> =
         rule.shape(0).iter().map(|_| rule.parallel::<1>()[0].into()).collect();
-    rule.operand(0, accesses.iter().copied()).work(Effort::Light, 1);
+    rule.operand(0, accesses.iter().copied()).work(Effort::Light, 1).takes_pieces();
     let along = std::mem::replace(&mut accesses[axis], Access::Whole).factor()?;
     rule.result(0, accesses).info(along).kind =
         combiner.map_or(FactorKind::Fixed, |_| FactorKind::Reduction);

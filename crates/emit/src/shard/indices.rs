@@ -1,7 +1,7 @@
 //! Between global indices and those of this device's shard.
 
 use shardwright_ir::{Builder, IntPredicate, Mixed, OpKind, ValueId};
-use shardwright_sharding::{Dim, EVEN, Intervals, Layout, Split};
+use shardwright_sharding::{Axis, Dim, EVEN, Intervals, Layout, Split};
 use smallvec::SmallVec;
 
 use super::shorthands::Shorthands;
@@ -84,17 +84,20 @@ impl Emitter {
         self.cast(masked, ty)
     }
 
+    /// The index map under which position `p` along `axes` has `len` indices from `start + p * step`.
+    pub fn window_map(&mut self, axes: &[Axis], [start, step, len]: [i64; 3]) -> IndexMap {
+        let position = self.position(axes);
+        let offset = self.mul(position, Mixed::Static(step));
+        let run = Some((self.add(offset, Mixed::Static(start)), Mixed::Static(len)));
+        IndexMap { run, digits: SmallVec::new() }
+    }
+
     /// The index map of one dimension of `shard`, whose tensor has `size` there. It may be cut in windows.
     pub fn dim_map(&mut self, shard: ValueId, layout: &Layout, dim: Dim, size: i64) -> IndexMap {
         let splits = layout.splits.of(dim);
         match (layout.tiling(dim), Intervals::of(layout, dim, size)) {
             (Some(_), Intervals::Regular { start, step, len }) => {
-                let position = self.position(&axes_of(splits));
-                let offset = self.mul(position, Mixed::Static(step));
-                IndexMap {
-                    run: Some((self.add(offset, Mixed::Static(start)), Mixed::Static(len))),
-                    digits: SmallVec::new(),
-                }
+                self.window_map(&axes_of(splits), [start, step, len])
             }
             _ => {
                 let local_size = if splits.is_empty() {

@@ -9,7 +9,8 @@ mod sizes;
 mod upstream;
 
 use shardwright_ir::{
-    Attr, AttrId, Builder, IntPredicate, Key, Mixed, OpKind, Scalar, Shape, TypeId, ValueId,
+    AffineMap, Attr, AttrId, Builder, IntPredicate, IteratorKind, Key, Mixed, OpKind, Scalar,
+    Shape, TypeId, ValueId,
 };
 use shardwright_sharding::reshard::Retiling;
 use shardwright_sharding::{Axis, Combiner, Dim, Layout};
@@ -105,6 +106,22 @@ impl Target for ShardDialect {
     ) -> ValueId {
         let attrs = [reassociation(out, groups)];
         out.value_op(OpKind::TensorCollapseShape, &[tensor], ty, &attrs)
+    }
+
+    fn arrange(
+        &self,
+        out: &mut Emitter,
+        tensor: ValueId,
+        dims: &[usize],
+        sizes: &[Mixed],
+    ) -> ValueId {
+        if dims.len() == sizes.len() && dims.is_sorted() {
+            return tensor;
+        }
+        let (rank, element) = (sizes.len(), out.table().element(out.ty(tensor)));
+        let (init, iterators) = (out.empty(sizes, element), vec![IteratorKind::Parallel; rank]);
+        let maps = [AffineMap::projection(rank, dims.iter().copied()), AffineMap::identity(rank)];
+        out.generic(&[tensor], &[init], maps, &iterators, |_, it| [it[0]]).next().unwrap_or(init)
     }
 
     fn resize(&self, out: &mut Emitter, tensor: ValueId, dim: usize, len: i64) -> ValueId {

@@ -4,7 +4,7 @@ use shardwright_ir::stablehlo::{ChannelHandle, ComparisonDirection};
 use shardwright_ir::{AttrId, Key, OpKind, Scalar, TypeId, ValueId};
 use shardwright_sharding::{Axis, Combiner, TensorSize};
 
-use super::ops::Hlo;
+use super::ops::{Hlo, reducer};
 use crate::Collective;
 
 impl Hlo<'_> {
@@ -120,18 +120,5 @@ impl Hlo<'_> {
     /// Without a channel, a collective is among replicas. All may share one.
     fn channel(&mut self) -> (Key, AttrId) {
         self.entry_of(Key::CHANNEL_HANDLE, ChannelHandle { handle: 1, r#type: 1 })
-    }
-}
-
-/// The op that combines two elements.
-pub fn reducer(combiner: Combiner) -> OpKind {
-    match combiner {
-        Combiner::Sum | Combiner::Average => OpKind::StablehloAdd,
-        Combiner::Product => OpKind::StablehloMultiply,
-        Combiner::Max | Combiner::UnsignedMax => OpKind::StablehloMaximum,
-        Combiner::Min | Combiner::UnsignedMin => OpKind::StablehloMinimum,
-        Combiner::And => OpKind::StablehloAnd,
-        Combiner::Or => OpKind::StablehloOr,
-        Combiner::Xor => OpKind::StablehloXor,
     }
 }

@@ -95,6 +95,12 @@ impl Hlo<'_> {
         size: i64,
         mut indices: ValueId,
     ) -> [ValueId; 2] {
+        if layout.tiling(dim).is_some() {
+            let start =
+                self.own(&axes_of(layout.splits.of(dim)), &first_indices(layout, dim, size));
+            let own = self.with_scalar(OpKind::StablehloSubtract, indices, start);
+            return [self.is_below(own, layout.shard_size(dim, size)), own];
+        }
         let mut holds = self.is_below(indices, size);
         for split in layout.splits.of(dim) {
             let [blocks, below] = self.divide(indices, split.block);

@@ -12,9 +12,8 @@ use shardwright_sharding::{Axis, Combiner, Dim, Layout};
 
 use crate::{Collective, Emitter, Held, Target};
 
-pub use collectives::reducer;
 pub use indices::{first_indices, index_type};
-pub use ops::Hlo;
+pub use ops::{Hlo, reducer};
 
 /// StableHLO.
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +70,17 @@ impl Target for StableHlo {
 
     fn collapse(&self, out: &mut Emitter, tensor: ValueId, _: &[usize], ty: TypeId) -> ValueId {
         out.value_op(OpKind::StablehloReshape, &[tensor], ty, &[])
+    }
+
+    fn arrange(
+        &self,
+        out: &mut Emitter,
+        tensor: ValueId,
+        dims: &[usize],
+        sizes: &[Mixed],
+    ) -> ValueId {
+        let shape = Shape::from_iter(sizes.iter().map(|size| size.or_marker()));
+        Hlo(out).broadcast(tensor, &shape, dims)
     }
 
     fn resize(&self, out: &mut Emitter, tensor: ValueId, dim: usize, len: i64) -> ValueId {

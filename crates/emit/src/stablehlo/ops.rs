@@ -132,7 +132,7 @@ impl Hlo<'_> {
 
     /// `stablehlo.broadcast_in_dim`.
     pub fn broadcast(&mut self, value: ValueId, shape: &[i64], dims: &[usize]) -> ValueId {
-        if self.shape(value) == shape {
+        if self.shape(value) == shape && dims.is_sorted() {
             return value;
         }
         let dims: Shape = dims.iter().map(|&dim| dim as i64).collect();
@@ -260,6 +260,26 @@ impl Hlo<'_> {
         self.pad(value, filler, [&low, &high, &interior])
     }
 
+    /// `stablehlo.reduce` of `value` over `dims`, from `init`.
+    pub fn reduce(
+        &mut self,
+        value: ValueId,
+        init: ValueId,
+        dims: &[usize],
+        combiner: Combiner,
+    ) -> ValueId {
+        let kept = self.shape(value).iter().enumerate().filter(|entry| !dims.contains(&entry.0));
+        let (shape, element) =
+            (Shape::from_iter(kept.map(|it| *it.1)), self.table().element(self.ty(value)));
+        let (ty, region) =
+            (self.shaped(value, &shape), self.hlo_reducer(reducer(combiner), element));
+        let dims = self
+            .array_entry(Key::DIMENSIONS, &Shape::from_iter(dims.iter().map(|&dim| dim as i64)));
+        let attrs = self.table_mut().dictionary(&[dims]);
+        let op = self.op(OpKind::StablehloReduce, &[value, init], &[ty], attrs, &[region]);
+        self.result(op)
+    }
+
     /// `stablehlo.concatenate`.
     pub fn concatenate(&mut self, parts: &[ValueId], dim: usize) -> ValueId {
         if let [only] = *parts {
@@ -275,4 +295,17 @@ impl Hlo<'_> {
 /// A list that is 0 except at `dim`.
 fn only(rank: usize, dim: usize, value: i64) -> Shape {
     (0..rank).map(|other| if other == dim { value } else { 0 }).collect()
+}
+
+/// The op that combines two elements.
+pub fn reducer(combiner: Combiner) -> OpKind {
+    match combiner {
+        Combiner::Sum | Combiner::Average => OpKind::StablehloAdd,
+        Combiner::Product => OpKind::StablehloMultiply,
+        Combiner::Max | Combiner::UnsignedMax => OpKind::StablehloMaximum,
+        Combiner::Min | Combiner::UnsignedMin => OpKind::StablehloMinimum,
+        Combiner::And => OpKind::StablehloAnd,
+        Combiner::Or => OpKind::StablehloOr,
+        Combiner::Xor => OpKind::StablehloXor,
+    }
 }

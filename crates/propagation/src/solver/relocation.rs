@@ -99,11 +99,9 @@ impl Solver<'_> {
         // No size is known to divide by a dynamic axis.
         let can_move = !axes.is_empty() && axes.iter().all(|axis| !axis.dynamic);
         let Some(size) = self.graph.size(wire).filter(|_| can_move) else { return found };
+        let old = self.prices.list.layouts[layout].joined();
         for (dim, &len) in size.shape.iter().enumerate() {
-            let (old, own) = (
-                &self.prices.list.layouts[layout],
-                self.prices.list.layouts[layout].splits.of(Dim::new(dim)),
-            );
+            let own = old.splits.of(Dim::new(dim));
             let all = own.iter().map(|split| split.axis).chain(axes.iter().copied());
             let is_even = len > 0 && len % Axis::group_size(all.clone()) == 0;
             if is_even && old.tilings.is_empty() && !Split::have_dynamic_axis(own) && suits(dim) {

@@ -275,8 +275,10 @@ impl Solver<'_> {
         let after = self.options.table.ports(new);
         let changed = |port: usize| Some(after[port]).filter(|new| Some(new) != before.get(port));
         for edge in self.wiring.inputs(node).iter().take(MOST_USERS) {
+            // A finished sum becomes partial for nothing, but then it need not have been finished.
             if let Some(layout) = changed(edge.port as usize)
-                && self.state.wires[edge.wire].cost > 0.0
+                && (self.state.wires[edge.wire].cost > 0.0
+                    || self.prices.list.layouts[layout].partial.is_some())
             {
                 self.push_to_producer(edge.wire, layout, search);
             }

@@ -1,32 +1,40 @@
 //! Producing a tensor in the windows that its users read, so that halos are exchanged only once.
 
 use shardwright_sharding::{ChoiceId, NodeId, NodeKind, Tilings};
+use smallvec::SmallVec;
 
 use super::Solver;
 use crate::candidates::Adapt;
 
-/// How many ops in a row may compute in windows, such as a pad and the reshapes after it.
-const LONGEST_CHAIN: usize = 4;
+/// How many ops may come to compute in windows together, such as slices, their sum, a pad and a reshape.
+const MOST_FUSED: usize = 24;
 
 impl Solver<'_> {
-    /// Lets each pad or insertion, and each call that may end in one, compute what its users read.
+    /// Lets each op that moves elements, and each call that may end in one, compute what its users read.
     pub(crate) fn fuse_windows(&mut self) {
         if !self.prices.list.layouts.has_windows() {
             return;
         }
         for last in self.wiring.nodes().rev() {
-            let (mut next, mut growth, mut best) = (Some(last), 0.0, (0.0, 0));
-            for steps in 1..=LONGEST_CHAIN {
-                let Some(node) = next.filter(|_| growth < f64::INFINITY) else { break };
-                let Some(choice) = self.in_windows(node) else { break };
-                growth += self.attempt(node, choice);
-                if growth < best.0 {
-                    best = (growth, steps);
+            // A node comes after all of its users, so that it knows what they read.
+            let (mut queue, mut growth, mut best) = (SmallVec::<[NodeId; 8]>::new(), 0.0, (0.0, 0));
+            queue.push(last);
+            while let Some(node) = queue.pop() {
+                let Some(choice) = self.in_windows(node) else { continue };
+                let steps = self.state.pending_count();
+                let step = self.attempt(node, choice);
+                if !step.is_finite() || steps == MOST_FUSED {
+                    self.state.undo_to(steps);
+                    continue;
                 }
-                next = match self.wiring.inputs(node) {
-                    [only] => Some(self.graph.producers[only.wire]),
-                    _ => None,
-                };
+                growth += step;
+                if growth < best.0 {
+                    best = (growth, steps + 1);
+                }
+                let inputs = self.wiring.inputs(node).iter().take(MOST_FUSED);
+                queue.extend(inputs.map(|edge| self.graph.producers[edge.wire]));
+                queue.sort();
+                queue.dedup();
             }
             self.keep(best.1);
         }

@@ -116,9 +116,9 @@ impl Layout {
         let (mut halos, mut offsets) = (Vec::new(), Vec::new());
         for of_dim in self.splits.by_place().filter(|_| !self.tilings.is_empty()) {
             match self.tiling(of_dim[0].place) {
-                Some(Tiling::Window { .. }) => return None,
                 Some(Tiling::Offsets(list)) => offsets.extend_from_slice(list),
                 Some(&Tiling::Halo { low, high }) => halos.extend([low, high]),
+                Some(_) => return None,
                 None => halos.extend([0, 0]),
             }
         }

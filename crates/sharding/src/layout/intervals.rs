@@ -24,14 +24,16 @@ pub enum Intervals<'a> {
 
 impl<'a> Intervals<'a> {
     /// The intervals of `dim`, of `size`, which `layout` cuts in one run per device or not at all.
+    /// Where it has [pieces](super::Pieces), they count those.
     pub fn of(layout: &'a Layout, dim: Dim, size: i64) -> Self {
         let splits = layout.splits.of(dim);
         let step = if splits.is_empty() { 0 } else { Split::local_size(splits, size) };
         let len = layout.shard_size(dim, size);
         match layout.tiling(dim) {
-            None => Intervals::Regular { start: 0, step, len },
+            None | Some(Tiling::Piece { .. }) => Intervals::Regular { start: 0, step, len },
             Some(Tiling::Halo { low, .. }) => Intervals::Regular { start: -low, step, len },
             Some(&Tiling::Window { start, step, len }) => Intervals::Regular { start, step, len },
+            Some(Tiling::Pieces { .. }) => Intervals::Regular { start: 0, step: len, len },
             Some(Tiling::Offsets(offsets)) => Intervals::Listed(offsets),
         }
     }

@@ -5,6 +5,7 @@ mod axis;
 mod ids;
 mod intervals;
 mod partial;
+mod pieces;
 mod splits;
 mod windows;
 
@@ -18,6 +19,7 @@ pub use axis::{Axes, Axis};
 pub use ids::{LayoutId, Layouts};
 pub use intervals::Intervals;
 pub use partial::{Combiner, Partial};
+pub use pieces::Pieces;
 pub use splits::{EVEN, Split, Splits};
 
 /// A dimension of a tensor.
@@ -104,12 +106,29 @@ pub enum Tiling {
     },
     /// `offsets[p]..offsets[p + 1]`: an annotation's `sharded_dims_offsets`.
     Offsets(Box<[i64]>),
+    /// Each index stands for `count` [pieces](Pieces), and a shard has `len` of those from `p * len`.
+    Pieces {
+        /// The pieces of each index.
+        count: i64,
+        /// The pieces of each shard.
+        len: i64,
+    },
+    /// The dimension that those pieces are cut from. It has no split, and a shard has the size of one piece.
+    Piece {
+        /// Into how many it is cut.
+        count: i64,
+    },
 }
 
 impl Tiling {
     /// Whether it is a [`Tiling::Window`].
     pub fn is_window(&self) -> bool {
         matches!(self, Tiling::Window { .. })
+    }
+
+    /// Whether it is one of the two that make [`Pieces`].
+    pub fn is_of_pieces(&self) -> bool {
+        matches!(self, Tiling::Pieces { .. } | Tiling::Piece { .. })
     }
 }
 
@@ -178,7 +197,8 @@ impl Layout {
     fn tiled_size(&self, dim: Dim, block: i64) -> i64 {
         match self.tiling(dim) {
             None => block,
-            Some(Tiling::Window { len, .. }) => *len,
+            Some(Tiling::Window { len, .. } | Tiling::Pieces { len, .. }) => *len,
+            Some(Tiling::Piece { count }) => block / count,
             Some(Tiling::Halo { .. }) if block == DYNAMIC => DYNAMIC,
             Some(Tiling::Halo { low, high }) => block + low + high,
             Some(Tiling::Offsets(offsets)) => {

@@ -33,8 +33,10 @@ impl Layout {
     /// Whether some device holds indices of `dim` that lie outside `0..size`.
     pub fn has_padding(&self, dim: Dim, size: i64) -> bool {
         let splits = self.splits.of(dim);
-        if self.tiling(dim).is_none() {
-            return Split::pad(splits, size);
+        match self.tiling(dim) {
+            None => return Split::pad(splits, size),
+            Some(tiling) if tiling.is_of_pieces() => return false,
+            Some(_) => {}
         }
         let last = Axis::group_size(splits.iter().map(|split| split.axis)) - 1;
         let ends = [0, last].map(|device| Intervals::of(self, dim, size).at(device));

@@ -13,7 +13,7 @@ pub use digits::Run;
 pub use retile::Retiling;
 
 use crate::traffic::Traffic;
-use crate::{Axes, Axis, Dim, Layout, Machine, Partial, Split, TensorSize, Tiling};
+use crate::{Axes, Axis, Dim, Layout, Machine, Partial, Pieces, Split, TensorSize, Tiling};
 
 /// One step of a reshard.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,6 +51,10 @@ pub enum Action {
     },
     /// The shards of one dimension get other borders.
     Retile(Dim, Retiling),
+    /// Each device cuts its pieces out of whole dimensions.
+    Cut(Pieces<Dim>),
+    /// Each device gets the pieces of its group, and puts them together.
+    Join(Pieces<Dim>),
 }
 
 impl Step {
@@ -60,6 +64,8 @@ impl Step {
             Action::Slice(_) | Action::MakePartial(_) | Action::Retile(_, Retiling::Local) => {
                 return None;
             }
+            Action::Cut(_) => return None,
+            Action::Join(pieces) => (Traffic::Gather, Axes::from_slice(&[pieces.axis])),
             Action::Gather(run) => (Traffic::Gather, run.axes.clone()),
             Action::AllToAll(run, _) => (Traffic::Exchange, run.axes.clone()),
             Action::ReduceScatter(run) => (Traffic::Scatter, run.axes.clone()),
@@ -110,6 +116,9 @@ pub fn plan_on(
             _ => {}
         }
     }
+    if from.pieces() != to.pieces() {
+        return between_pieces(machine, size, from, to);
+    }
     let mut steps = Vec::new();
     let mut current = from.clone();
     if from.has_windows() {
@@ -154,6 +163,25 @@ pub fn plan_on(
             bytes: 0.0,
         });
     }
+    steps
+}
+
+/// Pieces are made from whole dimensions, and the other way round.
+#[cold]
+fn between_pieces(
+    machine: Option<&Machine>,
+    size: &TensorSize,
+    from: &Layout,
+    to: &Layout,
+) -> Vec<Step> {
+    let mut steps = Vec::from_iter(from.pieces().map(|pieces| Step {
+        action: Action::Join(pieces),
+        layout: from.joined(),
+        bytes: Traffic::Gather.sent(size.shard_bytes(from), pieces.axis.size.into()),
+    }));
+    steps.extend(plan_on(machine, size, &from.joined(), &to.joined()));
+    let cut = |pieces| Step { action: Action::Cut(pieces), layout: to.clone(), bytes: 0.0 };
+    steps.extend(to.pieces().map(cut));
     steps
 }
 

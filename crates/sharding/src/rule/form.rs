@@ -18,12 +18,14 @@ pub struct FactorInfo {
     pub contiguous: bool,
     /// It may be cut only at multiples of this.
     pub unit: i64,
+    /// Whether the op reads only one of its indices at a time, so that it neither adds nor shares work.
+    pub is_lookup: bool,
 }
 
 impl FactorInfo {
     /// A factor that may be split in any way that its kind allows.
     pub fn new(kind: FactorKind) -> FactorInfo {
-        FactorInfo { kind, exact: false, contiguous: false, unit: 1 }
+        FactorInfo { kind, exact: false, contiguous: false, unit: 1, is_lookup: false }
     }
 }
 
@@ -115,6 +117,14 @@ pub enum Access {
         /// How many positions each index of the factor reads, from its own on.
         extent: i64,
     },
+    /// For each index of `factor` it lies in a known span, as a computed position does. If the factor is
+    /// split, the operand arrives in the smallest windows that cover those.
+    Listed {
+        /// The position in the result.
+        factor: Factor,
+        /// The number of its entry in [`Rule::spans`](super::Rule::spans).
+        spans: u8,
+    },
     /// It is the one index `offset`, which one device has. Either `sum` is split and the others add
     /// nothing to that row, or the row is sent to the device that has the only index of `position`.
     Row {
@@ -137,6 +147,7 @@ impl Access {
             | Access::Digit { factor, .. }
             | Access::Window { factor, .. }
             | Access::Spaced { factor, .. }
+            | Access::Listed { factor, .. }
             | Access::Row { sum: factor, .. } => Some(factor),
         }
     }

@@ -15,7 +15,12 @@ impl Rule {
         let inside = self.manual.as_ref().map(|manual| without(layout, &manual.axes));
         let (port, layout, mut has_all) =
             (&self.ports[port], inside.as_ref().unwrap_or(layout), true);
+        let pieces = layout.pieces();
         for splits in layout.splits.by_place() {
+            if let Some(pieces) = pieces.filter(|pieces| pieces.groups == splits[0].place) {
+                has_all &= self.absorb_pieces(option, port, pieces);
+                continue;
+            }
             let is_done = matches!(splits, [split] if layout.tilings.is_empty() && self.absorb_unchanged(option, port, split));
             has_all &= is_done || self.absorb_dim(option, port, layout, splits);
         }
@@ -34,7 +39,7 @@ impl Rule {
         else {
             return false;
         };
-        if self.size(factor) == DYNAMIC {
+        if self.size(factor) == DYNAMIC || !option.tilings.is_empty() {
             return false;
         }
         let split = split.on(factor);
@@ -67,9 +72,7 @@ impl Rule {
         if option.splits.of(factor) == &lifted[..] {
             return true;
         }
-        if option.tiling(factor).is_none() {
-            self.add_splits(option, &lifted);
-        }
+        self.add_splits(option, &lifted);
         if let Some(tiling) = layout.tiling(dim)
             && was_free
             && matches!(access, Access::Factor(_))
@@ -116,7 +119,12 @@ impl Rule {
     }
 
     /// The splits of one dimension, as splits of the factor that it follows.
-    fn lift(&self, splits: &[Split<Dim>], access: Access, size: i64) -> Option<Splits<Factor>> {
+    pub(super) fn lift(
+        &self,
+        splits: &[Split<Dim>],
+        access: Access,
+        size: i64,
+    ) -> Option<Splits<Factor>> {
         let factor = access.factor()?;
         let factor_size = self.size(factor);
         let axes = splits.iter().map(|split| split.axis);
@@ -126,7 +134,7 @@ impl Rule {
         };
         let mut lifted = Splits::default();
         let is_even = || Split::are_contiguous(splits, size) && !Split::pad(splits, size);
-        if matches!(access, Access::Window { .. } | Access::Spaced { .. })
+        if matches!(access, Access::Window { .. } | Access::Spaced { .. } | Access::Listed { .. })
             || factor_size == DYNAMIC && major && is_even()
         {
             lifted.insert_standard(factor, factor_size, axes);
@@ -145,7 +153,9 @@ impl Rule {
     /// Adds `splits`, all of one factor, to `option`, or else what fits of each.
     pub fn add_splits(&self, option: &mut ShardingOption, splits: &[Split<Factor>]) {
         let is_free = |split: &Split<Factor>| option.axes().all(|axis| !axis.overlaps(split.axis));
-        if splits.is_empty() || splits.iter().all(is_free) && self.try_add(option, splits) {
+        if splits.first().is_none_or(|first| option.tiling(first.place).is_some())
+            || splits.iter().all(is_free) && self.try_add(option, splits)
+        {
             return;
         }
         for &split in splits {

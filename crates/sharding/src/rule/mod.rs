@@ -2,7 +2,9 @@
 
 mod form;
 mod lift;
+mod pieces;
 mod project;
+mod spans;
 
 use std::hash::{Hash, Hasher};
 
@@ -10,8 +12,9 @@ use shardwright_ir::{Table, TypeId};
 use smallvec::SmallVec;
 
 pub use form::{Access, Effort, FactorInfo, FactorKind, Linear, Manual, Port, Role, Tilings};
+pub use spans::Spans;
 
-use crate::{Axis, Layout, Partial, Splits, TensorSize, Tiling};
+use crate::{Axis, Layout, Partial, Pieces, Splits, TensorSize, Tiling};
 
 /// How far a rule's sizes are searched for a shape that they already hold.
 const MOST_SEARCHED: usize = 24;
@@ -33,6 +36,12 @@ pub struct Rule {
     pub work_per_point: u32,
     /// Which tilings its factors can have.
     pub tilings: Tilings,
+    /// Whether it ignores the positions along its plain factors, so that those can be in [`Pieces`].
+    pub takes_pieces: bool,
+    /// What its [listed](Access::Listed) accesses read.
+    pub spans: Vec<Spans>,
+    /// Whether each point is computed by only one of the devices over which a passing operand is partial.
+    pub is_routed: bool,
     /// Whether each dimension is whole or a factor of its own size, so that splits carry over unchanged.
     pub is_plain: bool,
     /// The size of each factor. [`Rule::with_shapes`] adds each shape of a port that is not among them.
@@ -258,6 +267,12 @@ impl ShardingOption {
         self.splits
             .axes()
             .chain(self.passing.iter().flat_map(|passing| passing.partial.axes()).copied())
+    }
+
+    /// Its pieces, if it has any.
+    #[inline]
+    pub fn pieces(&self) -> Option<Pieces<Factor>> {
+        Pieces::of(&self.splits, &self.tilings)
     }
 
     /// The tiling of `factor`, if it has one.

@@ -4,7 +4,7 @@ use shardwright_ir::DYNAMIC;
 use smallvec::SmallVec;
 
 use super::{Access, Factor, FactorKind, Port, Role, Rule, ShardingOption};
-use crate::{Axis, Dim, EVEN, Layout, LayoutId, Layouts, Partial, Split, Splits, Tiling};
+use crate::{Axis, Dim, EVEN, Layout, LayoutId, Layouts, Partial, Pieces, Split, Splits, Tiling};
 
 impl Rule {
     /// The layout of every port under `option`, or `None` if the op cannot be split that way.
@@ -56,6 +56,7 @@ impl Rule {
     #[inline]
     fn allows(&self, option: &ShardingOption) -> bool {
         option.splits.by_place().all(|splits| self.factor_allows(splits))
+            && option.pieces().is_none_or(|pieces| self.allows_pieces(pieces))
     }
 
     /// The layout of one port under `option`.
@@ -89,7 +90,7 @@ impl Rule {
 
     #[inline(never)]
     fn project_all(&self, option: &ShardingOption, port: &Port, layout: &mut Layout) -> Option<()> {
-        for (dim, (&access, &size)) in port.dims.iter().zip(self.shape(port)).enumerate() {
+        for (dim, &access) in port.dims.iter().enumerate() {
             if let Access::Row { sum, position, .. } = access {
                 [sum, position]
                     .iter()
@@ -98,33 +99,32 @@ impl Rule {
             }
             let access = access.under(option);
             let Some(factor) = access.factor() else { continue };
-            let splits = option.splits.of(factor);
+            let (splits, tiling) = (option.splits.of(factor), option.tiling(factor));
             if !splits.is_empty() {
-                self.project(splits, option.tiling(factor), access, (Dim::new(dim), size), layout)?;
+                self.project(splits, tiling, port, Dim::new(dim), access, layout)?;
+            } else if !matches!(access, Access::Digit { major: false, .. }) {
+                layout.tilings.extend(tiling.map(|piece| (Dim::new(dim), piece.clone())));
             }
         }
-        Some(())
+        let pairs = layout.tilings.iter().filter(|it| matches!(it.1, Tiling::Pieces { .. }));
+        (pairs.count() <= 1).then_some(())
     }
 
     /// Whether the op can run with `splits`, all of one factor, whatever its other factors have.
     pub(super) fn admits(&self, splits: &[Split<Factor>]) -> bool {
-        let projects = |(&access, &size): (&Access, &i64)| match access {
+        let projects = |port: &Port, (dim, &access): (usize, &Access)| match access {
             _ if access.factor() != Some(splits[0].place) => true,
             Access::Factor(factor) | Access::Row { sum: factor, .. }
-                if self.size(factor) == size =>
+                if self.size(factor) == self.shape(port)[dim] =>
             {
                 true
             }
             _ => self
-                .project(splits, None, access, (Dim::new(0), size), &mut Layout::default())
+                .project(splits, None, port, Dim::new(dim), access, &mut Layout::default())
                 .is_some(),
         };
-        self.factor_allows(splits)
-            && (self.is_plain
-                || self
-                    .ports
-                    .iter()
-                    .all(|port| port.dims.iter().zip(self.shape(port)).all(projects)))
+        let suits = |port: &Port| port.dims.iter().enumerate().all(|dim| projects(port, dim));
+        self.factor_allows(splits) && (self.is_plain || self.ports.iter().all(suits))
     }
 
     #[inline(always)]
@@ -166,19 +166,19 @@ impl Rule {
         &self,
         splits: &[Split<Factor>],
         tiling: Option<&Tiling>,
+        port: &Port,
+        dim: Dim,
         access: Access,
-        (dim, size): (Dim, i64),
         layout: &mut Layout,
     ) -> Option<()> {
-        let factor_size = self.size(splits[0].place);
+        let (factor_size, size) = (self.size(splits[0].place), self.shape(port)[dim.index()]);
         match access {
             Access::Whole | Access::Row { .. } => {}
             Access::Factor(_) if factor_size == size => {
                 splits.iter().for_each(|split| layout.splits.insert(split.on(dim)));
                 layout.tilings.extend(tiling.map(|tiling| (dim, tiling.clone())));
             }
-            Access::Window { stride, offset, extent, .. }
-            | Access::Spaced { stride, offset, extent, .. } => {
+            Access::Window { .. } | Access::Spaced { .. } | Access::Listed { .. } => {
                 let is_static = size != DYNAMIC && splits[0].block != EVEN;
                 (is_static && Split::are_contiguous(splits, factor_size)).then_some(())?;
                 let block = splits[splits.len() - 1].block;
@@ -191,13 +191,21 @@ impl Rule {
                 let standard = layout.shard_size(dim, size);
                 let devices = Axis::group_size(splits.iter().map(|split| split.axis));
                 let mut window = match access {
-                    Access::Window { .. } => window(positions, stride, offset, extent)?,
-                    _ => {
+                    Access::Window { stride, offset, extent, .. } => {
+                        window(positions, stride, offset, extent)?
+                    }
+                    Access::Listed { spans, .. } => {
+                        self.spans[usize::from(spans)].windows(positions, devices, standard)?
+                    }
+                    Access::Spaced { stride, offset, extent, .. } => {
                         let read = (positions.0, positions.1, positions.2.checked_add(extent - 1)?);
                         spaced(read, stride, offset, devices)?
                     }
+                    _ => return None,
                 };
                 if window != (Tiling::Window { start: 0, step: standard, len: standard }) {
+                    // No result is a window.
+                    self.results().iter().all(|it| !it.dims.contains(&access)).then_some(())?;
                     // Devices that compute only padding are sent nothing.
                     if let (Tiling::Window { start, step, .. }, None) = (&mut window, tiling)
                         && factor_size <= block
@@ -216,7 +224,21 @@ impl Rule {
                 return None;
             }
             Access::Digit { stride, major, .. } => {
-                digit(splits, stride, major, (dim, size), &mut layout.splits)?
+                let straddling = splits.iter().find_map(|it| self.straddled(port, it));
+                let Some(pieces @ Pieces { groups, members, count, .. }) = straddling else {
+                    return digit(splits, stride, major, (dim, size), &mut layout.splits);
+                };
+                let rest: SmallVec<[_; 2]> =
+                    splits.iter().filter(|split| split.axis != pieces.axis).copied().collect();
+                digit(&rest, stride, major, (dim, size), &mut layout.splits)?;
+                let is_free = layout.splits.of(dim).is_empty();
+                (is_free || dim != groups && Some(dim) != members).then_some(())?;
+                if dim == groups {
+                    Pieces { members: None, ..pieces }
+                        .add_to(&mut layout.splits, &mut layout.tilings);
+                } else if Some(dim) == members {
+                    layout.tilings.push((dim, Tiling::Piece { count }));
+                }
             }
         }
         Some(())

@@ -1,4 +1,4 @@
-//! The loops and branches of the scf dialect.
+//! How layouts flow through loops and branches.
 
 use shardwright_ir::{Body, OpId, OpKind};
 use smallvec::smallvec;
