@@ -9,6 +9,7 @@ mod goal;
 mod model;
 mod polish;
 mod proposals;
+mod queue;
 mod search;
 mod trials;
 

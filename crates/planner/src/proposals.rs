@@ -16,19 +16,22 @@ const MOST_CUTS: usize = 16;
 pub(crate) struct Proposal {
     /// It has the arguments and results, and no inner value.
     pub(crate) draft: Draft,
-    /// What it expects of each of the model's products.
-    pub(crate) products: Vec<Expected>,
+    /// The layout of the result of each of the model's products, if a plan can say it.
+    pub(crate) products: Vec<Option<SplitAxes>>,
     /// The grid that the assignment is on. That of the draft may have joined axes.
     pub(crate) shape: Vec<i64>,
     pub(crate) assignment: Assignment,
 }
 
-#[derive(Clone, PartialEq)]
-pub(crate) struct Expected {
-    /// The result as it is given, and as it is taken.
-    pub(crate) layouts: [Layout; 2],
-    /// The latter, if a plan can say it.
-    pub(crate) split: Option<SplitAxes>,
+impl Proposal {
+    /// Its draft with the result of every product fixed.
+    pub(crate) fn pinned(&self, model: &Model) -> Draft {
+        let pins = model.products.iter().zip(&self.products);
+        Draft {
+            products: pins.filter_map(|(it, split)| Some((it.key(), split.clone()?))).collect(),
+            ..self.draft.clone()
+        }
+    }
 }
 
 /// Makes proposals for a model.
@@ -81,7 +84,7 @@ impl Proposer<'_> {
     fn proposal(&self, shape: &[i64], descent: &mut Descent, assignment: Assignment) -> Proposal {
         let model = self.model;
         let mut layouts = BTreeMap::<Place, Layout>::new();
-        let inner = model.products.iter().flat_map(|it| it.result.iter().chain([&it.read]));
+        let inner = model.products.iter().flat_map(|it| [&it.result, &it.read]);
         for &place in model.arguments.iter().chain(&model.results).flatten().chain(inner) {
             layouts.entry(place).or_insert_with(|| descent.layout(&assignment, place).clone());
         }
@@ -106,11 +109,7 @@ impl Proposer<'_> {
             results: side(&model.results),
             products: BTreeMap::new(),
         };
-        let expected = |places: [Place; 2]| Expected {
-            layouts: places.map(|place| layouts[&place].clone()),
-            split: splits[&places[1]].clone(),
-        };
-        let products = model.products.iter().map(|product| expected(product.result)).collect();
+        let products = model.products.iter().map(|it| splits[&it.result].clone()).collect();
         Proposal { draft, products, shape: shape.to_vec(), assignment }
     }
 

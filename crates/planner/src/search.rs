@@ -1,37 +1,36 @@
 //! From a goal to a plan: proposals on each grid, and trials of the best.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use shardwright_diagnostics::Error;
 use shardwright_ir::limits;
+use shardwright_plan::inlined::{Kind, Tensor};
 use shardwright_plan::{Draft, Preamble};
 use shardwright_queries::Revision;
 use shardwright_queries::Subject;
-use shardwright_sharding::{Thrift, amounts, describe};
+use shardwright_sharding::{Layout, Thrift, amounts, describe};
 
 use crate::answer::{Choice, Found, Outcome, Shortfall};
 use crate::goal::{Goal, Progress};
-use crate::model::{Assignment, Given, Model};
+use crate::model::{Assignment, Given, Model, Product};
 use crate::polish::Polish;
 use crate::proposals::{Proposal, Proposer, cuts};
+use crate::queue::{CHOICES, Queue};
 use crate::trials::{Bench, Trial, best};
 
 /// The trials of one search may partition this many ops in all, but there are at least and at most so many.
-const BUDGET: (usize, usize, usize) = (60_000, 8, 2000);
-/// How many proposals are tried at once. It does not depend on the threads, so neither does the answer.
-const BATCH: usize = 2;
+const BUDGET: (usize, usize, usize) = (80_000, 6, 400);
+/// With a budget of this many trials, each proposal is also tried without its inner values.
+const AMPLE: usize = 24;
 /// How many of the best grids get a third axis, and how much quicker that must make them.
 const REFINED: (usize, f64) = (2, 0.99);
-/// A proposal is tried if the model expects it to be at most this many times as slow as the best one that fits.
-const HOPE: f64 = 1.15;
-/// The same for its memory, as a share of the cap.
-const SLACK: f64 = 1.1;
+/// Before any trial, a proposal whose peak is at most this many times the cap may well fit.
+const DOUBT: f64 = 1.15;
 /// An inner value is fixed only if the step then takes at most this share of the time.
 const WORTH_FIXING: f64 = 0.997;
-/// How many grids an answer lists.
-const CHOICES: usize = 4;
 
 pub(crate) struct Search<'a> {
     revision: &'a Revision,
@@ -147,6 +146,23 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// How many ops a trial counts as. Propagation solves a callee once for each offer that it is made.
+    fn effort(&self) -> usize {
+        const OFFERS: usize = 12;
+        const OVERHEAD: usize = 30;
+        let tensors = self.subject.inlined.tensors.as_slice().iter();
+        let distinct = FxHashSet::from_iter(tensors.filter_map(|it| Some((it.callee?, it.wire))));
+        OVERHEAD + self.subject.inlined.ops.len() + OFFERS * distinct.len()
+    }
+
+    fn argument_bytes(&self) -> f64 {
+        let inlined = &self.subject.inlined;
+        let is_argument =
+            |it: &&Tensor| matches!(inlined.ops[it.producer.0].kind, Kind::Argument(..));
+        let arguments = inlined.tensors.as_slice().iter().filter(is_argument);
+        arguments.map(|it| it.size.shard_bytes(Layout::whole())).sum()
+    }
+
     /// That of the user, or else those of one and of two axes.
     fn shapes(&self, devices: u64) -> Vec<Vec<i64>> {
         let line = vec![devices as i64];
@@ -159,8 +175,11 @@ impl<'a> Search<'a> {
         let grids = AtomicUsize::new(0);
         let mut run =
             Run { search: self, devices, grids, spent: 0, trials: Vec::new(), failure: None };
-        let budget = (BUDGET.0 / self.model.moments.max(1)).clamp(BUDGET.1, BUDGET.2);
+        let budget = (BUDGET.0 / self.effort()).clamp(BUDGET.1, BUDGET.2);
         let proposals = run.proposals();
+        // No search helps if an even share of the arguments is too much. It is enough to know the least peak.
+        let is_hopeless = self.argument_bytes() / devices as f64 > self.preamble.memory as f64;
+        let budget = if is_hopeless { 1 } else { budget };
         run.try_proposals(proposals, budget);
         let named = |shape: Vec<i64>| {
             let own = || (1..=shape.len()).map(|number| format!("axis{number}")).collect();
@@ -180,7 +199,7 @@ impl<'a> Search<'a> {
         if !leader.fits {
             run.try_drafts(&[leader.draft.clone()], Thrift::UTMOST);
         }
-        run.drop_inner_values(budget + budget / 2);
+        run.drop_inner_values(budget / 2);
         run.outcome()
     }
 }
@@ -221,8 +240,9 @@ impl Run<'_, '_> {
         let shapes = self.search.shapes(devices);
         let mut proposals =
             self.map(&Vec::from_iter(shapes.into_iter().map(|it| (it, None))), propose);
-        let rank =
-            |it: &Proposal| (it.assignment.peak_bytes.max(cap as f64), it.assignment.seconds);
+        let rank = |it: &Proposal| {
+            (it.assignment.peak_bytes.max(DOUBT * cap as f64), it.assignment.seconds)
+        };
         let by_rank = |a: &&Proposal, b: &&Proposal| {
             rank(a).partial_cmp(&rank(b)).expect("costs are numbers")
         };
@@ -248,149 +268,103 @@ impl Run<'_, '_> {
         let mut proposals = proposals.concat();
         proposals.sort_by(|a, b| a.assignment.seconds.total_cmp(&b.assignment.seconds));
         let mut seen = FxHashSet::default();
-        proposals.retain(|it| {
-            seen.insert((
-                it.draft.clone(),
-                Vec::from_iter(it.products.iter().map(|it| it.split.clone())),
-            ))
-        });
+        proposals.retain(|it| seen.insert((it.draft.clone(), it.products.clone())));
         proposals
     }
 
-    /// Tries the quickest proposals that are likely to fit. Each trial corrects the model's memory on its grid.
-    fn try_proposals(&mut self, mut waiting: Vec<Proposal>, budget: usize) {
-        let cap = self.search.preamble.memory as f64;
-        // Each proposal that has been tried, with the peak that it has had.
-        let mut tried: Vec<(Proposal, f64)> = Vec::new();
-        loop {
-            let peak = |it: &Proposal| {
-                let ratios = |same_grid: bool| {
-                    let others = tried.iter().filter(|old| !same_grid || old.0.shape == it.shape);
-                    others
-                        .map(|(old, peak)| peak / old.assignment.peak_bytes.max(1.0))
-                        .reduce(f64::min)
-                };
-                it.assignment.peak_bytes * ratios(true).or_else(|| ratios(false)).unwrap_or(1.0)
-            };
-            let fitting = Vec::from_iter(tried.iter().filter(|it| it.1 <= cap).map(|it| &it.0));
-            let quickest =
-                fitting.iter().map(|it| it.assignment.seconds).fold(f64::INFINITY, f64::min);
-            let listed = FxHashSet::from_iter(fitting.iter().map(|it| &it.draft.axes));
-            // The lower it is, the sooner a proposal is tried.
-            let urgency = |it: &Proposal| {
-                let siblings = fitting.iter().filter(|old| old.draft.axes == it.draft.axes).count();
-                let seconds = it.assignment.seconds * (1.0 + 0.02 * siblings as f64);
-                match peak(it) <= SLACK * cap {
-                    true if seconds <= HOPE * quickest => Some((0, seconds)),
-                    true if siblings == 0 && listed.len() < CHOICES => Some((1, seconds)),
-                    false if fitting.is_empty() => Some((2, peak(it))),
-                    _ => None,
-                }
-            };
-            let mut order = Vec::from_iter(
-                (0..waiting.len()).filter_map(|at| Some((urgency(&waiting[at])?, at))),
-            );
-            order.sort_by(|a, b| a.partial_cmp(b).expect("costs are numbers"));
-            let is_hopeless =
-                order.first().is_some_and(|it| it.0.0 == 2) && tried.len() >= 2 * BATCH;
-            if order.is_empty()
-                || is_hopeless
-                || self.spent >= if fitting.is_empty() { 4 * budget } else { budget }
-            {
+    /// Tries the quickest proposals that are likely to fit, with all their inner values fixed.
+    fn try_proposals(&mut self, proposals: Vec<Proposal>, budget: usize) {
+        let Search { model, goal, preamble, .. } = self.search;
+        let mut queue = Queue::new(proposals, preamble.memory as f64);
+        while self.spent < if self.trials.iter().any(|it| it.fits) { budget } else { 3 * budget } {
+            let batch = queue.next_batch();
+            if batch.is_empty() {
                 return;
             }
-            let mut batch = Vec::from_iter(order.iter().take(BATCH).map(|it| it.1));
-            batch.sort();
-            let batch = Vec::from_iter(batch.into_iter().rev().map(|at| waiting.remove(at)));
-            let peaks = self.try_batch(&batch);
-            tried.extend(batch.into_iter().zip(peaks));
-        }
-    }
-
-    /// Tries each proposal, and again with the inner values that propagation has not found. Returns their peaks.
-    fn try_batch(&mut self, batch: &[Proposal]) -> Vec<f64> {
-        let Search { model, bench, goal, .. } = self.search;
-        let fixes_inner_values = !goal.dtensor;
-        let results = self.map(batch, |revision, proposal| {
-            let first = bench.run(revision, &proposal.draft, Thrift::MODEST)?;
-            let mut draft = proposal.draft.clone();
-            let products = || model.products.iter().zip(&proposal.products);
-            let differing = products().filter(|(product, expected)| {
-                first
-                    .products
-                    .get(&(product.number, product.argument))
-                    .is_some_and(|it| *it != expected.layouts)
-            });
-            // Layers that are alike are fixed together, so that one selector serves for them all.
-            let differing = FxHashSet::from_iter(differing.map(|it| it.0.result));
-            for (product, expected) in products().filter(|it| differing.contains(&it.0.result)) {
-                draft.products.extend(
-                    expected.split.clone().map(|it| ((product.number, product.argument), it)),
-                );
-            }
-            let is_worth_trying = fixes_inner_values && !draft.products.is_empty();
-            let second =
-                is_worth_trying.then(|| bench.run(revision, &draft, Thrift::MODEST).ok()).flatten();
-            Ok((first, second))
-        });
-        let peak = |result: Result<(Trial, Option<Trial>), Error>| {
-            let Ok((first, second)) = result.map_err(|error| self.failure = Some(error)) else {
-                self.spent += 1;
-                return f64::INFINITY;
+            // What a few pins would settle can cost propagation a long search, which only a small function affords.
+            let variants: &[bool] = match budget {
+                _ if goal.dtensor || model.products.is_empty() => &[false],
+                ..AMPLE => &[true],
+                _ => &[false, true],
             };
-            self.spent += second.as_ref().map_or(0, |it| it.runs);
-            let second = second.filter(|it| is_worth_fixing(it, &first));
-            let peak = second.iter().chain([&first]).map(|it| it.measure.peak_bytes).min();
-            self.trials.extend(second);
-            self.record(first);
-            peak.unwrap_or_default() as f64
+            let draft = |it: &Proposal, is_pinned| {
+                if is_pinned { it.pinned(model) } else { it.draft.clone() }
+            };
+            let drafts =
+                batch.iter().flat_map(|it| variants.iter().map(move |&pinned| draft(it, pinned)));
+            let peaks = self.try_drafts(&Vec::from_iter(drafts), Thrift::MODEST);
+            for (proposal, peaks) in batch.into_iter().zip(peaks.chunks(variants.len())) {
+                queue.report(proposal, peaks.iter().copied().fold(f64::INFINITY, f64::min));
+            }
+        }
+    }
+
+    /// Returns the peak of each, which is infinite if it has failed.
+    fn try_drafts(&mut self, drafts: &[Draft], last: Thrift) -> Vec<f64> {
+        let (Search { bench, progress, .. }, grids) =
+            (self.search, self.grids.load(Ordering::Relaxed));
+        let results = self.map(drafts, |revision, draft| bench.run(revision, draft, last));
+        let record = |result: Result<Trial, Error>| match result {
+            Ok(trial) => {
+                self.spent += 1 + trial.runs / 2;
+                self.trials.push_mut(trial).measure.peak_bytes as f64
+            }
+            Err(error) => {
+                (self.spent, self.failure) = (self.spent + 1, Some(error));
+                f64::INFINITY
+            }
         };
-        results.into_iter().map(peak).collect()
+        let peaks = results.into_iter().map(record).collect();
+        progress(Progress { devices: self.devices, grids, trials: self.trials.len() });
+        peaks
     }
 
-    fn try_drafts(&mut self, drafts: &[Draft], last: Thrift) {
-        let bench = &self.search.bench;
-        for result in self.map(drafts, |revision, draft| bench.run(revision, draft, last)) {
-            match result {
-                Ok(trial) => self.record(trial),
-                Err(_) => self.spent += 1,
-            }
-        }
-    }
-
-    fn record(&mut self, trial: Trial) {
-        self.spent += trial.runs;
-        self.trials.push(trial);
-        let grids = self.grids.load(Ordering::Relaxed);
-        (self.search.progress)(Progress { devices: self.devices, grids, trials: self.spent });
-    }
-
-    /// Leaves out of the best plan each group of inner values that it can do without.
+    /// Leaves out of the best plan the inner values that it can do without: all of them, those that
+    /// propagation finds by itself, and then ever smaller groups.
     fn drop_inner_values(&mut self, budget: usize) {
-        let Search { model, bench, revision, .. } = self.search;
-        let Some(full) = best(self.trials.iter()).filter(|it| it.fits).cloned() else { return };
-        let key = |product: &crate::model::Product| (product.number, product.argument);
-        let mut fixed = Vec::from_iter(
-            model.products.iter().filter(|it| full.draft.products.contains_key(&key(it))),
-        );
-        fixed.sort_by_key(|product| std::cmp::Reverse((product.number, product.result)));
+        let model = &self.search.model;
+        let leader = best(self.trials.iter()).filter(|it| it.fits && !it.draft.products.is_empty());
+        let Some(full) = leader.cloned() else { return };
+        let end = self.spent + budget;
         let mut lean = full.clone();
-        for group in fixed.chunk_by(|a, b| (a.number, a.result) == (b.number, b.result)) {
+        let attempt = |run: &mut Self, lean: &mut Trial, dropped: &dyn Fn(&Product) -> bool| {
             let mut draft = lean.draft.clone();
-            group.iter().for_each(|product| _ = draft.products.remove(&key(product)));
-            if self.spent >= budget {
-                break;
+            model
+                .products
+                .iter()
+                .filter(|it| dropped(it))
+                .for_each(|it| _ = draft.products.remove(&it.key()));
+            if !run.trials.iter().any(|it| it.draft == draft) && run.spent < end {
+                run.try_drafts(&[draft.clone()], Thrift::MODEST);
             }
-            let Ok(trial) = bench.run(revision, &draft, Thrift::MODEST) else { continue };
-            self.spent += trial.runs;
+            let trial = run.trials.iter().find(|it| it.draft == draft)?.clone();
             if !is_worth_fixing(&full, &trial) {
-                lean = trial;
+                *lean = trial.clone();
+            }
+            Some(trial)
+        };
+        if let Some(bare) = attempt(self, &mut lean, &|_| true) {
+            let differs =
+                |it: &&Product| bare.products.get(&it.key()) != full.products.get(&it.key());
+            // Layers that are alike stay together, so that one selector serves for them all.
+            let differing =
+                FxHashSet::from_iter(model.products.iter().filter(differs).map(|it| it.result));
+            attempt(self, &mut lean, &|product| !differing.contains(&product.result));
+        }
+        let fixed = model.products.iter().filter(|it| lean.draft.products.contains_key(&it.key()));
+        let groups = Vec::from_iter(BTreeSet::from_iter(fixed.map(|it| (it.number, it.result))));
+        let mut size = groups.len();
+        while size > 1 {
+            size = size.div_ceil(2);
+            for part in groups.chunks(size).rev() {
+                attempt(self, &mut lean, &|it| part.contains(&(it.number, it.result)));
             }
         }
-        self.trials
-            .iter_mut()
-            .filter(|it| it.draft == full.draft)
-            .for_each(|it| *it = lean.clone());
+        let is_variant = |it: &Trial| {
+            Draft { products: lean.draft.products.clone(), ..it.draft.clone() } == lean.draft
+        };
+        self.trials.retain(|it| !is_variant(it));
+        self.trials.push(lean);
     }
 
     fn outcome(&self) -> Result<Outcome, Error> {

@@ -4,9 +4,9 @@
 /// products that a gathered copy may wait through.
 const STEPS: [(f64, Option<f64>); 9] = [
     (0.0, None),
-    (0.05, None),
-    (0.05, Some(0.5)),
-    (0.05, Some(0.125)),
+    (0.0, Some(0.5)),
+    (0.0, Some(0.125)),
+    (0.0, Some(0.0)),
     (0.05, Some(0.0)),
     (0.5, Some(0.0)),
     (5.0, Some(0.0)),
@@ -23,8 +23,8 @@ const MOST_IN_FLIGHT: u64 = 2 << 30;
 pub struct Thrift(u8);
 
 impl Thrift {
-    /// The last step before memory costs enough to change many layouts.
-    pub const MODEST: Thrift = Thrift(5);
+    /// The last step that changes no layout.
+    pub const MODEST: Thrift = Thrift(4);
     /// The last step.
     pub const UTMOST: Thrift = Thrift(STEPS.len() as u8);
 

@@ -274,7 +274,7 @@ impl<'a> Builder<'a> {
                     argument,
                     number,
                     read: self.place((op, port), read),
-                    result: [given, Place { end: taken[result], ..given }],
+                    result: Place { end: taken[result], ..given },
                     operations: operations(&function.ops[op], rule),
                 });
             }

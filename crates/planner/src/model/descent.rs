@@ -20,6 +20,10 @@ const PRICES: (f64, f64, f64) = (1e-3, 0.02, 1e3);
 const RISE: (f64, usize) = (3.0, 2);
 /// The peak is an estimate, so the price rises until that is this share of the cap.
 const MARGIN: f64 = 0.8;
+/// A slower assignment is of interest if its peak is at most this share of a quicker one's.
+const LEAST_SAVING: f64 = 0.99;
+/// A step is long if it takes this many times the latency of a collective.
+const LONG_STEP: f64 = 1e3;
 /// The share of the price that is spread over all moments.
 const SPREAD: f64 = 0.1;
 /// The seconds of a reshard that cannot be made. Infinity would spoil the messages.
@@ -109,7 +113,8 @@ impl<'a> Descent<'a> {
         let mut found = Vec::new();
         for first in 0..if start.is_some() { 1 } else { self.axes.len().max(1) } {
             let mut last = self.descend(start.unwrap_or(&whole), first, tie, &[]);
-            let unit = last.seconds.max(1e-6 * self.machine.collective_us) / cap.max(1.0);
+            let latency = 1e-6 * self.machine.collective_us;
+            let unit = last.seconds.max(latency) / cap.max(1.0);
             let (mut price, mut peaks) = (PRICES.1, Vec::new());
             while last.peak_bytes > MARGIN * cap && price < PRICES.2 {
                 poll();
@@ -125,15 +130,25 @@ impl<'a> Descent<'a> {
                         found.push(between);
                     }
                 }
+                let has_stalled = next.peak_bytes > LEAST_SAVING * last.peak_bytes;
                 found.push(std::mem::replace(&mut last, next));
-                price *= RISE.0;
+                price *= if has_stalled { RISE.0 * RISE.0 } else { RISE.0 };
+                // Only where latency outweighs the work can a much higher price still change much.
+                if has_stalled && price > 1.0 && whole.seconds > LONG_STEP * latency {
+                    break;
+                }
             }
             found.push(last);
         }
         found.sort_by(|a, b| {
             a.seconds.total_cmp(&b.seconds).then(a.peak_bytes.total_cmp(&b.peak_bytes))
         });
-        found.dedup_by(|a, b| a.labels == b.labels);
+        let mut least = f64::INFINITY;
+        found.retain(|it| {
+            let is_leaner = it.peak_bytes < LEAST_SAVING * least;
+            least = if is_leaner { it.peak_bytes } else { least };
+            is_leaner
+        });
         found
     }
 

@@ -39,8 +39,7 @@ impl Model {
         }
         self.links =
             links.into_iter().map(|((_, ends, size), runs)| Link { ends, size, runs }).collect();
-        let products =
-            self.products.iter_mut().flat_map(|it| it.result.iter_mut().chain([&mut it.read]));
+        let products = self.products.iter_mut().flat_map(|it| [&mut it.result, &mut it.read]);
         let boundary = self.arguments.iter_mut().chain(&mut self.results).flatten();
         boundary.chain(products).for_each(|place: &mut Place| place.end = moved(place.end));
         self

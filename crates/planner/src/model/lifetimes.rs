@@ -49,7 +49,7 @@ impl<'a> Lifetimes<'a> {
                 this.stored[id] = 0..ops.len();
             } else if this.is_fused(id) {
                 moments[producer] = moments[producer].max(end - 1);
-            } else if !users.iter().any(is_donated) {
+            } else if !users.is_empty() && !users.iter().any(is_donated) {
                 this.stored[id] = this.outside_loops(producer, tensor.runs).min(end - 1)..end;
             }
         }

@@ -27,7 +27,7 @@ pub(crate) struct Model {
     links: Vec<Link>,
     holdings: Vec<Holding>,
     /// How many ops the function has, with those of its callees.
-    pub(crate) moments: usize,
+    moments: usize,
     /// Whether a dynamic dimension may be split, which asserts that it divides.
     splits_dynamic: bool,
     /// Each argument whose layout is to be found.
@@ -109,9 +109,16 @@ pub(crate) struct Product {
     pub(crate) number: usize,
     /// The argument as it is read.
     pub(crate) read: Place,
-    /// The result as it is given, and as its users take it.
-    pub(crate) result: [Place; 2],
+    /// The result as its users take it.
+    pub(crate) result: Place,
     pub(crate) operations: f64,
+}
+
+impl Product {
+    /// What a draft knows it by.
+    pub(crate) fn key(&self) -> (usize, usize) {
+        (self.number, self.argument)
+    }
 }
 
 impl Model {

@@ -11,7 +11,20 @@ use crate::options::{Choices, Surroundings};
 
 pub(crate) type CallMemo = FxHashMap<(Arc<str>, Surroundings, Option<usize>), ChoiceId>;
 
+/// A call with more ports than this is taken for a whole layer.
+const MOST_CHEAP_PORTS: usize = 12;
+
 impl Solver<'_> {
+    /// Whether `node` is a large call that is priced in time. Each question solves its callee again, and on a
+    /// machine every small collective would be a reason to ask.
+    #[inline]
+    pub(crate) fn is_dear_to_ask(&self, node: NodeId) -> bool {
+        let info = &self.graph.nodes[node];
+        matches!(info.kind, NodeKind::Call(_))
+            && self.graph.machine().is_some()
+            && info.operand_ports as usize + info.results().len() > MOST_CHEAP_PORTS
+    }
+
     /// The callee's answers to what surrounds the call, and to only its operands or results.
     pub(crate) fn call_choices(
         &mut self,

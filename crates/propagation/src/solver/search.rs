@@ -28,6 +28,8 @@ const PATIENCE: f64 = 6.0;
 const MOST_SETBACKS: usize = 4;
 /// A smaller share of that cost is a rounding error, and no gain.
 const LEAST_GAIN: f64 = 1e-6;
+/// On a machine, a callee is not asked to change for less than this share of its time.
+const TRIFLE: f64 = 3e-3;
 /// All moves together take at most this many steps for each node, and a fixed number more.
 const BUDGET: (usize, usize) = (8, 50_000);
 
@@ -175,7 +177,9 @@ impl Solver<'_> {
             let is_hopeless = |solver: &Self, own: f64| {
                 is_too_costly(own) && is_too_costly(own - solver.cost_around(push.node))
             };
-            if self.least_own_growth(push).is_some_and(|own| is_hopeless(self, own)) {
+            if self.least_own_growth(push).is_some_and(|own| is_hopeless(self, own))
+                || self.is_trifle_for_call(push.node, stake)
+            {
                 continue;
             }
             let choices = self.adapted(push.node, push.port, push.layout, Adapt::Replace);
@@ -205,6 +209,12 @@ impl Solver<'_> {
         self.state.undo_to(earlier + best.1);
         search.frontier.clear();
         search.move_number += 1;
+    }
+
+    /// Whether `node` is a call that takes far longer than `stake`.
+    #[inline]
+    fn is_trifle_for_call(&self, node: NodeId, stake: f64) -> bool {
+        self.is_dear_to_ask(node) && stake < TRIFLE * self.node_cost(node, self.state.choices[node])
     }
 
     #[inline]

@@ -115,6 +115,10 @@ impl Solver<'_> {
             NodeKind::Call(site) => {
                 let mut surroundings = self.surroundings(node);
                 surroundings[port] = Some(layout);
+                if self.is_dear_to_ask(node) {
+                    let choice = self.answer(node, site, surroundings, None);
+                    return Some(choice).filter(|&choice| choice != current).into_iter().collect();
+                }
                 let mut choices = self.call_choices(node, site, &surroundings);
                 if choices.iter().all(|&choice| self.options.table.port(choice, port) != layout) {
                     // The other ports outvote this one, so they give way as those of an op would.
