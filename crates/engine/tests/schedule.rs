@@ -31,18 +31,23 @@ fn model(is_stablehlo: bool) -> String {
         false => format!("%{name} = shard.shard %{value} to %s{dim} annotate_for_users : {ty}\n"),
     };
     let (mut head, mut body, mut results) = (String::new(), String::new(), Vec::new());
+    let mut marks = String::new();
     let mut argument = |name: &str, dim: usize, ty: &str| {
         if is_stablehlo {
             write!(head, ", %{name}: {ty} {{sdy.sharding = #sdy.sharding<@mesh, {}>}}", split(dim))
         } else {
             write!(head, ", %{name}_: {ty}").unwrap();
-            writeln!(body, "%{name} = shard.shard %{name}_ to %s{dim} : {ty}")
+            writeln!(marks, "%{name} = shard.shard %{name}_ to %s{dim} : {ty}")
         }
         .unwrap();
     };
     argument("h0", 0, "X");
     (0..LAYERS).for_each(|n| argument(&format!("w{n}"), n % 2, ["tensor<16x16xf64>", "W"][n / 4]));
+    // Each annotation stands just before its layer.
+    let mut marks = marks.split_inclusive('\n');
+    body.extend(marks.next());
     for n in 0..LAYERS {
+        body.extend(marks.next());
         body += &match (is_stablehlo, n / 4) {
             (true, 0) => format!("%c{n} = stablehlo.convert %w{n} : (tensor<16x16xf64>) -> W\n"),
             (true, _) => format!("%c{n} = stablehlo.transpose %w{n}, dims = [1, 0] : (W) -> W\n"),

@@ -41,11 +41,13 @@ pub struct Layout {
 pub(super) struct Layouts {
     /// What a dynamic dimension counts as.
     dynamic_size: i64,
-    /// The traced shape of each shard whose type has a dynamic size, by its function, the segment and the op that
-    /// give it, and its name.
-    shapes: FxHashMap<(CodeId, Option<(usize, OpId)>, OwnedName), Shape>,
+    /// The traced shape of each shard whose type has a dynamic size.
+    shapes: FxHashMap<ShardKey, Shape>,
     known: RefCell<FxHashMap<Key, Arc<Layout>>>,
 }
+
+/// The function of a shard, the segment and the op that give it, and its name.
+type ShardKey = (CodeId, Option<(usize, OpId)>, OwnedName);
 
 type Key = (String, Shape, sharding::Layout, Option<Arc<Grid>>);
 

@@ -132,7 +132,7 @@ impl<'db> Explainer<'db> {
             bytes_per_device: trace.bytes(),
             busiest_device: trace.device,
             assumptions: self.assumptions(trace, settings.dynamic_size),
-            time: self.time(&run, &work),
+            time: self.time(&run, work.whole),
             work,
             memory: self.memory(&run),
             fallbacks: self.fallbacks(&collectives),

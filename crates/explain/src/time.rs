@@ -3,7 +3,7 @@
 use serde::Serialize;
 use shardwright_measure::{self as measure, Lane, Run};
 
-use super::{Explainer, Work};
+use super::Explainer;
 
 /// Neighbouring spans of a lane are merged until each is about this share of the step.
 const LEAST_SHARE: f64 = 1.0 / 500.0;
@@ -47,7 +47,8 @@ pub struct Span {
 }
 
 impl Explainer<'_> {
-    pub(super) fn time(&self, run: &Run, work: &Work) -> Option<Time> {
+    /// `operations` are those of the whole function.
+    pub(super) fn time(&self, run: &Run, operations: f64) -> Option<Time> {
         let (machine, time) = self.program.machine().zip(run.time)?;
         let devices = measure::devices(self.program.main_grid().as_ref()) as f64;
         let possible = time.step * devices * machine.flops(2);
@@ -58,7 +59,7 @@ impl Explainer<'_> {
             work_seconds: time.work,
             exposed_seconds: time.exposed,
             hidden_seconds: time.hidden,
-            share_of_peak: if possible > 0.0 { work.whole / possible } else { 0.0 },
+            share_of_peak: if possible > 0.0 { operations / possible } else { 0.0 },
             timeline: self.timeline(run.timeline.clone(), LEAST_SHARE * time.step),
         })
     }

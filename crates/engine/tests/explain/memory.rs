@@ -59,8 +59,8 @@ fn a_loop_copies_only_what_it_changes() {
           %new = stablehlo.multiply %state, %weight : T
           stablehlo.return %j, %weight, %new : tensor<i32>, T, T
         }";
-    assert_eq!(peak("%w: T, %x: T", &steps), 3);
-    assert_eq!(peak("%w: T, %x: T {jax.buffer_donor = true}", &steps), 2);
+    assert_eq!(peak("%w: T, %x: T", steps), 3);
+    assert_eq!(peak("%w: T, %x: T {jax.buffer_donor = true}", steps), 2);
 }
 
 #[test]

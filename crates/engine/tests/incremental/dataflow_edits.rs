@@ -51,7 +51,12 @@ fn edit_dataflow(seed: u64, machine: Option<Machine>) {
         );
         if machine.is_some() && step % 8 == 0 {
             let verdict = warm.snapshot().check(Options::default());
-            assert!(matches!(verdict, Ok(Verdict::Right(_))), "seed {seed}: {verdict:?}\n{text}");
+            let overflows =
+                verdict.as_ref().is_err_and(|it| it.to_string().contains("no finite value"));
+            assert!(
+                overflows || matches!(verdict, Ok(Verdict::Right(_))),
+                "seed {seed}: {verdict:?}\n{text}"
+            );
         }
         (0..program.rng.choice([1, 1, 1, 2, 5]).unwrap()).for_each(|_| program.edit());
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use shardwright_ir::{
-    AttrId, BlockId, Body, Column, Family, Name, OpId, OpKind, Value, ValueId, structured,
+    AttrId, BlockId, Body, Column, Family, Name, OpId, OpKind, Value, ValueId, limits, structured,
 };
 use shardwright_sharding::cost::{Operations, width};
 use shardwright_sharding::{Effort, Machine};
@@ -287,7 +287,9 @@ impl<'a, 'db> Builder<'a, 'db> {
     fn call(&mut self, frame: &mut Frame, op: OpId) {
         let (body, arguments) = (frame.body, frame.all(frame.body.operands(op)));
         let callee = self.program.callee(frame.at(op));
-        let callee = callee.filter(|callee| !self.callers.contains(callee));
+        let callee = callee.filter(|it| {
+            self.callers.len() <= 2 * limits::CALL_DEPTH && !self.callers.contains(it)
+        });
         if let Some(callee) = callee.filter(|_| self.open.flow.nodes.len() < self.open.most_nodes) {
             // A chain of calls that adds no node counts too.
             self.open.most_nodes -= 1;

@@ -85,16 +85,14 @@ impl<'a> Block<'a> {
     }
 
     /// Lets the last step move.
-    pub(super) fn add_candidate(&mut self, mut candidate: Candidate<'a>) {
+    pub(super) fn add_candidate(&mut self, candidate: Candidate<'a>) {
         if self.frame.1 {
             return;
         }
-        let Transfer { shape, scalar, ends, moves, .. } = &**candidate.transfer;
-        let bytes = |layout: &Layout| layout.shard_elements(shape) * f64::from(scalar.bytes());
-        let is_sum = ends[0].partial.is_some() && bytes(&ends[1]) <= bytes(&ends[0]);
+        let (transfer, is_sum) = (candidate.transfer, candidate.transfer.is_sum());
+        let [before, after] = transfer.bytes();
         let (last, slot) =
             (self.steps.len() - 1, |after| self.steps.partition_point(|&it| Some(it) <= after));
-        candidate.prelude.take_if(|_| is_sum);
         let ready = slot(candidate.prelude.map_or(candidate.after, |prelude| prelude.2));
         // What starts before a loop would be held all through it.
         let first = if is_sum {
@@ -107,8 +105,8 @@ impl<'a> Block<'a> {
             first: first.min(last),
             last,
             is_sum,
-            bytes: bytes(&ends[0]).max(bytes(&ends[1])) as u64,
-            moves: moves.to_vec(),
+            bytes: before.max(after) as u64,
+            moves: transfer.moves.to_vec(),
         });
     }
 

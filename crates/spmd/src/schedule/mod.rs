@@ -11,13 +11,16 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use shardwright_ir::{Column, OpKind, OwnedName, Scalar, Shape, id_at, index_of};
-use shardwright_sharding::{Graph, Layout, Machine, Wire, WireId, reshard};
+use shardwright_sharding::{Graph, Layout, Machine, NodeKind, Wire, WireId, reshard};
 
 pub use agenda::Agenda;
 use agenda::{Entry, Input};
 use block::{Block, Candidate};
 
 use crate::ShardId;
+
+/// A reshard starts before at most this many annotations of its tensor, which keeps the time linear.
+const MOST_ANNOTATIONS: usize = 8;
 
 /// How one segment departs from the order of its steps.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -95,6 +98,20 @@ pub struct Transfer {
     pub is_repeated: bool,
 }
 
+impl Transfer {
+    /// The bytes of the shard before and after.
+    fn bytes(&self) -> [f64; 2] {
+        let element = f64::from(self.scalar.bytes());
+        self.ends.each_ref().map(|layout| layout.shard_elements(&self.shape) * element)
+    }
+
+    /// Whether it finishes a reduction, and needs no more memory afterwards.
+    fn is_sum(&self) -> bool {
+        let [before, after] = self.bytes();
+        self.ends[0].partial.is_some() && after <= before
+    }
+}
+
 /// A step of the function: the number of its segment, and its number there.
 type Place = (usize, u32);
 
@@ -162,35 +179,53 @@ impl<'a> Scheduler<'a> {
         transfer: &'a Arc<Transfer>,
         input: &'a Input,
     ) -> Candidate<'a> {
-        let after = self.definition(place, input);
-        let prelude =
-            after.and_then(|(segment, step)| match &self.agendas[segment].entries[step as usize] {
-                Entry::Prelude(_, prelude) if prelude.name == input.name => Some((
-                    (segment, step),
-                    &**prelude,
-                    self.definition((segment, step), &prelude.input),
-                )),
-                _ => None,
-            });
+        if transfer.is_sum() {
+            // It may pass a region, which could have the name of its tensor too if that is not defined yet.
+            let after = self.definition(place, input, self.named(place, input));
+            return Candidate { place, transfer, input, after, prelude: None };
+        }
+        let ready = |place, input| self.definition(place, input, self.computed(place, input));
+        let after = ready(place, input);
+        let prelude = after.and_then(|at| match &self.agendas[at.0].entries[at.1 as usize] {
+            Entry::Prelude(_, prelude) if prelude.name == input.name => {
+                Some((at, &**prelude, ready(at, &prelude.input)))
+            }
+            _ => None,
+        });
         Candidate { place, transfer, input, after, prelude }
     }
 
-    /// The last step that must come before the step at `place` can read `input`. An argument has none.
-    fn definition(&self, (segment, step): Place, input: &Input) -> Option<Place> {
-        let is_import = index_of(input.wire) < self.graph.outline(segment).imports;
-        let tensor = match input.defined {
-            None if is_import => self.exported(self.graph.wire(segment, input.wire)),
-            defined => Some((segment, defined.unwrap_or(step))),
-        };
+    /// The last step that must come before the step at `place` can read `input`, whose `tensor` a step defines.
+    fn definition(&self, place: Place, input: &Input, tensor: Option<Place>) -> Option<Place> {
         let copy = match input.converted {
-            Some(step) => Some((segment, step)),
+            Some(step) => Some((place.0, step)),
             None if input.is_import => self.converted.get(&input.name).copied(),
             None => None,
         };
         tensor.max(copy)
     }
 
-    /// The step of an earlier segment that defines `wire`.
+    /// The step that defines the tensor of `input`, which the step at this place reads. An argument has none.
+    fn named(&self, (segment, step): Place, input: &Input) -> Option<Place> {
+        let is_import = index_of(input.wire) < self.graph.outline(segment).imports;
+        match input.defined {
+            None if is_import => self.exported(self.graph.wire(segment, input.wire)),
+            defined => Some((segment, defined.unwrap_or(step))),
+        }
+    }
+
+    /// The same, but past the annotations that only give a tensor another name.
+    fn computed(&self, place: Place, input: &Input) -> Option<Place> {
+        let (graph, named) = (self.graph, self.named(place, input));
+        let operand = |&wire: &WireId| {
+            let node = graph.producers[wire];
+            matches!(graph.nodes[node].kind, NodeKind::Annotation(_)).then(|| graph.uses(node)[0])
+        };
+        let roots = std::iter::successors(operand(&graph.wire(place.0, input.wire)), operand);
+        roots.take(MOST_ANNOTATIONS).last().map_or(named, |root| named.min(self.exported(root)))
+    }
+
+    /// The last step that defines `wire`.
     fn exported(&self, wire: WireId) -> Option<Place> {
         let (graph, node) = (self.graph, self.graph.producers[wire]);
         let (segment, local) = graph.locate(node)?;
