@@ -12,6 +12,11 @@ use crate::Context;
 /// What the tools write, in order.
 const PRODUCTS: [&str; 5] = ["model.llvm.mlir", "model.ll", "model.bc", "model.o", "model"];
 
+/// The passes of `opt`. A model is one long function, and some passes of `-O2` take quadratic time.
+/// So each loop nest becomes a function first, and those of equal layers are compiled once.
+const OPTIMISATIONS: &str = "-passes=function(instsimplify),cgscc(inline),\
+                             function(instsimplify,adce),loop-extract,mergefunc,default<O2>";
+
 /// How a program is compiled.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Native code")]
@@ -114,7 +119,9 @@ impl<'a> Compiler<'a> {
         // The GNU C library has exponentials and the like on vectors, and `-lm` links them.
         let has_vectors = self.triple.starts_with("x86_64") && self.triple.ends_with("linux-gnu");
         let library = if has_vectors { "-vector-library=LIBMVEC" } else { "-vector-library=none" };
-        self.opt.run(directory, &[llvm, "-O2", triple, cpu, library, "-o", optimised])?;
+        let apart = "-force-attribute=noinline";
+        let optimise = [llvm, OPTIMISATIONS, apart, triple, cpu, library, "-o", optimised];
+        self.opt.run(directory, &optimise)?;
         let generate =
             [optimised, "-O2", cpu, "-relocation-model=pic", "-filetype=obj", "-o", object];
         self.llc.run(directory, &generate)?;
