@@ -27,7 +27,7 @@ version = 1
 grid = { axes = ["data", "model"], shape = [2, 2] }
 shard = [
   { arguments = "{input_ids,labels}", split = [["data"], []] },
-  { arguments = ["*.{q,k,v,gate,up}_proj.weight", "*{embed_tokens,lm_head}.weight"], split = [["model"], []] },
+  { arguments = "*{q_proj,k_proj,v_proj,gate_proj,up_proj,tokens,head}.weight", split = [["model"], []] },
   { arguments = "*.{o,down}_proj.weight", split = [[], ["model"]] },
 ]
 """

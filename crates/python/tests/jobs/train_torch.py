@@ -8,7 +8,8 @@ import sys
 import torch
 import transformers
 from torch import Tensor, nn
-from torch.distributed.device_mesh import init_device_mesh
+from torch.distributed import checkpoint
+from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
 from torch.distributed.tensor.debug import CommDebugMode
 
 import shardwright.torch
@@ -45,9 +46,21 @@ def train(model: nn.Module) -> tuple[list[float], dict[str, int]]:
     return losses, counts
 
 
+def restored(plan: shardwright.Plan, mesh: DeviceMesh, folder: str) -> nn.Module:
+    """A model of which no process has ever held more than its shards."""
+    with torch.device("meta"):
+        model = llama()
+    shardwright.torch.parallelize(model, plan, mesh).to_empty(device="cpu")
+    model.model.rotary_emb = type(model.model.rotary_emb)(model.config)
+    checkpoint.load(model.state_dict(), storage_reader=checkpoint.HuggingFaceStorageReader(folder))
+    return model
+
+
 def main() -> None:
     torch.distributed.init_process_group("gloo")
     whole = llama()
+    whole.save_pretrained("checkpoint")
+    torch.distributed.barrier()
     expected, _ = train(copy.deepcopy(whole))
     for path in sys.argv[1:]:
         plan = shardwright.Plan.load(path)
@@ -55,6 +68,8 @@ def main() -> None:
         model = shardwright.torch.parallelize(copy.deepcopy(whole), plan, mesh)
         losses, counts = train(model)
         torch.testing.assert_close(losses, expected, rtol=1e-4, atol=1e-5)
+        if path == sys.argv[1]:
+            assert train(restored(plan, mesh, "checkpoint")) == (losses, counts)
         held = sum(it.to_local().numel() for it in model.parameters()) / sum(
             it.numel() for it in whole.parameters()
         )

@@ -42,7 +42,7 @@ def lowered_devices(lowered: jax.stages.Lowered) -> Sequence[Any] | None:
 
 def refuse_effects(lowered: jax.stages.Lowered) -> None:
     """Raises an error if running the module takes more than its arguments."""
-    needs = lowered._lowering.compile_args  # type: ignore[attr-defined]
+    needs = lowered._lowering.compile_args
     if needs["host_callbacks"] or needs["ordered_effects"]:
         raise Unsupported(
             "the function calls back into Python, as `jax.debug.print` and `jax.pure_callback` do; "
@@ -99,7 +99,7 @@ def boundary(text: str) -> list[tuple[Axes, list[int], Split] | None]:
             return axes, list(grid.device_ids), tuple(tuple(axis.name for axis in dim) for dim in dims)
 
         sides = (("arg_attrs", main.type.inputs), ("res_attrs", main.type.results))
-        lists = [
+        lists: list[Any] = [
             main.attributes[key] if key in main.attributes else [{}] * len(types) for key, types in sides
         ]
         return [read(attributes) for side in lists for attributes in side]

@@ -53,7 +53,8 @@ def _static_arguments(
 def _describe(leaf: Any) -> tuple[Any, Sharding | None]:
     """The type of an argument, and its layout if it is committed to one."""
     if type(leaf) is _internals.ConcreteArray:
-        return leaf.aval, leaf.sharding if leaf.committed else None
+        array: Any = leaf
+        return array.aval, array.sharding if array.committed else None
     if isinstance(leaf, jax.ShapeDtypeStruct):
         return jax.typeof(leaf), leaf.sharding
     ty = jax.typeof(leaf)
@@ -81,12 +82,13 @@ class Jitted(Generic[P, R]):
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         leaves, tree = self._flatten(args, kwargs)
-        key = (tree, _internals.settings(), *map(_describe, leaves))
+        described = tuple(map(_describe, leaves))
+        key = (tree, _internals.settings(), described)
         known = self._calls.get(key)
         if known is None:
             program = self._program(leaves, tree, None)
             is_traced = any(isinstance(leaf, _internals.Tracer) for leaf in leaves)
-            layouts, ranks = [it[1] for it in key[2:]], [it[0].ndim for it in key[2:]]
+            layouts, ranks = [it for _, it in described], [ty.ndim for ty, _ in described]
             known = program, [] if is_traced else program.misplaced(layouts, ranks)
             if not is_traced:
                 self._calls[key] = known
@@ -137,7 +139,8 @@ class Jitted(Generic[P, R]):
         options["out_shardings"] = program.out_tree.unflatten(program.out_shardings)
         jitted = jax.jit(partitioned, compiler_options=self._settings.compiler_options, **options)
         traced = _trace(jitted, tree, map(jax.typeof, leaves), program.in_shardings)
-        return traced.lower(lowering_platforms=(jax.default_backend(),))
+        lowered: jax.stages.Lowered = traced.lower(lowering_platforms=(jax.default_backend(),))
+        return lowered
 
     def clear_cache(self) -> None:
         """Forgets every program."""
@@ -220,7 +223,9 @@ def jit(
         compiler_options: For XLA.
         **options: Those of `jax.jit`, such as `donate_argnums`, `static_argnames` and `in_shardings`.
     """
-    read = plan if plan is None else "auto" if plan == "auto" else as_plan(plan)
+    read: Plan | Literal["auto"] | None = (
+        None if plan is None else "auto" if plan == "auto" else as_plan(plan)
+    )
     settings = Settings(read, machine, memory, devices, compiler_options)
     options.pop("keep_unused", None)
     if function is None:

@@ -135,10 +135,10 @@ class Program:
 
 
 def _lower(traced: jax.stages.Traced) -> jax.stages.Lowered:
-    has_more = len(traced.jaxpr.in_avals) > traced.in_tree.num_leaves
+    has_more = len(traced.jaxpr.in_avals) > len(jax.tree.leaves(traced.args_info))
     if has_more or any(isinstance(constant, _internals.Tracer) for constant in traced.jaxpr.consts):
         raise Unsupported("the function closes over a value that is being traced; pass it as an argument")
-    lowered = traced.lower(lowering_platforms=(jax.default_backend(),))
+    lowered: jax.stages.Lowered = traced.lower(lowering_platforms=(jax.default_backend(),))
     _internals.refuse_effects(lowered)
     return lowered
 

@@ -1,5 +1,6 @@
 """What lets a model that was written for plain tensors run on DTensors."""
 
+import functools
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -58,7 +59,7 @@ class Lenient(TorchFunctionMode):
             except (RuntimeError, NotImplementedError) as error:
                 if isinstance(error, torch.OutOfMemoryError | torch.distributed.DistError):
                     raise
-                operands = tree_map_only(DTensor, lambda it, dims=gathered: replicated(it, dims), operands)
+                operands = tree_map_only(DTensor, functools.partial(replicated, mesh_dims=gathered), operands)
         try:
             return func(*operands[0], **operands[1])
         except NotImplementedError:
@@ -91,10 +92,8 @@ def _attention(
         if is_split:
             parts[dim] *= mesh.size(mesh_dim)
         placements.append(own if is_split else Replicate())
-    operands = [it.redistribute(placements=placements).to_local() for it in (query, key, value)]
-    mask = None
-    if attn_mask is not None:
-        batches = (*query.shape[:-2], *attn_mask.shape[-2:])
-        mask = attn_mask.expand(batches).redistribute(placements=placements).to_local()
-    result = functional.scaled_dot_product_attention(*operands, mask, *args, **kwargs)
+    mask = None if attn_mask is None else attn_mask.expand(*query.shape[:-2], *attn_mask.shape[-2:])
+    operands: list[Any] = [query, key, value, mask]
+    operands = [it if it is None else it.redistribute(placements=placements).to_local() for it in operands]
+    result = functional.scaled_dot_product_attention(*operands, *args, **kwargs)
     return DTensor.from_local(result, mesh, placements)

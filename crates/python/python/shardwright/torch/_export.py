@@ -83,10 +83,10 @@ def export(
     # Only exporting needs torch-mlir.
     from shardwright.torch._lower import lower
 
-    if isinstance(args, torch.Tensor) or (loss and not train):
-        raise RequestError(
-            "`loss` needs `train`" if loss and not train else "`args` is a tuple, as in `(x,)`"
-        )
+    if isinstance(args, torch.Tensor):
+        raise RequestError("`args` is a tuple, as in `(x,)`")
+    if loss is not None and not train:
+        raise RequestError("`loss` needs `train`")
     optimizer = torch.optim.AdamW(model.parameters()) if train is True else train or None
     traced = trace(model, args, kwargs or {}, optimizer, loss)
     return Program(lower(traced, _aliases(model)), tuple(traced.arguments), tuple(traced.results))

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import warnings
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -53,12 +53,14 @@ def _distributed(weight: Tensor, mesh: DeviceMesh, placements: Placements) -> Te
     # Each shard is cut from the first process's values.
     whole = distribute_tensor(weight.detach(), mesh).to_local()
     shard = distribute_tensor(whole, mesh, placements, src_data_rank=None)
-    if not isinstance(weight, nn.Parameter):
-        return shard
-    parameter = nn.Parameter(shard, weight.requires_grad)
-    if weight.requires_grad:
-        parameter.register_hook(lambda gradient: gradient.redistribute(placements=placements))
-    return parameter
+    return nn.Parameter(shard, weight.requires_grad) if isinstance(weight, nn.Parameter) else shard
+
+
+def _lay_out_gradient(weight: Tensor) -> None:
+    """Has the gradient of `weight` come in the weight's own layout."""
+    if isinstance(weight, DTensor) and weight.requires_grad:
+        placements = weight.placements
+        weight.register_hook(lambda gradient: gradient.redistribute(placements=placements))
 
 
 def _plain_if_scalar(_: str, output: Tensor) -> Tensor:
@@ -74,7 +76,7 @@ class _Regather:
     is_transposed: bool
 
     def gather(self) -> Tensor:
-        whole = self.weight.detach().redistribute(placements=self.placements)
+        whole: Tensor = cast(DTensor, self.weight.detach()).redistribute(placements=self.placements)
         return whole.t() if self.is_transposed else whole
 
 
@@ -90,6 +92,9 @@ class _Hooks:
         """Gives each input the layout that the plan has for it."""
         inputs: dict[str, Tensor] = {}
         map_inputs(lambda name, tensor: inputs.setdefault(name, tensor), model, args, kwargs)
+        # Not before the first call, since `to_empty` drops the hooks of a weight.
+        for weight in () if self._inputs else model.parameters():
+            _lay_out_gradient(weight)
         if any((name, tensor.shape) not in self._inputs for name, tensor in inputs.items()):
             self._place(model, inputs)
         self._mode.data_dims = set()
@@ -124,13 +129,13 @@ class _Hooks:
         # A checkpointed block is called again by itself, in the backward pass.
         if len(self._calls) == 1:
             call.enter_context(self._mode)
-        gathered: dict[Tensor, DTensor] = {}
+        gathered: dict[DTensor, DTensor] = {}
         for name, weight in module._parameters.items():
             if isinstance(weight, DTensor) and not all(
                 weight.placements[at].is_replicate() for at in self._mode.data_dims
             ):
                 with torch._C.DisableTorchFunction():
-                    module._parameters[name] = whole = replicated(weight, self._mode.data_dims)  # type: ignore[assignment]
+                    module._parameters[name] = whole = replicated(weight, self._mode.data_dims)
                 gathered[whole] = weight
                 call.callback(module._parameters.__setitem__, name, weight)
         # Other hooks on saved tensors, such as those of checkpointing, go before ours.
@@ -150,7 +155,7 @@ class _Hooks:
 
 
 @contextlib.contextmanager
-def _regathering(gathered: dict[Tensor, DTensor]) -> Iterator[None]:
+def _regathering(gathered: dict[DTensor, DTensor]) -> Iterator[None]:
     """Has the backward pass gather weights again, so that no whole one outlives its use."""
 
     def pack(saved: Tensor) -> Tensor | _Regather:

@@ -92,7 +92,7 @@ def trace(
     arguments = []
     for name, node in zip(fakes, graph.graph.find_nodes(op="placeholder"), strict=True):
         if name in constants and name not in step.results:
-            node.replace_all_uses_with(constants[name])  # type: ignore[arg-type]
+            node.replace_all_uses_with(constants[name])
         if node.users or name in inputs:
             arguments.append(name)
         else:
