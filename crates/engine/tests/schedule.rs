@@ -95,14 +95,18 @@ fn model(is_stablehlo: bool) -> String {
     .replace('W', "tensor<16x16xf32>")
 }
 
-/// The report on a machine. The output must be right, and the same however the function is cut.
 fn scheduled(machine: &str, is_stablehlo: bool) -> Report {
-    let (text, machine) = (model(is_stablehlo), read_machine("machine", machine).unwrap());
+    checked(&model(is_stablehlo), machine)
+}
+
+/// The report on a machine. The output must be right, and the same however the function is cut.
+fn checked(text: &str, machine: &str) -> Report {
+    let machine = read_machine("machine", machine).unwrap();
     let [whole, cut, shredded] = [1000, 7, 1].map(|segment_size| {
         let mut options = shardwright_engine::Options::default();
         options.segment_size = segment_size;
         let mut engine = Engine::with_options(options);
-        let file = engine.open("model.mlir", &text);
+        let file = engine.open("model.mlir", text);
         engine.set_machine(file, Some(machine.clone())).unwrap();
         let model = engine.snapshot(file).unwrap();
         let (output, verdict) =
@@ -156,4 +160,18 @@ fn nothing_starts_early_that_would_hold_too_much() {
         let report = scheduled(&format!("memory_gib = 1.5e-4\n{LATE}"), is_stablehlo);
         assert_eq!(runs(&report, "all_gather"), 1 + LAYERS as u64 / 2);
     }
+}
+
+#[test]
+fn an_op_that_is_repeated_early_stays_for_its_annotation() {
+    let text = r#"sdy.mesh @mesh = <["x"=2]>
+        func.func @main(%a: T {sdy.sharding = #sdy.sharding<@mesh, [{}, {"x"}]>}, %b: T) -> (T, T) {
+          %p = stablehlo.multiply %b, %b : T
+          %t = stablehlo.transpose %a, dims = [1, 0] : (T) -> T
+          %rows = sdy.sharding_constraint %t <@mesh, [{"x"}, {}]> : T
+          %whole = sdy.sharding_constraint %rows <@mesh, [{}, {}]> : T
+          return %p, %whole : T, T
+        }"#;
+    let report = checked(&text.replace('T', "tensor<6x6xf32>"), &format!("memory_gib = 1\n{SLOW}"));
+    assert!(report.time.unwrap().hidden_seconds > 0.0);
 }

@@ -6,7 +6,12 @@ use shardwright_engine::check::{Check, Options, Verdict};
 use shardwright_engine::{Diagnostic, Engine, Error, Machine, Severity, Snapshot};
 
 /// An engine that one thread uses for one program after the other.
-pub(super) struct Tester(Engine, Option<Machine>);
+pub(super) struct Tester {
+    engine: Engine,
+    machine: Option<Machine>,
+    /// With a machine, one that cuts no function: a schedule moves reshards between segments.
+    uncut: Option<Box<Tester>>,
+}
 
 /// Why a program does not pass.
 pub(super) struct Failure {
@@ -20,6 +25,8 @@ enum Stage {
     Refused,
     /// The output is not valid MLIR.
     Invalid,
+    /// The output depends on where segments end.
+    Unstable,
     /// The whole program stops, or the interpreter lacks something.
     Unchecked,
     /// A result differs or a device stops.
@@ -28,11 +35,13 @@ enum Stage {
 
 impl Tester {
     pub(super) fn new(machine: Option<Machine>) -> Tester {
-        let mut options = shardwright_engine::Options::default();
-        options.threads = 1;
+        let tester = |segment_size, uncut| {
+            let mut options = shardwright_engine::Options::default();
+            (options.threads, options.segment_size) = (1, segment_size);
+            Tester { engine: Engine::with_options(options), machine: machine.clone(), uncut }
+        };
         // Generated functions are short, and must still be cut into segments.
-        options.segment_size = 8;
-        Tester(Engine::with_options(options), machine)
+        tester(8, machine.is_some().then(|| Box::new(tester(usize::MAX, None))))
     }
 
     pub(super) fn partition(&mut self, text: &str) -> Option<String> {
@@ -40,17 +49,23 @@ impl Tester {
     }
 
     pub(super) fn check(&mut self, text: &str) -> Result<(), Failure> {
+        let uncut = self.uncut.as_mut().and_then(|tester| tester.partition(text));
         self.with_snapshot(text, |snapshot| {
-            snapshot.output().map_err(|error| Failure::of_error(Stage::Refused, error))?;
+            let output =
+                snapshot.output().map_err(|error| Failure::of_error(Stage::Refused, error))?;
+            if uncut.is_some_and(|uncut| uncut != output.to_string()) {
+                let message = "the output differs in one segment".to_owned();
+                return Err(Failure { stage: Stage::Unstable, message });
+            }
             check(snapshot)
         })
     }
 
     fn with_snapshot<R>(&mut self, text: &str, job: impl FnOnce(&Snapshot) -> R) -> R {
-        let file = self.0.open("program.mlir", text);
-        self.0.set_machine(file, self.1.clone()).expect("the file is open");
-        let result = job(&self.0.snapshot(file).expect("the file is open"));
-        self.0.close(file).expect("the file is open");
+        let file = self.engine.open("program.mlir", text);
+        self.engine.set_machine(file, self.machine.clone()).expect("the file is open");
+        let result = job(&self.engine.snapshot(file).expect("the file is open"));
+        self.engine.close(file).expect("the file is open");
         result
     }
 }
@@ -97,6 +112,7 @@ impl Display for Failure {
         let stage = match self.stage {
             Stage::Refused => "refused",
             Stage::Invalid => "invalid",
+            Stage::Unstable => "unstable",
             Stage::Unchecked => "unchecked",
             Stage::Wrong => "wrong",
         };

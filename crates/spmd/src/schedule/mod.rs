@@ -167,7 +167,7 @@ struct Scheduler<'a> {
     agendas: &'a [&'a Agenda],
     /// The conversions outside all regions, by the names of their results.
     converted: FxHashMap<&'a OwnedName, Place>,
-    /// How many batches repeat each prelude.
+    /// How many reshards no longer read the result of each prelude.
     copied_preludes: FxHashMap<Place, u32>,
     out: Vec<Schedule>,
 }
@@ -242,7 +242,13 @@ impl<'a> Scheduler<'a> {
             for Candidate { place, transfer, input, prelude, .. } in candidates {
                 self.out[place.0].skipped.push(place.1);
                 let prelude = prelude.filter(|prelude| prelude.0 >= before);
-                prelude.inspect(|prelude| *self.copied_preludes.entry(prelude.0).or_default() += 1);
+                // An annotation between the two still reads the prelude's result, which must then stay.
+                let read = self.graph.wire(place.0, input.wire);
+                if let Some((at, ..)) =
+                    prelude.filter(|it| self.graph.wire(it.0.0, it.1.result) == read)
+                {
+                    *self.copied_preludes.entry(at).or_default() += 1;
+                }
                 let (reader, input) =
                     prelude.map_or((place, input), |prelude| (prelude.0, &prelude.1.input));
                 let source = match reader.0 == before.0 {
