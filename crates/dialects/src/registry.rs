@@ -64,6 +64,7 @@ pub fn changes_only_types(body: &Body, op: OpId, rule: &Rule, option: &ShardingO
         kind if kind.family() == Family::Constant => false,
         OpKind::TensorEmpty => body.operands(op).is_empty() && has_exact_shards(),
         OpKind::TensorSplat => false,
+        _ if rule.is_routed && option.passing.is_some() => false,
         // Such an op ignores positions, and padding cannot harm it.
         _ if rule.tilings == Tilings::Any => true,
         kind => {
