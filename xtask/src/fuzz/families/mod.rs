@@ -4,14 +4,18 @@
 //! order cannot change its result by more than rounding does.
 
 pub(super) mod arith;
+mod chains;
 pub(super) mod control;
 mod generic;
 mod named;
 mod narrow;
+mod nests;
+pub(super) mod positions;
 pub(super) mod tensor;
 mod tosa;
 
 use super::generator::{Generator, Writer};
+use super::program::list;
 
 /// A family is drawn first, and then one of its ops.
 pub(crate) const FAMILIES: &[&[Writer]] = &[
@@ -25,6 +29,9 @@ pub(crate) const FAMILIES: &[&[Writer]] = &[
     tosa::OPS,
     tosa::OPS,
     control::OPS,
+    chains::OPS,
+    nests::OPS,
+    positions::OPS,
 ];
 
 /// A random window over a dimension.
@@ -62,4 +69,14 @@ pub(super) fn factors(g: &mut Generator, mut count: usize, rank: usize) -> Vec<u
     }
     shape.push(count);
     g.permutation(rank).into_iter().map(|position| shape[position]).collect()
+}
+
+fn identity(rank: usize) -> Vec<usize> {
+    (0..rank).collect()
+}
+
+/// The map from `rank` loops to those in `dims`.
+fn map(rank: usize, dims: &[usize]) -> String {
+    let names = |dims: &[usize]| list(dims.iter().map(|dim| format!("d{dim}")));
+    format!("affine_map<({}) -> ({})>", names(&identity(rank)), names(dims))
 }

@@ -1,7 +1,7 @@
 //! Random annotations.
 
 use super::Generator;
-use crate::fuzz::program::{Type, Value};
+use crate::fuzz::program::{Type, Value, list};
 
 impl Generator {
     pub(super) fn annotated(&mut self, value: &Value, suffix: &str) -> Value {
@@ -10,6 +10,20 @@ impl Generator {
         }
         let sharding = self.sharding(&value.ty);
         self.laid_out(value, &sharding, suffix)
+    }
+
+    /// `value`, mostly with its first dimension split over every axis.
+    pub(crate) fn split_first(&mut self, value: &Value) -> Value {
+        if self.one_in(3) {
+            return value.clone();
+        }
+        if !self.program.is_stablehlo {
+            let axes = list(0..self.program.grid.len());
+            return self.laid_out(value, &format!("split_axes = [[{axes}]]"), "");
+        }
+        let axes = list(self.meshes[0].1.iter().map(|(name, _)| format!("\"{name}\"")));
+        let others = ", {}".repeat(value.ty.rank() - 1);
+        self.constrained_to(value, &format!("<@mesh, [{{{axes}}}{others}]>"))
     }
 
     pub(super) fn laid_out(&mut self, value: &Value, sharding: &str, suffix: &str) -> Value {

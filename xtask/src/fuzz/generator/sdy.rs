@@ -38,9 +38,13 @@ impl Generator {
     }
 
     pub(super) fn constrained(&mut self, value: &Value) -> Value {
-        let (waiting, ty) = (std::mem::take(&mut self.pending), &value.ty);
         let must_divide = !self.one_in(3);
-        let sharding = self.sdy_sharding(ty, must_divide);
+        let sharding = self.sdy_sharding(&value.ty, must_divide);
+        self.constrained_to(value, &sharding)
+    }
+
+    pub(super) fn constrained_to(&mut self, value: &Value, sharding: &str) -> Value {
+        let (waiting, ty) = (std::mem::take(&mut self.pending), &value.ty);
         let id =
             self.auxiliary(ty, format!("sdy.sharding_constraint {value} {sharding} : {ty}")).id;
         self.pending = waiting;

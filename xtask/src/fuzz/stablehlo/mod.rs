@@ -1,5 +1,6 @@
 //! The ops that generated StableHLO programs are made of. Each function writes one op and its operands.
 
+mod chains;
 mod control;
 mod elementwise;
 mod indexing;
@@ -23,6 +24,8 @@ pub(crate) const FAMILIES: &[&[Writer]] = &[
     windows::OPS,
     indexing::OPS,
     control::OPS,
+    chains::OPS,
+    chains::OPS,
 ];
 
 const I32: Element = Element::Int(32);
