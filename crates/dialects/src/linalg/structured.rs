@@ -151,7 +151,7 @@ impl Nest<'_> {
         let is_plain = init == 2 && (0..2).all(|port| body.table().scalar(element(port)).is_some());
         for factor in self.reductions() {
             let is_masked = |port: usize| rule.is_float(port) && rule.follows(port, factor);
-            rule.info(factor).exact = !is_plain || is_float && !(0..2).all(is_masked);
+            rule.info(factor).exact |= !is_plain || is_float && !(0..2).all(is_masked);
         }
         if is_plain && keeps_types && !is_float {
             let counted = (!rule.is_neutral(init, Combiner::Sum)).then_some(init);

@@ -14,7 +14,7 @@ use crate::routed::{self, Routed};
 pub(super) fn entry(kind: OpKind) -> Option<Entry> {
     use OpKind::*;
     Some(match kind {
-        StablehloDot | StablehloDotGeneral => Entry::new(dot, "Batch, rows, columns and the sum.").local(local_dot),
+        StablehloDot | StablehloDotGeneral => Entry::new(dot, "Batch, rows, columns and the sum. A matrix that is looked up in a split table may stay where it is.").local(local_dot),
         StablehloReduce => Entry::new(reduce, "Every dimension. Along its own the result is partial, or the devices compare their candidates.").locals(local_reduce),
         _ => return None,
     })
@@ -40,7 +40,7 @@ fn dot(rule: &mut RuleBuilder) -> Option<()> {
         (left[one], right[other]) = (summed, summed);
     }
     rule.operand(0, left).operand(1, right).work(Effort::Contraction, 2).takes_pieces();
-    if let Some(lookup) = combiners::of_lookup(rule) {
+    if let Some(lookup) = combiners::of_lookup(rule).filter(|_| rule.result_combiner(0).is_some()) {
         routed::describe(rule, 2, lookup);
     }
     Some(())
