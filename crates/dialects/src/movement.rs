@@ -164,7 +164,7 @@ pub(crate) fn join(rule: &mut RuleBuilder, axis: i64) -> Option<()> {
 }
 
 /// An operand that starts at index `start` of `factor`.
-fn shifted(factor: Factor, start: i64) -> Access {
+pub(crate) fn shifted(factor: Factor, start: i64) -> Access {
     Access::Window { factor, stride: 1, offset: start.saturating_neg(), extent: 1 }
 }
 

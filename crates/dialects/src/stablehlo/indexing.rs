@@ -2,19 +2,21 @@
 
 use shardwright_emit::Held;
 use shardwright_emit::stablehlo::{Hlo, index_type};
-use shardwright_ir::stablehlo::{GatherDimensions, ScatterDimensions};
+use shardwright_ir::stablehlo::{ComparisonDirection, GatherDimensions, ScatterDimensions};
 use shardwright_ir::{AttrId, Key, OpKind, Shape, ValueId};
 use shardwright_sharding::{Access, Combiner, Dim, FactorInfo, FactorKind, TensorSize, Tilings};
 
 use super::combiners;
+use super::moves::{is_run, run_mask};
 use crate::builder::RuleBuilder;
 use crate::entry::Entry;
 use crate::local::{Local, Results};
+use crate::movement::shifted;
 
 pub(super) fn entry(kind: OpKind) -> Option<Entry> {
     Some(match kind {
         OpKind::StablehloGather => Entry::new(gather, "The indices, and each dimension of which it takes all or one index. Computed positions need only halos.").local(local_gather),
-        OpKind::StablehloScatter => Entry::new(scatter, "Each dimension of which it writes all or one index, and the indices if updates combine.").locals(local_scatter),
+        OpKind::StablehloScatter => Entry::new(scatter, "Each dimension of which it writes all, one index or a run at a constant place, and the indices if they are computed or updates combine.").locals(local_scatter),
         _ => return None,
     })
 }
@@ -199,8 +201,16 @@ fn scatter(rule: &mut RuleBuilder) -> Option<()> {
     });
     let listed = combiner.map_or(FactorKind::Fixed, |_| FactorKind::Reduction);
     let shapes = [rule.shape(0), rule.shape(count), rule.shape(count + 1)];
-    let Accesses { table, indices, slices } =
+    let Accesses { mut table, indices, mut slices } =
         accesses(rule, &dims, shapes, [listed, FactorKind::Parallel]);
+    if let Some(starts) = constant_starts(rule, &dims, shapes) {
+        for (dim, &own) in dims.sliced_dims(table.len()).into_iter().zip(&dims.offset_dims) {
+            if table[dim] == Access::Whole && is_run(shapes[2][own], shapes[0][dim]) {
+                let factor = rule.factor(FactorKind::Parallel);
+                (table[dim], slices[own]) = (factor.into(), shifted(factor, starts[dim]));
+            }
+        }
+    }
     rule.operand(count, indices);
     for port in 0..count {
         rule.operand(port, table.iter().copied()).result(port, table.iter().copied());
@@ -211,6 +221,29 @@ fn scatter(rule: &mut RuleBuilder) -> Option<()> {
         rule.combine(0, combiner, Some(0)).linear(Some(combiner), counted.into_iter().chain([2]));
     }
     Some(())
+}
+
+/// Where a scatter of one slice starts in each dimension, if that is known and the slice fits there.
+fn constant_starts(
+    rule: &RuleBuilder,
+    dims: &GatherDimensions,
+    shapes: [&[i64]; 3],
+) -> Option<Shape> {
+    (dims.offset_dims.len() == shapes[2].len() && rule.operands().len() == 3).then_some(())?;
+    let (indices, lens) = (rule.operands()[1], slice_sizes(dims, shapes[0].len(), shapes[2]));
+    let mut starts = Shape::from_elem(0, lens.len());
+    for (component, &dim) in (0..).zip(&dims.start_index_map) {
+        let most = shapes[0][dim] - lens[dim];
+        let computed = || {
+            rule.facts
+                .formula(rule.body, indices)?
+                .at(dims.index_vector_dim, component)?
+                .constant(shapes[1], most)
+        };
+        let equal = rule.facts.int(rule.body, indices).filter(|it| (0..=most).contains(it));
+        starts[dim] = equal.or_else(computed)?;
+    }
+    Some(starts)
 }
 
 /// An index that this device lacks becomes one outside the shard, whose update is dropped.
@@ -226,6 +259,26 @@ fn local_scatter(local: &mut Local) -> Option<Results> {
         let (held, listed) = (local.held(2), local.reduced_dims(2));
         operands[2] = Hlo(local.out).masked(held, listed, |out| out.neutral(held.shard, combiner));
     }
+    let sliced = dims.sliced_dims(sizes.len()).into_iter().zip(&dims.offset_dims);
+    let mut masks = Vec::new();
+    for (dim, &own) in sliced {
+        let Some(mask) = run_mask(local, dim, (count + 1, own)) else { continue };
+        masks.push((dim, mask));
+        // The update arrives shifted into place.
+        if let Some(component) = dims.start_index_map.iter().position(|&it| it == dim) {
+            let (mut out, indices) = (Hlo(local.out), operands[count]);
+            let (zero, len) = (out.like(indices, 0), dims.start_index_map.len());
+            let components = out.iota(len as i64, index_type(len as i64));
+            let chosen = out.like(components, component as i64);
+            let is_chosen = out.compare(ComparisonDirection::Eq, components, chosen);
+            operands[count] =
+                if len == 1 { zero } else { out.select((is_chosen, &[0]), zero, indices) };
+        }
+    }
     let attrs = without_promises(local, &[]);
-    Some(local.copy_with(&operands, attrs))
+    let mut results = local.copy_with(&operands, attrs);
+    for (dim, mask) in masks {
+        results[0] = Hlo(local.out).select((mask, &[dim]), results[0], operands[0]);
+    }
+    Some(results)
 }

@@ -168,14 +168,43 @@ fn local_slice(local: &mut Local) -> Option<ValueId> {
 }
 
 fn update(rule: &mut RuleBuilder) -> Option<()> {
-    let factors = rule.result_factors();
-    rule.operand(0, factors.iter().copied()).operand(1, factors.iter().copied());
+    let (factors, [shape, lens]) = (rule.result_factors(), [0, 1].map(|port| rule.shape(port)));
+    let mut part = Vec::new();
     for (dim, &factor) in factors.iter().enumerate() {
-        if rule.shape(1)[dim] != rule.shape(0)[dim] {
-            rule.keep_whole(1, dim).info(factor).contiguous = true;
-        }
+        let start = rule.facts.int(rule.body, rule.operands()[2 + dim]);
+        part.push(match start.filter(|&start| start >= 0) {
+            _ if lens[dim] == shape[dim] => factor.into(),
+            Some(start) if is_run(lens[dim], shape[dim]) => {
+                movement::shifted(factor, start.min(shape[dim] - lens[dim]))
+            }
+            _ => {
+                rule.info(factor).contiguous = true;
+                Access::Whole
+            }
+        });
     }
+    rule.operand(0, factors).operand(1, part);
     Some(())
+}
+
+/// Whether an update of `len` indices out of `size` is better shifted into place than given to every device.
+pub(super) fn is_run(len: i64, size: i64) -> bool {
+    len > 1 && len >= size / 8
+}
+
+/// Which of this device's indices along `dim` of operand 0 an update covers, if its dimension `own` is split
+/// and shifted into place.
+pub(super) fn run_mask(
+    local: &mut Local,
+    dim: usize,
+    (port, own): (usize, usize),
+) -> Option<ValueId> {
+    let Access::Window { offset, .. } = local.access(port, own) else { return None };
+    local.is_split(0, dim).then_some(())?;
+    let (size, len, mut out) = (local.shape(0)[dim], local.shape(port)[own], Hlo(local.out));
+    let indices = out.global_indices(local.layouts[0], Dim::new(dim), size);
+    let indices = out.with(OpKind::StablehloAdd, indices, offset);
+    Some(out.is_below(indices, len))
 }
 
 /// Where a device may lack some of the update, it writes a window of its own in which the rest stays.
@@ -183,12 +212,17 @@ fn local_update(local: &mut Local) -> Option<ValueId> {
     let (shape, layout) = (local.shape(0), local.layouts[0]);
     let is_cut = |&dim: &usize| local.is_split(0, dim) && local.access(1, dim) == Access::Whole;
     let cut = Vec::from_iter((0..shape.len()).filter(is_cut));
-    cut.first()?;
+    let run = |dim: usize| Some((dim, run_mask(local, dim, (1, dim))?));
+    let mut masks = Vec::from_iter((0..shape.len()).filter_map(run));
+    (cut.len() + masks.len() > 0).then_some(())?;
     let (whole, mut part, lens) = (local.operands[0], local.operands[1], local.shape(1));
-    let (mut out, mut starts, mut masks) = (Hlo(local.out), Vec::new(), Vec::new());
+    let (mut out, mut starts) = (Hlo(local.out), Vec::new());
     for (dim, (&size, &len)) in
         shape.iter().zip(lens).enumerate().filter(|(_, (size, len))| size != len)
     {
+        if masks.iter().any(|it| it.0 == dim) {
+            continue;
+        }
         let mut start = out.clamped(local.operands[2 + dim], [0, size - len], size);
         if cut.contains(&dim) {
             let (block, axes) = (out.shape(whole)[dim], axes_of(layout.splits.of(Dim::new(dim))));

@@ -70,25 +70,40 @@ impl Formula {
     pub(crate) fn spans(&self, shape: &[i64], along: usize, bounds: [i64; 2]) -> Option<Spans> {
         let count = Some(shape[along]).filter(|count| (2..=MOST_POSITIONS).contains(count))?;
         (self.0.contains(&Term::Index(along as u8)) && bounds[0] < bounds[1]).then_some(())?;
-        let mut ranges = Vec::<Range>::new();
+        let mut ranges = Vec::new();
         let span = |position: i64| {
-            ranges.clear();
-            for term in &*self.0 {
-                let of = |id: Id| ranges[usize::from(id)];
-                let range = match *term {
-                    Term::Unknown => Range::ANY,
-                    Term::Constant(bits) => Range::point(f64::from_bits(bits)),
-                    Term::Index(dim) if usize::from(dim) == along => Range::point(position as f64),
-                    Term::Index(dim) => Range::below(shape[usize::from(dim)]),
-                    Term::Entry(ref list, at) => of(at).entries(list),
-                    Term::Apply(function, ty, operands) => function.apply(operands.map(of), ty),
-                    Term::Loose(exact) => of(exact).loosened(),
-                };
-                ranges.push(range);
-            }
-            ranges[ranges.len() - 1].clamped(bounds)
+            let index = |dim: usize| match dim == along {
+                true => Range::point(position as f64),
+                false => Range::below(shape[dim]),
+            };
+            self.range(index, &mut ranges).clamped(bounds)
         };
         Some((0..count).map(span).collect())
+    }
+
+    /// The element, if it is one number from 0 to `most` throughout a tensor of this `shape`.
+    pub(crate) fn constant(&self, shape: &[i64], most: i64) -> Option<i64> {
+        let range = self.range(|dim| Range::below(shape[dim]), &mut Vec::new());
+        let [least, greatest] = range.clamped([-1, most + 1]);
+        (least == greatest && (0..=most).contains(&least)).then_some(least)
+    }
+
+    /// That of the element, where each dimension has this range of indices. `ranges` is room for those of the terms.
+    fn range(&self, index: impl Fn(usize) -> Range, ranges: &mut Vec<Range>) -> Range {
+        ranges.clear();
+        for term in &*self.0 {
+            let of = |id: Id| ranges[usize::from(id)];
+            let range = match *term {
+                Term::Unknown => Range::ANY,
+                Term::Constant(bits) => Range::point(f64::from_bits(bits)),
+                Term::Index(dim) => index(usize::from(dim)),
+                Term::Entry(ref list, at) => of(at).entries(list),
+                Term::Apply(function, ty, operands) => function.apply(operands.map(of), ty),
+                Term::Loose(exact) => of(exact).loosened(),
+            };
+            ranges.push(range);
+        }
+        ranges[ranges.len() - 1]
     }
 
     /// One more than the last dimension that it depends on.

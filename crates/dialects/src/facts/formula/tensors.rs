@@ -32,7 +32,12 @@ pub(crate) fn derive(facts: &Facts, body: &Body, op: OpId) -> Option<Formula> {
         ) && body.table().scalar(body.ty(body.result(op))).is_some_and(|it| !it.is_float())
     };
     let counts = || body.kind(op) == OpKind::LinalgGeneric && body.operands(op).len() == 1;
-    (body.operands(op).iter().any(has_positions) || is_clamp() || counts())
+    let folds = || {
+        (body.kind(op).family() == Family::HloElementwise
+            || body.kind(op) == OpKind::StablehloConcatenate)
+            && body.operands(op).iter().all(|&it| facts.of(it).is_some_and(|it| it.splat.is_some()))
+    };
+    (body.operands(op).iter().any(has_positions) || is_clamp() || counts() || folds())
         .then(|| of_result(facts, body, op))?
 }
 
