@@ -107,7 +107,7 @@ impl<'a> Solver<'a> {
             self.loser = Some(other);
         }
         self.split_large_tensors(start);
-        self.fuse_windows();
+        self.fuse_windows(true);
     }
 
     /// It takes the layouts and the table of choices with it.

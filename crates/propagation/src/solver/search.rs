@@ -80,7 +80,7 @@ impl Solver<'_> {
     /// Improves the assignment. It gives up once it gains too slowly to get below the cost of a `rival`,
     /// and returns whether the rival is cheaper in the end.
     pub(crate) fn search(&mut self, start: &Start, rival: Option<f64>) -> bool {
-        self.fuse_windows();
+        self.fuse_windows(false);
         let mut search = Search { hopeful: self.state.survey.costly.clone(), ..Search::new(self) };
         let rival = rival.map(|rival| (rival, self.state.survey.cost()));
         let mut last_cost = f64::INFINITY;

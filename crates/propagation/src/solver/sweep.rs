@@ -206,10 +206,16 @@ impl Solver<'_> {
         let cheapest = self.cheapest(node, choices).map_or(choices[0], |best| best.1);
         let has_layout = |edge: &&Edge| self.state.wires[edge.wire].produced.is_some();
         let inputs = self.wiring.inputs(node).iter().filter(has_layout);
-        let Some(&leader) = inputs.rev().max_by_key(|edge| start.descents[edge.wire].depth) else {
+        let layouts = &self.prices.list.layouts;
+        // In a lookup the indices are the activation, however many ops the table has passed.
+        let is_split_index = |wire| {
+            self.graph.size(wire).is_some_and(|size| size.may_index)
+                && self.state.wires[wire].produced.is_some_and(|it| !layouts[it].splits.is_empty())
+        };
+        let rank = |edge: &&Edge| (is_split_index(edge.wire), start.descents[edge.wire].depth);
+        let Some(&leader) = inputs.rev().max_by_key(rank) else {
             return (cheapest, Conflict::Contested);
         };
-        let layouts = &self.prices.list.layouts;
         let held =
             &layouts[self.state.wires[leader.wire].produced.unwrap_or(LayoutId::WHOLE)].splits;
         let kept = |choice: ChoiceId| {

@@ -11,7 +11,9 @@ const MOST_FUSED: usize = 24;
 
 impl Solver<'_> {
     /// Lets each op that moves elements, and each call that may end in one, compute what its users read.
-    pub(crate) fn fuse_windows(&mut self) {
+    ///
+    /// Only the last run also splits such an op that reads no windows yet, which would mislead the search.
+    pub(crate) fn fuse_windows(&mut self, is_last: bool) {
         if !self.prices.list.layouts.has_windows() {
             return;
         }
@@ -20,7 +22,9 @@ impl Solver<'_> {
             let (mut queue, mut growth, mut best) = (SmallVec::<[NodeId; 8]>::new(), 0.0, (0.0, 0));
             queue.push(last);
             while let Some(node) = queue.pop() {
-                let Some(choice) = self.in_windows(node) else { continue };
+                let choice =
+                    self.in_windows(node).or_else(|| is_last.then(|| self.as_wanted(node))?);
+                let Some(choice) = choice else { continue };
                 let steps = self.state.pending_count();
                 let step = self.attempt(node, choice);
                 if !step.is_finite() || steps == MOST_FUSED {
@@ -38,6 +42,17 @@ impl Solver<'_> {
             }
             self.keep(best.1);
         }
+    }
+
+    /// The choice under which an op that moves elements gives the one layout that is read of it, if it does not yet.
+    fn as_wanted(&mut self, node: NodeId) -> Option<ChoiceId> {
+        let info = &self.graph.nodes[node];
+        (self.graph.rule(node)?.tilings == Tilings::Windows).then_some(())?;
+        let (wire, port) = (info.results().next()?, info.operand_ports as usize);
+        let &[wanted] = &self.state.wires.wanted(wire)[..] else { return None };
+        (self.options.table.port(self.state.choices[node]?, port) != wanted).then_some(())?;
+        let choices = self.adapted(node, port, wanted, Adapt::ReplaceWithWindows);
+        Some(self.cheapest(node, &choices)?.1)
     }
 
     /// The choice under which `node` gives the windows that are read of its first result.
