@@ -15,6 +15,8 @@ pub struct Copier<'a> {
     values: Column<Value, Option<ValueId>>,
     /// Absent when the builder extends the source's table, so that ids need no translation.
     translated: Option<Translations>,
+    /// The origin of all copies, if it is not that of their sources.
+    origin: Option<OpId>,
 }
 
 #[derive(Debug, Default)]
@@ -26,12 +28,18 @@ struct Translations {
 impl<'a> Copier<'a> {
     /// For a builder made by [`Builder::extending`] from `source`.
     pub fn new(source: &'a Body) -> Self {
-        Copier { source, values: Column::filled(source.value_count(), None), translated: None }
+        let values = Column::filled(source.value_count(), None);
+        Copier { source, values, translated: None, origin: None }
     }
 
     /// For one builder with an unrelated table.
     pub fn translating(source: &'a Body) -> Self {
         Copier { translated: Some(Translations::default()), ..Copier::new(source) }
+    }
+
+    /// Gives every copy this `origin`.
+    pub fn with_origin(self, origin: OpId) -> Self {
+        Copier { origin: Some(origin), ..self }
     }
 
     /// Lets a [translating](Copier::translating) copier go on in another builder, with other ops.
@@ -81,7 +89,7 @@ impl<'a> Copier<'a> {
     #[inline]
     pub fn enter(&mut self, out: &mut Builder, op: OpId) {
         let location = self.source.location(op).map(|location| self.attr(out, location));
-        out.set_origin(self.source.origin(op), location);
+        out.set_origin(self.origin.unwrap_or_else(|| self.source.origin(op)), location);
     }
 
     /// Copies `op` with its regions to the current block.

@@ -4,10 +4,11 @@ use shardwright_ir::verify::{self, Around, Strictness};
 use shardwright_ir::{Body, Family, OpKind, Problem, Severity};
 use shardwright_syntax::name_text;
 
+use super::bodies::verified;
 use super::links::origins;
 use super::module::ScopeSymbols;
 use super::note::{Anchor, Note};
-use super::parsing::{Header, Parsed, parse_header, parse_text, parsed_ops, verified};
+use super::parsing::{Header, Parsed, parse_header, parse_text, parsed_ops};
 use super::{Db, Function, Piece};
 
 /// Whether the symbols that a segment names exist and fit, and what it returns does.
@@ -57,12 +58,7 @@ pub(crate) fn is_sound(db: &dyn salsa::Database, function: Function) -> bool {
 /// wherever its segments end.
 #[salsa::tracked]
 pub(crate) fn explain_errors(db: &dyn salsa::Database, function: Function) -> Vec<Note> {
-    let pieces = [function.head(db)]
-        .into_iter()
-        .chain(function.segments(db).iter().copied())
-        .chain(function.tail(db));
-    let text: String = pieces.map(|piece| &**piece.text(db)).collect();
-    let head = function.head(db);
+    let (text, head) = (function.text(db), function.head(db));
     let notes = match parse_text(db, &text.trim_end().into()) {
         Ok(parsed) => check(db, head, &parsed, function.scope(db).number),
         Err(error) => vec![head.syntax_error(&error)],

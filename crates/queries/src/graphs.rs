@@ -5,9 +5,9 @@ use std::sync::Arc;
 use shardwright_ir::{Body, Column, OpKind, ValueId};
 use shardwright_sharding::{Annotation, Graph, Layout, NodeKind, Outline, OutlineMap, Reach};
 
+use super::bodies::verified;
 pub(crate) use super::linking::facts;
 use super::linking::{Wires, linked, outline_of};
-use super::parsing::verified;
 use super::plan::{inner_layouts, planned};
 use super::retained::solvers;
 use super::{Function, Module, Piece, Policy};

@@ -6,9 +6,10 @@ use shardwright_sharding::{
     Graph, Layout, NodeId, NodeKind, OutlineMap, ShardingOption, Solution, WireId,
 };
 
+use crate::bodies::verified;
 use crate::graphs::{graph, rules};
 use crate::instances::{entry, propagate};
-use crate::parsing::{parse_header, verified};
+use crate::parsing::parse_header;
 use crate::plan::Side;
 use crate::setting::sides;
 use crate::{Db, Function, Instance, module, plan};

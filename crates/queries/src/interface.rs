@@ -7,7 +7,8 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use shardwright_ir::{Body, Family, OpId, Pooled, Scalar, Shape, Table, Type, TypeId, ValueId};
 use shardwright_syntax::type_text;
 
-use super::parsing::{Header, parse_header, verified};
+use super::bodies::verified;
+use super::parsing::{Header, parse_header};
 use super::{Function, Piece};
 
 /// A name, and the number of a value among those that share it.

@@ -10,9 +10,10 @@ use shardwright_ir::shard::Grid;
 use shardwright_ir::{Body, OpId, Table, TypeId, ValueId, id_at};
 use shardwright_sharding::{Graph, Layout, Rule, ShardingOption, WireId};
 
+use super::bodies::verified;
 use super::graphs::rules;
 use super::inspect::Solved;
-use super::parsing::{parse_header, verified};
+use super::parsing::parse_header;
 use super::plan::inner_layouts;
 use super::{Db, Function, Part, Piece};
 

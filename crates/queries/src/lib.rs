@@ -7,6 +7,7 @@
 #![expect(missing_docs, reason = "salsa's macros write public getters without any")]
 
 mod answers;
+mod bodies;
 mod call_order;
 pub mod cap;
 mod database;

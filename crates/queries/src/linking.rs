@@ -7,9 +7,10 @@ use shardwright_dialects::{self as dialects, Fact, Facts, Setting};
 use shardwright_ir::{Column, Pooled, Value, ValueId};
 use shardwright_sharding::{Annotation, Graph, Outline, OutlineMap, Signature, Source, WireId};
 
+use super::bodies::verified;
 use super::errors::is_sound;
 use super::links::{Origin, origins};
-use super::parsing::{parse_header, verified};
+use super::parsing::parse_header;
 use super::setting::with_setting;
 use super::{Db, Function, Module, Piece, module};
 

@@ -5,10 +5,10 @@ use hashbrown::hash_table::Entry;
 use rustc_hash::FxHashMap;
 use shardwright_ir::ValueId;
 
+use super::bodies::verified;
 use super::interface::{
     Interface, Named, Names, arguments, interface, is_terminated, name_hash, spread,
 };
-use super::parsing::verified;
 use super::{Function, Piece};
 
 /// Where an import comes from.

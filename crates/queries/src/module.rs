@@ -9,7 +9,7 @@ use shardwright_ir::{Key, Table, TypeId};
 use shardwright_sharding::Machine;
 use shardwright_syntax::{Release, Releases, may_refer_to_symbols, referenced_symbols};
 
-use super::parsing::{parse_header, parsed_ops};
+use super::parsing::{parse_header, parsed_ops, well_formed};
 use super::{Db, Function, Module, Piece};
 
 /// The machine that is given, or else that of the plan.
@@ -26,8 +26,8 @@ pub(crate) fn grids(
 ) -> FxHashMap<(u32, Box<str>), Arc<Grid>> {
     let mut grids = FxHashMap::default();
     for &(scope, piece) in module.items(db) {
-        let Some(body) = super::parsing::verified(db, piece) else { continue };
-        for grid in body.ops(body.entry()).iter().filter_map(|&op| Grid::of(body, op)) {
+        let Some(body) = well_formed(db, piece) else { continue };
+        for grid in body.ops(body.entry()).iter().filter_map(|&op| Grid::of(&body, op)) {
             grids.entry((scope, grid.name.clone())).or_insert_with(|| Arc::new(grid));
         }
     }

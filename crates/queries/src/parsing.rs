@@ -70,8 +70,7 @@ pub(crate) fn parsed_ops(db: &dyn salsa::Database, piece: Piece) -> Option<(Arc<
 }
 
 /// The ops of a segment in one block, if they are well formed.
-#[salsa::tracked(no_eq)]
-pub(crate) fn verified(db: &dyn salsa::Database, segment: Piece) -> Option<Arc<Body>> {
+pub(crate) fn well_formed(db: Db, segment: Piece) -> Option<Arc<Body>> {
     let around = segment.function(db).map_or(Around::Module, |_| Around::Function);
     let (body, _) = parsed_ops(db, segment).as_ref().filter(|(body, _)| is_valid(body, around))?;
     match body.root() {
@@ -118,16 +117,20 @@ pub fn parse_header(db: &dyn salsa::Database, function: Function) -> Option<Head
         .or_else(|| read("^bb0:"))
 }
 
-fn is_valid(body: &Body, around: Around) -> bool {
+pub(crate) fn is_valid(body: &Body, around: Around) -> bool {
     verify::ops(body, around).iter().all(|problem| problem.severity != Severity::Error)
 }
 
-impl Anchor {
-    /// An op of the [verified](verified) body of `segment`, which may be a rewritten one.
-    pub(crate) fn of_verified(db: Db, segment: Piece, op: OpId) -> Anchor {
-        Anchor::Op(segment, verified(db, segment).as_ref().map_or(op, |it| it.origin(op)))
+impl Function {
+    /// The text of all its pieces.
+    pub(crate) fn text(self, db: Db) -> String {
+        let segments = self.segments(db).iter().copied();
+        let pieces = [self.head(db)].into_iter().chain(segments).chain(self.tail(db));
+        pieces.map(|piece| &**piece.text(db)).collect()
     }
+}
 
+impl Anchor {
     /// What the location of its op says.
     pub fn provenance(&self, db: Db) -> Option<Provenance> {
         let Anchor::Op(piece, op) = *self else { return None };

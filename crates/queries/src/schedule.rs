@@ -5,10 +5,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use shardwright_spmd::{Agenda, Schedule, Steps, steps};
 
+use super::bodies::verified;
 use super::form::form;
 use super::graphs::{graph, rules};
 use super::instances::{decisions_of, parts};
-use super::parsing::verified;
 use super::{Db, Form, Instance, Module, Part, Piece, module};
 
 /// The steps of one segment. They are kept, and the much larger ops that they become are not.

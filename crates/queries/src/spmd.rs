@@ -7,10 +7,11 @@ use shardwright_ir::{Body, Family, Key};
 use shardwright_partition::{self as partition, Partitioned, Segment, Style};
 use shardwright_sharding::Boundary;
 
+use super::bodies::verified;
 use super::form::form;
 use super::graphs::{facts, rules};
 use super::instances::propagate;
-use super::parsing::{parse_header, verified};
+use super::parsing::parse_header;
 pub use super::schedule::{schedule_of, spmd_body};
 pub use super::template::call_site;
 use super::template::placeholder;

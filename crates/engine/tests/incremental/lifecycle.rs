@@ -167,3 +167,17 @@ fn ever_new_grids_lead_to_a_rare_fresh_start_with_the_same_settings() {
     }
     assert!((1..20).contains(&fresh_starts), "{fresh_starts}");
 }
+
+#[test]
+fn an_edit_to_a_helper_reaches_its_caller() {
+    let text = include_str!("../../../../testdata/partition/hlo_helper_functions.mlir");
+    let mut session = Session::new(text);
+    let before = outcome(&session.snapshot());
+    assert!(!before.contains("@divide"));
+    assert_eq!(before, outcome(&Session::with(text, 1, 1).snapshot()));
+
+    session.edit("stablehlo.divide", "stablehlo.remainder");
+    let after = outcome(&session.snapshot());
+    assert_ne!(after, before);
+    assert_eq!(after, outcome(&Session::new(&session.text).snapshot()));
+}

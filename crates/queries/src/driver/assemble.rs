@@ -16,12 +16,14 @@ use super::meshes::{module_frame, without_meshes};
 use super::naming::Naming;
 use super::report::diagnostics;
 use super::tasks::{guarded, par_map};
+use crate::bodies::verified;
 use crate::errors::check;
 use crate::form::{form, refusal};
 use crate::module::{grids, name, pinned_functions, prepare_pins, release};
 use crate::note::{Anchor, Note};
-use crate::parsing::{parse, parse_aliases, parse_text, verified};
+use crate::parsing::{parse, parse_aliases, parse_text};
 use crate::printing::print_options;
+use crate::recursion::callee_names;
 use crate::source::Entry;
 use crate::source::Revision;
 use crate::{Database, Error, Form, Function, Output, plan};
@@ -57,8 +59,9 @@ pub fn module_output(revision: &Revision) -> Result<Output, Error> {
     let is_finished = |copy: &&Copy| {
         copy.is_entry && copy.callees.is_empty() && !copy.built.notes.iter().any(Note::is_error)
     };
-    let fresh =
-        copies.iter().filter(is_finished).filter(|copy| !known.contains_key(&copy.function));
+    // A helper leaves no call in the output.
+    let is_fresh = |it: Function| !known.contains_key(&it) && callee_names(db, it).is_empty();
+    let fresh = copies.iter().filter(is_finished).filter(|copy| is_fresh(copy.function));
     revision.cache.lock().functions.extend(fresh.map(|copy| (copy.function, copy.built.clone())));
 
     let mut definitions = String::new();

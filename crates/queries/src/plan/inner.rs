@@ -10,8 +10,9 @@ use shardwright_sharding::{Graph, Layout, describe};
 
 use super::names::{location_name, value_names};
 use super::resolve::{axis_names, planned, with_ports};
+use crate::bodies::verified;
 use crate::linking::{bare_graph, bare_outline};
-use crate::parsing::{parse_header, verified};
+use crate::parsing::parse_header;
 use crate::recursion::is_opaque;
 use crate::{Db, Function, Module, Piece, module};
 

@@ -3,10 +3,11 @@
 use shardwright_ir::{Attr, AttrId, Body, OpKind, ValueId};
 
 use super::Side;
+use crate::bodies::verified;
 use crate::errors::is_sound;
 use crate::links::{Origin, origins};
 use crate::parsing::parse_aliases;
-use crate::parsing::{parse_header, verified};
+use crate::parsing::parse_header;
 use crate::{Db, Function, Module};
 
 /// The attributes that name a result: JAX's, and that of our own export from PyTorch.

@@ -1,0 +1,136 @@
+//! The small functions that JAX writes for `take`, `pad`, `roll` or `//` are read in place of their calls.
+//!
+//! What is known of positions would otherwise end at each call.
+
+use shardwright_ir::views::Function;
+use shardwright_ir::{
+    AttrId, BlockId, Body, Builder, Copier, Family, Key, Name, OpId, OpKind, Scalar, id_at,
+};
+use smallvec::SmallVec;
+
+/// A private function that computes positions, or moves elements by them, and does little else.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Helper {
+    /// Its arguments and its ops, among which there is no call.
+    body: Body,
+}
+
+/// Finds the helper of a name.
+type Find<'a, 'f> = &'f dyn Fn(&str) -> Option<&'a Helper>;
+
+impl Helper {
+    /// The most ops of a helper, with those of the helpers that it calls.
+    pub const MOST_OPS: usize = 96;
+
+    /// Whether a helper may consist of such ops as `op`.
+    pub fn may_have(body: &Body, op: OpId) -> bool {
+        use OpKind::*;
+        let kind = body.kind(op);
+        let is_plain = kind.family() == Family::HloElementwise
+            || matches!(kind, FuncCall | FuncReturn | StablehloReturn | StablehloReduce)
+            || matches!(kind, StablehloConstant | StablehloIota | StablehloBroadcastInDim)
+            || matches!(kind, StablehloReshape | StablehloTranspose);
+        (is_plain || moves(kind)) && !has_dialect_attrs(body, op)
+    }
+
+    /// `op` is a valid function whose ops a helper [may have](Helper::may_have).
+    pub fn of(body: &Body, op: OpId, find: Find) -> Option<Helper> {
+        let function =
+            Function::of(body, op).filter(|it| !it.is_public && it.results.len() == 1)?;
+        let mut ports = (0..function.inputs.len()).map(|it| function.argument_attrs(it));
+        let is_bare = ports.all(|it| it == AttrId::EMPTY)
+            && function.result_attrs(0) == AttrId::EMPTY
+            && body.blocks(body.regions(op)[0]).len() == 1;
+        let body = rewritten(body, function.entry.filter(|_| is_bare)?, find);
+        let (result, kinds) =
+            (*body.yielded(body.entry()).first()?, || body.all_ops().map(|it| body.kind(it)));
+        let is_position =
+            matches!(body.table().scalar(body.ty(result)), Some(Scalar::Int(32 | 64)));
+        let is_helper = body.results(body.defining_op(result)?).len() == 1
+            && kinds().count() <= Helper::MOST_OPS
+            && kinds().all(|kind| kind != OpKind::FuncCall)
+            && kinds().any(|kind| crate::stablehlo::owns(kind))
+            && (is_position || kinds().any(moves));
+        is_helper.then_some(Helper { body })
+    }
+
+    /// Writes its ops for `call`, which gives them its origin. `None`, and nothing, if the types do not fit.
+    fn write(&self, out: &mut Builder, outer: &mut Copier, call: OpId) -> Option<()> {
+        let (source, body) = (outer.source(), &self.body);
+        let (arguments, returned) = (body.arguments(body.entry()), body.yielded(body.entry())[0]);
+        let mut copier = Copier::translating(body).with_origin(source.origin(call));
+        let given = source.operands(call).iter().copied().chain(source.results(call));
+        let types = arguments.iter().chain([&returned]).map(|&it| copier.ty(out, body.ty(it)));
+        (source.results(call).len() == 1 && types.eq(given.map(|it| source.ty(it))))
+            .then_some(())?;
+        let stem = Some(&source.table()[source.name(source.result(call)).base])
+            .filter(|it| !it.is_empty())?;
+
+        for (&argument, &operand) in arguments.iter().zip(source.operands(call)) {
+            let operand = outer.value(out, operand);
+            copier.bind(out, argument, operand);
+        }
+        let (first, ops) = (out.value_count(), body.ops(body.entry()));
+        ops[..ops.len() - 1].iter().for_each(|&op| _ = copier.op(out, op));
+        for (number, value) in (first..out.value_count()).enumerate() {
+            let base = out.table_mut().add_text(&format!("${stem}${number}"));
+            out.set_name(id_at(value), Name::new(base));
+        }
+        let result = copier.value(out, returned);
+        if let Some((op, location)) = out.defining_op(result).zip(source.location(call)) {
+            out.set_location(op, location);
+        }
+        outer.adopt(out, source.result(call), result);
+        Some(())
+    }
+}
+
+/// `body`, which has one block, with the ops of each helper in place of its calls. `None` if it calls none.
+pub fn with_helpers(body: &Body, find: Find) -> Option<Body> {
+    let calls_one = body.all_ops().any(|op| called(body, op, find).is_some());
+    calls_one.then(|| rewritten(body, body.entry(), find))
+}
+
+fn moves(kind: OpKind) -> bool {
+    use OpKind::*;
+    matches!(kind, StablehloGather | StablehloScatter | StablehloPad)
+        || matches!(kind, StablehloSlice | StablehloReverse | StablehloConcatenate)
+}
+
+/// Whether `op` has a sharding, or another attribute that is not its own.
+fn has_dialect_attrs(body: &Body, op: OpId) -> bool {
+    let table = body.table();
+    table.entries(body[op].attrs).iter().any(|entry| table.key_name(entry.0).contains('.'))
+}
+
+fn called<'a>(body: &Body, op: OpId, find: Find<'a, '_>) -> Option<&'a Helper> {
+    (body.kind(op) == OpKind::FuncCall && body.table().entries(body[op].attrs).len() == 1)
+        .then(|| find(body.text_attr(op, Key::CALLEE)?))?
+}
+
+fn rewritten(body: &Body, block: BlockId, find: Find) -> Body {
+    let mut out = Builder::extending(body);
+    copy_contents(&mut out, &mut Copier::new(body), block, find);
+    out.finish()
+}
+
+fn copy_contents(out: &mut Builder, copier: &mut Copier, block: BlockId, find: Find) {
+    let body = copier.source();
+    copier.arguments(out, block);
+    for &op in body.ops(block) {
+        if called(body, op, find).and_then(|helper| helper.write(out, copier, op)).is_some() {
+            continue;
+        }
+        let mut regions = SmallVec::<[_; 2]>::new();
+        for &region in body.regions(op) {
+            let copy = |&block: &BlockId| {
+                out.open_block();
+                copy_contents(out, copier, block, find);
+                out.close_block()
+            };
+            let blocks = SmallVec::<[_; 1]>::from_iter(body.blocks(region).iter().map(copy));
+            regions.push(out.region(&blocks));
+        }
+        copier.op_with_regions(out, op, &regions);
+    }
+}
