@@ -42,7 +42,7 @@ pub(super) fn entry(kind: OpKind) -> Option<Entry> {
             Entry::new(tile, "The dimensions that it does not repeat, and those of size 1.")
                 .local(local_tile)
         }
-        TosaGather => Entry::new(gather, "Every dimension. A split table is masked and summed.")
+        TosaGather => Entry::new(gather, "Every dimension. A split table is masked and summed, or read with halos at computed positions.")
             .local(local_gather),
         TosaScatter => Entry::new(scatter, "Batch and channels."),
         _ => return None,

@@ -14,7 +14,7 @@ impl Generator {
 
     /// `value`, mostly with its first dimension split over every axis.
     pub(crate) fn split_first(&mut self, value: &Value) -> Value {
-        if self.one_in(3) {
+        if self.depth > 0 || self.one_in(3) {
             return value.clone();
         }
         if !self.program.is_stablehlo {
