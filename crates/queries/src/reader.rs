@@ -10,8 +10,9 @@ use shardwright_sharding::Thrift;
 use crate::answers::Output;
 use crate::cap::{Gauge, cap, refusal};
 use crate::driver;
+use crate::fit::PlannedBoundary;
 use crate::note::{Anchor, Note};
-use crate::plan::{self, PlannedBoundary};
+use crate::plan;
 use crate::source::{Revision, Source};
 
 /// Asks about one state of a [`File`](crate::File), and never delays a change to it.
@@ -64,7 +65,7 @@ impl Reader {
         self.ask_source(|revision| {
             let db = &revision.db;
             driver::prepare(db, plan::target(db).as_slice());
-            let notes: Vec<Note> = plan::notes(db).collect();
+            let notes: Vec<Note> = crate::fit::notes(db).collect();
             match notes.iter().any(Note::is_error) {
                 true => Err(Error::Invalid(driver::diagnostics(revision, notes))),
                 false => Ok(PlannedBoundary::of(db)),

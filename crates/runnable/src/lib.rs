@@ -12,7 +12,7 @@ use shardwright_diagnostics::{Diagnostic, Error, Place, Provenance};
 use shardwright_interpreter::{Contract, Dims, Program, RunError, Settings};
 use shardwright_ir::verify::{self, Strictness};
 use shardwright_ir::{Body, Problem, Severity, SharedText, ValueId};
-use shardwright_queries::plan::PlannedBoundary;
+use shardwright_queries::PlannedBoundary;
 use shardwright_queries::{Output, Reader, Revision};
 use shardwright_syntax::{File, parse_file};
 

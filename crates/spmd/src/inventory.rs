@@ -1,6 +1,6 @@
 //! Finding the copies that the nodes of a function give and take, and how each is made.
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use shardwright_ir::{Column, id_at};
 use shardwright_sharding::{
     ChoiceId, ChoiceTable, Graph, LayoutId, Layouts, Node, NodeId, NodeKind, Role, Rule,
@@ -9,7 +9,14 @@ use shardwright_sharding::{
 use smallvec::SmallVec;
 
 use crate::copies::{Copies, CopyId, Recipe, first_copy};
-use crate::thrift::Savings;
+/// Where a function departs from making each copy once, just before its first use.
+#[derive(Default)]
+pub(crate) struct Savings {
+    /// The copy that a node takes in the place of an earlier one in the same layout.
+    pub(crate) again: FxHashMap<(NodeId, CopyId), CopyId>,
+    /// The copies that are made right after their tensor.
+    pub(crate) early: FxHashSet<CopyId>,
+}
 
 /// The copies of a function, and what their ids stand for.
 pub(crate) struct Inventory {

@@ -1,6 +1,6 @@
 //! Holding each tensor in its smallest layout while it waits.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use shardwright_ir::Column;
 use shardwright_sharding::{ChoiceId, Effort, Graph, Node, NodeId, NodeKind, Thrift, WireId};
 
@@ -9,15 +9,6 @@ use crate::inventory::{Inventory, at_port};
 
 /// A copy is kept through at least this many products, as from one user in a layer to the next.
 const SHORTEST_WAIT: usize = 3;
-
-/// Where a function departs from making each copy once, just before its first use.
-#[derive(Default)]
-pub(crate) struct Savings {
-    /// The copy that a node takes in the place of an earlier one in the same layout.
-    pub(crate) again: FxHashMap<(NodeId, CopyId), CopyId>,
-    /// The copies that are made right after their tensor.
-    pub(crate) early: FxHashSet<CopyId>,
-}
 
 impl Inventory {
     /// Adds the savings of `thrift` to a complete inventory.

@@ -94,7 +94,7 @@ pub fn module_output(revision: &Revision) -> Result<Output, Error> {
                 .with_help(help);
         assembler.notes.push(Note { severity: Severity::Warning, ..note });
     }
-    assembler.notes.extend(plan::notes(db));
+    assembler.notes.extend(crate::fit::notes(db));
     finish(revision, assembler.parts, assembler.notes)
 }
 

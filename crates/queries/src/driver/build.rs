@@ -14,7 +14,7 @@ use crate::parsing::parse_header;
 use crate::printing::{print_header, print_segment};
 use crate::retained::texts::Built;
 use crate::setting::sides;
-use crate::{Database, Form, Function, Instance, Part, Piece, interface, plan};
+use crate::{Database, Form, Function, Instance, Part, Piece, interface};
 
 /// Works out the rules of `functions`, with the segments of a large one in parallel.
 pub(crate) fn prepare(db: &Database, functions: &[Function]) {
@@ -72,7 +72,7 @@ pub(crate) fn function_errors(db: &Database, function: Function) -> Vec<Note> {
         });
         Note::error(anchor, &problem.message).with_help(problem.help)
     };
-    graph.problems.iter().map(note).chain(plan::errors_of(db, function)).collect()
+    graph.problems.iter().map(note).chain(crate::fit::errors_of(db, function)).collect()
 }
 
 /// A share of the work on a large function.

@@ -17,10 +17,10 @@ use crate::recursion::is_opaque;
 use crate::{Db, Function, Module, Piece, module};
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub(super) struct Inner {
+pub(crate) struct Inner {
     /// Each with the byte of the plan at which its selector starts.
     pub(super) pins: FxHashMap<Piece, Vec<(ValueId, Layout, usize)>>,
-    pub(super) notes: Vec<Note>,
+    pub(crate) notes: Vec<Note>,
 }
 
 /// Whether there is a plan with entries for inner values.
@@ -56,7 +56,7 @@ pub(crate) fn inline<'db>(
 }
 
 #[salsa::tracked]
-pub(super) fn inner(db: &dyn salsa::Database, module: Module) -> Inner {
+pub(crate) fn inner(db: &dyn salsa::Database, module: Module) -> Inner {
     let mut inner = Inner::default();
     let (Some(plan), Some(planned)) = (module.plan(db), planned(db)) else { return inner };
     let Some(inlined) = inline(db, planned.function, |it| bare_graph(db, it).as_ref()) else {

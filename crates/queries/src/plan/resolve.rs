@@ -25,10 +25,10 @@ pub(crate) struct Planned {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Resolution {
+pub(crate) struct Resolution {
     /// Absent without a plan, and after an error in the plan or in its function.
     planned: Option<Planned>,
-    pub(super) notes: Vec<Note>,
+    pub(crate) notes: Vec<Note>,
 }
 
 impl Planned {
@@ -69,7 +69,7 @@ pub(crate) fn offer(db: Db, function: Function) -> Offer {
 }
 
 #[salsa::tracked]
-pub(super) fn resolve_plan(db: &dyn salsa::Database, module: Module) -> Resolution {
+pub(crate) fn resolve_plan(db: &dyn salsa::Database, module: Module) -> Resolution {
     let Some(plan) = module.plan(db) else { return Resolution::default() };
     let mut notes = Vec::new();
     let planned = fit(db, plan, &mut notes).unwrap_or_else(|note| {

@@ -4,10 +4,10 @@ use shardwright_ir::id_at;
 use shardwright_plan::{MOST_ERRORS, Side, subject};
 use shardwright_sharding::{Dim, Graph, NodeKind, WireId, describe};
 
-use super::inner::{fixes_inner_values, inner};
-use super::resolve::{axis_names, name, planned, resolve_plan};
 use crate::graphs::graph;
 use crate::note::{Anchor, Note};
+use crate::plan::inner::{fixes_inner_values, inner};
+use crate::plan::{axis_names, name, planned, resolve_plan};
 use crate::setting::sides;
 use crate::{Db, Function, Module};
 

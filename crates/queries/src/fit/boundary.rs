@@ -2,10 +2,9 @@
 
 use shardwright_ir::shard::Sharding;
 
-use super::Side;
 use super::clashes::ports;
-use super::resolve::{name, planned};
 use crate::graphs::graph;
+use crate::plan::{Side, name, planned};
 use crate::{Db, module};
 
 /// The grid of a plan, and the names and layouts at the boundary of its function.
