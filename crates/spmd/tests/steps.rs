@@ -12,8 +12,7 @@ use support::Solved;
 fn check(statements: &str, expected: Expect) {
     let solved = Solved::new(statements);
     let Solved { body, outline, map, graph, solution } = &solved;
-    let steps =
-        steps(body, outline, map, decide(graph, solution, Default::default()).remove(0).into());
+    let steps = steps(body, outline, map, decide(graph, solution, Default::default()).remove(0));
     let shard = |id| solved.describe(steps.decisions.shards[id].wire, steps.decisions.layout(id));
     let line = |step: &Step| match step {
         Step::Op(it) if body.kind(map.ops[it.node]).family() == Family::Annotation => String::new(),

@@ -119,7 +119,7 @@ fn stages(text: &str) -> Result<Laps> {
         let solution = propagate(&graph, &Request::Entry(Offer::default()), &NoCallees);
         laps.lap("propagate");
         let decisions = shardwright_spmd::decide(&graph, &solution, Default::default());
-        let steps = shardwright_spmd::steps(body, &outline, &map, decisions[0].clone());
+        let steps = shardwright_spmd::steps(body, outline, &map, decisions[0].clone());
         laps.lap("decide");
         let segment = Segment { body, facts, outline, map: &map, meshes: &|_| None };
         let written = partition::write(segment, &steps, None, &[], Style::Native);

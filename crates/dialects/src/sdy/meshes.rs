@@ -18,7 +18,7 @@ pub fn common_mesh<'a>(grids: impl IntoIterator<Item = &'a Arc<Grid>>) -> Option
     let meshes = Vec::from_iter(grids.into_iter().filter_map(with_mesh));
     let views = |base: &Mesh| {
         let is_view = |mesh: &Mesh| {
-            let whole = |name: &Box<str>| AxisRef { name: name.clone(), part: None };
+            let whole = |name: &str| AxisRef { name: name.into(), part: None };
             mesh.axes.iter().all(|(name, _)| axes_in(base, mesh, &whole(name)).is_some())
         };
         meshes.iter().filter(|other| is_view(other.1)).count()

@@ -164,16 +164,16 @@ impl Reader<'_, '_> {
                 .constraint(sharding, body.ty(values[port]), |axis| manual.contains(&axis.name))
                 .map_err(refuse)?
                 .layout;
-            let of_name = |name: &Box<str>| {
+            let of_name = |name: &str| {
                 meshes::axes_in(
                     grid.mesh.as_ref()?,
                     &mesh,
-                    &AxisRef { name: name.clone(), part: None },
+                    &AxisRef { name: name.into(), part: None },
                 )
             };
             let axes = manual
                 .iter()
-                .map(of_name)
+                .map(|name| of_name(name))
                 .collect::<Option<Vec<Axes>>>()
                 .ok_or_else(|| refuse(Misfit::Devices))?;
             let axes = Axes::from_iter(axes.into_iter().flatten());

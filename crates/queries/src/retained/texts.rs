@@ -30,11 +30,13 @@ pub(crate) struct Built {
 #[derive(Default)]
 pub(crate) struct Cache(Mutex<Cached>);
 
+/// What the functions were built with that an edit to another function can change: the release,
+/// the form, the function and the grid of the plan, and the pinned functions.
+type Basis = (Release, Form, Option<(Function, Arc<Grid>)>, FxHashSet<Function>);
+
 #[derive(Default)]
 pub(crate) struct Cached {
-    /// What the functions were built with that an edit to another function can change: the release,
-    /// the form, the function and the grid of the plan, and the pinned functions.
-    pub(crate) basis: (Release, Form, Option<(Function, Arc<Grid>)>, FxHashSet<Function>),
+    pub(crate) basis: Basis,
     pub(crate) functions: FxHashMap<Function, Arc<Built>>,
     /// Whether batches of functions have been built already.
     pub(crate) has_batches: bool,
