@@ -4,6 +4,7 @@ mod bench;
 mod fuzz;
 mod interpret;
 mod mpi_scaling;
+mod plans;
 mod tidy;
 
 use std::ffi::OsString;
@@ -30,6 +31,7 @@ enum Task {
     Bench(bench::Arguments),
     Fuzz(fuzz::Arguments),
     Interpret(interpret::Arguments),
+    Plans(plans::Arguments),
     Soak(bench::soak::Arguments),
     MpiScaling(mpi_scaling::Arguments),
     /// Check that crates, and the modules inside each, depend on one another one way.
@@ -51,6 +53,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::Bench(arguments) => bench::run(&arguments)?,
         Task::Fuzz(arguments) => fuzz::run(&arguments)?,
         Task::Interpret(arguments) => interpret::run(&arguments)?,
+        Task::Plans(arguments) => plans::run(&arguments)?,
         Task::Soak(arguments) => bench::soak::run(&arguments)?,
         Task::MpiScaling(arguments) => mpi_scaling::run(&arguments)?,
         Task::Tidy => tidy::run()?,

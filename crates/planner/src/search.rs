@@ -19,7 +19,7 @@ use crate::model::{Assignment, Given, Model, Product};
 use crate::polish::Polish;
 use crate::proposals::{Proposal, Proposer, cuts};
 use crate::queue::{CHOICES, Queue};
-use crate::trials::{Bench, Trial, best};
+use crate::trials::{AS_QUICK, Bench, Trial, best};
 
 /// The trials of one search may partition this many ops in all, but there are at least and at most so many.
 const BUDGET: (usize, usize, usize) = (80_000, 6, 400);
@@ -53,6 +53,8 @@ struct Run<'a, 'db> {
     grids: AtomicUsize,
     /// How many partitions have been measured.
     spent: usize,
+    /// A draft that takes this many seconds is not made leaner.
+    bar: f64,
     trials: Vec<Trial>,
     /// Why a draft has failed, in case all do.
     failure: Option<Error>,
@@ -173,8 +175,15 @@ impl<'a> Search<'a> {
 
     pub(crate) fn run(&self, devices: u64) -> Result<Outcome, Error> {
         let grids = AtomicUsize::new(0);
-        let mut run =
-            Run { search: self, devices, grids, spent: 0, trials: Vec::new(), failure: None };
+        let mut run = Run {
+            search: self,
+            devices,
+            grids,
+            spent: 0,
+            bar: f64::INFINITY,
+            trials: Vec::new(),
+            failure: None,
+        };
         let budget = (BUDGET.0 / self.effort()).clamp(BUDGET.1, BUDGET.2);
         let proposals = run.proposals();
         // No search helps if an even share of the arguments is too much. It is enough to know the least peak.
@@ -191,13 +200,17 @@ impl<'a> Search<'a> {
             self.shapes(devices).into_iter().map(named).collect(),
         );
         while let Some(drafts) = polish.next(&run.trials, budget.saturating_sub(run.spent)) {
+            let leader = best(run.trials.iter()).filter(|it| it.fits);
+            run.bar = leader.map_or(f64::INFINITY, |it| (1.0 + AS_QUICK) * it.time.step);
             run.try_drafts(&drafts, Thrift::MODEST);
         }
+        run.bar = f64::INFINITY;
         let Some(leader) = best(run.trials.iter()) else {
             return Err(run.failure.expect("every proposal has failed"));
         };
         if !leader.fits {
-            run.try_drafts(&[leader.draft.clone()], Thrift::UTMOST);
+            let leanest = [leader.draft.clone()];
+            run.try_drafts(&leanest, Thrift::UTMOST);
         }
         run.drop_inner_values(budget / 2);
         run.outcome()
@@ -303,7 +316,8 @@ impl Run<'_, '_> {
     fn try_drafts(&mut self, drafts: &[Draft], last: Thrift) -> Vec<f64> {
         let (Search { bench, progress, .. }, grids) =
             (self.search, self.grids.load(Ordering::Relaxed));
-        let results = self.map(drafts, |revision, draft| bench.run(revision, draft, last));
+        let bar = self.bar;
+        let results = self.map(drafts, |revision, draft| bench.run(revision, draft, last, bar));
         let record = |result: Result<Trial, Error>| match result {
             Ok(trial) => {
                 self.spent += 1 + trial.runs / 2;
@@ -335,7 +349,7 @@ impl Run<'_, '_> {
                 .filter(|it| dropped(it))
                 .for_each(|it| _ = draft.products.remove(&it.key()));
             if !run.trials.iter().any(|it| it.draft == draft) && run.spent < end {
-                run.try_drafts(&[draft.clone()], Thrift::MODEST);
+                run.try_drafts(std::slice::from_ref(&draft), Thrift::MODEST);
             }
             let trial = run.trials.iter().find(|it| it.draft == draft)?.clone();
             if !is_worth_fixing(&full, &trial) {

@@ -1,6 +1,7 @@
 //! Partitioning the module by a draft, and measuring that.
 
 use std::cmp::Reverse;
+use std::collections::hash_map::Entry;
 use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
@@ -77,12 +78,13 @@ impl<'a> Bench<'a> {
         }
     }
 
-    /// Partitions `revision` by `draft`, with thrift up to `last` if it needs any.
+    /// Partitions `revision` by `draft`, with thrift up to `last` if it needs any and takes under `bar` seconds.
     pub(crate) fn run(
         &self,
         revision: &Revision,
         draft: &Draft,
         last: Thrift,
+        bar: f64,
     ) -> Result<Trial, Error> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let sandbox = idle().pop();
@@ -94,7 +96,10 @@ impl<'a> Bench<'a> {
             sandbox.set_thrift(thrift);
             runs += 1;
             let trial = observe(&sandbox.revision(), draft, cap)?;
-            Ok::<_, Error>((trial.measure.peak_bytes, trial))
+            Ok::<_, Error>((
+                if trial.time.step < bar { trial.measure.peak_bytes } else { 0 },
+                trial,
+            ))
         });
         idle().push(sandbox);
         Ok(Trial { runs, ..fitted?.2 })
@@ -110,8 +115,8 @@ fn observe(revision: &Revision, draft: &Draft, cap: u64) -> Result<Trial, Error>
     while let Some(instance) = waiting.pop() {
         let Some(solved) = Solved::of(db, instance) else { continue };
         let callee = Some(solved.name()).filter(|_| solved.function != subject.function);
-        if !solutions.contains_key(&callee) {
-            solutions.insert(callee, solved);
+        if let Entry::Vacant(first) = solutions.entry(callee) {
+            first.insert(solved);
             waiting.extend(called_instances(db, instance).iter().rev().flatten());
         }
     }

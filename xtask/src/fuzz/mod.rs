@@ -35,6 +35,9 @@ pub(crate) struct Arguments {
     /// Partition for this built-in machine, and so with a schedule.
     #[arg(long, value_name = "NAME")]
     machine: Option<String>,
+    /// Complete each program's annotations with the planner, and check the plan.
+    #[arg(long, requires = "machine")]
+    plan: bool,
     /// Where each failing program is saved, shrunk, as SEED.mlir.
     #[arg(long, value_name = "FOLDER", default_value = "target/fuzz")]
     failures: PathBuf,
@@ -65,7 +68,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
         arguments.machine.as_deref().map(shardwright_engine::machine_named).transpose()?;
     let next = AtomicU64::new(0);
     let work = || -> Result<Vec<(String, u64)>> {
-        let (mut tester, mut failures) = (Tester::new(machine.clone()), Vec::new());
+        let (mut tester, mut failures) = (Tester::new(machine.clone(), arguments.plan), Vec::new());
         let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         for number in numbers.take_while(|&number| number < arguments.count) {
             if number > 0 && number.is_multiple_of(5000) {
@@ -151,7 +154,7 @@ mod tests {
 
     #[test]
     fn generated_programs_check() {
-        let mut tester = Tester::new(None);
+        let mut tester = Tester::new(None, false);
         let failure = |(seed, is_stablehlo)| {
             let failure = tester.check(&generate(seed, is_stablehlo).to_string()).err()?;
             Some(format!(

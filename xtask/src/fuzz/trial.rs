@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use shardwright_engine::check::{Check, Options, Verdict};
+use shardwright_engine::planning::Goal;
 use shardwright_engine::{Diagnostic, Engine, Error, Machine, Severity, Snapshot};
 
 /// An engine that one thread uses for one program after the other.
@@ -11,6 +12,7 @@ pub(super) struct Tester {
     machine: Option<Machine>,
     /// With a machine, one that cuts no function: a schedule moves reshards between segments.
     uncut: Option<Box<Tester>>,
+    finds_plans: bool,
 }
 
 /// Why a program does not pass.
@@ -34,18 +36,23 @@ enum Stage {
 }
 
 impl Tester {
-    pub(super) fn new(machine: Option<Machine>) -> Tester {
+    pub(super) fn new(machine: Option<Machine>, finds_plans: bool) -> Tester {
         let tester = |segment_size, uncut| {
             let mut options = shardwright_engine::Options::default();
             (options.threads, options.segment_size) = (1, segment_size);
-            Tester { engine: Engine::with_options(options), machine: machine.clone(), uncut }
+            Tester {
+                engine: Engine::with_options(options),
+                machine: machine.clone(),
+                uncut,
+                finds_plans,
+            }
         };
         // Generated functions are short, and must still be cut into segments.
         tester(8, machine.is_some().then(|| Box::new(tester(usize::MAX, None))))
     }
 
     pub(super) fn partition(&mut self, text: &str) -> Option<String> {
-        self.with_snapshot(text, |snapshot| Some(snapshot.output().ok()?.to_string()))
+        self.with_snapshot(text, |snapshot| Some(snapshot.output().ok()?.to_string())).ok()?
     }
 
     pub(super) fn check(&mut self, text: &str) -> Result<(), Failure> {
@@ -59,13 +66,26 @@ impl Tester {
             }
             check(snapshot)
         })
+        .map_err(|error| Failure::of_error(Stage::Refused, error))?
     }
 
-    fn with_snapshot<R>(&mut self, text: &str, job: impl FnOnce(&Snapshot) -> R) -> R {
-        let file = self.engine.open("program.mlir", text);
-        self.engine.set_machine(file, self.machine.clone()).expect("the file is open");
-        let result = job(&self.engine.snapshot(file).expect("the file is open"));
-        self.engine.close(file).expect("the file is open");
+    fn with_snapshot<R>(
+        &mut self,
+        text: &str,
+        job: impl FnOnce(&Snapshot) -> R,
+    ) -> Result<R, Error> {
+        let engine = &mut self.engine;
+        let file = engine.open("program.mlir", text);
+        let mut prepare = || {
+            engine.set_machine(file, self.machine.clone())?;
+            if let Some(machine) = self.machine.clone().filter(|_| self.finds_plans) {
+                let found = engine.snapshot(file)?.find_plan(&Goal::new(machine), &|_| {})?;
+                engine.set_plan(file, Some(found.plan))?;
+            }
+            engine.snapshot(file)
+        };
+        let result = prepare().map(|snapshot| job(&snapshot));
+        self.engine.close(file)?;
         result
     }
 }

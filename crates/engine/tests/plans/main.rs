@@ -2,6 +2,7 @@
 
 mod edits;
 mod errors;
+mod found;
 mod inner;
 mod layouts;
 

@@ -13,6 +13,8 @@ use super::groups::{Grouper, identity, is_elementwise, summing_ops};
 use super::lifetimes::Lifetimes;
 use super::{End, Held, Holding, Link, Model, Nature, Place, Product, Space, Variable};
 
+type Ports = SmallVec<[usize; 4]>;
+
 /// What is settled about a function's boundary, beside its annotations.
 pub(crate) struct Given {
     /// What a plan says of each argument.
@@ -44,7 +46,7 @@ struct Builder<'a> {
     sizes: IndexSet<&'a TensorSize, FxBuildHasher>,
     variables: Vec<Variable>,
     /// The variable of each op, and the port of that for each of its own. Without any, they are the same.
-    homes: Column<Op<'static>, Option<(usize, SmallVec<[usize; 4]>)>>,
+    homes: Column<Op<'static>, Option<(usize, Ports)>>,
     links: Vec<Link>,
     holdings: Vec<Holding>,
 }
