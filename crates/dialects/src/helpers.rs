@@ -49,7 +49,7 @@ impl Helper {
         let is_helper = body.results(body.defining_op(result)?).len() == 1
             && kinds().count() <= Helper::MOST_OPS
             && kinds().all(|kind| kind != OpKind::FuncCall)
-            && kinds().any(|kind| crate::stablehlo::owns(kind))
+            && kinds().any(crate::stablehlo::owns)
             && (is_position || kinds().any(moves));
         is_helper.then_some(Helper { body })
     }

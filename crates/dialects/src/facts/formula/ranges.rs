@@ -167,7 +167,8 @@ mod tests {
         let ends = [-128, -127, -9, -4, -1, 0, 1, 3, 4, 11, 127];
         let runs = ends.iter().flat_map(|&first| ends.iter().map(move |&last| first..=last));
         let runs = Vec::from_iter(runs.filter(|run| !run.is_empty() && run.len() < 24));
-        let functions: [(Function, fn(i8, i8) -> Option<i8>); 10] = [
+        type Exact = fn(i8, i8) -> Option<i8>;
+        let functions: [(Function, Exact); 10] = [
             (Function::Add, |a, b| Some(a.wrapping_add(b))),
             (Function::Subtract, |a, b| Some(a.wrapping_sub(b))),
             (Function::Multiply, |a, b| Some(a.wrapping_mul(b))),
