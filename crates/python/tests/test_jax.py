@@ -149,6 +149,15 @@ def test_typed_keys_give_the_numbers_of_jax() -> None:
     assert_close(ours[1], theirs[1])
 
 
+def test_the_elementwise_ops_of_newer_versions_are_split() -> None:
+    def powers(x: Any) -> Any:
+        return jnp.log2(1 + jnp.exp2(x))
+
+    x = jax.device_put(numbers(8, 8), on("data", "model"))
+    assert_close(jit(powers)(x), powers(x))
+    assert jit(powers).explain(x)["bytes_per_device"] == 0
+
+
 def test_it_can_be_called_inside_another_jit_and_as_a_method() -> None:
     step, (weights, x) = jit(mlp, plan=shardwright.Plan(PLAN)), mlp_arguments()
     assert_close(jax.jit(lambda x: step(weights, step(weights, x)) + 1)(x), mlp(weights, mlp(weights, x)) + 1)

@@ -57,11 +57,13 @@ fn formula(kind: OpKind) -> Option<fn(Complex64, Complex64) -> Complex64> {
         StablehloCbrt => |x, _| x.cbrt(),
         StablehloCosine => |x, _| x.cos(),
         StablehloDivide => |x, y| x.fdiv(y),
+        StablehloExp2 => |x, _| x.exp2(),
         StablehloExponential => |x, _| x.exp(),
         StablehloExponentialMinusOne => |x, _| {
             if x.norm() < 1.0 { 2.0 * (x / 2.0).exp() * (x / 2.0).sinh() } else { x.exp() - 1.0 }
         },
         StablehloLog => |x, _| x.ln(),
+        StablehloLog2 => |x, _| x.log2(),
         StablehloLogPlusOne => |x, _| (x + 1.0).ln(),
         StablehloLogistic => |x, _| (1.0 + (-x).exp()).finv(),
         StablehloMaximum => |x, y| if (x.re, x.im) > (y.re, y.im) { x } else { y },

@@ -36,6 +36,12 @@ fn integers_have_a_result_for_every_operand() {
 }
 
 #[test]
+fn a_fused_product_and_sum_is_rounded_once() {
+    let operands = ["[4097.0] : 1xf32", "[-16785408.0] : 1xf32"];
+    check_op("stablehlo.fma %a, %a, %b : R", &operands, "1xf32", "1: 1");
+}
+
+#[test]
 fn complex_numbers_multiply_and_transform() {
     let (signal, ty) = (["[(1.0, 2.0), (3.0, -1.0)] : 2xcomplex<f64>"], "2xcomplex<f64>");
     check_op("stablehlo.multiply %a, %a : R", &signal, ty, "2x2: -3.0 4.0 8.0 -6.0");

@@ -88,11 +88,13 @@ dialect! {
         StablehloConvert = "stablehlo.convert", UNARY;
         StablehloCosine = "stablehlo.cosine", UNARY;
         StablehloCountLeadingZeros = "stablehlo.count_leading_zeros", UNARY;
+        StablehloExp2 = "stablehlo.exp2", UNARY;
         StablehloExponential = "stablehlo.exponential", UNARY;
         StablehloExponentialMinusOne = "stablehlo.exponential_minus_one", UNARY;
         StablehloFloor = "stablehlo.floor", UNARY;
         StablehloImag = "stablehlo.imag", UNARY;
         StablehloLog = "stablehlo.log", UNARY;
+        StablehloLog2 = "stablehlo.log2", UNARY;
         StablehloLogPlusOne = "stablehlo.log_plus_one", UNARY;
         StablehloLogistic = "stablehlo.logistic", UNARY;
         StablehloNegate = "stablehlo.negate", UNARY;
@@ -123,6 +125,7 @@ dialect! {
         StablehloSubtract = "stablehlo.subtract", BINARY;
         StablehloXor = "stablehlo.xor", BINARY;
         StablehloClamp = "stablehlo.clamp", op(HloElementwise, "rrr", "r").form(SAME_TYPE, ANY);
+        StablehloFma = "stablehlo.fma", op(HloElementwise, "rrr", "r").form(SAME_TYPE, ANY);
         StablehloCompare = "stablehlo.compare", op(HloElementwise, "rr", "r")
             .attrs(&[Must(Key::COMPARISON_DIRECTION, DIRECTION), May(Key::COMPARE_TYPE, Case(ComparisonType::NAMES))])
             .form(" {comparison_direction:case comparison_direction}, {0}, {1}\

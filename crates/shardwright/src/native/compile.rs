@@ -129,8 +129,8 @@ impl<'a> Compiler<'a> {
         // Paths in the user's arguments are relative to the user's directory.
         let paths = [program.c_file(), object, executable].map(|name| directory.join(name));
         let files = paths.each_ref().map(|path| path.to_string_lossy());
-        let mut arguments =
-            vec!["-std=c11", "-O2", "-ffp-contract=fast", &files[0], &files[1], "-o", &files[2]];
+        let mut arguments = vec!["-std=c11", "-O2", "-ftree-vectorize", "-ffp-contract=fast"];
+        arguments.extend([&files[0], &files[1], "-o", &files[2]]);
         arguments.extend(self.options.mpicc_arg.iter().map(String::as_str).chain(["-lm"]));
         self.mpicc.run(Path::new("."), &arguments)?;
         Ok(directory.join(executable))

@@ -40,6 +40,12 @@ def lowered_devices(lowered: jax.stages.Lowered) -> Sequence[Any] | None:
     return None if devices is None else list(devices)
 
 
+def generic_text(lowered: jax.stages.Lowered) -> str:
+    """The module in MLIR's generic form."""
+    module: Any = lowered.compiler_ir()
+    return str(module.operation.get_asm(print_generic_op_form=True, enable_debug_info=True))
+
+
 def refuse_effects(lowered: jax.stages.Lowered) -> None:
     """Raises an error if running the module takes more than its arguments."""
     needs = lowered._lowering.compile_args

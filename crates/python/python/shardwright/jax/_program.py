@@ -10,8 +10,8 @@ from typing import Any, Literal
 import jax
 from jax.sharding import NamedSharding, PartitionSpec, Sharding
 
-from shardwright._engine import Module
-from shardwright._errors import RequestError, Unsupported, warn
+from shardwright._engine import Module, Output
+from shardwright._errors import InvalidInput, RequestError, Unsupported, warn
 from shardwright._files import StrPath
 from shardwright._plan import Plan
 from shardwright._report import Report
@@ -51,9 +51,14 @@ class Program:
         kind = (self._pool.devices or jax.devices())[0].device_kind
         has_own = isinstance(settings.plan, Plan) and settings.plan._native.machine()
         self._machine = settings.machine or (None if has_own else machine_of(kind))
-        self.plan = self.find_plan() if settings.plan == "auto" else settings.plan
-
-        output = self._module(self.plan).output()
+        try:
+            self.plan, output = self._partition()
+        except InvalidInput as error:
+            # A newer JAX may print an op that we do not know. In generic form it is carried along.
+            if not any("custom form" in it.message for it in error.diagnostics):
+                raise
+            self._source = _internals.generic_text(lowered)
+            self.plan, output = self._partition()
         warn(output.warnings if self._pool.count > 1 else ())
         self._text = output.text
         types = [*traced.jaxpr.in_avals, *self._result_types]
@@ -62,6 +67,10 @@ class Program:
             raise Unsupported("JAX passes the function's constants as arguments; pass them yourself")
         shardings = [self._sharding(layout, ty.ndim) for layout, ty in zip(layouts, types, strict=True)]
         self.in_shardings, self.out_shardings = shardings[: len(self._names)], shardings[len(self._names) :]
+
+    def _partition(self) -> tuple[Plan | None, Output]:
+        plan = self.find_plan() if self._settings.plan == "auto" else self._settings.plan
+        return plan, self._module(plan).output()
 
     def _module(self, plan: Plan | None) -> Module:
         named = plan and plan._with_names(map(dotted, self._names))
