@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, fx, nn
+from torch._dispatch.python import enable_python_dispatcher
 from torch._subclasses import FakeTensorMode
 from torch._subclasses.functional_tensor import FunctionalTensorMode, dispatch_functionalize
 from torch.fx.experimental.proxy_tensor import make_fx
@@ -80,7 +81,8 @@ def trace(
     step = _Step(exported.graph_module, lifted, list(fakes), outputs, optimizer, weights)
     with mode:
         fakes |= step.empty_state()
-    with sdpa_kernel(SDPBackend.MATH), fx.traceback.preserve_node_meta():
+    # Only under the Python dispatcher does a batch norm declare that it writes to its running mean.
+    with sdpa_kernel(SDPBackend.MATH), enable_python_dispatcher(), fx.traceback.preserve_node_meta():
         run = dispatch_functionalize(
             lambda *it: step.run(dict(zip(fakes, it, strict=True))), FunctionalTensorMode()
         )
@@ -107,6 +109,10 @@ def _loss(outputs: Any, loss: Loss | None) -> Tensor:
             "the model gives no loss: pass its `labels`, or a function of its outputs as `loss`"
         )
     return found
+
+
+def _has_been_written(tensor: Any) -> bool:
+    return bool(torch._functionalize_has_data_mutation(tensor.elem))  # type: ignore[attr-defined]
 
 
 class _Locating(fx.Interpreter):
@@ -155,15 +161,12 @@ class _Step:
 
     def run(self, given: dict[str, Tensor]) -> list[Tensor]:
         leaves = {name: given[name].detach().requires_grad_() for name in self._trained}
-        versions = {name: given[name]._version for name in self._weights}
         with torch.set_grad_enabled(bool(leaves)):
             operands = (leaves.get(name, given[name]) for name in self._arguments)
             returned = _Locating(self._forward).run(*self._lifted, *operands)
         results = {name: tensor.detach() for name, tensor in zip(self._outputs, returned, strict=True)}
         # Such as the running mean of a batch norm.
-        results |= {
-            name: given[name] for name, version in versions.items() if given[name]._version != version
-        }
+        results |= {name: given[name] for name in self._weights if _has_been_written(given[name])}
         step = given[_optimizers.STEP] + 1 if self._counts else None
         gradients = (
             torch.autograd.grad(returned[0], list(leaves.values()), allow_unused=True) if leaves else ()
