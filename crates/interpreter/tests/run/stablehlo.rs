@@ -38,7 +38,7 @@ fn integers_have_a_result_for_every_operand() {
 #[test]
 fn a_fused_product_and_sum_is_rounded_once() {
     let operands = ["[4097.0] : 1xf32", "[-16785408.0] : 1xf32"];
-    check_op("stablehlo.fma %a, %a, %b : R", &operands, "1xf32", "1: 1");
+    check_op("stablehlo.fma %a, %a, %b : R", &operands, "1xf32", "1: 1.0");
 }
 
 #[test]
