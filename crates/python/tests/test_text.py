@@ -2,6 +2,7 @@
 
 import _thread
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -78,6 +79,8 @@ def test_a_long_call_lets_other_threads_run_and_heeds_an_interrupt() -> None:
       %y = scf.for %i = %c0 to %end step %c1 iter_args(%a = %x) -> i64 { scf.yield %a : i64 }
       return %y : i64
     }"""
+    # A job in the background starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         shardwright.check(endless)
