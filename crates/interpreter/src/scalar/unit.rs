@@ -104,7 +104,9 @@ impl Unit {
             // A part of a sum is rounded to the type of the whole.
             error(total.filter(|_| scalar != to).unwrap_or(scalar)) / f64::from(i32::MAX)
         });
-        let (huge, most) = (total.map_or(f64::NAN, largest) / 64.0, largest(to));
+        // A lone addition may join two sums into one.
+        let summed = total.or((kind == OpKind::ArithAddf).then_some(to));
+        let (huge, most) = (summed.map_or(f64::NAN, largest) / 64.0, largest(to));
         for ((sum, &a), &b) in sums.iter_mut().zip(a).zip(b).filter(|it| *it.0.0 != POISON) {
             let (a, b) = (from.float_value(a), sign * last.float_value(b));
             let random = self.random.u64(..);
