@@ -103,7 +103,14 @@ impl Plan {
         let name = names.find(is_free).unwrap_or_default().into();
         let axes =
             self.axes().iter().map(|name| name.as_str().into()).zip(self.shape.iter().copied());
-        let mesh = is_mesh.then(|| Arc::new(Mesh { axes: axes.collect(), device_ids: Vec::new() }));
+        // A plan cannot say in which order the devices are, so it takes the module's.
+        let count = self.shape.iter().product::<i64>();
+        let ordered = declared
+            .iter()
+            .filter_map(|grid| grid.mesh.as_ref())
+            .find(|it| it.device_count() == count);
+        let device_ids = ordered.map(|it| it.device_ids.clone()).unwrap_or_default();
+        let mesh = is_mesh.then(|| Arc::new(Mesh { axes: axes.collect(), device_ids }));
         let own = Grid { name, shape: self.shape[..].into(), mesh };
         if let Some(other) = declared.iter().find(|other| !Axis::same_devices(other, &own)) {
             let message = format!(

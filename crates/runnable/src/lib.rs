@@ -81,7 +81,9 @@ impl Module {
     ) -> Result<Contract<'a>, RunError> {
         let contract = Contract::new(whole, partitioned)?;
         match self.plan_of(whole) {
-            Some(plan) => contract.with_plan(&plan.grid, &plan.arguments, &plan.results),
+            Some(plan) => {
+                contract.with_plan(&plan.grid, &plan.devices, &plan.arguments, &plan.results)
+            }
             None => Ok(contract),
         }
     }

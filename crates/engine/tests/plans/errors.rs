@@ -63,7 +63,7 @@ fn the_frame() {
             plan.toml:2:11: error: the plan is not valid TOML: invalid literal string, expected `'`
               <>
             plan.toml:3:3: error: a plan has no key `shards`
-              <shards> the nearest is `shard`; the keys are `version`, `function`, `names`, `unmatched`, `machine`, `memory`, `grid`, `shard`
+              <shards> the nearest is `shard`; the keys are `version`, `function`, `names`, `unmatched`, `machine`, `memory`, `narrow_sums`, `grid`, `shard`
             plan.toml:3:1: error: expected entries that start with `[[shard]]`, but this is a table
               <[shard]>
             plan.toml:3:13: error: `unmatched` cannot be `replicated`

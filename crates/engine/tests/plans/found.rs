@@ -133,3 +133,10 @@ fn a_partition_gets_leaner_until_it_meets_its_cap() {
     let error = output(&engine, file).unwrap_err().to_string();
     assert!(error.contains("least") && error.contains("8x32xf32"), "{error}");
 }
+
+#[test]
+fn a_plan_keeps_the_order_of_the_devices() {
+    let mesh = r#"sdy.mesh @mesh = <["x"=2], device_ids=[1, 0]>"#;
+    let model = format!("{mesh}\n{}", step(1));
+    checked(&model, find(&model, None, &goal(2, None)).unwrap().plan);
+}

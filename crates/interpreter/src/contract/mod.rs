@@ -47,17 +47,21 @@ impl<'a> Contract<'a> {
         Ok(contract)
     }
 
-    /// Adds the layouts that a plan states on `grid`, which must hold too.
+    /// Adds the layouts that a plan states on `grid`, which must hold too. `devices` has the one at each place,
+    /// unless they count up from 0.
     pub fn with_plan(
         mut self,
         grid: &[usize],
+        devices: &[usize],
         arguments: &[Option<Sharding>],
         results: &[Option<Sharding>],
     ) -> Result<Contract<'a>, RunError> {
         let planned = self.arguments.iter_mut().zip(arguments);
         for (stated, sharding) in planned.chain(self.results.iter_mut().zip(results)) {
             let Some(sharding) = sharding else { continue };
-            stated.insert(0, self.partitioned.at_entry(Layout::new(sharding, grid))?);
+            let mut layout = self.partitioned.at_entry(Layout::new(sharding, grid))?;
+            layout.devices = devices.into();
+            stated.insert(0, layout);
             stated.dedup();
         }
         self.grid = grid.into();

@@ -18,7 +18,7 @@ pub(crate) struct Layout {
     partial_axes: Dims,
     partial_kind: ReductionKind,
     /// The device at each place of the grid, unless they count up from 0.
-    devices: Dims,
+    pub(crate) devices: Dims,
 }
 
 /// How one dimension is split.

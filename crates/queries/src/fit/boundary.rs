@@ -13,6 +13,8 @@ pub struct PlannedBoundary {
     pub function: String,
     /// The shape of the grid.
     pub grid: Vec<usize>,
+    /// The device at each place of the grid, unless they count up from 0.
+    pub devices: Vec<usize>,
     /// The most telling name of each argument.
     pub argument_names: Vec<Option<String>>,
     /// The layout of each argument. One that the module annotates has none here.
@@ -35,11 +37,13 @@ impl PlannedBoundary {
             };
             ports(graph).filter(|port| port.0 == wanted).map(sharding).collect::<Vec<_>>()
         };
+        let order = planned.grid.mesh.iter().flat_map(|mesh| &mesh.device_ids);
         let arguments = shardings(Side::Argument);
         let name = |index| name(db, planned.function, Side::Argument, index).map(str::to_owned);
         Some(PlannedBoundary {
             function: module::name(db, planned.function).as_deref().unwrap_or_default().to_owned(),
             grid: planned.grid.shape.iter().map(|&size| size as usize).collect(),
+            devices: order.map(|&device| device as usize).collect(),
             argument_names: (0..arguments.len()).map(name).collect(),
             arguments,
             results: shardings(Side::Result),
