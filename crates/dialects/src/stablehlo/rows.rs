@@ -127,7 +127,7 @@ pub(super) fn local_running(
     *window = with_margins(local.facts, local.body, local.op, (dim, window));
     let is_forward = window.high == 0;
     (window.size, window.low, window.high) =
-        (len, window.low.min(len - 1), window.high.min(len - 1));
+        if is_forward { (len, len - 1, 0) } else { (len, 0, len - 1) };
     let shard = Hlo(local.out).masked(held, [dim], |_| init);
     let attrs = local.out.window_entries(OpKind::StablehloReduceWindow, &windows);
     let attrs = local.out.table_mut().updated(local.body[local.op].attrs, &attrs);
