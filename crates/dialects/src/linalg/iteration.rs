@@ -131,7 +131,11 @@ impl<'l, 'a, 'body> Iteration<'l, 'a, 'body> {
         for (port, &operand) in self.local.own_operands().iter().enumerate() {
             let ty = self.local.out.table().element(self.local.out.ty(operand));
             elements.push(match body.arguments(self.block).get(port) {
-                Some(&old) => self.local.copier.argument(self.local.out, old, ty),
+                Some(&old) => {
+                    let new = self.local.copier.argument(self.local.out, old, ty);
+                    self.name_if_unnamed(old);
+                    new
+                }
                 None => self.local.out.add_argument(ty),
             });
         }
@@ -389,6 +393,23 @@ impl<'l, 'a, 'body> Iteration<'l, 'a, 'body> {
             }
         }
         self.local.copier.op_with_regions(self.local.out, op, &regions);
+        for old in body.results(op) {
+            self.name_if_unnamed(old);
+        }
+    }
+
+    /// Names the copy of `old` after the op if it is in the region that a short form implies. Otherwise
+    /// the printer would number it, and the number would depend on where the segment starts.
+    fn name_if_unnamed(&mut self, old: ValueId) {
+        let Local { out, copier, body, .. } = self.local;
+        if body.table()[body.name(old).base].is_empty()
+            && let Some(mut name) = out.set_stem(None)
+        {
+            name.step += 1;
+            let new = copier.value(out, old);
+            out.set_name(new, name);
+            out.set_stem(Some(name));
+        }
     }
 
     fn extract(&mut self, op: OpId, capture: usize) -> ValueId {
