@@ -176,3 +176,18 @@ fn a_wrong_machine_is_refused_with_the_choices() {
         assert_has(&refusal("x.toml"), message);
     }
 }
+
+#[test]
+fn a_found_plan_partitions_and_a_hopeless_cap_leaves_it_alone() {
+    let folder = project();
+    let model = MODEL.replace("24x", "4096x4096x");
+    fs::write(folder.path().join("m.mlir"), model).unwrap();
+    let run = |arguments: &str| run(folder.path(), arguments);
+    let plan = "plan m.mlir --machine cpu --devices 2 -o found.toml";
+    run(plan).unwrap();
+    let found = fs::read_to_string(folder.path().join("found.toml")).unwrap();
+    assert_has(&found, "machine = \"cpu\"");
+    assert_has(&run("partition m.mlir --plan found.toml").unwrap(), "2048x");
+    assert_has(&run(&format!("{plan} --memory 1KiB")).unwrap_err(), "devices");
+    assert_eq!(fs::read_to_string(folder.path().join("found.toml")).unwrap(), found);
+}

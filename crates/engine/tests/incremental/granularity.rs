@@ -99,9 +99,9 @@ fn an_edit_to_a_callee_spares_its_caller() {
         "  %d = math.cos %c : tensor<8x8xf32>\n  return %d",
         expect![[r#"
             boundary 1, decisions 1, decisions_of 1, differing_results 1, estimate 1, facts 1
-            graph 1, may_refer 1, origins 1, outline 1, parse 1, parsed_ops 1
-            print_segment 1, propagate 1, references 1, rules 1, spmd_body 1, symbols_fit 1
-            verified 1"#]],
+            graph 1, helper 1, may_refer 1, origins 1, outline 1, parse 1
+            parsed_ops 1, print_segment 1, propagate 1, references 1, rules 1, spmd_body 1
+            symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -155,7 +155,8 @@ fn another_op_with_the_same_rule_needs_no_propagation() {
         "%t50 = math.cos",
         expect![[r#"
             facts 1, interface 1, may_refer 1, origins 1, outline 1, parse 1
-            parsed_ops 1, print_segment 1, rules 1, spmd_body 1, symbols_fit 1, verified 1"#]],
+            parsed_ops 1, print_segment 1, references 1, rules 1, spmd_body 1, symbols_fit 1
+            verified 1"#]],
     );
 }
 
@@ -169,8 +170,8 @@ fn a_new_op_rewrites_only_its_segment() {
         expect![[r#"
             boundary 1, crossings 49, decisions 1, decisions_of 49, facts 1, graph 1
             imported_facts 1, interface 1, is_sound 1, links 1, may_refer 1, origins 2
-            outline 1, parse 1, parsed_ops 1, print_segment 1, propagate 1, rules 1
-            spmd_body 1, symbols_fit 1, verified 1"#]],
+            outline 1, parse 1, parsed_ops 1, print_segment 1, propagate 1, references 1
+            rules 1, spmd_body 1, symbols_fit 1, verified 1"#]],
     );
 }
 
@@ -184,6 +185,6 @@ fn a_new_layout_rewrites_only_the_segments_that_it_reaches() {
             boundary 1, crossings 49, decisions 1, decisions_of 49, facts 2, graph 1
             imported_facts 3, interface 1, is_sound 1, links 1, may_refer 1, origins 1
             outline 2, parse 1, parsed_ops 1, print_header 1, print_segment 2, propagate 1
-            rules 2, spmd_body 2, symbols_fit 1, verified 1"#]],
+            references 1, rules 2, spmd_body 2, symbols_fit 1, verified 1"#]],
     );
 }

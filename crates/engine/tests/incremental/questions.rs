@@ -39,7 +39,7 @@ fn the_option_of_an_op() {
             machine 1, may_refer 6, name 1, narrow_sums 1, options 1, origins 6
             outline 6, parse 7, parse_aliases 1, parse_header 1, parsed_ops 7, parts 1
             pinned_functions 1, plan_clashes 1, propagate 1, resolve_plan 1, rules 6, signature 1
-            solvers 1, symbols_fit 6, symbols_named 1, verified 7
+            solvers 1, symbols_fit 6, symbols_named 1, verified 6
             -- a constant elsewhere: [0] [] [1]
             facts 2, imported_facts 1, interface 1, may_refer 1, origins 1, outline 2
             parse 1, parsed_ops 1, rules 2, symbols_fit 1, verified 1
@@ -70,7 +70,7 @@ fn the_annotations_of_a_function() {
             links 1, machine 1, may_refer 6, name 1, narrow_sums 1, origins 6
             outline 6, parse 7, parse_aliases 1, parse_header 1, parsed_ops 7, parts 1
             pinned_functions 1, plan_clashes 1, propagate 1, resolve_plan 1, rules 6, shard_types 7
-            signature 1, solvers 1, symbols_fit 6, symbols_named 1, verified 7
+            signature 1, solvers 1, symbols_fit 6, symbols_named 1, verified 6
             -- a constant elsewhere: [[1], []]
             annotations 2, facts 2, imported_facts 1, interface 1, may_refer 1, origins 1
             outline 2, parse 1, parsed_ops 1, rules 2, shard_types 1, symbols_fit 1
@@ -99,7 +99,7 @@ fn a_shard_type() {
             links 1, machine 1, may_refer 6, name 1, narrow_sums 1, origins 6
             outline 6, parse 7, parse_aliases 1, parse_header 1, parsed_ops 7, parts 1
             pinned_functions 1, plan_clashes 1, propagate 1, resolve_plan 1, rules 6, shard_types 1
-            signature 1, solvers 1, symbols_fit 6, symbols_named 1, verified 7
+            signature 1, solvers 1, symbols_fit 6, symbols_named 1, verified 6
             -- a constant elsewhere: tensor<4x8xf32>
             facts 2, imported_facts 1, interface 1, may_refer 1, origins 1, outline 2
             parse 1, parsed_ops 1, rules 2, symbols_fit 1, verified 1
@@ -131,7 +131,7 @@ fn the_per_device_body() {
             narrow_sums 1, origins 6, outline 6, parse 7, parse_aliases 1, parse_header 1
             parsed_ops 7, parts 1, pinned_functions 1, plan_clashes 1, print_header 1, print_segment 6
             propagate 1, release 1, resolve_plan 1, rules 6, signature 1, solvers 1
-            spmd_body 6, symbols_fit 6, symbols_named 1, verified 7
+            spmd_body 6, symbols_fit 6, symbols_named 1, verified 6
             -- a constant elsewhere: 12 all_reduce
             differing_results 1, facts 2, imported_facts 1, interface 1, may_refer 1, origins 1
             outline 2, parse 1, parsed_ops 1, print_segment 2, rules 2, spmd_body 2
@@ -160,6 +160,6 @@ fn a_question_leaves_other_functions_unread() {
         imported_facts 1, is_sound 1, language 1, machine 1, may_refer 4, name 1
         narrow_sums 1, origins 1, outline 1, parse 2, parse_aliases 1, parse_header 1
         parsed_ops 2, parts 1, pinned_functions 1, plan_clashes 1, propagate 1, resolve_plan 1
-        rules 1, shard_types 1, signature 1, symbols_fit 1, symbols_named 1, verified 2"#]]
+        rules 1, shard_types 1, signature 1, symbols_fit 1, symbols_named 1, verified 1"#]]
     .assert_eq(&recomputed(&session));
 }
