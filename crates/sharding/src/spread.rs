@@ -1,9 +1,11 @@
 //! Getting one value into every layout that its users want.
 
+use std::cmp::Ordering;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Graph, LayoutId, Layouts, cost, reshard};
+use crate::{Dim, Graph, Layout, LayoutId, Layouts, Split, Tiling, cost, reshard};
 
 /// Finds the cheapest source for each copy of a value. Remembers the cost of each reshard.
 #[derive(Debug, Default)]
@@ -89,21 +91,17 @@ impl Spread {
         let mut wanted: SmallVec<[LayoutId; 4]> =
             wanted.filter(|&layout| layout != produced).collect();
         if wanted.len() > 1 {
+            let shape = &graph.sizes[size as usize].shape;
+            wanted.sort_by(|&a, &b| order(&layouts[a], &layouts[b], shape));
             let hull = self
                 .hull(graph, layouts, size, &wanted)
                 .filter(|hull| *hull != produced && !wanted.contains(hull));
-            wanted.extend(
-                hull.filter(|&hull| self.pays(graph, layouts, (size, produced), hull, &wanted)),
-            );
-            let elements = |layout: LayoutId| {
-                layouts[layout].shard_elements(&graph.sizes[size as usize].shape)
-            };
-            // Propagation and partitioning list them in different orders, and should agree all the same.
-            let axes =
-                |id: LayoutId| layouts[id].splits.iter().map(|split| (split.place, split.axis));
-            wanted.sort_by(|&a, &b| {
-                elements(b).total_cmp(&elements(a)).then_with(|| axes(a).cmp(axes(b)))
-            });
+            if let Some(hull) =
+                hull.filter(|&hull| self.pays(graph, layouts, (size, produced), hull, &wanted))
+            {
+                wanted.push(hull);
+                wanted.sort_by(|&a, &b| order(&layouts[a], &layouts[b], shape));
+            }
         }
         let mut total = 0.0;
         for (made, &target) in wanted.iter().enumerate() {
@@ -136,4 +134,19 @@ impl Spread {
         }
         saved > 0.0
     }
+}
+
+/// The order in which copies are made. Propagation and partitioning list them differently, and must agree: a window
+/// may be within reach only from a plain layout of its own size.
+fn order(a: &Layout, b: &Layout, shape: &[i64]) -> Ordering {
+    let windows = |(dim, tiling): &(Dim, Tiling)| match *tiling {
+        Tiling::Window { start, step, len } => Some((*dim, start, step, len)),
+        _ => None,
+    };
+    let axis = |split: &Split<Dim>| (split.place, split.axis);
+    (b.shard_elements(shape).total_cmp(&a.shard_elements(shape)))
+        .then_with(|| a.splits.iter().map(axis).cmp(b.splits.iter().map(axis)))
+        .then_with(|| {
+            a.tilings.iter().filter_map(windows).cmp(b.tilings.iter().filter_map(windows))
+        })
 }

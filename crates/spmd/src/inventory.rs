@@ -146,13 +146,14 @@ impl Inventory {
                 (&[given, only], _) => copies.reshard(graph, wire, given, only),
                 (&[given, _, ..], Some(size)) => {
                     let found = |to, from| copies.reshard(graph, wire, from, to);
-                    spread.plan(
+                    let cost = spread.plan(
                         graph,
                         &mut self.layouts,
                         (size, given),
                         wanted.iter().copied(),
                         found,
                     );
+                    assert!(cost.is_finite(), "a copy is cut from windows that do not cover it");
                 }
                 _ => {}
             }
