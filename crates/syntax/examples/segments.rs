@@ -17,7 +17,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut words = std::env::args().skip(1);
     let text = std::fs::read_to_string(words.next().ok_or("name a file")?)?;
     let rounds = words.next().map_or(Ok(1), |word| word.parse())?;
-    let pieces = Vec::from_iter(pieces(&text, State::default(), SEGMENT_SIZE));
+    let pieces = Vec::from_iter(pieces(
+        &text,
+        State::default(),
+        shardwright_syntax::scan::Cuts::Steady(SEGMENT_SIZE),
+    ));
     let texts =
         |kind| pieces.iter().filter(move |it| it.kind == kind).map(|it| &text[it.range.clone()]);
     let aliases = parse_aliases(&String::from_iter(texts(Kind::Aliases)).into())?;

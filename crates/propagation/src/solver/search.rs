@@ -143,6 +143,14 @@ impl Solver<'_> {
 
     /// Tries the producer's layout on the users of `wire`, each user's on the producer, and new ones.
     fn moves_at(&mut self, wire: WireId, start: &Start, search: &mut Search) {
+        // This one gains in every layer of a narrow model. The others wait for the next round, which tries them once.
+        for layout in self.before_rounding(wire) {
+            self.push_to_users(wire, layout, search);
+            self.try_move(self.state.wires[wire].cost, search);
+            if self.state.pending_count() > 0 {
+                return;
+            }
+        }
         let mut wanted = self.state.wires.wanted(wire);
         wanted.truncate(MOST_USERS);
         if let Some(produced) = self.state.wires[wire].produced {
@@ -153,7 +161,7 @@ impl Solver<'_> {
             self.push_to_producer(wire, layout, search);
             self.try_move(self.state.wires[wire].cost, search);
         }
-        for layout in self.instead_of_gather(wire).into_iter().chain(self.before_rounding(wire)) {
+        for layout in self.instead_of_gather(wire) {
             self.push_to_users(wire, layout, search);
             self.try_move(self.state.wires[wire].cost, search);
         }

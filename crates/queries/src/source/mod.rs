@@ -83,9 +83,16 @@ impl Source {
         self.cache.clear();
     }
 
+    fn cuts(&self) -> scan::Cuts {
+        match self.module.policy(&self.db) {
+            Policy::OneRun => scan::Cuts::Even(self.segment_size),
+            _ => scan::Cuts::Steady(self.segment_size),
+        }
+    }
+
     /// Gives an empty file its text.
     pub(crate) fn fill(&mut self, text: SharedText) {
-        let pieces = scan::pieces(&text, scan::State::default(), self.segment_size).collect();
+        let pieces = scan::pieces(&text, scan::State::default(), self.cuts()).collect();
         self.splice(0..0, 0, &text, pieces);
     }
 
@@ -149,8 +156,7 @@ impl Source {
             let beyond = entries.get(meeting + if follows_cut(meeting) { 1 } else { 3 });
             let end = beyond.map_or(self.index.len(), |entry| entry.start);
             let text = new_text(&self.index, start..end);
-            let mut pieces: Vec<scan::Piece> =
-                scan::pieces(&text, state, self.segment_size).collect();
+            let mut pieces: Vec<scan::Piece> = scan::pieces(&text, state, self.cuts()).collect();
             if beyond.is_none() {
                 break (first..entries.len(), text, pieces);
             }

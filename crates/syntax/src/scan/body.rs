@@ -19,12 +19,23 @@ pub(super) enum Stop {
     Unclosed,
 }
 
+/// Where a function is cut into segments of about this many statements.
+#[derive(Clone, Copy, Debug)]
+pub enum Cuts {
+    /// Before a statement whose name has a certain hash. So a cut depends on nothing far away, and on no
+    /// comment, and an edit moves no other cut.
+    Steady(usize),
+    /// At even distances, so that threads finish together.
+    Even(usize),
+}
+
 /// The end of the segment that starts at `start`, why it ends, and whether it names a block or may
 /// hold a per-device op.
-///
-/// A cut comes before a statement whose name has a certain hash. So it depends on nothing far away,
-/// and on no comment, and an edit moves no other cut. Segments have about `size` statements.
-pub(super) fn segment_end(bytes: &Padded, start: usize, size: usize) -> (usize, Stop, bool) {
+pub(super) fn segment_end(bytes: &Padded, start: usize, cuts: Cuts) -> (usize, Stop, bool) {
+    let (size, least, most) = match cuts {
+        Cuts::Steady(size) => (size.max(1), size / 4, 4 * size),
+        Cuts::Even(size) => (size.max(1), size, size),
+    };
     let (mut depth, mut statements, mut needs_whole) = (0usize, 1, false);
     let is_chosen =
         |name: &[u8]| (FxBuildHasher.hash_one(name) >> 20).is_multiple_of((size - size / 4) as u64);
@@ -39,8 +50,8 @@ pub(super) fn segment_end(bytes: &Padded, start: usize, size: usize) -> (usize, 
                         return (first, Stop::Unclosed, needs_whole);
                     }
                 } else if depth == 0 {
-                    if statements > size / 4
-                        && (statements >= 4 * size || is_chosen(first_word(bytes, first)))
+                    if statements > least
+                        && (statements >= most || is_chosen(first_word(bytes, first)))
                         && starts_statement(bytes, first)
                     {
                         return (first, Stop::Cut, needs_whole);

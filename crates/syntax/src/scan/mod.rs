@@ -8,6 +8,7 @@ mod body;
 mod notable;
 mod tokens;
 
+pub use body::Cuts;
 use body::Stop;
 use tokens::{Cursor, Token};
 
@@ -56,8 +57,8 @@ pub struct Piece {
     pub needs_whole: bool,
 }
 
-/// The pieces of `text`, which starts in `state`. Segments have about `segment_size` statements.
-pub fn pieces(text: &str, mut state: State, segment_size: usize) -> impl Iterator<Item = Piece> {
+/// The pieces of `text`, which starts in `state`.
+pub fn pieces(text: &str, mut state: State, cuts: Cuts) -> impl Iterator<Item = Piece> {
     let (mut start, bytes) = (0, Padded::new(text.as_bytes()));
     std::iter::from_fn(move || {
         (start < text.len()).then_some(())?;
@@ -68,7 +69,7 @@ pub fn pieces(text: &str, mut state: State, segment_size: usize) -> impl Iterato
             .unwrap_or_else(|| item_kind(Cursor::new(text, start), state).unwrap_or(Kind::Ops));
         if kind == Kind::Segment {
             let stop;
-            (end, stop, needs_whole) = body::segment_end(&bytes, start, segment_size.max(1));
+            (end, stop, needs_whole) = body::segment_end(&bytes, start, cuts);
             state.inside = match stop {
                 Stop::Cut => Some(Kind::Segment),
                 Stop::Closed => Some(Kind::FunctionTail),

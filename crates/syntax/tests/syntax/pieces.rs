@@ -120,7 +120,8 @@ fn different_names_print_differently_and_can_be_read() {
 fn a_carriage_return_ends_a_comment_for_the_scan_too() {
     use shardwright_syntax::scan::{Kind, State, pieces};
     let text = "// One.\rfunc.func @f() { // Two.\r  return\r}\r";
-    let kinds = pieces(text, State::default(), 512).map(|piece| piece.kind);
+    let kinds = pieces(text, State::default(), shardwright_syntax::scan::Cuts::Steady(512))
+        .map(|piece| piece.kind);
     assert!(kinds.eq([Kind::FunctionHead, Kind::Segment, Kind::FunctionTail]));
 }
 
@@ -140,7 +141,11 @@ fn the_scan_sees_the_same_at_any_offset() {
         for offset in 0..140 {
             let gap = " ".repeat(offset);
             let text = format!("func.func @f(%a: (f32) -> f32) {{\nfirst\n{gap}{statement}\n}}");
-            let found = Vec::from_iter(pieces(&text, State::default(), 512));
+            let found = Vec::from_iter(pieces(
+                &text,
+                State::default(),
+                shardwright_syntax::scan::Cuts::Steady(512),
+            ));
             let [_, segment, tail] = &found[..] else { panic!("{text}") };
             assert_eq!((segment.kind, segment.needs_whole), (Kind::Segment, needs_whole), "{text}");
             assert_eq!(&text[tail.range.clone()], "}");

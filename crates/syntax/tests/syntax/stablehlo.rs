@@ -34,7 +34,8 @@ fn no_cut_falls_inside_an_op() {
     let aliases = read(HLO).aliases;
     for text in [HLO.to_owned(), reprint(HLO, |options| options.generic = true)] {
         let segments = Vec::from_iter(
-            pieces(&text, State::default(), 1).filter(|it| it.kind == Kind::Segment),
+            pieces(&text, State::default(), shardwright_syntax::scan::Cuts::Steady(1))
+                .filter(|it| it.kind == Kind::Segment),
         );
         assert!(segments.len() > 30);
         for segment in segments {
