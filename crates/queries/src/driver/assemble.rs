@@ -10,16 +10,16 @@ use shardwright_syntax::scan::Kind;
 use shardwright_syntax::{parse_file, print_frame, print_ops, print_parts};
 
 use super::batches::build_batches;
-use super::build::{build, function_errors, prepare};
+use super::build::{build, function_errors, prepare, read_ahead};
 use super::copies::{Copy, copies, roots};
 use super::meshes::{module_frame, without_meshes};
 use super::naming::Naming;
 use super::report::diagnostics;
-use super::tasks::{guarded, par_map};
+use super::tasks::guarded;
 use crate::bodies::verified;
 use crate::errors::check;
 use crate::form::{form, refusal};
-use crate::module::{grids, name, pinned_functions, prepare_pins, release};
+use crate::module::{grids, name, pinned_functions, release};
 use crate::note::{Anchor, Note};
 use crate::parsing::{parse, parse_aliases, parse_text};
 use crate::printing::print_options;
@@ -40,8 +40,7 @@ pub fn module_output(revision: &Revision) -> Result<Output, Error> {
     let planned = plan::planned(db).map(|planned| (planned.function, planned.grid.clone()));
     let is_first = !std::mem::replace(&mut revision.cache.lock().has_batches, true);
     if is_first {
-        let segments = Vec::from_iter(module.functions(db).iter().flat_map(|it| it.segments(db)));
-        par_map(db, &segments, |db, &&segment| guarded(Anchor::File, || prepare_pins(db, segment)));
+        read_ahead(db);
     }
     let basis =
         (release(db, module), form(db, module), planned, pinned_functions(db, module).clone());

@@ -9,25 +9,52 @@ use crate::errors::{explain_errors, is_sound, symbols_fit};
 use crate::form::form;
 use crate::graphs::{graph, rules};
 use crate::instances::{decisions_of, parts, propagate};
+use crate::module::prepare_pins;
 use crate::note::{Anchor, Note};
-use crate::parsing::parse_header;
+use crate::parsing::{parse_header, well_formed};
 use crate::printing::{print_header, print_segment};
 use crate::retained::texts::Built;
 use crate::setting::sides;
 use crate::{Database, Form, Function, Instance, Part, Piece, interface};
 
+/// The head of each large one of `functions`, and then the segments of those that are `wanted`.
+fn pieces(
+    db: &Database,
+    functions: &[Function],
+    wanted: impl Fn(Function) -> bool,
+) -> Vec<(Function, Option<Piece>)> {
+    let heads = functions.iter().filter(|&&it| is_large(db, it)).map(|&it| (it, None));
+    let segments = functions.iter().filter(|&&it| wanted(it)).flat_map(|&function| {
+        function.segments(db).iter().map(move |&segment| (function, Some(segment)))
+    });
+    heads.chain(segments).collect()
+}
+
+fn is_large(db: &Database, function: Function) -> bool {
+    function.segments(db).len() > 1
+}
+
+/// Parses in parallel what must be known before any function is built.
+pub(super) fn read_ahead(db: &Database) {
+    let functions = db.module().functions(db);
+    // A call needs the names of all functions, so segments would wait for a long head.
+    let may_call = functions.len() > 1;
+    let mut tasks = pieces(db, functions, |_| true);
+    tasks.retain(|task| may_call || task.1.is_some());
+    par_map(db, &tasks, |db, &(function, segment)| {
+        guarded(Anchor::File, || match segment {
+            Some(segment) => {
+                prepare_pins(db, segment);
+                (may_call && is_large(db, function)).then(|| well_formed(db, segment));
+            }
+            None => interface::prepare(db, function, None),
+        })
+    });
+}
+
 /// Works out the rules of `functions`, with the segments of a large one in parallel.
 pub(crate) fn prepare(db: &Database, functions: &[Function]) {
-    let large: Vec<Function> =
-        functions.iter().copied().filter(|function| function.segments(db).len() > 1).collect();
-    let segments: Vec<(Function, Piece)> = large
-        .iter()
-        .flat_map(|&function| function.segments(db).iter().map(move |&segment| (function, segment)))
-        .collect();
-    let firsts = large.iter().map(|&function| (function, None));
-    let tasks: Vec<(Function, Option<Piece>)> = firsts
-        .chain(segments.iter().map(|&(function, segment)| (function, Some(segment))))
-        .collect();
+    let tasks = pieces(db, functions, |function| is_large(db, function));
     // A panic is met again, and reported, when the function is built.
     par_map(db, &tasks, |db, &(function, segment)| {
         guarded(Anchor::File, || {
@@ -36,8 +63,11 @@ pub(crate) fn prepare(db: &Database, functions: &[Function]) {
         })
     });
     // The segments are started in order, so the facts that one imports are ready or nearly so.
-    par_map(db, &segments, |db, &(_, segment)| {
-        guarded(Anchor::File, || symbols_fit(db, segment) && rules(db, segment).is_some())
+    par_map(db, &tasks, |db, &(function, segment)| {
+        guarded(Anchor::File, || match segment {
+            Some(segment) => symbols_fit(db, segment) && rules(db, segment).is_some(),
+            None => sides(db, function).is_some(),
+        })
     });
 }
 
@@ -97,12 +127,11 @@ fn run(db: &Database, tasks: &[Task]) {
 /// Small functions are built one per task, so that each stays in the processor's cache. Each comes
 /// with whether it has calls.
 pub(super) fn build(db: &Database, instances: &[Instance]) -> Vec<(Arc<Built>, bool)> {
-    let is_large = |instance: &Instance| {
+    let is_shared = |instance: &Instance| {
         let function = instance.function(db);
-        function.segments(db).len() > 1
-            && guarded(Anchor::File, || is_sound(db, function)) == Ok(true)
+        is_large(db, function) && guarded(Anchor::File, || is_sound(db, function)) == Ok(true)
     };
-    let large: Vec<Instance> = instances.iter().copied().filter(is_large).collect();
+    let large: Vec<Instance> = instances.iter().copied().filter(is_shared).collect();
     // A header needs only the boundary, so it is written while the segments are decided and written.
     let wholes = large.iter().flat_map(|&it| [Task::Decisions(it), Task::Header(it)]);
     let segments = large.iter().flat_map(|&it| parts(db, it)).map(|&part| Task::Segment(part));
