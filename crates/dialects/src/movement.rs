@@ -38,8 +38,8 @@ pub(crate) fn extract_by(
                 accesses.push(Access::Row { sum, position, offset });
                 continue;
             }
-            // One device has the row, and the others add nothing to it.
-            (_, _, Mixed::Static(1), _) if whole[dim] != 1 && sum.is_some() => {
+            // At most one device has the row, and the others add nothing to it.
+            (_, _, Mixed::Static(0 | 1), _) if whole[dim] != 1 && sum.is_some() => {
                 rule.reduction().into()
             }
             (
@@ -146,7 +146,8 @@ pub(crate) fn join(rule: &mut RuleBuilder, axis: i64) -> Option<()> {
     let mut start = Some(0);
     for (port, &operand) in rule.operands().iter().enumerate() {
         let len = *rule.body.shape(operand).get(axis)?;
-        let along = start.map_or(Access::Whole, |start| shifted(factors[axis], start));
+        let along = start.filter(|_| len != 0).map(|start| shifted(factors[axis], start));
+        let along = along.unwrap_or(Access::Whole);
         rule.operand(
             port,
             factors
@@ -372,15 +373,22 @@ pub(crate) fn write_pad(
     out.result(pad)
 }
 
+/// The operands of a concatenation that have elements along `axis`, if that is split.
+pub(crate) fn joined_ports(local: &Local, axis: usize) -> Option<SmallVec<[usize; 4]>> {
+    let ports = (0..local.operands.len()).filter(|&port| local.shape(port)[axis] != 0);
+    local.is_split(local.operands.len(), axis).then(|| ports.collect())
+}
+
 /// `None` unless `axis` is split.
 pub(crate) fn local_concat(local: &mut Local, axis: i64) -> Option<ValueId> {
-    let axis = usize::try_from(axis).ok().filter(|&axis| local.is_split(0, axis))?;
+    let axis = usize::try_from(axis).ok()?;
+    let ports = joined_ports(local, axis)?;
     // The first operand starts where the result does.
-    let map = local.dim_map(0, axis);
-    let lens: SmallVec<[i64; 4]> =
-        (0..local.operands.len()).map(|port| local.shape(port)[axis]).collect();
+    let map = local.dim_map(ports[0], axis);
+    let lens: SmallVec<[i64; 4]> = ports.iter().map(|&port| local.shape(port)[axis]).collect();
+    let operands = Operands::from_iter(ports.iter().map(|&port| local.operands[port]));
     let element = local.out.table().element(local.result_types[0]);
-    Some(local.out.pointwise(local.operands, element, |out, elements| {
+    Some(local.out.pointwise(&operands, element, |out, elements| {
         let own = out.loop_index(axis);
         let global = Mixed::Dynamic(map.global(out, own));
         let (mut chosen, mut start) = (elements[0], 0);

@@ -326,13 +326,17 @@ fn concatenate(rule: &mut RuleBuilder) -> Option<()> {
 fn local_concatenate(local: &mut Local) -> Option<ValueId> {
     let (dim, result) =
         (local.body.int_attr(local.op, Key::DIMENSION)? as usize, local.operands.len());
-    local.is_split(result, dim).then_some(())?;
+    let ports = movement::joined_ports(local, dim)?;
+    if let [only] = ports[..] {
+        return Some(local.operands[only]);
+    }
     let lens = Vec::from_iter((0..=result).map(|port| local.shape(port)[dim]));
     let (layout, mut out) = (local.result_layout(), Hlo(local.out));
     let indices = out.global_indices(layout, Dim::new(dim), lens[result]);
-    let (mut joined, mut start) = (local.operands[0], 0);
-    for (&next, len) in local.operands[1..].iter().zip(lens) {
-        start += len;
+    let (mut joined, mut start) = (local.operands[ports[0]], 0);
+    for pair in ports.windows(2) {
+        let next = local.operands[pair[1]];
+        start += lens[pair[0]];
         let first = out.like(indices, start);
         let is_before = out.compare(ComparisonDirection::Lt, indices, first);
         joined = out.select((is_before, &[dim]), joined, next);
