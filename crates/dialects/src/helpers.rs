@@ -35,19 +35,22 @@ impl Helper {
 
     /// `op` is a valid function whose ops a helper [may have](Helper::may_have).
     pub fn of(body: &Body, op: OpId, find: Find) -> Option<Helper> {
-        let function =
-            Function::of(body, op).filter(|it| !it.is_public && it.results.len() == 1)?;
-        let mut ports = (0..function.inputs.len()).map(|it| function.argument_attrs(it));
-        let is_bare = ports.all(|it| it == AttrId::EMPTY)
-            && function.result_attrs(0) == AttrId::EMPTY
+        let function = Function::of(body, op).filter(|it| !it.is_public)?;
+        let arguments = (0..function.inputs.len()).map(|it| function.argument_attrs(it));
+        let results = (0..function.results.len()).map(|it| function.result_attrs(it));
+        let is_bare = arguments.chain(results).all(|it| it == AttrId::EMPTY)
             && body.blocks(body.regions(op)[0]).len() == 1;
         let body = rewritten(body, function.entry.filter(|_| is_bare)?, find);
-        let (result, kinds) =
-            (*body.yielded(body.entry()).first()?, || body.all_ops().map(|it| body.kind(it)));
-        let is_position =
-            matches!(body.table().scalar(body.ty(result)), Some(Scalar::Int(32 | 64)));
-        let is_helper = body.results(body.defining_op(result)?).len() == 1
-            && kinds().count() <= Helper::MOST_OPS
+        let kinds = || body.all_ops().map(|it| body.kind(it));
+        let is_position = match *body.yielded(body.entry()) {
+            [] => return None,
+            [result] => {
+                (body.results(body.defining_op(result)?).len() == 1).then_some(())?;
+                matches!(body.table().scalar(body.ty(result)), Some(Scalar::Int(32 | 64)))
+            }
+            _ => false,
+        };
+        let is_helper = kinds().count() <= Helper::MOST_OPS
             && kinds().all(|kind| kind != OpKind::FuncCall)
             && kinds().any(crate::stablehlo::owns)
             && (is_position || kinds().any(moves));
@@ -57,13 +60,13 @@ impl Helper {
     /// Writes its ops for `call`, which gives them its origin. `None`, and nothing, if the types do not fit.
     fn write(&self, out: &mut Builder, outer: &mut Copier, call: OpId) -> Option<()> {
         let (source, body) = (outer.source(), &self.body);
-        let (arguments, returned) = (body.arguments(body.entry()), body.yielded(body.entry())[0]);
+        let (arguments, returned) = (body.arguments(body.entry()), body.yielded(body.entry()));
         let mut copier = Copier::translating(body).with_origin(source.origin(call));
         let given = source.operands(call).iter().copied().chain(source.results(call));
-        let types = arguments.iter().chain([&returned]).map(|&it| copier.ty(out, body.ty(it)));
-        (source.results(call).len() == 1 && types.eq(given.map(|it| source.ty(it))))
+        let types = arguments.iter().chain(returned).map(|&it| copier.ty(out, body.ty(it)));
+        (source.results(call).len() == returned.len() && types.eq(given.map(|it| source.ty(it))))
             .then_some(())?;
-        let stem = Some(&source.table()[source.name(source.result(call)).base])
+        let stem = Some(&source.table()[source.name(source.results(call).next()?).base])
             .filter(|it| !it.is_empty())?;
 
         for (&argument, &operand) in arguments.iter().zip(source.operands(call)) {
@@ -76,6 +79,13 @@ impl Helper {
             let base = out.table_mut().add_text(&format!("${stem}${number}"));
             out.set_name(id_at(value), Name::new(base));
         }
+        let &[returned] = returned else {
+            for (result, &returned) in source.results(call).zip(returned) {
+                let value = copier.value(out, returned);
+                outer.bind(out, result, value);
+            }
+            return Some(());
+        };
         let result = copier.value(out, returned);
         if let Some((op, location)) = out.defining_op(result).zip(source.location(call)) {
             out.set_location(op, location);
@@ -95,6 +105,7 @@ fn moves(kind: OpKind) -> bool {
     use OpKind::*;
     matches!(kind, StablehloGather | StablehloScatter | StablehloPad)
         || matches!(kind, StablehloSlice | StablehloReverse | StablehloConcatenate)
+        || matches!(kind, StablehloDynamicSlice | StablehloDynamicUpdateSlice)
 }
 
 /// Whether `op` has a sharding, or another attribute that is not its own.
@@ -104,8 +115,11 @@ fn has_dialect_attrs(body: &Body, op: OpId) -> bool {
 }
 
 fn called<'a>(body: &Body, op: OpId, find: Find<'a, '_>) -> Option<&'a Helper> {
-    (body.kind(op) == OpKind::FuncCall && body.table().entries(body[op].attrs).len() == 1)
-        .then(|| find(body.text_attr(op, Key::CALLEE)?))?
+    // Several results cannot keep their names, which other segments may need. Those inside a region are its own.
+    let keeps_names = || body.results(op).len() == 1 || !body.ops(body.entry()).contains(&op);
+    let is_plain =
+        body.kind(op) == OpKind::FuncCall && body.table().entries(body[op].attrs).len() == 1;
+    is_plain.then(|| find(body.text_attr(op, Key::CALLEE)?).filter(|_| keeps_names()))?
 }
 
 fn rewritten(body: &Body, block: BlockId, find: Find) -> Body {

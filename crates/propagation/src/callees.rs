@@ -30,7 +30,8 @@ pub struct Offer {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Estimate {
     pub(crate) boundary: Boundary,
-    /// Only bytes and contractions count, so that most edits to the callee leave it equal.
+    /// Only bytes, contractions and work on tensors larger than the boundary count, so that most edits to the callee
+    /// leave it equal.
     pub(crate) cost_bits: u64,
 }
 

@@ -14,6 +14,8 @@ pub(crate) struct Changes {
     /// or 0. The sweep is round 1.
     rounds: Column<Node, u8>,
     round: u8,
+    /// For each wire, the last round in which one of its ends has changed, or 0.
+    wire_rounds: Column<Wire, u8>,
     /// Whether each wire has an end whose round is not 0.
     is_touched: Column<Wire, bool>,
     /// The nodes that have been near a change in the round before, and then those of this round.
@@ -26,6 +28,7 @@ impl Changes {
     pub(crate) fn new(graph: &Graph) -> Changes {
         Changes {
             rounds: Column::filled(graph.nodes.len(), 0),
+            wire_rounds: Column::filled(graph.wires.len(), 0),
             is_touched: Column::filled(graph.wires.len(), false),
             round: 1,
             ..Changes::default()
@@ -41,13 +44,18 @@ impl Changes {
     /// Notes that `node` has another choice now.
     pub(crate) fn note(&mut self, graph: &Graph, wiring: &Wiring, node: NodeId) {
         let mut mark = |node: NodeId| {
-            if std::mem::replace(&mut self.rounds[node], self.round) != self.round {
+            let last = std::mem::replace(&mut self.rounds[node], self.round);
+            if last != self.round {
                 self.near.push(node);
+            }
+            if last == 0 {
                 wiring.wires(graph, node).for_each(|wire| self.is_touched[wire] = true);
             }
         };
         for wire in wiring.wires(graph, node) {
-            wiring.ends(graph, wire).take(1 + MOST_USERS).for_each(&mut mark);
+            if std::mem::replace(&mut self.wire_rounds[wire], self.round) != self.round {
+                wiring.ends(graph, wire).take(1 + MOST_USERS).for_each(&mut mark);
+            }
         }
         mark(node);
     }

@@ -181,6 +181,15 @@ impl Solver<'_> {
         best
     }
 
+    /// The same without the growth, so a single choice is not even tried.
+    #[inline]
+    pub(crate) fn best_of(&mut self, node: NodeId, choices: &[ChoiceId]) -> Option<ChoiceId> {
+        match choices {
+            [] | [_] => choices.first().copied(),
+            _ => self.cheapest(node, choices).map(|best| best.1),
+        }
+    }
+
     /// The cost of the whole assignment, given that which its survey has found.
     pub(crate) fn total_cost(&self, surveyed: f64) -> f64 {
         // A reshard that is impossible costs infinitely much, which cannot be taken away again.

@@ -151,13 +151,20 @@ impl Solver<'_> {
                 self.set(node, choice);
             }
         }
-        let heavy = |node: NodeId| {
-            Some(
-                self.options.cost(self.state.choices[node]?).heavy
-                    * f64::from(self.graph.nodes[node].repeats),
-            )
+        let bytes = |wire| self.graph.size(wire).map_or(0.0, |it| it.shard_bytes(Layout::whole()));
+        let is_port = |node: &NodeId| {
+            matches!(self.graph.nodes[*node].kind, NodeKind::Argument(_) | NodeKind::Result(_))
         };
-        let cost = self.reshard_cost() + self.wiring.nodes().filter_map(heavy).sum::<f64>();
+        let at_ports: f64 =
+            self.wiring.nodes().filter(is_port).map(|node| bytes(self.wire_of(node))).sum();
+        // The caller prices light work by the ports, which misses that on all pairs of their rows.
+        let counted = |node: NodeId| {
+            let cost = self.options.cost(self.state.choices[node]?);
+            let is_large = self.wiring.wires(self.graph, node).any(|wire| bytes(wire) > at_ports);
+            let once = if is_large { cost.total() } else { cost.heavy };
+            Some(once * f64::from(self.graph.nodes[node].repeats))
+        };
+        let cost = self.reshard_cost() + self.wiring.nodes().filter_map(counted).sum::<f64>();
 
         Estimate { boundary: self.boundary(), cost_bits: cost.min(f64::from(f32::MAX)).to_bits() }
     }

@@ -74,10 +74,17 @@ impl Solver<'_> {
         Some(steps)
     }
 
-    /// Notes that the moves of `visit` have tried `steps`, and that the pending attempts are worth keeping.
-    pub(crate) fn remember(&mut self, visit: Visit, start: &Start, steps: &[NodeId]) {
+    /// Notes that the moves of `visit` have tried `steps` and looked at `seen`, and that the pending attempts are worth keeping.
+    pub(crate) fn remember(
+        &mut self,
+        visit: Visit,
+        start: &Start,
+        steps: &[NodeId],
+        seen: &[NodeId],
+    ) {
         let (graph, wiring) = (self.graph, self.wiring);
-        let tried = distinct(steps.iter().copied().chain([graph.producers[visit.wire]]));
+        let tried =
+            distinct(steps.iter().chain(seen).copied().chain([graph.producers[visit.wire]]));
         let wires = Vec::from_iter(
             tried.iter().flat_map(|&node| wiring.wires(graph, node)).take(MOST_WIRES),
         );

@@ -1,6 +1,6 @@
 //! Layouts that no neighbour suggests: an axis that is in the way moves to another dimension.
 
-use shardwright_sharding::{Axes, Axis, Dim, Effort, FactorKind, LayoutId, Split, WireId};
+use shardwright_sharding::{Axes, Axis, Dim, Effort, FactorKind, LayoutId, NodeId, Split, WireId};
 use smallvec::SmallVec;
 
 use super::Solver;
@@ -8,7 +8,12 @@ use super::start::Start;
 use crate::changes::MOST_USERS;
 use crate::wiring::Edge;
 
+/// How many ops away from a wire the cause of its cost is sought.
+const NEARBY: usize = 3;
+
 pub(crate) type Relocations = SmallVec<[LayoutId; 2]>;
+/// The nodes that were looked at, on which an [outcome](super::Outcomes) depends.
+pub(crate) type Seen = Vec<NodeId>;
 
 impl Solver<'_> {
     /// The layouts in which the contraction that gives `wire` would split its result and not its sum,
@@ -32,6 +37,60 @@ impl Solver<'_> {
             inputs.iter().all(follows)
         };
         self.relocated(wire, produced, &axes, suits)
+    }
+
+    /// The layouts in which the lookup that gives `wire` would split its table by another dimension than the one
+    /// that it reads by position. A loop that reads a row in each trip then pays for that only once.
+    pub(crate) fn instead_of_masking(&mut self, wire: WireId, seen: &mut Seen) -> Relocations {
+        let Some(produced) = self.state.wires[wire].produced else { return Relocations::new() };
+        let axes = Axes::from_slice(self.prices.list.layouts[produced].partial_axes());
+        let mut node = self.graph.producers[wire];
+        for _ in (0..NEARBY).take_while(|_| !axes.is_empty()) {
+            seen.push(node);
+            let (Some(rule), Some(choice)) = (self.graph.rule(node), self.state.choices[node])
+            else {
+                break;
+            };
+            let option = &self.options.table[self.options.table.option(choice)];
+            let masks = rule.work_per_point == 0 && rule.reduced_axes(option).next().is_some();
+            if masks && self.graph.nodes[node].repeats > 1 {
+                return self.relocated(wire, produced, &axes, |_| true);
+            }
+            let (Some(_), Some(edge)) = (&option.passing, self.wiring.inputs(node).first()) else {
+                break;
+            };
+            node = self.graph.producers[edge.wire];
+        }
+        Relocations::new()
+    }
+
+    /// The layouts in which the sum of `wire` would be scattered, if a contraction soon after is else repeated
+    /// along its axes.
+    pub(crate) fn instead_of_repeating(&mut self, wire: WireId, seen: &mut Seen) -> Relocations {
+        let Some(produced) = self.state.wires[wire].produced else { return Relocations::new() };
+        let axes = Axes::from_slice(self.prices.list.layouts[produced].partial_axes());
+        if axes.is_empty() || !self.leads_to_repeats(wire, &axes, NEARBY, seen) {
+            return Relocations::new();
+        }
+        self.relocated(wire, produced, &axes, |_| true)
+    }
+
+    fn leads_to_repeats(&self, wire: WireId, axes: &Axes, steps: usize, seen: &mut Seen) -> bool {
+        self.wiring.users(wire).take(NEARBY).any(|edge| {
+            seen.push(edge.user);
+            let (Some(rule), Some(choice)) =
+                (self.graph.rule(edge.user), self.state.choices[edge.user])
+            else {
+                return false;
+            };
+            if rule.effort == Effort::Contraction {
+                let splits = &self.options.table[self.options.table.option(choice)].splits;
+                return splits.axes().all(|used| axes.iter().all(|axis| !axis.overlaps(used)));
+            }
+            let result = self.graph.nodes[edge.user].results().next();
+            steps > 1
+                && result.is_some_and(|next| self.leads_to_repeats(next, axes, steps - 1, seen))
+        })
     }
 
     /// The layouts in which the user of the partial `wire` would round only its own part of the sum, so that

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::Solver;
 use super::outcomes::Visit;
+use super::relocation::Seen;
 use super::start::Start;
 use super::survey::Costly;
 use crate::candidates::{Adapt, most_devices};
@@ -22,6 +23,8 @@ const ROUNDS: usize = 6;
 const OPTIMISM: f64 = 2.0;
 /// The most nodes that one move changes.
 const MOVE_STEPS: usize = 64;
+/// The same for a move that only scatters a sum before it is rounded.
+const ROUNDING_STEPS: usize = 4;
 /// A move takes no step that leaves it worse off than this many times the cost that it set out to remove.
 const PATIENCE: f64 = 6.0;
 /// A move ends after this many steps that each add much to the cost, with none between that lowers it.
@@ -57,6 +60,7 @@ pub(super) struct Search {
     frontier: Vec<Push>,
     /// The node of each step at the current wire, if the run is kept.
     steps: Vec<NodeId>,
+    seen: Seen,
     /// How many nodes this round's moves have changed for good.
     changes: usize,
 }
@@ -71,6 +75,7 @@ impl Search {
             steps_left: BUDGET.0 * solver.wiring.node_count() + BUDGET.1,
             frontier: Vec::new(),
             steps: Vec::new(),
+            seen: Seen::new(),
             changes: 0,
         }
     }
@@ -130,9 +135,10 @@ impl Solver<'_> {
             search.steps_left -= steps;
         } else {
             search.steps.clear();
+            search.seen.clear();
             self.moves_at(visit.wire, start, search);
             if self.is_kept && search.steps_left > 0 {
-                self.remember(visit, start, &search.steps);
+                self.remember(visit, start, &search.steps, &search.seen);
             }
         }
         let changes = self.state.pending_count();
@@ -146,7 +152,7 @@ impl Solver<'_> {
         // This one gains in every layer of a narrow model. The others wait for the next round, which tries them once.
         for layout in self.before_rounding(wire) {
             self.push_to_users(wire, layout, search);
-            self.try_move(self.state.wires[wire].cost, search);
+            self.try_short_move(self.state.wires[wire].cost, ROUNDING_STEPS, search);
             if self.state.pending_count() > 0 {
                 return;
             }
@@ -157,11 +163,15 @@ impl Solver<'_> {
             self.push_to_users(wire, produced, search);
         }
         self.try_move(self.state.wires[wire].cost, search);
-        for layout in wanted.into_iter().chain(self.instead_of_sum(wire, start)) {
+        let unsummed =
+            [self.instead_of_sum(wire, start), self.instead_of_masking(wire, &mut search.seen)];
+        for layout in wanted.into_iter().chain(unsummed.into_iter().flatten()) {
             self.push_to_producer(wire, layout, search);
             self.try_move(self.state.wires[wire].cost, search);
         }
-        for layout in self.instead_of_gather(wire) {
+        let moved =
+            [self.instead_of_gather(wire), self.instead_of_repeating(wire, &mut search.seen)];
+        for layout in moved.into_iter().flatten() {
             self.push_to_users(wire, layout, search);
             self.try_move(self.state.wires[wire].cost, search);
         }
@@ -169,10 +179,14 @@ impl Solver<'_> {
 
     /// Leaves the steps that are worth keeping as pending attempts. `stake` is the cost to remove.
     pub(super) fn try_move(&mut self, stake: f64, search: &mut Search) {
+        self.try_short_move(stake, MOVE_STEPS, search);
+    }
+
+    fn try_short_move(&mut self, stake: f64, most_steps: usize, search: &mut Search) {
         let earlier = self.state.pending_count();
         let (mut growth, mut best) = (0.0, (-LEAST_GAIN * stake, 0));
         let (mut steps, mut setbacks) = (0, 0);
-        while stake > 0.0 && setbacks < MOST_SETBACKS && steps < MOVE_STEPS && search.steps_left > 0
+        while stake > 0.0 && setbacks < MOST_SETBACKS && steps < most_steps && search.steps_left > 0
         {
             let Some(push) = self.costliest(search) else { break };
             search.steps_left -= 1;
@@ -259,10 +273,7 @@ impl Solver<'_> {
         }
         let agrees = |choice: &ChoiceId| self.options.table.port(*choice, push.port) == push.layout;
         let agreeing: SmallVec<[ChoiceId; 4]> = choices.iter().copied().filter(agrees).collect();
-        match if agreeing.is_empty() { choices } else { &agreeing } {
-            &[only] => Some(only),
-            choices => self.cheapest(push.node, choices).map(|best| best.1),
-        }
+        self.best_of(push.node, if agreeing.is_empty() { choices } else { &agreeing })
     }
 
     fn costliest(&self, search: &mut Search) -> Option<Push> {

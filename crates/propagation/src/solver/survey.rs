@@ -81,10 +81,10 @@ impl Solver<'_> {
         wires: impl Iterator<Item = WireId>,
     ) {
         let mut is_stale = Column::filled(self.graph.wires.len(), false);
-        let wires =
-            Vec::from_iter(wires.filter(|&wire| !std::mem::replace(&mut is_stale[wire], true)));
+        wires.for_each(|wire| is_stale[wire] = true);
         list.retain(|costly| !is_stale[costly.wire]);
-        self.add_costly(list, wires.into_iter());
+        let stale = is_stale.ids().zip(is_stale.as_slice()).filter(|it| *it.1);
+        self.add_costly(list, stale.map(|it| it.0));
     }
 
     /// The costliest come first, and among equal ones the earliest.

@@ -3,12 +3,14 @@
 use std::collections::BinaryHeap;
 
 use shardwright_sharding::{ChoiceId, LayoutId, NodeId, WireId};
+use smallvec::SmallVec;
 
 use super::Solver;
 use super::start::Start;
 use crate::candidates::Adapt;
 use crate::changes::MOST_USERS;
 use crate::options::Choices;
+use crate::wiring::distinct;
 
 /// The most nodes that follow one that is tightened, which keeps the time linear.
 const MOST_FOLLOWERS: usize = 48;
@@ -16,9 +18,14 @@ const MOST_FOLLOWERS: usize = 48;
 impl Solver<'_> {
     /// [Tightens](Solver::tighten) `nodes` backward, and with them the others that this may affect.
     pub(crate) fn tighten_from(&mut self, nodes: Vec<NodeId>, start: &Start) {
-        let mut queue = BinaryHeap::from(nodes);
-        while let Some(node) = queue.pop() {
-            if queue.peek() != Some(&node) && start.given[node].is_none() {
+        // A heap of all of them would take longer than the tightening.
+        let (mut nodes, mut queue) = (distinct(nodes), BinaryHeap::new());
+        while let Some(node) = nodes.last().max(queue.peek()).copied() {
+            nodes.pop_if(|last| *last == node);
+            while queue.peek() == Some(&node) {
+                queue.pop();
+            }
+            if start.given[node].is_none() {
                 for wire in self.graph.nodes[node].results() {
                     self.tighten(node, wire, &mut queue);
                 }
@@ -30,8 +37,9 @@ impl Solver<'_> {
     /// pays. Then `queue` gets the producers of all that have changed.
     fn tighten(&mut self, node: NodeId, wire: WireId, queue: &mut BinaryHeap<NodeId>) {
         let choices = self.tighter_choices(node, wire);
-        let Some((_, choice)) = self.cheapest(node, &choices) else { return };
-        let (mut changed, mut growth) = (vec![node], self.attempt(node, choice));
+        let Some(choice) = self.best_of(node, &choices) else { return };
+        let mut changed = SmallVec::<[NodeId; 8]>::from_slice(&[node]);
+        let mut growth = self.attempt(node, choice);
         let mut best = (growth.min(0.0), usize::from(growth < 0.0));
         let mut next = 0;
         while let Some(&leader) = changed.get(next).filter(|_| changed.len() < MOST_FOLLOWERS) {
@@ -62,7 +70,7 @@ impl Solver<'_> {
             .filter(|&it| Some(it) != taken && self.state.wires[wire].cost > 0.0)?;
         let mut choices = self.adapted(user, port, produced, Adapt::Add);
         choices.retain(|choice| self.port(Some(*choice), port) != taken);
-        Some(self.cheapest(user, &choices)?.1)
+        self.best_of(user, &choices)
     }
 
     /// The choices with which `node` would add to `wire` the splits that a user wants.
