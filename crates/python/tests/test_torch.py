@@ -85,6 +85,16 @@ def vit() -> tuple[Any, dict[str, Tensor]]:
     return transformers.ViTForImageClassification(config), {"pixel_values": torch.randn(2, 3, 32, 32)}
 
 
+def test_a_buffer_that_a_checkpoint_may_lack_is_a_constant() -> None:
+    sizes = dict.fromkeys(["encoder_ffn_dim", "decoder_ffn_dim", "d_model", "vocab_size"], 64)
+    config = transformers.BartConfig(encoder_layers=1, decoder_layers=1, **sizes)
+    model = transformers.BartForConditionalGeneration(config).eval()
+    arguments = shardwright.torch.export(model, kwargs={"input_ids": IDS}).arguments
+    assert "final_logits_bias" in model.state_dict()
+    assert "final_logits_bias" not in arguments
+    assert "model.shared.weight" in arguments
+
+
 @needs_mpi
 @pytest.mark.parametrize("make", [gpt2, t5, vit])
 def test_a_saved_model_runs_from_its_sharded_bf16_checkpoint(make: Any, tmp_path: Path) -> None:

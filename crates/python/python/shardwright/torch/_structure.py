@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -69,6 +70,13 @@ def named_weights(model: nn.Module) -> list[tuple[list[str], Tensor]]:
     ):
         named.setdefault(tensor, []).append(name)
     return [(names, tensor) for tensor, names in named.items()]
+
+
+def saved_names(model: nn.Module) -> set[str]:
+    """The weights that each checkpoint has. A `transformers` model lists the buffers that one may lack."""
+    optional = getattr(model, "_keys_to_ignore_on_load_missing", None) or ()
+    buffers = (name for name, _ in model.named_buffers(remove_duplicate=False))
+    return model.state_dict().keys() - {it for it in buffers if any(re.search(key, it) for key in optional)}
 
 
 def has_values(tensor: Tensor) -> bool:

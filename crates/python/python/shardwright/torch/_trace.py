@@ -15,7 +15,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from shardwright._errors import RequestError
 from shardwright.torch import _optimizers
 from shardwright.torch._decompositions import decompositions
-from shardwright.torch._structure import has_values, map_inputs, named_outputs, named_weights
+from shardwright.torch._structure import has_values, map_inputs, named_outputs, named_weights, saved_names
 
 # A larger buffer would make the module's text unwieldy.
 _MOST_CONSTANT_BYTES = 16 << 20
@@ -56,7 +56,7 @@ def trace(
     weights = {names[0]: tensor for names, tensor in named_weights(model)}
     if clash := inputs.keys() & weights.keys():
         raise RequestError(f"an input and a weight are both called `{min(clash)}`")
-    saved = model.state_dict().keys()
+    saved = saved_names(model)
     constants = {
         name: tensor.detach().cpu()
         for name, tensor in weights.items()
