@@ -194,3 +194,26 @@ fn an_effect_that_every_device_would_repeat_is_refused() {
     let error = with_model(text, |model| model.output()).unwrap_err();
     expect!["model.mlir:3:11: error: `stablehlo.custom_call` has an effect, which every device would repeat"].assert_eq(&error.to_string());
 }
+
+#[test]
+fn jaxs_approximate_top_k_splits_its_rows_and_keeps_its_comparator() {
+    let text = r#"sdy.mesh @mesh = <["x"=2]>
+        func.func @greater(%a: tensor<f32>, %b: tensor<f32>, %i: tensor<i32>, %j: tensor<i32>) -> tensor<i1> {
+          %is = stablehlo.compare GT, %a, %b : (tensor<f32>, tensor<f32>) -> tensor<i1>
+          stablehlo.return %is : tensor<i1>
+        }
+        func.func @main(%x: tensor<16x4xf32> {sdy.sharding = #sdy.sharding<@mesh, [{}, {"x"}]>}) -> tensor<3x4xi32> {
+          %at = stablehlo.iota dim = 0 : tensor<16x4xi32>
+          %least = stablehlo.constant dense<0xFF800000> : tensor<f32>
+          %none = stablehlo.constant dense<-1> : tensor<i32>
+          %top:2 = stablehlo.custom_call @ApproxTopK(%x, %at, %least, %none) {called_computations = [@greater],
+            mhlo.backend_config = {reduction_dim = 0 : i64, top_k = 3 : i64}}
+            : (tensor<16x4xf32>, tensor<16x4xi32>, tensor<f32>, tensor<i32>) -> (tensor<3x4xf32>, tensor<3x4xi32>)
+          return %top#1 : tensor<3x4xi32>
+        }"#;
+    let output = with_model(text, |model| model.output()).unwrap();
+    assert_eq!(output.warnings(), []);
+    let output = output.to_string();
+    assert!(output.contains("-> (tensor<3x2xf32>, tensor<3x2xi32>)"), "{output}");
+    assert!(output.contains("@greater(%a: tensor<f32>") && !output.contains("all_"), "{output}");
+}

@@ -12,7 +12,10 @@ use crate::entry::Entry;
 pub(super) fn entry(kind: OpKind) -> Option<Entry> {
     use OpKind::*;
     Some(match kind {
-        StablehloCustomCall => Entry::new(custom_call, "What its `sdy.sharding_rule` allows."),
+        StablehloCustomCall => Entry::new(
+            |rule| by_given_rule(rule).or_else(|| top_k(rule)),
+            "What its `sdy.sharding_rule` allows. Without one, `ApproxTopK` and `mhlo.topk` split their rows.",
+        ),
         StablehloWhile | StablehloCase | StablehloIf | StablehloOptimizationBarrier => {
             Entry::without_rule("Layouts flow through it.")
         }
@@ -46,7 +49,7 @@ pub(crate) fn refusal(body: &Body, op: OpId) -> Option<Problem> {
 }
 
 /// Only a factor that every result has, or one that the rule calls a reduction, is split.
-fn custom_call(rule: &mut RuleBuilder) -> Option<()> {
+fn by_given_rule(rule: &mut RuleBuilder) -> Option<()> {
     let (body, op) = (rule.body, rule.op);
     let given = ShardingRule::of(body, op).filter(|given| given.sizes.len() <= u8::MAX.into())?;
     let sum = |result| combiners::of_op(body.table(), OpKind::StablehloAdd, body.ty(result));
@@ -83,5 +86,35 @@ fn custom_call(rule: &mut RuleBuilder) -> Option<()> {
     }
     // Nothing says what the call does with padding.
     rule.exact().work(Effort::Contraction, 1);
+    Some(())
+}
+
+/// The calls that pick the largest elements along one dimension, and for which JAX gives no rule.
+fn top_k(rule: &mut RuleBuilder) -> Option<()> {
+    let (body, op, table) = (rule.body, rule.op, rule.body.table());
+    let (tensors, shape) = (body.results(op).len(), body.shape(*rule.operands().first()?));
+    let (inputs, along) = match body.text_attr(op, Key::CALL_TARGET_NAME)? {
+        "mhlo.topk" => (1, shape.len().checked_sub(1)?),
+        "ApproxTopK" => {
+            let settings = table.named_entry(body[op].attrs, "mhlo.backend_config")?.1;
+            let along = table.int(table.named_entry(settings, "reduction_dim")?.1)?;
+            (tensors, usize::try_from(along).ok()?)
+        }
+        _ => return None,
+    };
+    let mut values = rule.operands().get(..inputs)?.iter().copied().chain(body.results(op));
+    let is_alike = |other: &[i64]| {
+        other.len() == shape.len()
+            && (0..shape.len()).all(|it| it == along || other[it] == shape[it])
+    };
+    (along < shape.len() && tensors > 0 && values.all(|it| is_alike(body.shape(it))))
+        .then_some(())?;
+    let rows = Vec::from_iter((0..shape.len()).map(|dim| match dim == along {
+        true => Access::Whole,
+        false => rule.factor(FactorKind::Parallel).into(),
+    }));
+    (0..inputs).for_each(|port| _ = rule.operand(port, rows.iter().copied()));
+    (0..tensors).for_each(|result| _ = rule.result(result, rows.iter().copied()));
+    rule.work(Effort::Light, 1);
     Some(())
 }

@@ -73,7 +73,7 @@ impl<'a> Parser<'a> {
     ) -> Parse<RegionId> {
         let read = |parser: &mut Self| {
             parser.scope.is_unordered |= matches!(kind, OpKind::Unknown | OpKind::BuiltinModule);
-            parser.braced_blocks(entry, span)
+            parser.braced_blocks(entry, kind, span)
         };
         let outer = std::mem::take(&mut self.labels);
         let blocks = match kind {
@@ -89,7 +89,12 @@ impl<'a> Parser<'a> {
         self.out.region(&[])
     }
 
-    fn braced_blocks(&mut self, entry: Entry<'_>, owner: Range<usize>) -> Parse<Blocks> {
+    fn braced_blocks(
+        &mut self,
+        entry: Entry<'_>,
+        kind: OpKind,
+        owner: Range<usize>,
+    ) -> Parse<Blocks> {
         self.expect(b'{')?;
         let mut blocks = Blocks::new();
         if entry.arguments.is_none() && self.eat(b'}') {
@@ -106,7 +111,7 @@ impl<'a> Parser<'a> {
             self.add_argument(argument)?;
         }
         loop {
-            self.block(blocks.len())?;
+            self.block(blocks.len(), kind)?;
             if let Some(terminator) = entry.terminator {
                 self.terminate(terminator, owner.clone());
             }
@@ -124,12 +129,12 @@ impl<'a> Parser<'a> {
     /// The blocks of a text that has no braces around it.
     pub(super) fn root_blocks(&mut self) -> Parse<Blocks> {
         self.scope.is_open = true;
-        self.block(0)?;
+        self.block(0, OpKind::FuncFunc)?;
         // The entry block stays open, because any block may add an import to it.
         let mut blocks = Blocks::new();
         while self.peek() == b'^' {
             self.out.open_block();
-            self.block(blocks.len() + 1)?;
+            self.block(blocks.len() + 1, OpKind::FuncFunc)?;
             blocks.push(self.out.close_block());
         }
         if !self.at_end() {
@@ -142,7 +147,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads the label, if there is one, and the ops of the open block.
-    fn block(&mut self, position: usize) -> Parse {
+    fn block(&mut self, position: usize, owner: OpKind) -> Parse {
         self.scope.is_unordered |= position > 0;
         if self.peek() == b'^' {
             let (label, at) = self.label()?;
@@ -159,10 +164,19 @@ impl<'a> Parser<'a> {
                 return Err(SyntaxError::at(at..at + label.len(), message));
             }
         }
-        while !matches!(self.peek(), b'}' | b'^' | 0) {
+        loop {
+            match self.peek() {
+                b'}' | b'^' | 0 => return Ok(()),
+                // JAX ends the function of a comparator so, and means `func.return`.
+                b's' if owner == OpKind::FuncFunc
+                    && self.text[self.at..].starts_with("stablehlo.return ") =>
+                {
+                    self.at += "stablehlo.".len();
+                }
+                _ => {}
+            }
             self.statement()?;
         }
-        Ok(())
     }
 
     pub(super) fn label(&mut self) -> Parse<Label<'a>> {
