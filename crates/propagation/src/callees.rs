@@ -33,6 +33,8 @@ pub struct Estimate {
     /// Only bytes, contractions and work on tensors larger than the boundary count, so that most edits to the callee
     /// leave it equal.
     pub(crate) cost_bits: u64,
+    /// The arguments that a loop reads one layer at a time.
+    pub(crate) stacks: Vec<usize>,
 }
 
 impl Offer {

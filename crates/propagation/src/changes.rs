@@ -35,6 +35,12 @@ impl Changes {
         }
     }
 
+    /// Whether the passes of the sweep are over.
+    #[inline]
+    pub(crate) fn are_noted(&self) -> bool {
+        self.round > 0
+    }
+
     pub(crate) fn next_round(&mut self) {
         self.round += 1;
         self.near.drain(..self.round_start);

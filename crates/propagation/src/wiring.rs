@@ -30,6 +30,8 @@ pub(crate) struct Wiring {
     pub(crate) carries: Vec<NodeId>,
     /// Whether each node is an op with an operand that is annotated for its users, or that must not grow.
     pub(crate) is_bound: Column<Node, bool>,
+    /// Whether each node gives such an op an operand.
+    pub(crate) binds: Column<Node, bool>,
     /// Whether each node is a contraction whose result goes only to a closed constraint.
     pub(crate) is_relieved: Column<Node, bool>,
     /// Those of each segment are at the start of its slot of uses, sorted by user and port.
@@ -47,6 +49,7 @@ impl Wiring {
             results: Vec::new(),
             carries: Vec::new(),
             is_bound: Column::default(),
+            binds: Column::default(),
             is_relieved: Column::default(),
             edges: vec![spare; graph.use_count()],
             inputs: Column::filled(graph.nodes.len(), Pooled::default()),
@@ -120,13 +123,18 @@ impl Wiring {
         self.results.sort();
         self.carries.sort();
         let mut is_bound = Column::filled(graph.nodes.len(), false);
+        let mut binds = is_bound.clone();
         for edge in graph.for_users.iter().flat_map(|&wire| self.users(wire)) {
             is_bound[edge.user] = graph.rule(edge.user).is_some();
+            binds[graph.producers[edge.wire]] = true;
         }
         for &carry in &self.carries {
-            is_bound[carry] |= graph.rule(carry).is_some_and(|rule| rule.must_not_grow);
+            if graph.rule(carry).is_some_and(|rule| rule.must_not_grow) {
+                is_bound[carry] = true;
+                self.inputs(carry).first().inspect(|it| binds[graph.producers[it.wire]] = true);
+            }
         }
-        self.is_bound = is_bound;
+        (self.is_bound, self.binds) = (is_bound, binds);
         self.is_relieved = Column::filled(graph.nodes.len(), false);
         for (wire, _) in graph.annotated_wires() {
             let (producer, is_closed) = (graph.producers[wire], |edge: &Edge| {

@@ -1,12 +1,12 @@
 //! A choice for some of the nodes, and what it costs.
 
 use shardwright_ir::Column;
-use shardwright_sharding::{ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind, Reach};
+use shardwright_sharding::{ChoiceId, Graph, LayoutId, Node, NodeId, NodeKind, Reach, WireId};
 
 use super::Solver;
 use super::survey::Survey;
 use super::turns::{Bias, Turn};
-use crate::changes::Changes;
+use crate::changes::{Changes, MOST_USERS};
 use crate::wires::Wires;
 use crate::wiring::Edge;
 use shardwright_sharding::cost::{relief, whole_cost};
@@ -114,7 +114,14 @@ impl Solver<'_> {
     /// The same, for one who knows the [growth of the node's own cost](Solver::own_growth).
     pub(crate) fn attempt_at_cost(&mut self, node: NodeId, choice: ChoiceId, own: f64) -> f64 {
         let (old, saved) = (self.state.choices[node], self.state.wires.saved_count());
-        let growth = self.rewire::<true>(node, choice, own);
+        // Else a user that follows would seem to gain a penalty that was never counted. During the passes, the
+        // choices of later nodes may be those of the last run.
+        let binds = self.wiring.binds[node] && self.state.changes.are_noted();
+        let before = if binds { self.disobedience_after(node) } else { 0.0 };
+        let mut growth = self.rewire::<true>(node, choice, own);
+        if binds {
+            growth += self.disobedience_after(node) - before;
+        }
         self.state.attempts.push(Attempt { node, old, new: choice, growth, saved });
         growth
     }
@@ -227,34 +234,46 @@ impl Solver<'_> {
         cost * f64::from(self.graph.nodes[node].repeats)
     }
 
+    /// What `user` pays under `choice` for the operands that it takes in a forbidden layout.
     #[cold]
-    fn disobedience(&self, node: NodeId, choice: ChoiceId) -> f64 {
-        let graph = self.graph;
-        let disobeys = |edge: &&Edge| {
-            let (produced, taken) = (
-                self.state.wires[edge.wire].produced,
-                self.options.table.port(choice, edge.port as usize),
-            );
-            let bytes = |layout| {
-                graph
-                    .size(edge.wire)
-                    .map(|size| size.shard_bytes(&self.prices.list.layouts[layout]))
-            };
-            match graph.nodes[graph.producers[edge.wire]].kind {
-                NodeKind::Annotation(number) if graph.annotation(number).reach == Reach::Users => {
-                    produced != Some(taken)
-                }
-                _ => {
-                    let must_not_grow =
-                        edge.port == 0 && graph.rule(node).is_some_and(|rule| rule.must_not_grow);
-                    must_not_grow && produced.is_some_and(|produced| bytes(taken) > bytes(produced))
-                }
+    fn disobedience(&self, user: NodeId, choice: ChoiceId) -> f64 {
+        self.wiring.inputs(user).iter().map(|edge| self.penalty(edge, choice)).sum()
+    }
+
+    /// What the other users of the results of `node` pay for that, as often as they run.
+    #[cold]
+    fn disobedience_after(&self, node: NodeId) -> f64 {
+        let users = |wire| self.wiring.users(wire).take(MOST_USERS);
+        let edges = self.graph.nodes[node].results().flat_map(users);
+        let paid = |edge: &Edge| {
+            let choice = self.state.choices[edge.user]?;
+            Some(self.penalty(edge, choice) * f64::from(self.graph.nodes[edge.user].repeats))
+        };
+        edges.filter(|it| it.user != node && self.wiring.is_bound[it.user]).filter_map(paid).sum()
+    }
+
+    /// Whether a shard of `wire` is larger in the layout `to` than in `from`.
+    pub(crate) fn grows(&self, wire: WireId, from: LayoutId, to: LayoutId) -> bool {
+        let layouts = &self.prices.list.layouts;
+        self.graph
+            .size(wire)
+            .is_some_and(|it| it.shard_bytes(&layouts[to]) > it.shard_bytes(&layouts[from]))
+    }
+
+    fn penalty(&self, edge: &Edge, choice: ChoiceId) -> f64 {
+        let (graph, produced) = (self.graph, self.state.wires[edge.wire].produced);
+        let (rule, taken) =
+            (graph.rule(edge.user), self.options.table.port(choice, edge.port as usize));
+        let disobeys = match graph.nodes[graph.producers[edge.wire]].kind {
+            NodeKind::Annotation(number) if graph.annotation(number).reach == Reach::Users => {
+                produced != Some(taken)
+            }
+            _ => {
+                let must_not_grow = edge.port == 0 && rule.is_some_and(|rule| rule.must_not_grow);
+                must_not_grow
+                    && produced.is_some_and(|produced| self.grows(edge.wire, produced, taken))
             }
         };
-
-        match self.wiring.inputs(node).iter().filter(disobeys).count() {
-            0 => 0.0,
-            operands => operands as f64 * DISOBEDIENCE * graph.rule(node).map_or(0.0, whole_cost),
-        }
+        rule.filter(|_| disobeys).map_or(0.0, |rule| DISOBEDIENCE * whole_cost(rule))
     }
 }

@@ -3,13 +3,26 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use shardwright_sharding::{Boundary, ChoiceId, Constraint, Layout, LayoutId, NodeId, NodeKind};
+use shardwright_ir::id_at;
+use shardwright_sharding::{
+    Boundary, ChoiceId, Constraint, Layout, LayoutId, NodeId, NodeKind, WireId,
+};
 
 use super::Solver;
 use crate::callees::{Estimate, Offer};
+use crate::changes::MOST_USERS;
 use crate::options::{Choices, Surroundings};
 
-pub(crate) type CallMemo = FxHashMap<(Arc<str>, Surroundings, Option<usize>), ChoiceId>;
+/// What callees have answered.
+#[derive(Default)]
+pub(crate) struct CallMemo {
+    answers: FxHashMap<(Arc<str>, Surroundings, Option<usize>), ChoiceId>,
+    /// The [stacks](Estimate::stacks) of each that has any.
+    stacks: FxHashMap<Arc<str>, Vec<usize>>,
+}
+
+/// Through how many casts a stack is followed.
+const MOST_CASTS: usize = 2;
 
 /// A call with more ports than this is taken for a whole layer.
 const MOST_CHEAP_PORTS: usize = 12;
@@ -90,8 +103,54 @@ impl Solver<'_> {
         keeps(self, loyal).then_some(loyal)
     }
 
-    /// The callee's answer to an offer, in which only the port `windowed` keeps its windows.
+    /// The callee's answer to an offer, in which only the port `windowed` keeps its windows. A stack is offered
+    /// as it is, if it would else be gathered before the callee's loop.
     pub(crate) fn answer(
+        &mut self,
+        node: NodeId,
+        site: u32,
+        mut offered: Surroundings,
+        windowed: Option<usize>,
+    ) -> ChoiceId {
+        let (graph, choice) = (self.graph, self.ask(node, site, offered.clone(), windowed));
+        let Some(stacks) = self.calls.stacks.get(&graph.calls[site as usize].callee) else {
+            return choice;
+        };
+        for (&port, &wire) in
+            stacks.iter().filter_map(|it| Some((it, graph.operands(node).get(*it)?)))
+        {
+            let produced = self.state.wires[wire].produced;
+            if produced
+                .is_some_and(|it| self.grows(wire, it, self.options.table.port(choice, port)))
+            {
+                offered[port] = produced;
+            }
+        }
+        self.ask(node, site, offered, windowed)
+    }
+
+    /// Whether a loop here or in a callee reads `wire`, or a cast of it, one layer at a time.
+    fn is_stack(&self, wire: WireId, casts: usize) -> bool {
+        self.wiring.users(wire).take(MOST_USERS).any(|edge| {
+            let (user, port) = (&self.graph.nodes[edge.user], edge.port as usize);
+            match user.kind {
+                NodeKind::Carry(rule) => port == 0 && self.graph.rules[rule as usize].must_not_grow,
+                NodeKind::Call(site) => {
+                    let stacks = self.calls.stacks.get(&self.graph.calls[site as usize].callee);
+                    stacks.is_some_and(|stacks| stacks.binary_search(&port).is_ok())
+                }
+                _ => {
+                    let shape = |wire| self.graph.size(wire).map(|size| &size.shape);
+                    let is_cast =
+                        |&next: &WireId| user.operand_ports == 1 && shape(next) == shape(wire);
+                    let cast = user.results().next().filter(is_cast);
+                    casts > 0 && cast.is_some_and(|cast| self.is_stack(cast, casts - 1))
+                }
+            }
+        })
+    }
+
+    fn ask(
         &mut self,
         node: NodeId,
         site: u32,
@@ -100,7 +159,7 @@ impl Solver<'_> {
     ) -> ChoiceId {
         let graph = self.graph;
         let key = (graph.calls[site as usize].callee.clone(), offered, windowed);
-        if let Some(&choice) = self.calls.get(&key) {
+        if let Some(&choice) = self.calls.answers.get(&key) {
             return choice;
         }
         let wires: Vec<_> =
@@ -131,7 +190,10 @@ impl Solver<'_> {
         let ports: Vec<LayoutId> =
             layouts.into_iter().map(|layout| self.prices.list.layouts.intern(layout)).collect();
         let choice = self.options.of_call(ports, f64::from_bits(estimate.cost_bits), held);
-        self.calls.insert(key, choice);
+        if !estimate.stacks.is_empty() {
+            self.calls.stacks.entry(key.0.clone()).or_insert_with(|| estimate.stacks.clone());
+        }
+        self.calls.answers.insert(key, choice);
         choice
     }
 
@@ -166,7 +228,12 @@ impl Solver<'_> {
         };
         let cost = self.reshard_cost() + self.wiring.nodes().filter_map(counted).sum::<f64>();
 
-        Estimate { boundary: self.boundary(), cost_bits: cost.min(f64::from(f32::MAX)).to_bits() }
+        let is_stack = |&index: &usize| self.is_stack(self.wire_of(id_at(index)), MOST_CASTS);
+        Estimate {
+            boundary: self.boundary(),
+            cost_bits: cost.min(f64::from(f32::MAX)).to_bits(),
+            stacks: (0..self.graph.argument_count()).filter(is_stack).collect(),
+        }
     }
 
     pub(crate) fn call_boundaries(&self) -> Vec<Option<Boundary>> {
