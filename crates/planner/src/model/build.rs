@@ -15,6 +15,9 @@ use super::{End, Held, Holding, Link, Model, Nature, Place, Product, Space, Vari
 
 type Ports = SmallVec<[usize; 4]>;
 
+/// Through how many casts a stack of layers is followed.
+const MOST_CASTS: usize = 2;
+
 /// What is settled about a function's boundary, beside its annotations.
 pub(crate) struct Given {
     /// What a plan says of each argument.
@@ -161,7 +164,14 @@ impl<'a> Builder<'a> {
             None => identities[op].as_ref().filter(|_| is_boundary(op) && fixed[op].is_none()),
         };
         let free = function.ops.ids().map(free).collect();
-        let mut grouper = Grouper { function, users: &users, free, tied };
+        // A stack that is not gathered before its loop can still be gathered after its update.
+        let is_stack = |op: &OpId| {
+            let mut readers = function.results(*op).flat_map(|it| &users[it.1]);
+            readers.any(|&reader| self.reads_layers(reader, MOST_CASTS))
+        };
+        let is_apart = |op| !tied[op].is_empty() && tied[op].iter().chain([&op]).any(is_stack);
+        let is_apart = function.ops.ids().map(is_apart).collect();
+        let mut grouper = Grouper { function, users: &users, free, tied, is_apart };
         let seconds = |op: OpId| {
             let (op, whole) = (&function.ops[op], std::iter::repeat(Layout::whole()));
             let seconds = |rule| machine.op_seconds(rule, &ShardingOption::default(), whole);
@@ -208,6 +218,18 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Whether a loop reads the tensor at this port, or a cast of it, one layer at a time.
+    fn reads_layers(&self, (op, port): (OpId, usize), casts: usize) -> bool {
+        let function = self.function;
+        if let Kind::Carry(rule) = function.ops[op].kind {
+            return port == 0 && rule.must_not_grow;
+        }
+        let is_cast = function.ops[op].operand_count == 1
+            && function.ops[op].rule().is_some_and(is_elementwise);
+        let mut users = function.results(op).flat_map(|it| &self.lifetimes.users[it.1]);
+        casts > 0 && is_cast && users.any(|&user| self.reads_layers(user, casts - 1))
+    }
+
     /// Links a tensor's producer to its users. Returns where they take it from.
     fn add_links(&mut self, id: TensorId) -> End {
         let tensor = &self.function.tensors[id];
@@ -215,6 +237,8 @@ impl<'a> Builder<'a> {
         let (users, stored) = (&self.lifetimes.users[id], self.lifetimes.stored[id].clone());
         let uses = users.iter().map(|&user| (self.end(user), self.lifetimes.use_of(id, user.0)));
         let mut uses: SmallVec<[_; 2]> = uses.filter(|it| it.0 != source).collect();
+        let stacking = users.iter().filter(|&&user| self.reads_layers(user, MOST_CASTS));
+        let stacking: SmallVec<[End; 2]> = stacking.map(|&user| self.end(user)).collect();
         let is_only_sent = uses.len() == users.len();
         let first = uses.iter().map(|it| it.1.start).min().unwrap_or(0);
         let all = first..uses.iter().map(|it| it.1.end).max().unwrap_or(0);
@@ -229,12 +253,14 @@ impl<'a> Builder<'a> {
                 End { variable: self.add_variable(rule, nature, 0.0), port: 0 }
             }
         };
+        let is_shared_stack = |end| end == taken && !stacking.is_empty();
         let mut link = |ends: [End; 2], holdings: &[(Held, std::ops::Range<usize>)]| {
             let link = self.links.len();
             for (held, moments) in holdings.iter().filter(|it| !it.1.is_empty()).cloned() {
                 self.holdings.push(Holding { link, held, moments });
             }
-            self.links.push(Link { ends, size, runs: tensor.runs });
+            let is_stack = is_shared_stack(ends[1]) || stacking.contains(&ends[1]);
+            self.links.push(Link { ends, size, runs: tensor.runs, is_stack });
         };
         let is_argument = matches!(self.function.ops[tensor.producer.0].kind, Kind::Argument(..));
         match &uses[..] {

@@ -266,7 +266,7 @@ impl<'a> Descent<'a> {
 
     fn reshard(&mut self, link: &Link, choices: [usize; 2]) -> Reshard {
         let [from, to] = [0, 1].map(|side| self.port(choices[side], link.ends[side]));
-        *self.reshards.entry((link.size, from, to)).or_insert_with(|| {
+        let reshard = *self.reshards.entry((link.size, from, to)).or_insert_with(|| {
             let (size, from, to) =
                 (&self.model.sizes[link.size], &self.layouts[from], &self.layouts[to]);
             let seconds = match from.has_windows() {
@@ -282,6 +282,12 @@ impl<'a> Descent<'a> {
             let [from, to] = [from, to].map(|layout| size.shard_bytes(layout));
             let larger = if seconds > 0.0 { from.max(to) } else { 0.0 };
             Reshard { seconds, bytes: [from, from.min(to), larger] }
-        })
+        });
+        let [source, _, larger] = reshard.bytes;
+        if link.is_stack && larger > source {
+            Reshard { seconds: IMPOSSIBLE, ..reshard }
+        } else {
+            reshard
+        }
     }
 }

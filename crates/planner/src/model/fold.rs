@@ -28,7 +28,7 @@ impl Model {
         let key = |link: &Link| {
             let ends = link.ends.map(moved);
             let [a, b] = ends.map(|end| end.variable);
-            ([a.min(b), a.max(b)], ends, link.size)
+            ([a.min(b), a.max(b)], ends, link.size, link.is_stack)
         };
         let mut links = IndexMap::<_, f64, FxBuildHasher>::default();
         self.links.iter().for_each(|link| *links.entry(key(link)).or_default() += link.runs);
@@ -37,8 +37,8 @@ impl Model {
             holding.link =
                 links.get_index_of(&key(&self.links[holding.link])).expect("it is added");
         }
-        self.links =
-            links.into_iter().map(|((_, ends, size), runs)| Link { ends, size, runs }).collect();
+        let link = |((_, ends, size, is_stack), runs)| Link { ends, size, runs, is_stack };
+        self.links = links.into_iter().map(link).collect();
         let products = self.products.iter_mut().flat_map(|it| [&mut it.result, &mut it.read]);
         let boundary = self.arguments.iter_mut().chain(&mut self.results).flatten();
         boundary.chain(products).for_each(|place: &mut Place| place.end = moved(place.end));

@@ -25,6 +25,8 @@ pub(super) struct Grouper<'a> {
     pub(super) free: Column<Op<'static>, Option<&'a Rule>>,
     /// The results that must be laid out like an argument, or that argument.
     pub(super) tied: &'a Column<Op<'static>, SmallVec<[OpId; 1]>>,
+    /// The ops that join only those that they are tied to.
+    pub(super) is_apart: Column<Op<'static>, bool>,
 }
 
 /// The factor of a group that each factor of a member is. One of size 1 is none.
@@ -62,7 +64,9 @@ impl<'a> Grouper<'a> {
         }
         let (mut members, mut next) = (Vec::new(), 0);
         self.join(first, factors, &mut members);
-        while let Some((op, rule, factors)) = members.get(next).cloned() {
+        while let Some((op, rule, factors)) =
+            members.get(next).filter(|_| !self.is_apart[first]).cloned()
+        {
             let function = self.function;
             for (port, tensor) in function.operands(op) {
                 let producer = [function.tensors[tensor].producer];
@@ -95,7 +99,7 @@ impl<'a> Grouper<'a> {
     ) {
         let Some(ours) = spanned(rule, port) else { return };
         for &(op, port) in ends {
-            let Some(rule) = self.free[op] else { continue };
+            let Some(rule) = self.free[op].filter(|_| !self.is_apart[op]) else { continue };
             let Some(theirs) = spanned(rule, port) else { continue };
             let mut mapped = Factors::from_elem(None, rule.factors.len());
             theirs.iter().zip(&ours).for_each(|(a, b)| mapped[a.index()] = factors[b.index()]);

@@ -76,6 +76,8 @@ struct Link {
     ends: [End; 2],
     size: usize,
     runs: f64,
+    /// Whether it is a stack of layers on its way into a loop, which is never gathered.
+    is_stack: bool,
 }
 
 /// Memory that a link takes for a while.
