@@ -136,6 +136,41 @@ def test_a_training_step_updates_as_the_optimizer_does(kind: Any, tmp_path: Path
     torch.testing.assert_close(results, step(), rtol=1e-4, atol=1e-5)
 
 
+@needs_mpi
+def test_a_mixture_of_experts_trains_as_in_pytorch(tmp_path: Path) -> None:
+    sizes = {"vocab_size": 64, "hidden_size": 32, "intermediate_size": 16, "num_local_experts": 4}
+    heads = {"num_attention_heads": 2, "num_key_value_heads": 2}
+    model = transformers.MixtralForCausalLM(transformers.MixtralConfig(num_hidden_layers=1, **sizes, **heads))
+    inputs, optimizer = {"input_ids": IDS, "labels": IDS.clone()}, torch.optim.SGD(model.parameters(), lr=10)
+    program = shardwright.torch.export(model, kwargs=inputs, train=optimizer)
+    results = run(tmp_path, program, inputs | model.state_dict())
+    model(**inputs).loss.backward()
+    optimizer.step()
+    for name, weight in model.named_parameters():
+        torch.testing.assert_close(results[name], weight, rtol=1e-4, atol=1e-5)
+
+
+class Picking(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("picks", torch.tensor([3, 0]), persistent=False)
+
+    def forward(self, x: Tensor, by_value: bool = False) -> Tensor:
+        return x[x > 0].unique_consecutive() if by_value else x[self.picks]
+
+
+@needs_mpi
+def test_a_constant_may_be_an_index(tmp_path: Path) -> None:
+    inputs = {"x": torch.randn(4, 6)}
+    results = run(tmp_path, shardwright.torch.export(Picking(), kwargs=inputs), inputs)
+    assert torch.equal(results["output"], inputs["x"][[3, 0]])
+
+
+def test_a_shape_that_depends_on_values_is_refused() -> None:
+    with pytest.raises(shardwright.Unsupported, match="depends on values"):
+        shardwright.torch.export(Picking(), (torch.randn(4), True))
+
+
 def test_a_llama_and_its_step_are_right_and_the_step_feeds_itself() -> None:
     model, plan = llama().eval(), shardwright.Plan(TENSOR_PARALLEL)
     forward = shardwright.torch.export(model, kwargs={"input_ids": IDS, "use_cache": False})

@@ -27,6 +27,14 @@ def _nll_loss_backward(
     return torch.where(is_label, -gradient if weights is None else -gradient * weights, 0)
 
 
+def _scatter(tensor: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
+    """As an `index_put`. torch-mlir crashes on the scatter in the gradient of a top-k."""
+    places = list(torch.meshgrid([torch.arange(size) for size in index.shape], indexing="ij"))
+    places[dim] = index
+    return tensor.index_put(tuple(places), source[tuple(slice(size) for size in index.shape)])
+
+
 def decompositions() -> dict[Any, Callable[..., Any]]:
     """Those of torch-mlir, and a few more."""
-    return {**get_decomposition_table(), aten.nll_loss_backward.default: _nll_loss_backward}
+    own = {aten.nll_loss_backward.default: _nll_loss_backward, aten.scatter.src: _scatter}
+    return {**get_decomposition_table(), **own}

@@ -7,13 +7,16 @@ from typing import Any
 
 import torch
 from torch import nn
+from torch._subclasses.fake_tensor import DataDependentOutputException, DynamicOutputShapeException
+from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 
 from shardwright import _files, _text
 from shardwright._engine import Checked, Module
-from shardwright._errors import RequestError
+from shardwright._errors import RequestError, Unsupported
 from shardwright._files import StrPath
 from shardwright._plan import Plan
 from shardwright._report import Report
+from shardwright.torch._experts import dense_experts
 from shardwright.torch._structure import named_weights
 from shardwright.torch._trace import Loss, trace
 
@@ -88,7 +91,11 @@ def export(
     if loss is not None and not train:
         raise RequestError("`loss` needs `train`")
     optimizer = torch.optim.AdamW(model.parameters()) if train is True else train or None
-    traced = trace(model, args, kwargs or {}, optimizer, loss)
+    try:
+        with dense_experts(model):
+            traced = trace(model, args, kwargs or {}, optimizer, loss)
+    except (DataDependentOutputException, DynamicOutputShapeException, GuardOnDataDependentSymNode) as error:
+        raise Unsupported(f"a shape or a branch of the model depends on values: {error}") from error
     return Program(lower(traced, _aliases(model)), tuple(traced.arguments), tuple(traced.results))
 
 

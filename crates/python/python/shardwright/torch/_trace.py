@@ -91,10 +91,14 @@ def trace(
         )
     graph.graph.eliminate_dead_code(lambda node: node.op in ("placeholder", "output"))
 
-    arguments = []
-    for name, node in zip(fakes, graph.graph.find_nodes(op="placeholder"), strict=True):
-        if name in constants and name not in step.results:
-            node.replace_all_uses_with(constants[name])
+    arguments, placeholders = [], graph.graph.find_nodes(op="placeholder")
+    first = placeholders[-1].next
+    for name, node in zip(fakes, placeholders, strict=True):
+        if name in constants and name not in step.results and node.users:
+            # torch-mlir takes no bare tensor in a list, such as that of an op's indices.
+            with graph.graph.inserting_before(first):
+                constant = graph.graph.call_function(torch.ops.aten.clone.default, (constants[name],))
+            node.replace_all_uses_with(constant, propagate_meta=True)
         if node.users or name in inputs:
             arguments.append(name)
         else:
