@@ -399,13 +399,17 @@ impl Run<'_, '_> {
             bytes_per_device: trial.measure.bytes,
             share_of_peak: lower_bound_seconds / trial.time.step.max(f64::MIN_POSITIVE),
         };
-        let (mut choices, mut listed) = (Vec::new(), Vec::new());
+        let mut choices: Vec<Choice> = Vec::new();
+        // A grid has one row, unless its axes have other names and other uses.
+        let is_listed = |choices: &[Choice], new: Choice| {
+            let mut alike = choices.iter().filter(|old| old.shape == new.shape);
+            alike.any(|old| old.axes == new.axes || old.bytes_per_device == new.bytes_per_device)
+        };
         while choices.len() < CHOICES
             && let Some(next) =
-                best(self.trials.iter().filter(|it| it.fits && !listed.contains(&&it.draft.axes)))
+                best(self.trials.iter().filter(|it| it.fits && !is_listed(&choices, choice(it))))
         {
             choices.push(choice(next));
-            listed.push(&next.draft.axes);
         }
         let [arguments, results] = &subject.names;
         let text = format!(
