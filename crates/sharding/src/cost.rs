@@ -156,13 +156,14 @@ pub fn choice_cost<'a>(
         exchanged += finished_bytes(rule, option, port, layout);
     }
     let is_heavy = rule.effort == Effort::Contraction;
+    let sent = || if exchanged > 0.0 { finishing(rule, option, exchanged).1 } else { 0.0 };
     let (exchange, work) = match machine {
         Some(it) => (
             it.bytes_per_second() * it.finishing_seconds(rule, option, exchanged),
             it.bytes_per_second() * it.work_seconds(rule, option, ports),
         ),
-        None if is_heavy => (2.0 * exchanged, CONTRACTION_WORK * work(rule, option)),
-        None => (2.0 * exchanged, LIGHT_WORK * work(rule, option)),
+        None if is_heavy => (sent(), CONTRACTION_WORK * work(rule, option)),
+        None => (sent(), LIGHT_WORK * work(rule, option)),
     };
     let reduces = || rule.factors.iter().any(|factor| factor.kind == FactorKind::Reduction);
     let delays = || option.passing.is_some() && (rule.work_per_point == 0 || reduces());
@@ -174,7 +175,15 @@ pub fn choice_cost<'a>(
     cost
 }
 
-/// The bytes that an op all-reduces to finish the reduction of the result `port` itself.
+/// How an op exchanges `bytes` to finish its reduction, what each device sends for that, and over which axes. Results
+/// that are chosen together, such as a maximum and its position, are gathered and compared.
+fn finishing(rule: &Rule, option: &ShardingOption, bytes: f64) -> (Traffic, f64, Axes) {
+    let axes: Axes = rule.reduced_axes(option).collect();
+    let traffic = if rule.results().len() > 1 { Traffic::Gather } else { Traffic::Reduce };
+    (traffic, traffic.sent(bytes, Axis::group_size(axes.iter().copied()) as f64), axes)
+}
+
+/// The bytes that an op exchanges to finish the reduction of the result `port` itself.
 fn finished_bytes(rule: &Rule, option: &ShardingOption, port: &Port, layout: &Layout) -> f64 {
     if port.combiner.is_some() || rule.reduced_axes(option).next().is_none() {
         return 0.0;
@@ -244,8 +253,7 @@ impl Machine {
     }
 
     fn finishing_seconds(&self, rule: &Rule, option: &ShardingOption, bytes: f64) -> f64 {
-        let axes: Axes = rule.reduced_axes(option).collect();
-        let sent = Traffic::Reduce.sent(bytes, Axis::group_size(axes.iter().copied()) as f64);
-        self.collective_seconds(Traffic::Reduce, sent, &axes)
+        let (traffic, sent, axes) = finishing(rule, option, bytes);
+        self.collective_seconds(traffic, sent, &axes)
     }
 }

@@ -1,5 +1,7 @@
 //! Custom calls, and the ops whose effects every device would repeat.
 
+use std::cmp::Reverse;
+
 use shardwright_ir::sdy::ShardingRule;
 use shardwright_ir::stablehlo::flag;
 use shardwright_ir::{Body, Key, OpId, OpKind, Problem};
@@ -56,6 +58,7 @@ fn by_given_rule(rule: &mut RuleBuilder) -> Option<()> {
     let sums: Option<Vec<Combiner>> = body.results(op).map(sum).collect();
     let has =
         |mapping: &Vec<Vec<usize>>, factor: usize| mapping.iter().any(|dim| dim.contains(&factor));
+    let mut fixed = Vec::new();
     for (factor, &size) in given.sizes.iter().enumerate() {
         let mut dims = given.operands.iter().chain(&given.results).flatten();
         let is_free = !given.need_replication.contains(&factor)
@@ -69,8 +72,12 @@ fn by_given_rule(rule: &mut RuleBuilder) -> Option<()> {
             }
             _ => FactorKind::Fixed,
         };
-        rule.sized_factor(kind, size);
+        let factor = rule.sized_factor(kind, size);
+        fixed.extend((kind == FactorKind::Fixed).then_some((size, factor)));
     }
+    // Each dimension that is kept whole has a factor of its own, but a factorization is no worse than cubic.
+    fixed.sort_by_key(|it| Reverse(it.0));
+    fixed.iter().skip(3).for_each(|it| rule.info(it.1).is_lookup = true);
     let accesses =
         |mapping: &Vec<Vec<usize>>| {
             Vec::from_iter(mapping.iter().map(|dim| {

@@ -55,3 +55,17 @@ fn an_uneven_split_costs_padding() {
     assert_eq!(report.padding.tensors[0].count, 1);
     assert_eq!(report.value.unwrap().picture.rows.labels, ["0..2", "2..4", "4..5 +1", "padding"]);
 }
+
+#[test]
+fn a_custom_call_is_at_most_cubic_in_each_matrix() {
+    let report = explain(
+        r#"sdy.mesh @mesh = <["x"=2]>
+        func.func @main(%a: tensor<4x8x8xf32> {sdy.sharding = #sdy.sharding<@mesh, [{"x"}, {}, {}]>}) -> tensor<4x8x8xf32> {
+          %b = stablehlo.custom_call @factorize(%a)
+            {sdy.sharding_rule = #sdy.op_sharding_rule<([i, j, k])->([i, l, m]) {i=4, j=8, k=8, l=8, m=8}, custom>}
+            : (tensor<4x8x8xf32>) -> tensor<4x8x8xf32>
+          return %b : tensor<4x8x8xf32>
+        }"#,
+    );
+    assert_eq!(report.work.per_device, 2.0 * 512.0);
+}
