@@ -67,13 +67,11 @@ pub(super) fn entry(kind: OpKind) -> Option<Entry> {
         | StablehloDynamicReshape
         | StablehloRealDynamicSlice
         | StablehloSetDimensionSize => Entry::without_rule("Nothing: its sizes are values."),
-        ChloRaggedDot
-        | ChloScan
-        | StablehloEinsum
-        | StablehloUnaryEinsum
-        | StablehloTorchIndexSelect => Entry::without_rule(
-            "Nothing. `--chlo-legalize-to-stablehlo` and `--stablehlo-legalize-deprecated-ops` replace it.",
-        ),
+        ChloScan | StablehloEinsum | StablehloUnaryEinsum | StablehloTorchIndexSelect => {
+            Entry::without_rule(
+                "Nothing. `--chlo-legalize-to-stablehlo` and `--stablehlo-legalize-deprecated-ops` replace it.",
+            )
+        }
         _ => return None,
     })
 }

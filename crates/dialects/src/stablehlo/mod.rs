@@ -5,6 +5,7 @@ mod combiners;
 mod elementwise;
 mod indexing;
 mod moves;
+mod ragged;
 mod regions;
 mod rows;
 mod sums;
@@ -36,6 +37,7 @@ pub(crate) fn entry(kind: OpKind) -> Option<Entry> {
         elementwise::entry,
         moves::entry,
         sums::entry,
+        ragged::entry,
         indexing::entry,
         windows::entry,
         rows::entry,
