@@ -79,18 +79,19 @@ impl Helper {
             let base = out.table_mut().add_text(&format!("${stem}${number}"));
             out.set_name(id_at(value), Name::new(base));
         }
-        let &[returned] = returned else {
-            for (result, &returned) in source.results(call).zip(returned) {
-                let value = copier.value(out, returned);
+        for (index, result) in source.results(call).enumerate() {
+            let value = copier.value(out, returned[index]);
+            let is_own =
+                body.defining_op(returned[index]).is_some_and(|op| body.results(op).len() == 1);
+            if !is_own || returned[..index].contains(&returned[index]) {
                 outer.bind(out, result, value);
+                continue;
             }
-            return Some(());
-        };
-        let result = copier.value(out, returned);
-        if let Some((op, location)) = out.defining_op(result).zip(source.location(call)) {
-            out.set_location(op, location);
+            if let Some((op, location)) = out.defining_op(value).zip(source.location(call)) {
+                out.set_location(op, location);
+            }
+            outer.adopt(out, result, value);
         }
-        outer.adopt(out, source.result(call), result);
         Some(())
     }
 }
@@ -115,7 +116,7 @@ fn has_dialect_attrs(body: &Body, op: OpId) -> bool {
 }
 
 fn called<'a>(body: &Body, op: OpId, find: Find<'a, '_>) -> Option<&'a Helper> {
-    // Several results cannot keep their names, which other segments may need. Those inside a region are its own.
+    // Of several results, an argument or a repeated one loses its name. No other segment needs one inside a region.
     let keeps_names = || body.results(op).len() == 1 || !body.ops(body.entry()).contains(&op);
     let is_plain =
         body.kind(op) == OpKind::FuncCall && body.table().entries(body[op].attrs).len() == 1;

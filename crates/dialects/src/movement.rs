@@ -157,7 +157,7 @@ pub(crate) fn join(rule: &mut RuleBuilder, axis: i64) -> Option<()> {
         );
         start = start.filter(|_| len != DYNAMIC).and_then(|start: i64| start.checked_add(len));
     }
-    if start.is_none() {
+    if matches!(start, None | Some(0)) {
         rule.info(factors[axis]).kind = FactorKind::Fixed;
     }
     rule.tilings(Tilings::Windows).takes_pieces();

@@ -214,6 +214,18 @@ fn jaxs_approximate_top_k_splits_its_rows_and_keeps_its_comparator() {
     let output = with_model(text, |model| model.output()).unwrap();
     assert_eq!(output.warnings(), []);
     let output = output.to_string();
+    let generic = r#""stablehlo.return"(%is) : (tensor<i1>) -> ()"#;
+    let generic = text.replace("stablehlo.return %is : tensor<i1>", generic);
+    assert_eq!(with_model(&generic, |model| model.output()).unwrap().to_string(), output);
     assert!(output.contains("-> (tensor<3x2xf32>, tensor<3x2xi32>)"), "{output}");
     assert!(output.contains("@greater(%a: tensor<f32>") && !output.contains("all_"), "{output}");
+}
+
+#[test]
+fn the_results_of_a_call_that_is_read_in_place_keep_their_names() {
+    let text = fs::read_to_string(testdata("partition/hlo_scanned_rows.mlir")).unwrap();
+    assert_eq!(
+        with_model(&text, |model| model.shard_type("main", "next#1")).unwrap(),
+        "tensor<2xf32>"
+    );
 }

@@ -167,16 +167,17 @@ impl<'a> Parser<'a> {
         loop {
             match self.peek() {
                 b'}' | b'^' | 0 => return Ok(()),
-                // JAX ends the function of a comparator so, and means `func.return`.
-                b's' if owner == OpKind::FuncFunc
-                    && self.text[self.at..].starts_with("stablehlo.return ") =>
-                {
-                    self.at += "stablehlo.".len();
+                b's' | b'"' if owner == OpKind::FuncFunc && self.is_at_hlo_return() => {
+                    self.function_return()?
                 }
-                _ => {}
+                _ => self.statement()?,
             }
-            self.statement()?;
         }
+    }
+
+    fn is_at_hlo_return(&self) -> bool {
+        let rest = &self.text[self.at..];
+        rest.starts_with("stablehlo.return ") || rest.starts_with("\"stablehlo.return\"")
     }
 
     pub(super) fn label(&mut self) -> Parse<Label<'a>> {

@@ -63,30 +63,30 @@ impl<'a> Parser<'a> {
         Ok(names)
     }
 
+    /// A `stablehlo.return` that stands for `func.return`, as at the end of a comparator that JAX writes.
+    #[cold]
+    pub(super) fn function_return(&mut self) -> Parse {
+        let mut op = blank(&[]);
+        self.either_form(&mut op)?;
+        op.kind = OpKind::FuncReturn;
+        let op = self.finish(&mut op)?;
+        self.location()?.inspect(|&location| self.out.set_location(op, location));
+        Ok(())
+    }
+
+    #[inline]
+    fn either_form(&mut self, op: &mut Draft<'a>) -> Parse {
+        if self.peek() == b'"' { self.generic_form(op) } else { self.custom_form(op) }
+    }
+
     #[inline(never)]
     pub(super) fn novel_statement(
         &mut self,
         novel: Novel,
         names: &[(Mention, u32)],
     ) -> Parse<OpId> {
-        let mut op = Draft {
-            kind: OpKind::Unknown,
-            span: 0..0,
-            names: Names::from_slice(names),
-            operands: SmallVec::new(),
-            results: Types::new(),
-            entries: Entries::new(),
-            dictionary: AttrId::EMPTY,
-            regions: SmallVec::new(),
-            region_model: None,
-            head_end: None,
-            successors: Vec::new(),
-        };
-        if self.peek() == b'"' {
-            self.generic_form(&mut op)?;
-        } else {
-            self.custom_form(&mut op)?;
-        }
+        let mut op = blank(names);
+        self.either_form(&mut op)?;
         let can_repeat =
             op.successors.is_empty() && (op.regions.is_empty() || op.head_end.is_some());
         let next_op = id_at(self.out.op_count());
@@ -334,5 +334,23 @@ impl<'a> Parser<'a> {
             sizes[operand.group as usize] += 1;
         }
         self.set_array(op, Key::OPERAND_SEGMENT_SIZES, Scalar::Int(32), &sizes[..groups]);
+    }
+}
+
+/// An op of which only the names of its results are read.
+#[inline]
+fn blank<'a>(names: &[(Mention, u32)]) -> Draft<'a> {
+    Draft {
+        kind: OpKind::Unknown,
+        span: 0..0,
+        names: Names::from_slice(names),
+        operands: SmallVec::new(),
+        results: Types::new(),
+        entries: Entries::new(),
+        dictionary: AttrId::EMPTY,
+        regions: SmallVec::new(),
+        region_model: None,
+        head_end: None,
+        successors: Vec::new(),
     }
 }

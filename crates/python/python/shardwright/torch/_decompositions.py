@@ -1,7 +1,7 @@
 """The ops that are taken apart before torch-mlir sees them."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -29,6 +29,8 @@ def _nll_loss_backward(
 
 def _scatter(tensor: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
     """As an `index_put`. torch-mlir crashes on the scatter in the gradient of a top-k."""
+    if index.dim() == 0:
+        return cast(Tensor, NotImplemented)
     places = list(torch.meshgrid([torch.arange(size) for size in index.shape], indexing="ij"))
     places[dim] = index
     return tensor.index_put(tuple(places), source[tuple(slice(size) for size in index.shape)])

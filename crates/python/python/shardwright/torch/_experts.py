@@ -14,7 +14,7 @@ from shardwright._errors import Unsupported
 @contextlib.contextmanager
 def dense_experts(model: nn.Module) -> Iterator[None]:
     """Lets every expert of `model` see every token, since how many it is routed depends on their values."""
-    mixtures = [it for it in model.modules() if hasattr(it, "has_gate") and "forward" not in vars(it)]
+    mixtures = [it for it in model.modules() if _are_experts(it)]
     for experts in mixtures:
         vars(experts)["forward"] = functools.partial(_forward, experts)
     try:
@@ -22,6 +22,11 @@ def dense_experts(model: nn.Module) -> Iterator[None]:
     finally:
         for experts in mixtures:
             del vars(experts)["forward"]
+
+
+def _are_experts(module: nn.Module) -> bool:
+    marks = ("has_gate", "has_bias", "is_transposed", "down_proj", "config")
+    return all(hasattr(module, it) for it in marks) and "forward" not in vars(module)
 
 
 def _forward(experts: Any, hidden_states: Tensor, top_k_index: Tensor, top_k_weights: Tensor) -> Tensor:
@@ -39,5 +44,5 @@ def _forward(experts: Any, hidden_states: Tensor, top_k_index: Tensor, top_k_wei
     is_picked = top_k_index == torch.arange(len(experts.down_proj))[:, None, None]
     shares = torch.where(is_picked, top_k_weights, 0).sum(-1, keepdim=True)
     # What an expert makes of a token that is not its own may overflow.
-    outputs = torch.where(shares != 0, project(inner, "down_proj"), 0)
+    outputs = torch.where(is_picked.any(-1, keepdim=True), project(inner, "down_proj"), 0)
     return (outputs * shares).sum(0).to(hidden_states.dtype)

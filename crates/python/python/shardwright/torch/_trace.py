@@ -92,7 +92,7 @@ def trace(
     graph.graph.eliminate_dead_code(lambda node: node.op in ("placeholder", "output"))
 
     arguments, placeholders = [], graph.graph.find_nodes(op="placeholder")
-    first = placeholders[-1].next
+    first = next(node for node in graph.graph.nodes if node.op != "placeholder")
     for name, node in zip(fakes, placeholders, strict=True):
         if name in constants and name not in step.results and node.users:
             # torch-mlir takes no bare tensor in a list, such as that of an op's indices.
