@@ -67,9 +67,7 @@ impl Workspace {
         options.expects_edits = false;
         options.segment_size = share.clamp(SEGMENT_SIZES.0, SEGMENT_SIZES.1);
         #[cfg(target_os = "linux")]
-        if bytes < LEAST_BYTES_FOR_HUGE_PAGES {
-            let _ = rustix::thread::disable_transparent_huge_pages(true);
-        }
+        let _ = rustix::thread::disable_transparent_huge_pages(bytes < LEAST_BYTES_FOR_HUGE_PAGES);
     }
 
     /// Stops the questions about each model that this handle has loaded, or will load.
