@@ -177,7 +177,8 @@ impl<'a> Parser<'a> {
 
     fn is_at_hlo_return(&self) -> bool {
         let rest = &self.text[self.at..];
-        rest.starts_with("stablehlo.return ") || rest.starts_with("\"stablehlo.return\"")
+        let after = rest.strip_prefix('"').unwrap_or(rest).strip_prefix("stablehlo.return");
+        after.is_some_and(|it| it.starts_with(|next: char| next == '"' || next.is_whitespace()))
     }
 
     pub(super) fn label(&mut self) -> Parse<Label<'a>> {
