@@ -8,6 +8,7 @@ use shardwright_ir::{Body, Key, OpId, OpKind, Problem};
 use shardwright_sharding::{Access, Combiner, Effort, Factor, FactorKind};
 
 use super::combiners;
+use super::elementwise::except;
 use crate::builder::RuleBuilder;
 use crate::entry::Entry;
 
@@ -109,19 +110,16 @@ fn top_k(rule: &mut RuleBuilder) -> Option<()> {
         }
         _ => return None,
     };
-    let mut values = rule.operands().get(..inputs)?.iter().copied().chain(body.results(op));
+    let (inputs, settings) = rule.operands().split_at_checked(inputs)?;
+    settings.iter().all(|&it| body.shape(it).is_empty()).then_some(())?;
+    let mut values = inputs.iter().copied().chain(body.results(op));
     let is_alike = |other: &[i64]| {
         other.len() == shape.len()
             && (0..shape.len()).all(|it| it == along || other[it] == shape[it])
     };
     (along < shape.len() && tensors > 0 && values.all(|it| is_alike(body.shape(it))))
         .then_some(())?;
-    let rows = Vec::from_iter((0..shape.len()).map(|dim| match dim == along {
-        true => Access::Whole,
-        false => rule.factor(FactorKind::Parallel).into(),
-    }));
-    (0..inputs).for_each(|port| _ = rule.operand(port, rows.iter().copied()));
-    (0..tensors).for_each(|result| _ = rule.result(result, rows.iter().copied()));
+    except(rule, &[along]);
     rule.work(Effort::Light, 1);
     Some(())
 }

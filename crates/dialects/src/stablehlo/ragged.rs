@@ -2,11 +2,11 @@
 
 use shardwright_emit::axes_of;
 use shardwright_emit::stablehlo::{Hlo, first_indices, index_type};
-use shardwright_ir::stablehlo::{ComparisonDirection, RaggedDotDimensions, other_dims};
+use shardwright_ir::stablehlo::{ComparisonDirection, RaggedDotDimensions};
 use shardwright_ir::{OpKind, ValueId};
-use shardwright_sharding::{Access, Combiner, Dim, Effort, FactorKind};
+use shardwright_sharding::{Combiner, Dim, FactorKind};
 
-use super::sums::{masked_factors, summed_factor};
+use super::sums::{masked_factors, product};
 use crate::builder::RuleBuilder;
 use crate::entry::Entry;
 use crate::local::Local;
@@ -22,37 +22,14 @@ fn ragged_dot(rule: &mut RuleBuilder) -> Option<()> {
     let dims =
         RaggedDotDimensions::of(rule.body, rule.op).filter(|_| rule.shape(SIZES).len() == 1)?;
     let (ragged, factors) = (*dims.lhs_ragged_dimensions.first()?, rule.result_factors());
-    let [mut left, mut right] = [0, 1].map(|port| vec![Access::Whole; rule.shape(port).len()]);
-    let mut of_result = factors.into_iter();
-    if dims.lhs_contracting_dimensions.contains(&ragged) {
+    let (groups, factors) =
+        factors.split_at_checked(dims.lhs_contracting_dimensions.contains(&ragged).into())?;
+    for &group in groups {
         // Each group has a result of its own, which is no more work.
-        let groups = rule.info(of_result.next()?);
-        (groups.kind, groups.is_lookup) = (FactorKind::Fixed, true);
+        (rule.info(group).kind, rule.info(group).is_lookup) = (FactorKind::Fixed, true);
     }
-    let mut of_result = of_result.map(Access::from);
-    for (&one, &other) in dims.lhs_batching_dimensions.iter().zip(&dims.rhs_batching_dimensions) {
-        (left[one], right[other]) = of_result.next().map(|access| (access, access))?;
-    }
-    let taken = [&dims.lhs_batching_dimensions[..], &dims.lhs_contracting_dimensions];
-    for dim in other_dims(left.len(), &taken) {
-        left[dim] = of_result.next()?;
-    }
-    let taken = [
-        &dims.rhs_batching_dimensions[..],
-        &dims.rhs_contracting_dimensions,
-        &dims.rhs_group_dimensions,
-    ];
-    for dim in other_dims(right.len(), &taken) {
-        right[dim] = of_result.next()?;
-    }
-    for (&one, &other) in
-        dims.lhs_contracting_dimensions.iter().zip(&dims.rhs_contracting_dimensions)
-    {
-        let summed = summed_factor(rule).into();
-        (left[one], right[other]) = (summed, summed);
-    }
-    rule.info(left[ragged].factor()?).contiguous = true;
-    rule.operand(0, left).operand(1, right).work(Effort::Contraction, 2);
+    product(rule, &dims.without_groups(), factors, &dims.rhs_group_dimensions)?;
+    rule.info(rule.access(0, ragged).factor()?).contiguous = true;
     Some(())
 }
 

@@ -20,17 +20,22 @@ pub(super) fn entry(kind: OpKind) -> Option<Entry> {
     })
 }
 
-fn dot(rule: &mut RuleBuilder) -> Option<()> {
-    let (dims, factors) = (DotDimensions::of_any_dot(rule.body, rule.op)?, rule.result_factors());
+/// Describes a product whose result has `factors`. The dimensions `groups` of its right operand stay whole.
+pub(super) fn product(
+    rule: &mut RuleBuilder,
+    dims: &DotDimensions,
+    factors: &[Factor],
+    groups: &[usize],
+) -> Option<()> {
     let [mut left, mut right] = [0, 1].map(|port| vec![Access::Whole; rule.shape(port).len()]);
-    let mut of_result = factors.into_iter().map(Access::from);
+    let mut of_result = factors.iter().copied().map(Access::from);
     for (&one, &other) in dims.lhs_batching_dimensions.iter().zip(&dims.rhs_batching_dimensions) {
         (left[one], right[other]) = of_result.next().map(|access| (access, access))?;
     }
     for dim in dims.lhs_free(left.len()) {
         left[dim] = of_result.next()?;
     }
-    for dim in dims.rhs_free(right.len()) {
+    for dim in dims.rhs_free(right.len()).into_iter().filter(|dim| !groups.contains(dim)) {
         right[dim] = of_result.next()?;
     }
     for (&one, &other) in
@@ -39,7 +44,14 @@ fn dot(rule: &mut RuleBuilder) -> Option<()> {
         let summed = summed_factor(rule).into();
         (left[one], right[other]) = (summed, summed);
     }
-    rule.operand(0, left).operand(1, right).work(Effort::Contraction, 2).takes_pieces();
+    rule.operand(0, left).operand(1, right).work(Effort::Contraction, 2);
+    Some(())
+}
+
+fn dot(rule: &mut RuleBuilder) -> Option<()> {
+    let (dims, factors) = (DotDimensions::of_any_dot(rule.body, rule.op)?, rule.result_factors());
+    product(rule, &dims, &factors, &[])?;
+    rule.takes_pieces();
     if let Some(lookup) = combiners::of_lookup(rule).filter(|_| rule.result_combiner(0).is_some()) {
         routed::describe(rule, 2, lookup);
     }

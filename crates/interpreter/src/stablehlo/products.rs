@@ -69,12 +69,7 @@ pub(super) fn ragged_dot(op: &Invocation<'_>, calculator: &mut Calculator) -> Re
     else {
         return Err(unsupported("a ragged dot of complex numbers, or with a batch of group sizes"));
     };
-    let dims = DotDimensions {
-        lhs_batching_dimensions: ragged.lhs_batching_dimensions.clone(),
-        rhs_batching_dimensions: ragged.rhs_batching_dimensions.clone(),
-        lhs_contracting_dimensions: ragged.lhs_contracting_dimensions.clone(),
-        rhs_contracting_dimensions: ragged.rhs_contracting_dimensions.clone(),
-    };
+    let dims = ragged.without_groups();
     let (lhs, rhs) = (lhs.real(), rhs.real());
     if dims.lhs_batching_dimensions.contains(&cut) {
         return contract(calculator, &dims, lhs, rhs, to);

@@ -81,6 +81,18 @@ pub fn other_dims(rank: usize, lists: &[&[usize]]) -> Dims {
     (0..rank).filter(|dim| !lists.iter().any(|list| list.contains(dim))).collect()
 }
 
+impl RaggedDotDimensions {
+    /// Those of the same product without any groups.
+    pub fn without_groups(&self) -> DotDimensions {
+        DotDimensions {
+            lhs_batching_dimensions: self.lhs_batching_dimensions.clone(),
+            rhs_batching_dimensions: self.rhs_batching_dimensions.clone(),
+            lhs_contracting_dimensions: self.lhs_contracting_dimensions.clone(),
+            rhs_contracting_dimensions: self.rhs_contracting_dimensions.clone(),
+        }
+    }
+}
+
 impl DotDimensions {
     /// Those of a `dot_general`, or those that a `dot` implies.
     pub fn of_any_dot(body: &Body<impl Borrow<Table>>, op: OpId) -> Option<DotDimensions> {

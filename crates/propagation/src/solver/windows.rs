@@ -52,7 +52,7 @@ impl Solver<'_> {
         let &[wanted] = &self.state.wires.wanted(wire)[..] else { return None };
         (self.options.table.port(self.state.choices[node]?, port) != wanted).then_some(())?;
         let choices = self.adapted(node, port, wanted, Adapt::ReplaceWithWindows);
-        Some(self.cheapest(node, &choices)?.1)
+        self.best_of(node, &choices)
     }
 
     /// The choice under which `node` gives the windows that are read of its first result.
@@ -68,7 +68,7 @@ impl Solver<'_> {
             }
             NodeKind::Op(_) if self.graph.rule(node)?.tilings != Tilings::None => {
                 let choices = self.adapted(node, port, hull, Adapt::ReplaceWithWindows);
-                self.cheapest(node, &choices)?.1
+                self.best_of(node, &choices)?
             }
             _ => return None,
         };

@@ -29,8 +29,7 @@ fn dot_shape(site: Site, dims: &DotDimensions, groups: &[usize]) -> Check<Shape>
 }
 
 pub(super) fn ragged_dot(site: Site) -> Check {
-    let dims =
-        RaggedDotDimensions::of(site.body, site.op).ok_or("needs dimension numbers")?.clone();
+    let dims = RaggedDotDimensions::of(site.body, site.op).ok_or("needs dimension numbers")?;
     let &[ragged] = &dims.lhs_ragged_dimensions[..] else {
         return Err("needs one ragged dimension".to_owned());
     };
@@ -38,13 +37,7 @@ pub(super) fn ragged_dot(site: Site) -> Check {
     let is_summed = dims.lhs_contracting_dimensions.contains(&ragged);
     let groups = usize::from(!is_summed && !dims.lhs_batching_dimensions.contains(&ragged));
     ensure!(dims.rhs_group_dimensions.len() == groups, "needs {groups} group dimensions");
-    let plain = DotDimensions {
-        lhs_batching_dimensions: dims.lhs_batching_dimensions,
-        rhs_batching_dimensions: dims.rhs_batching_dimensions,
-        lhs_contracting_dimensions: dims.lhs_contracting_dimensions,
-        rhs_contracting_dimensions: dims.rhs_contracting_dimensions,
-    };
-    let mut shape = dot_shape(site, &plain, &dims.rhs_group_dimensions)?;
+    let mut shape = dot_shape(site, &dims.without_groups(), &dims.rhs_group_dimensions)?;
     let sizes = site.operand(2);
     let last = site.shape(sizes).len() - 1;
     paired(
