@@ -157,9 +157,19 @@ impl Database {
             }
         };
         let storage = salsa::Storage::new(Some(Box::new(count)));
-        let db = Database { storage, executed, interned_slots };
-        Module::new(&db, Vec::new(), Vec::new(), Vec::new(), Vec::new(), rules, None, policy);
-        db
+        Database { storage, executed, interned_slots }.with_module(rules, policy)
+    }
+
+    /// One for a single run, which counts nothing.
+    pub(crate) fn for_batch(rules: Arc<CustomRules>) -> Database {
+        let (executed, interned_slots) = Default::default();
+        Database { storage: salsa::Storage::new(None), executed, interned_slots }
+            .with_module(rules, Policy::OneRun)
+    }
+
+    fn with_module(self, rules: Arc<CustomRules>, policy: Policy) -> Database {
+        Module::new(&self, Vec::new(), Vec::new(), Vec::new(), Vec::new(), rules, None, policy);
+        self
     }
 
     pub fn module(&self) -> Module {

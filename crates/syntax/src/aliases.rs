@@ -12,7 +12,8 @@ pub struct Aliases {
     by_name: FxHashMap<Box<str>, usize>,
     /// The first alias for each value, as the printer writes the value.
     by_value: FxHashMap<Box<str>, usize>,
-    longest_value: usize,
+    /// The length of the longest value of an attribute, and that of a type.
+    longest_values: [usize; 2],
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,20 +50,23 @@ impl Aliases {
 
     /// Whether a value whose text has `length` bytes or more may have an alias.
     pub(crate) fn may_name(&self, length: usize) -> bool {
-        length <= self.longest_value
+        self.longest_values.iter().any(|&longest| length <= longest)
     }
 
-    /// The alias to print in place of `printed`.
-    pub(crate) fn name_of(&self, printed: &str) -> Option<&str> {
-        self.may_name(printed.len()).then_some(())?;
-        self.by_value.get(printed).map(|&index| &*self.definitions[index].name)
+    /// The alias that starts with `sigil`, to print in place of `printed`.
+    #[inline]
+    pub(crate) fn name_of(&self, printed: &str, sigil: char) -> Option<&str> {
+        (printed.len() <= self.longest_values[usize::from(sigil == '!')]).then_some(())?;
+        Some(&*self.definitions[*self.by_value.get(printed)?].name)
+            .filter(|it| it.starts_with(sigil))
     }
 
     pub(crate) fn define(&mut self, alias: Alias, printed: String) {
         let index = self.definitions.len();
         self.by_name.insert(alias.name.clone(), index);
         if alias.is_portable {
-            self.longest_value = self.longest_value.max(printed.len());
+            let longest = &mut self.longest_values[usize::from(alias.name.starts_with('!'))];
+            *longest = printed.len().max(*longest);
             self.by_value.entry(printed.into()).or_insert(index);
         }
         self.definitions.push(alias);

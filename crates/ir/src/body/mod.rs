@@ -269,7 +269,9 @@ impl<T: std::borrow::Borrow<Table>> Body<T> {
         for &region in self.regions(op) {
             for &inner in self.blocks(region).iter().flat_map(|&block| self.ops(block)) {
                 visit(inner);
-                self.walk(inner, visit);
+                if !self.regions(inner).is_empty() {
+                    self.walk(inner, visit);
+                }
             }
         }
     }
@@ -336,13 +338,13 @@ impl<T: std::borrow::Borrow<Table>> Body<T> {
     }
 
     /// The id of the attribute of `op` under `key`.
-    #[inline]
+    #[inline(always)]
     pub fn attr_id(&self, op: OpId, key: Key) -> Option<AttrId> {
         self.table().lookup(self.ops[op].attrs, key)
     }
 
     /// The attribute of `op` under `key`.
-    #[inline]
+    #[inline(always)]
     pub fn attr(&self, op: OpId, key: Key) -> Option<&Attr> {
         self.attr_id(op, key).map(|attr| &self.table()[attr])
     }
@@ -353,6 +355,7 @@ impl<T: std::borrow::Borrow<Table>> Body<T> {
     }
 
     /// An `array<..>` attribute of `op`; empty if it is absent.
+    #[inline]
     pub fn array_attr(&self, op: OpId, key: Key) -> &[i64] {
         match self.attr(op, key) {
             Some(Attr::Array(_, values)) => values,

@@ -70,11 +70,20 @@ macro_rules! define_ops {
         }
 
         static NAMES: &[&str] = &["unknown op", $($name,)*];
+        static DIALECTS: &[&str] = &["unknown op", $(before_dot($name),)*];
         static DECLARATIONS: [Declaration; OpKind::ALL.len() + 1] = [UNKNOWN, $($module::$op,)*];
     };
 }
 
 collect_dialects! { [builtin arith tensor linalg tosa scf shard stablehlo chlo check sdy linalg_ext] [] [] [] [] }
+
+const fn before_dot(name: &str) -> &str {
+    let mut len = 0;
+    while name.as_bytes()[len] != b'.' {
+        len += 1;
+    }
+    name.split_at(len).0
+}
 
 const UNKNOWN: Declaration = declaration::op(Family::Effect, "_*", "_*").any_regions();
 
@@ -88,8 +97,7 @@ impl OpKind {
     /// The part of its name before the first dot.
     #[inline]
     pub fn dialect(self) -> &'static str {
-        let name = self.name();
-        &name[..name.bytes().position(|byte| byte == b'.').unwrap_or(name.len())]
+        DIALECTS[self as usize]
     }
 
     /// What is declared about it.

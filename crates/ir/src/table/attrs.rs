@@ -8,7 +8,7 @@ use crate::{Attr, AttrId, Key, Scalar};
 impl Table {
     /// The id of `attr`.
     pub fn intern_attr(&mut self, attr: Attr) -> AttrId {
-        AttrId(self.attrs.intern(self.inherited.as_ref().map(|table| &table.attrs), attr))
+        AttrId(self.attrs.intern::<Attr>(self.inherited.as_ref().map(|table| &table.attrs), attr))
     }
 
     /// A dictionary. Of two entries with one key, the first is kept.
@@ -18,8 +18,10 @@ impl Table {
             return AttrId::EMPTY;
         }
         let mut entries = SmallVec::<[_; 3]>::from_slice(entries);
-        entries.sort_by_key(|entry| entry.0);
-        entries.dedup_by_key(|entry| entry.0);
+        if !entries.is_sorted_by(|one, next| one.0 < next.0) {
+            entries.sort_by_key(|entry| entry.0);
+            entries.dedup_by_key(|entry| entry.0);
+        }
         self.intern_attr(Attr::Dictionary(entries))
     }
 
@@ -38,8 +40,11 @@ impl Table {
     }
 
     /// The entries of a dictionary; none for any other attribute.
-    #[inline]
+    #[inline(always)]
     pub fn entries(&self, dictionary: AttrId) -> &[(Key, AttrId)] {
+        if dictionary == AttrId::EMPTY {
+            return &[];
+        }
         match &self[dictionary] {
             Attr::Dictionary(entries) => entries,
             _ => &[],
@@ -52,7 +57,7 @@ impl Table {
     }
 
     /// The entry of a dictionary under `key`.
-    #[inline]
+    #[inline(always)]
     pub fn lookup(&self, dictionary: AttrId, key: Key) -> Option<AttrId> {
         self.entries(dictionary).iter().find(|entry| entry.0 == key).map(|entry| entry.1)
     }

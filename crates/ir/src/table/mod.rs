@@ -123,7 +123,7 @@ impl Table {
     pub fn key(&mut self, name: &str) -> Key {
         Key::known(name).unwrap_or_else(|| {
             let inherited = self.inherited.as_ref().map(|table| &table.keys);
-            Key(self.keys.find(name).unwrap_or_else(|| self.keys.intern(inherited, name.into())))
+            Key(self.keys.intern::<str>(inherited, name))
         })
     }
 

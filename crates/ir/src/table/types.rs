@@ -6,7 +6,7 @@ use crate::{Scalar, Shape, Shaped, Type, TypeId};
 impl Table {
     /// The id of `ty`.
     pub fn intern_type(&mut self, ty: Type) -> TypeId {
-        TypeId(self.types.intern(self.inherited.as_ref().map(|table| &table.types), ty))
+        TypeId(self.types.intern::<Type>(self.inherited.as_ref().map(|table| &table.types), ty))
     }
 
     /// A scalar type.

@@ -13,7 +13,7 @@ use crate::sdy::{
     TensorSharding, manual_axes, operand_shardings, result_shardings,
 };
 use crate::views::Function;
-use crate::{Attr, AttrId, DYNAMIC, Family, Key, OpKind, Problem, Shape, Type, TypeId, limits};
+use crate::{Attr, DYNAMIC, Family, Key, OpKind, Problem, Shape, Type, TypeId, limits};
 
 pub(super) fn signature(site: Site) -> Check {
     match site.kind() {
@@ -55,7 +55,14 @@ pub(super) fn signature(site: Site) -> Check {
 /// What can be said of the annotations of any op without their meshes.
 pub(super) fn annotations(site: Site) -> Check {
     let (table, own) = (site.table(), site.body[site.op].attrs);
-    if own == AttrId::EMPTY {
+    let keys = [
+        Key::ARG_ATTRS,
+        Key::RES_ATTRS,
+        Key::MHLO_SHARDING,
+        Key::SDY_SHARDING,
+        Key::SDY_SHARDING_RULE,
+    ];
+    if !table.entries(own).iter().any(|entry| keys.contains(&entry.0)) {
         return Ok(());
     }
     let of_values = [Key::ARG_ATTRS, Key::RES_ATTRS].map(|key| site.body.list_attr(site.op, key));
@@ -153,7 +160,17 @@ impl<'a> Meshes<'a> {
     /// The first mistake in the annotations of an op whose signature has passed.
     #[inline]
     pub(super) fn check(&mut self, site: Site<'a>) -> Option<Problem> {
-        (site.body[site.op].attrs != AttrId::EMPTY).then_some(())?;
+        let keys = [
+            Key::ARG_ATTRS,
+            Key::RES_ATTRS,
+            Key::SDY_SHARDING,
+            Key::REPLICA_GROUPS,
+            Key::IN_SHARDINGS,
+            Key::MANUAL_AXES,
+        ];
+        let mut entries = site.table().entries(site.body[site.op].attrs).iter();
+        (site.kind().dialect() == "sdy" || entries.any(|entry| keys.contains(&entry.0)))
+            .then_some(())?;
         site.problem(self.op(site)).or_else(|| manual_axes_inside(site))
     }
 

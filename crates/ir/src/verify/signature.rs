@@ -64,6 +64,9 @@ fn check_list(
     patterns: &str,
     types: impl ExactSizeIterator<Item = TypeId> + Clone,
 ) -> Check {
+    if patterns == "_*" {
+        return Ok(());
+    }
     let mut mismatch = None;
     for pattern in patterns.as_bytes().split(|&byte| byte == b'|') {
         let Some(letter) = letters(pattern, types.len()) else { continue };

@@ -8,10 +8,12 @@ use salsa::Setter;
 
 use super::build::{build_one, function_errors};
 use super::tasks::{guarded, par_map};
+use crate::bodies::verified;
 use crate::errors::is_sound;
 use crate::form::form;
 use crate::graphs::rules;
-use crate::instances::{entry, parts, propagate};
+use crate::instances::{decisions_of, entry, parts, propagate};
+use crate::linking::facts;
 use crate::module::{pinned_functions, release};
 use crate::note::Anchor;
 use crate::parsing::parse_header;
@@ -69,12 +71,19 @@ fn build_in_step(db: &Database, functions: &[Function]) -> Vec<(usize, Arc<Built
     let mut alone = Vec::from_iter(functions.iter().copied().enumerate());
     alone.retain(|it| parse_header(db, it.1).as_ref().is_some_and(|it| it.function().is_public));
     alone.retain(|it| callee_names(db, it.1).is_empty());
+    let segments = |alone: &[(usize, Function)]| {
+        Vec::from_iter(alone.iter().flat_map(|it| it.1.segments(db)).copied())
+    };
+    segments(&alone).into_iter().for_each(|segment| _ = verified(db, segment));
     alone.retain(|it| is_sound(db, it.1));
-    alone.iter().flat_map(|it| it.1.segments(db)).for_each(|&segment| _ = rules(db, segment));
+    let sound = segments(&alone);
+    sound.iter().for_each(|&segment| _ = facts(db, segment));
+    sound.iter().for_each(|&segment| _ = rules(db, segment));
     alone.retain(|it| function_errors(db, it.1).is_empty());
     let instances = Vec::from_iter(alone.iter().map(|it| entry(db, it.1)));
     let all_parts = || instances.iter().flat_map(|&instance| parts(db, instance));
     instances.iter().for_each(|&instance| _ = propagate(db, instance));
+    all_parts().for_each(|&part| _ = decisions_of(db, part));
     all_parts().for_each(|&part| _ = spmd_body(db, part));
     all_parts().for_each(|&part| _ = print_segment(db, part));
     let built = alone.iter().zip(&instances).map(|(it, &own)| (it.0, Arc::new(build_one(db, own))));
@@ -84,7 +93,7 @@ fn build_in_step(db: &Database, functions: &[Function]) -> Vec<(usize, Arc<Built
 /// A database of the same module with only `functions`, and what they are in it.
 fn excerpt(db: &Database, functions: &[Function]) -> (Database, Vec<Function>) {
     let module = db.module();
-    let mut own = Database::new(module.rules(db).clone(), Policy::OneRun);
+    let mut own = Database::for_batch(module.rules(db).clone());
     let copy =
         |own: &Database, piece: Piece, function| Piece::new(own, piece.text(db).clone(), function);
     let aliases = module.aliases(db).iter().map(|&piece| copy(&own, piece, None)).collect();

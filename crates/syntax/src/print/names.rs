@@ -71,6 +71,7 @@ impl Printer<'_> {
 
 /// Writes `name` in the source's style, with `%`. Different names give different text, whatever
 /// else is printed.
+#[inline]
 pub(super) fn write_name(out: &mut String, name: Name<&str>) {
     let (base, is_derived) = (name.base, name.member | name.version | name.step != 0);
     out.push('%');
@@ -85,16 +86,18 @@ pub(super) fn write_name(out: &mut String, name: Name<&str>) {
     if looks_derived(base.as_bytes(), digits) {
         out.push('.');
     }
-    write_part(out, ".r", name.member);
-    write_part(out, ".v", name.version);
-    write_part(out, ".", name.step);
+    if is_derived {
+        write_parts(out, name);
+    }
 }
 
-#[inline(always)]
-fn write_part(out: &mut String, mark: &str, number: u32) {
-    if number != 0 {
-        out.push_str(mark);
-        write_int(out, number.into());
+#[inline(never)]
+fn write_parts(out: &mut String, name: Name<&str>) {
+    for (mark, number) in [(".r", name.member), (".v", name.version), (".", name.step)] {
+        if number != 0 {
+            out.push_str(mark);
+            write_int(out, number.into());
+        }
     }
 }
 

@@ -28,7 +28,10 @@ pub(super) fn write_ints(out: &mut String, values: &[i64]) {
 }
 
 pub(super) fn write_scalar(out: &mut String, scalar: Scalar) {
-    let _ = write!(out, "{scalar}");
+    match scalar {
+        Scalar::F32 => out.push_str("f32"),
+        _ => _ = write!(out, "{scalar}"),
+    }
 }
 
 /// The literal for a bit pattern, without its type. Returns whether it is hexadecimal.
@@ -37,6 +40,7 @@ pub(super) fn write_bits(out: &mut String, bits: u64, scalar: Scalar) -> bool {
         Scalar::Int(1) => out.push_str(if bits == 0 { "false" } else { "true" }),
         Scalar::Unsigned(_) => out.push_str(itoa::Buffer::new().format(bits)),
         _ if !scalar.is_float() => write_int(out, scalar.int_value(bits)),
+        _ if write_short(out, bits, scalar).is_some() => {}
         _ => match decimal(bits, scalar) {
             Some(text) => out.push_str(&text),
             None => {
@@ -46,6 +50,28 @@ pub(super) fn write_bits(out: &mut String, bits: u64, scalar: Scalar) -> bool {
         },
     }
     false
+}
+
+/// What [`decimal`] gives for a float of a moderate size that six digits spell, at a tenth of its cost.
+fn write_short(out: &mut String, bits: u64, scalar: Scalar) -> Option<()> {
+    // In these types no other six digits read back as the same float.
+    matches!(scalar, Scalar::F32 | Scalar::F64).then_some(())?;
+    let (value, mut scale, mut exponent) = (scalar.float_value(bits), 1.0, 5i64);
+    (1e-15..1e6).contains(&value.abs()).then_some(())?;
+    while value.abs() * scale < 99_999.5 {
+        (scale, exponent) = (10.0 * scale, exponent - 1);
+    }
+    // Both numbers are exact, so their quotient is rounded as a parser would round the text.
+    let digits = (value.abs() * scale + 0.5) as u32;
+    (digits < 1_000_000 && scalar.float_bits((f64::from(digits) / scale).copysign(value)) == bits)
+        .then_some(())?;
+    let mut buffer = itoa::Buffer::new();
+    let (first, rest) = buffer.format(digits).split_at(1);
+    let [sign, power] =
+        [if value < 0.0 { "-" } else { "" }, if exponent < 0 { "0e-" } else { "0e+" }];
+    out.extend([sign, first, ".", rest, power, if exponent > -10 { "0" } else { "" }]);
+    write_int(out, exponent.abs());
+    Some(())
 }
 
 /// Six digits if they read back as the same float, else as many as the type can need.
@@ -106,4 +132,30 @@ pub(super) fn write_identifier(out: &mut String, name: &str) {
 pub(super) fn write_symbol(out: &mut String, name: &str) {
     out.push('@');
     write_identifier(out, name);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_way_spells_floats_as_the_long_one_does() {
+        let mut taken = 0;
+        for digits in [1, 5, 99_999, 100_001, 123_456, 999_999, 9_999_995, 9_999_994, 12_345_678] {
+            for (exponent, scalar) in (-25..8).flat_map(|it| [(it, Scalar::F32), (it, Scalar::F64)])
+            {
+                let value: f64 = format!("-{digits}e{exponent}").parse().unwrap();
+                for bits in [value, -value].map(|it| scalar.float_bits(it)) {
+                    for bits in bits - 1..=bits + 1 {
+                        let mut text = String::new();
+                        if write_short(&mut text, bits, scalar).is_some() {
+                            assert_eq!(Some(text), decimal(bits, scalar));
+                            taken += 1;
+                        }
+                    }
+                }
+            }
+        }
+        assert!(taken > 400);
+    }
 }

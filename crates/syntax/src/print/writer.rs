@@ -137,8 +137,8 @@ impl<'a> Writer<'a> {
     /// Replaces the text from `start` on with its alias, if it has one that starts with `sigil`.
     #[inline(always)]
     fn abbreviate(&mut self, start: usize, sigil: char) {
-        let name = self.aliases.and_then(|aliases| aliases.name_of(&self.out[start..]));
-        if let Some(name) = name.filter(|name| name.starts_with(sigil) && self.is_whole(start)) {
+        let name = self.aliases.and_then(|aliases| aliases.name_of(&self.out[start..], sigil));
+        if let Some(name) = name.filter(|_| self.is_whole(start)) {
             self.out.truncate(start);
             self.text(name);
         }
@@ -264,11 +264,12 @@ impl<'a> Writer<'a> {
         entries: &[(Key, AttrId)],
         value: impl Fn(&mut Self, Key, AttrId),
     ) {
-        let (table, mut entries) = (self.table, SmallVec::<[_; 8]>::from_slice(entries));
-        entries.sort_unstable_by_key(|entry| table.key_name(entry.0));
+        let mut named = SmallVec::<[_; 8]>::new();
+        entries.iter().for_each(|&(key, attr)| named.push((self.table.key_name(key), key, attr)));
+        named.sort_unstable_by(|one, other| one.0.bytes().cmp(other.0.bytes()));
         self.out.push('{');
-        self.commas(entries, |writer, (key, attr)| {
-            write_identifier(writer.out, table.key_name(key));
+        self.commas(named.iter().copied(), |writer, (name, key, attr)| {
+            write_identifier(writer.out, name);
             value(writer, key, attr);
         });
         self.out.push('}');
