@@ -22,6 +22,6 @@ func.func private @trip(%i: tensor<i32>, %sum: tensor<8xf32>, %all: tensor<16x8x
   %j = stablehlo.add %i, %one : tensor<i32>
   %slice = stablehlo.dynamic_slice %all, %i, %zero, sizes = [1, 8] : (tensor<16x8xf32>, tensor<i32>, tensor<i32>) -> tensor<1x8xf32>
   %row = stablehlo.reshape %slice : (tensor<1x8xf32>) -> tensor<8xf32>
-  %more = stablehlo.add %sum, %row : tensor<8xf32>
+  %more = stablehlo.subtract %row, %sum : tensor<8xf32>
   return %j, %more : tensor<i32>, tensor<8xf32>
 }

@@ -21,6 +21,8 @@ pub(crate) struct RuleBuilder<'a> {
     pub(crate) op: OpId,
     /// The uses of outer tensors in its regions. Use number `n` is port `operand count + n`.
     pub(crate) captures: &'a [Capture],
+    /// The global shape of each port.
+    shapes: SmallVec<[&'a [i64]; 6]>,
     rule: Rule,
 }
 
@@ -28,17 +30,26 @@ pub(crate) struct RuleBuilder<'a> {
 const UNSIZED: i64 = -1;
 
 impl<'a> RuleBuilder<'a> {
+    #[inline(always)]
     pub(crate) fn new(body: &'a Body, facts: &'a Facts, op: OpId, captures: &'a [Capture]) -> Self {
         let operand_count = body.operands(op).len() + captures.len();
-        let rule = Rule { operand_count, ..Rule::default() };
-        let mut rule = RuleBuilder { body, facts, op, captures, rule };
-
-        let ports = 0..operand_count + body.results(op).len();
-        rule.rule.ports = ports
-            .map(|port| rule.value(port))
-            .map(|value| Port::whole(body.table(), body.ty(value)))
-            .collect();
-        rule
+        let (mut ports, mut shapes) =
+            (Vec::with_capacity(operand_count + body.results(op).len()), SmallVec::new());
+        let mut add = |value: ValueId| {
+            ports.push(Port::whole(body.table(), body.ty(value)));
+            shapes.push(body.shape(value));
+        };
+        body.operands(op).iter().for_each(|&operand| add(operand));
+        captures.iter().for_each(|capture| add(capture.tensor));
+        body.results(op).for_each(add);
+        RuleBuilder {
+            body,
+            facts,
+            op,
+            captures,
+            shapes,
+            rule: Rule { ports, operand_count, ..Rule::default() },
+        }
     }
 
     #[inline]
@@ -58,12 +69,12 @@ impl<'a> RuleBuilder<'a> {
 
     /// The global shape of a port.
     pub(crate) fn shape(&self, port: usize) -> &'a [i64] {
-        self.body.shape(self.value(port))
+        self.shapes[port]
     }
 
     /// The global shape of the first result.
     pub(crate) fn result_shape(&self) -> &'a [i64] {
-        self.body.shape(self.body.result(self.op))
+        self.shapes[self.rule.operand_count]
     }
 
     /// `combiner` as collectives compute it on the elements of `result`, if they can.
@@ -262,10 +273,16 @@ impl<'a> RuleBuilder<'a> {
     }
 
     /// Sizes the factors, and fixes those that no layout could describe.
+    #[inline]
     pub(crate) fn finish(mut self) -> Rule {
         if self.rule.sizes.len() > usize::from(u8::MAX) {
             return self.fallback();
         }
+        self.size_factors();
+        self.rule
+    }
+
+    fn size_factors(&mut self) {
         for port in
             (0..self.rule.ports.len()).filter(|&port| self.rule.ports[port].scalar.is_none())
         {
@@ -278,11 +295,10 @@ impl<'a> RuleBuilder<'a> {
                 }
             }
         }
-        let shapes = self.shapes();
         let Rule { factors, ports, is_plain, sizes, .. } = &mut self.rule;
 
         *is_plain = true;
-        for (port, &shape) in ports.iter().zip(&shapes) {
+        for (port, &shape) in ports.iter().zip(&self.shapes) {
             let dims = &port.dims[..];
             for (dim, (access, &size)) in dims.iter().zip(shape).enumerate() {
                 let Some(factor) = access.factor() else { continue };
@@ -313,18 +329,15 @@ impl<'a> RuleBuilder<'a> {
                 (info.kind, *size) = (FactorKind::Fixed, 1);
             }
         }
-        self.rule.with_shapes(shapes)
+        self.rule.set_shapes(self.shapes.iter().copied());
     }
 
     /// The rule of an op that has none.
+    #[cold]
     pub(crate) fn fallback(self) -> Rule {
-        let whole = Self::new(self.body, self.facts, self.op, self.captures);
-        Rule { effort: Effort::Unknown, ..whole.rule }.with_shapes(self.shapes())
-    }
-
-    fn shapes(&self) -> SmallVec<[&'a [i64]; 6]> {
-        let mut shapes = SmallVec::new();
-        (0..self.rule.ports.len()).for_each(|port| shapes.push(self.shape(port)));
-        shapes
+        let mut rule = Self::new(self.body, self.facts, self.op, self.captures).rule;
+        rule.effort = Effort::Unknown;
+        rule.set_shapes(self.shapes);
+        rule
     }
 }

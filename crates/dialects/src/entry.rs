@@ -1,6 +1,7 @@
 //! What a dialect says about one kind of op.
 
 use shardwright_ir::ValueId;
+use shardwright_sharding::Effort;
 
 use crate::builder::RuleBuilder;
 use crate::local::{Local, Results};
@@ -10,7 +11,7 @@ type Describe = fn(&mut RuleBuilder) -> Option<()>;
 /// Writes this device's part of an op of which some port is not whole. New values need no names. It returns
 /// `None`, having written nothing, where the op is simply [the same op on shards](Local::copy).
 #[derive(Clone, Copy)]
-pub(crate) enum LocalForm {
+enum LocalForm {
     Same,
     Single(fn(&mut Local) -> Option<ValueId>),
     Several(fn(&mut Local) -> Option<Results>),
@@ -23,9 +24,9 @@ pub(crate) struct Entry {
     pub(crate) describe: Describe,
     /// How the op is split, or why it is not, for the manual.
     pub(crate) summary: &'static str,
-    pub(crate) form: LocalForm,
+    form: LocalForm,
     /// Whether the form is written even where every port is whole.
-    pub(crate) is_always_local: bool,
+    is_always_local: bool,
 }
 
 impl Entry {
@@ -52,5 +53,20 @@ impl Entry {
     /// With the local form of an op that may have several results.
     pub(crate) const fn locals(self, form: fn(&mut Local) -> Option<Results>) -> Entry {
         Entry { form: LocalForm::Several(form), ..self }
+    }
+
+    /// Writes this device's part of an op of this kind.
+    pub(crate) fn lower(self, local: &mut Local) -> Results {
+        let is_whole =
+            local.layouts.iter().all(|layout| layout.is_whole()) && local.option.splits.is_empty();
+        let lowered = match self.form {
+            _ if is_whole && !(self.is_always_local && local.rule.effort != Effort::Unknown) => {
+                None
+            }
+            LocalForm::Same => None,
+            LocalForm::Single(form) => form(local).map(|value| Results::from_slice(&[value])),
+            LocalForm::Several(form) => form(local),
+        };
+        lowered.unwrap_or_else(|| local.copy())
     }
 }

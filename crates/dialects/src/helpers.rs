@@ -8,11 +8,16 @@ use shardwright_ir::{
 };
 use smallvec::SmallVec;
 
-/// A private function that computes positions, or moves elements by them, and does little else.
+use crate::traits::has_dialect_attrs;
+
+/// A private function that moves or changes elements, and does little else.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Helper {
     /// Its arguments and its ops, among which there is no call.
     body: Body,
+    /// Whether it is short, and computes or uses positions. Any other is read in place only inside a plain loop or a helper,
+    /// where it would hide what those do.
+    has_positions: bool,
 }
 
 /// Finds the helper of a name.
@@ -20,7 +25,9 @@ type Find<'a, 'f> = &'f dyn Fn(&str) -> Option<&'a Helper>;
 
 impl Helper {
     /// The most ops of a helper, with those of the helpers that it calls.
-    pub const MOST_OPS: usize = 96;
+    pub const MOST_OPS: usize = 384;
+    /// The same for one that is read in place wherever it is called.
+    const FEW_OPS: usize = 96;
 
     /// Whether a helper may consist of such ops as `op`.
     pub fn may_have(body: &Body, op: OpId) -> bool {
@@ -40,7 +47,7 @@ impl Helper {
         let results = (0..function.results.len()).map(|it| function.result_attrs(it));
         let is_bare = arguments.chain(results).all(|it| it == AttrId::EMPTY)
             && body.blocks(body.regions(op)[0]).len() == 1;
-        let body = rewritten(body, function.entry.filter(|_| is_bare)?, find);
+        let body = rewritten(body, function.entry.filter(|_| is_bare)?, find, true);
         let kinds = || body.all_ops().map(|it| body.kind(it));
         let is_position = match *body.yielded(body.entry()) {
             [] => return None,
@@ -52,9 +59,10 @@ impl Helper {
         };
         let is_helper = kinds().count() <= Helper::MOST_OPS
             && kinds().all(|kind| kind != OpKind::FuncCall)
-            && kinds().any(crate::stablehlo::owns)
-            && (is_position || kinds().any(moves));
-        is_helper.then_some(Helper { body })
+            && kinds().any(crate::stablehlo::owns);
+        let has_positions =
+            (is_position || kinds().any(moves)) && kinds().count() <= Helper::FEW_OPS;
+        is_helper.then_some(Helper { body, has_positions })
     }
 
     /// Writes its ops for `call`, which gives them its origin. `None`, and nothing, if the types do not fit.
@@ -98,8 +106,28 @@ impl Helper {
 
 /// `body`, which has one block, with the ops of each helper in place of its calls. `None` if it calls none.
 pub fn with_helpers(body: &Body, find: Find) -> Option<Body> {
-    let calls_one = body.all_ops().any(|op| called(body, op, find).is_some());
-    calls_one.then(|| rewritten(body, body.entry(), find))
+    let calls_one = body
+        .all_ops()
+        .any(|op| called(body, op, find, false).is_some() || is_plain_loop(body, op, find));
+    calls_one.then(|| rewritten(body, body.entry(), find, false))
+}
+
+/// Whether `op` is a loop that only moves and changes elements, through helpers, and reads or writes by position.
+fn is_plain_loop(body: &Body, op: OpId, find: Find) -> bool {
+    let (mut is_plain, mut calls, mut has_moves) = (true, false, false);
+    if body.kind(op) == OpKind::StablehloWhile {
+        body.walk(op, &mut |inner| match called(body, inner, find, true) {
+            Some(Helper { body, .. }) => {
+                calls = true;
+                has_moves |= body.all_ops().any(|op| moves(body.kind(op)));
+            }
+            None => {
+                is_plain &= Helper::may_have(body, inner) && body.kind(inner) != OpKind::FuncCall;
+                has_moves |= moves(body.kind(inner));
+            }
+        });
+    }
+    is_plain && calls && has_moves
 }
 
 fn moves(kind: OpKind) -> bool {
@@ -109,38 +137,43 @@ fn moves(kind: OpKind) -> bool {
         || matches!(kind, StablehloDynamicSlice | StablehloDynamicUpdateSlice)
 }
 
-/// Whether `op` has a sharding, or another attribute that is not its own.
-fn has_dialect_attrs(body: &Body, op: OpId) -> bool {
-    let table = body.table();
-    table.entries(body[op].attrs).iter().any(|entry| table.key_name(entry.0).contains('.'))
-}
-
-fn called<'a>(body: &Body, op: OpId, find: Find<'a, '_>) -> Option<&'a Helper> {
+/// `takes_any` is whether `op` is in a plain loop or a helper.
+fn called<'a>(body: &Body, op: OpId, find: Find<'a, '_>, takes_any: bool) -> Option<&'a Helper> {
     // Of several results, an argument or a repeated one loses its name. No other segment needs one inside a region.
     let keeps_names = || body.results(op).len() == 1 || !body.ops(body.entry()).contains(&op);
     let is_plain =
         body.kind(op) == OpKind::FuncCall && body.table().entries(body[op].attrs).len() == 1;
-    is_plain.then(|| find(body.text_attr(op, Key::CALLEE)?).filter(|_| keeps_names()))?
+    let helper = is_plain.then(|| find(body.text_attr(op, Key::CALLEE)?))??;
+    ((takes_any || helper.has_positions) && keeps_names()).then_some(helper)
 }
 
-fn rewritten(body: &Body, block: BlockId, find: Find) -> Body {
+fn rewritten(body: &Body, block: BlockId, find: Find, takes_any: bool) -> Body {
     let mut out = Builder::extending(body);
-    copy_contents(&mut out, &mut Copier::new(body), block, find);
+    copy_contents(&mut out, &mut Copier::new(body), block, find, takes_any);
     out.finish()
 }
 
-fn copy_contents(out: &mut Builder, copier: &mut Copier, block: BlockId, find: Find) {
+fn copy_contents(
+    out: &mut Builder,
+    copier: &mut Copier,
+    block: BlockId,
+    find: Find,
+    takes_any: bool,
+) {
     let body = copier.source();
     copier.arguments(out, block);
     for &op in body.ops(block) {
-        if called(body, op, find).and_then(|helper| helper.write(out, copier, op)).is_some() {
+        if called(body, op, find, takes_any)
+            .and_then(|helper| helper.write(out, copier, op))
+            .is_some()
+        {
             continue;
         }
         let mut regions = SmallVec::<[_; 2]>::new();
         for &region in body.regions(op) {
             let copy = |&block: &BlockId| {
                 out.open_block();
-                copy_contents(out, copier, block, find);
+                copy_contents(out, copier, block, find, takes_any || is_plain_loop(body, op, find));
                 out.close_block()
             };
             let blocks = SmallVec::<[_; 1]>::from_iter(body.blocks(region).iter().map(copy));

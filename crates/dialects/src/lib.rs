@@ -36,7 +36,7 @@ mod traits;
 pub use captures::{Capture, captures};
 pub use custom::{CustomRules, Einsum, EinsumError};
 pub use extents::facts;
-pub use facts::{Extent, Fact, Facts, Formula, Margins};
+pub use facts::{Excerpt, Extent, Fact, Facts, Formula, Margins};
 pub use helpers::{Helper, with_helpers};
 pub use local::{Local, Results};
 pub use outline::outline;

@@ -26,7 +26,7 @@ pub(crate) fn extract_by(
     sum: Option<Combiner>,
 ) -> Option<()> {
     let (whole, factors) = (rule.body.shape(slice.whole), rule.result_factors());
-    let mut accesses = SmallVec::<[Access; 5]>::new();
+    let (mut accesses, mut lookups) = (SmallVec::<[Access; 5]>::new(), 0);
     for (dim, kept) in slice.part_dims(rule.body)?.into_iter().enumerate() {
         let factor = kept.map(|kept| factors[kept]);
         let access = match (factor, slice.offsets[dim], slice.sizes[dim], slice.strides[dim]) {
@@ -40,6 +40,7 @@ pub(crate) fn extract_by(
             }
             // At most one device has the row, and the others add nothing to it.
             (_, _, Mixed::Static(0 | 1), _) if whole[dim] != 1 && sum.is_some() => {
+                lookups += 1;
                 rule.reduction().into()
             }
             (
@@ -58,7 +59,11 @@ pub(crate) fn extract_by(
     if let Some(sum) = sum {
         rule.combine(0, sum, None);
     }
-    rule.operand(0, accesses).linear(None, [0]).tilings(Tilings::Windows).takes_pieces();
+    rule.operand(0, accesses).linear(None, [0]).tilings(Tilings::Windows);
+    // Pieces lie on two factors of one kind, and a lookup does not ignore its positions.
+    if lookups < 2 {
+        rule.takes_pieces();
+    }
     Some(())
 }
 

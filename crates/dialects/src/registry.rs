@@ -1,12 +1,12 @@
 //! Finding the rule, the regions and the local form of any op.
 
 use shardwright_ir::{Body, Family, OpId, OpKind, Type};
-use shardwright_sharding::{EVEN, Effort, Factor, Rule, ShardingOption, Split, Tilings};
+use shardwright_sharding::{EVEN, Factor, Rule, ShardingOption, Split, Tilings};
 
 use crate::builder::RuleBuilder;
 use crate::captures::Capture;
 use crate::custom::CustomRules;
-use crate::entry::{Entry, LocalForm};
+use crate::entry::Entry;
 use crate::facts::Facts;
 use crate::flow::Flow;
 use crate::local::{Local, Results};
@@ -64,7 +64,7 @@ pub fn changes_only_types(body: &Body, op: OpId, rule: &Rule, option: &ShardingO
         kind if kind.family() == Family::Constant => false,
         OpKind::TensorEmpty => body.operands(op).is_empty() && has_exact_shards(),
         OpKind::TensorSplat => false,
-        _ if rule.is_routed && option.passing.is_some() => false,
+        _ if rule.routing_axes(option).is_some() => false,
         // Such an op ignores positions, and padding cannot harm it.
         _ if rule.tilings == Tilings::Any => true,
         kind => {
@@ -78,17 +78,10 @@ pub fn changes_only_types(body: &Body, op: OpId, rule: &Rule, option: &ShardingO
 
 /// Writes this device's part of an op.
 pub fn lower(local: &mut Local) -> Results {
-    let kind = local.body.kind(local.op);
-    let is_whole =
-        local.layouts.iter().all(|layout| layout.is_whole()) && local.option.splits.is_empty();
-    let entry = entry(kind)
-        .filter(|it| !is_whole || it.is_always_local && local.rule.effort != Effort::Unknown);
-    let lowered = match entry.map_or(LocalForm::Same, |entry| entry.form) {
-        LocalForm::Same => None,
-        LocalForm::Single(form) => form(local).map(|value| Results::from_slice(&[value])),
-        LocalForm::Several(form) => form(local),
-    };
-    lowered.unwrap_or_else(|| local.copy())
+    match entry(local.body.kind(local.op)) {
+        Some(entry) => entry.lower(local),
+        None => local.copy(),
+    }
 }
 
 /// How layouts flow through the regions of `op`, if they do.

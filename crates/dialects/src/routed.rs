@@ -27,7 +27,7 @@ pub(crate) fn describe(rule: &mut RuleBuilder, inputs: usize, combiner: Combiner
             _ => false,
         };
         if (0..64).filter(|dim| rows >> dim & 1 == 1).all(is_kept) && rule.is_float(result) {
-            rule.linear(Some(combiner), [port]);
+            rule.linear(Some(combiner), [port]).routed();
             is_routed = true;
         }
     }

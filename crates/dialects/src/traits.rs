@@ -40,3 +40,9 @@ impl BodyTraits {
         traits
     }
 }
+
+/// Whether `op` has a sharding, or another attribute that is not its own.
+pub(crate) fn has_dialect_attrs(body: &Body, op: OpId) -> bool {
+    let table = body.table();
+    table.entries(body[op].attrs).iter().any(|entry| table.key_name(entry.0).contains('.'))
+}

@@ -24,6 +24,8 @@ const LATENCY: (f64, f64) = (1.0, 1e-4);
 /// The share of a light op's operands and results that passes through memory. A compiler fuses it with its
 /// neighbours, so most do not.
 const UNFUSED: f64 = 0.2;
+/// How often the matrices of a routed product pass through memory. They are written, tested and multiplied.
+const ROUTED_PASSES: f64 = 3.0;
 
 /// The bytes of a shard beyond which holding it has a price without any cap.
 pub const HUGE: f64 = (256 << 20) as f64;
@@ -69,12 +71,11 @@ pub struct Operations {
 impl Operations {
     /// Those of `rule` under `option`, if each dynamic factor has `dynamic_size`.
     pub fn of(rule: &Rule, option: &ShardingOption, dynamic_size: i64) -> Operations {
-        let (mut points, mut padded) = (1.0, f64::from(rule.work_per_point));
+        let mut padded = f64::from(rule.work_per_point);
         let counts = |factor: &Factor| !rule.factors[factor.index()].is_lookup;
         for factor in (0..rule.factors.len()).map(Factor::new).filter(counts) {
             let (splits, size) = (option.splits.of(factor), rule.size(factor));
             let global = if size == DYNAMIC { dynamic_size } else { size } as f64;
-            points *= global;
             padded *= match (Split::local_size(splits, size), option.tiling(factor)) {
                 (DYNAMIC, _) => global / Axis::group_size(splits.iter().map(|it| it.axis)) as f64,
                 (_, Some(&Tiling::Pieces { len, .. })) => len as f64,
@@ -82,17 +83,38 @@ impl Operations {
                 (local, _) => local as f64,
             };
         }
-        let routes = option.passing.iter().filter(|_| rule.is_routed);
-        let routes = Axis::group_size(routes.flat_map(|it| it.partial.axes()).copied()) as f64;
-        let sharing = option.splits.iter().filter(|it| counts(&it.place)).map(|it| it.axis);
-        let whole = points * f64::from(rule.work_per_point);
-        let useful = whole / (routes * Axis::group_size(sharing) as f64);
-        Operations { whole, useful, padded: padded / routes }
+        let whole = whole_work(rule, dynamic_size);
+        Operations {
+            whole,
+            useful: whole / sharers(rule, option),
+            padded: padded / routes(rule, option),
+        }
     }
 }
 
+#[inline]
+fn whole_work(rule: &Rule, dynamic_size: i64) -> f64 {
+    let sizes = rule.factors.iter().zip(&rule.sizes).filter(|it| !it.0.is_lookup);
+    let points: f64 =
+        sizes.map(|(_, &it)| if it == DYNAMIC { dynamic_size } else { it } as f64).product();
+    points * f64::from(rule.work_per_point)
+}
+
+/// Among how many devices the points of a routed op are dealt out.
+#[inline]
+fn routes(rule: &Rule, option: &ShardingOption) -> f64 {
+    rule.routing_axes(option).map_or(1.0, |axes| Axis::group_size(axes.iter().copied()) as f64)
+}
+
+/// How many devices share the work.
+#[inline]
+fn sharers(rule: &Rule, option: &ShardingOption) -> f64 {
+    let sharing = option.splits.iter().filter(|it| !rule.factors[it.place.index()].is_lookup);
+    routes(rule, option) * Axis::group_size(sharing.map(|it| it.axis)) as f64
+}
+
 fn work(rule: &Rule, option: &ShardingOption) -> f64 {
-    Operations::of(rule, option, TensorSize::NOMINAL_SIZE).useful
+    whole_work(rule, TensorSize::NOMINAL_SIZE) / sharers(rule, option)
 }
 
 /// What a choice costs, apart from the reshards around it.
@@ -126,7 +148,7 @@ impl ChoiceCost {
 /// A bound on what an op can cost: its work and all its bytes, on whole tensors.
 pub fn whole_cost(rule: &Rule) -> f64 {
     let bytes: f64 = rule.ports.iter().map(|port| rule.shard_bytes(port, Layout::whole())).sum();
-    bytes + CONTRACTION_WORK * work(rule, &ShardingOption::default())
+    bytes + CONTRACTION_WORK * whole_work(rule, TensorSize::NOMINAL_SIZE)
 }
 
 /// What comes off the cost of a contraction whose result a user has given a layout. Where that layout asks for
@@ -139,7 +161,7 @@ pub fn relief(machine: Option<&Machine>, rule: &Rule, option: &ShardingOption) -
 pub fn least_contraction_cost(machine: Option<&Machine>, rule: &Rule, devices: f64) -> f64 {
     let weight =
         machine.map_or(CONTRACTION_WORK, |it| it.bytes_per_second() / it.flops(width(rule)));
-    weight * work(rule, &ShardingOption::default()) / devices
+    weight * whole_work(rule, TensorSize::NOMINAL_SIZE) / devices
 }
 
 /// The cost of `option`, which gives the ports these layouts.
@@ -245,7 +267,8 @@ impl Machine {
         match rule.effort {
             Effort::Contraction => {
                 let operations = Operations::of(rule, option, TensorSize::NOMINAL_SIZE).padded;
-                self.kernel_seconds(operations, width(rule), bytes)
+                let passes = if routes(rule, option) > 1.0 { ROUTED_PASSES } else { 1.0 };
+                self.kernel_seconds(operations, width(rule), passes * bytes)
             }
             _ if rule.work_per_point == 0 => 0.0,
             _ => self.memory_seconds(UNFUSED * bytes),

@@ -27,7 +27,7 @@ func.func private @main.per_device(%rows: tensor<4x8xf32>) -> tensor<8xf32> {
     %$next$3.5 = stablehlo.constant dense<0> : tensor<i32>
     %$next$3 = stablehlo.dynamic_slice %all, %$next$3.4, %$next$3.5, sizes = [1, 2] : (tensor<16x2xf32>, tensor<i32>, tensor<i32>) -> tensor<1x2xf32>
     %$next$4 = stablehlo.reshape %$next$3 : (tensor<1x2xf32>) -> tensor<2xf32>
-    %next.r1 = stablehlo.add %sum, %$next$4 : tensor<2xf32>
+    %next.r1 = stablehlo.subtract %$next$4, %sum : tensor<2xf32>
     stablehlo.return %next, %next.r1, %all : tensor<i32>, tensor<2xf32>, tensor<16x2xf32>
   }
   %last.r1.v1 = "stablehlo.all_gather"(%last.r1) <{all_gather_dim = 0 : i64, channel_handle = #stablehlo.channel_handle<handle = 1, type = 1>, replica_groups = dense<[[0, 1, 2, 3]]> : tensor<1x4xi64>, use_global_device_ids}> : (tensor<2xf32>) -> tensor<8xf32>

@@ -2,7 +2,7 @@
 
 use shardwright_ir::{Body, Column, Op, OpId};
 
-use super::Facts;
+use super::{Facts, excerpts};
 
 /// How many twins with different facts an op is compared with.
 const MOST_RIVALS: usize = 8;
@@ -19,7 +19,7 @@ impl Rivals {
     #[inline]
     pub(super) fn find_like(&mut self, facts: &Facts, body: &Body, op: OpId) -> OpId {
         let mut rival = body.twin(op);
-        if facts.likes.0[rival].is_none() {
+        if facts.likes.0[rival].is_none() || excerpts::depends_on_names(facts, body, op) {
             return op;
         }
         for _ in 0..MOST_RIVALS {

@@ -3,6 +3,7 @@
 //! This is one cheap forward pass. A fact has no id of any body, so it can cross segments.
 
 mod constants;
+mod excerpts;
 mod extent;
 mod folding;
 mod formula;
@@ -22,6 +23,7 @@ use shardwright_ir::{
     ValueId,
 };
 
+pub use excerpts::Excerpt;
 pub use extent::Extent;
 pub(crate) use extent::Said;
 pub use formula::Formula;
@@ -50,6 +52,8 @@ pub struct Fact {
     pub formula: Option<Formula>,
     /// The constant that a pad has added along one dimension.
     pub margins: Option<Margins>,
+    /// The few rows of another tensor that it is.
+    pub excerpt: Option<Box<Excerpt>>,
     /// If it is looked up in a table: a bit for each dimension along which the row that is read may change.
     pub rows: Option<u64>,
     /// For each dimension, what is known of its size if that is dynamic. It may be empty.
@@ -240,10 +244,11 @@ impl Facts {
             formula::derive(self, body, op),
             margins::derive(self, body, op),
             rows::derive(self, body, op),
+            excerpts::derive(self, body, op).map(Box::new),
         );
-        if !matches!(found, (None, None, None)) {
+        if !matches!(found, (None, None, None, None)) {
             let fact = Arc::make_mut(fact.get_or_insert_default());
-            (fact.formula, fact.margins, fact.rows) = found;
+            (fact.formula, fact.margins, fact.rows, fact.excerpt) = found;
         }
         fact
     }

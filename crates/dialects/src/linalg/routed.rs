@@ -17,7 +17,6 @@ pub(super) fn describe(rule: &mut RuleBuilder) {
     let is_sum = inits.len() == 1 && rule.result_combiner(0) == Some(Combiner::Sum);
     let are_floats = (0..=inputs.len()).all(|port| rule.is_float(port));
     if is_sum && are_floats && routed::describe(rule, inputs.len(), Combiner::Sum) {
-        rule.routed();
         // Its local form masks no padding in a sum.
         for factor in
             (0..loops(rule.body, rule.op).map_or(0, |it| it.iterators.len())).map(Factor::new)

@@ -11,12 +11,16 @@ use smallvec::{SmallVec, smallvec};
 use super::{Outliner, has_own_effect};
 use crate::flow::{Carry, Flow, Use, blocks};
 use crate::setting::Language;
-use crate::{registry, scf};
+use crate::{registry, scf, stablehlo};
 
 impl Outliner<'_> {
     /// Adds the nodes of `op` if it is a loop or a branch that layouts can flow through.
     pub(super) fn control(&mut self, op: OpId) -> bool {
-        if self.setting.language == Language::Shard && scf::is_one_op(self.body, self.facts, op) {
+        let is_one_op = match self.setting.language {
+            Language::Shard => scf::is_one_op,
+            _ => stablehlo::is_one_op,
+        };
+        if is_one_op(self.body, self.facts, op) {
             return false;
         }
         let flow = registry::flow(self.body, self.facts, op)
@@ -103,7 +107,8 @@ impl Outliner<'_> {
                     .map(|_| Rule::identity(table, ty, carry.sources.len(), carry.targets.len()))
             };
             let rule = carry.rule.clone().or_else(identity);
-            let kind = rule.map_or(NodeKind::Plain, |rule| NodeKind::Carry(self.intern(rule)));
+            let kind =
+                rule.map_or(NodeKind::Plain, |rule| NodeKind::Carry(self.intern(rule.into())));
 
             let ports = if kind == NodeKind::Plain { 0 } else { carry.sources.len() };
             let node = self.add_node(op, kind, ports, [], carry.targets.iter().copied());

@@ -9,16 +9,17 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{
-    BlockId, Body, Column, Family, Op, OpId, OpKind, Pooled, Problem, TypeId, ValueId, index_of,
+    BlockId, Body, Column, Family, Op, OpId, OpKind, Pooled, Problem, TypeId, ValueId, id_at,
+    index_of,
 };
 use shardwright_sharding::{
-    CallSite, Node, NodeId, NodeKind, Outline, OutlineMap, Rule, TensorSize, Wire, WireId,
+    CallSite, Node, NodeId, NodeKind, Outline, OutlineMap, Role, Rule, TensorSize, Wire, WireId,
 };
 use smallvec::SmallVec;
 
 use crate::arith::can_trap;
 use crate::builder::RuleBuilder;
-use crate::captures::{Capture, outer_uses};
+use crate::captures::{Capture, captures, outer_uses};
 use crate::facts::Facts;
 use crate::registry::rule_of;
 use crate::setting::{Language, Setting};
@@ -38,6 +39,7 @@ pub fn outline(body: &Body, facts: &Facts, setting: &Setting) -> (Outline, Outli
         outline: Outline { imports: body.arguments(body.entry()).len(), ..Outline::default() },
         map,
         rules: IndexSet::with_capacity_and_hasher(room, FxBuildHasher),
+        undescribed: Vec::with_capacity(room),
         models: Column::filled(body.op_count(), None),
         size_of_type: vec![None; body.table().type_count()],
         repeats: 1,
@@ -47,6 +49,7 @@ pub fn outline(body: &Body, facts: &Facts, setting: &Setting) -> (Outline, Outli
         outliner.add_wire(Some(import));
     }
     outliner.block(body.entry());
+    outliner.find_rules();
     (Outline { rules: outliner.rules.into_iter().collect(), ..outliner.outline }, outliner.map)
 }
 
@@ -60,6 +63,8 @@ struct Outliner<'a> {
     outline: Outline,
     map: OutlineMap,
     rules: IndexSet<Arc<Rule>, FxBuildHasher>,
+    /// The ops that still need a rule, with their nodes. Until then, a node has a position here in its place.
+    undescribed: Vec<(OpId, NodeId)>,
     /// The node of each op that a [like](Facts::like) one can copy.
     models: Column<Op, Option<NodeId>>,
     size_of_type: Vec<Option<u32>>,
@@ -120,24 +125,26 @@ impl Outliner<'_> {
     #[inline(never)]
     fn op(&mut self, op: OpId) {
         let (body, calls) = (self.body, self.outline.calls.len());
-        let mut captures = SmallVec::<[Capture; 2]>::new();
+        let mut captured = SmallVec::<[ValueId; 2]>::new();
         let mut scalars = SmallVec::<[ValueId; 4]>::new();
         let has_regions = !body.regions(op).is_empty();
         if has_regions {
-            outer_uses(body, op, |user, operand, value| match body.tensor(value) {
-                Some(_) => captures.push(Capture { user, operand, tensor: value }),
+            outer_uses(body, op, |_, _, value| match body.tensor(value) {
+                Some(_) => captured.push(value),
                 None => scalars.push(value),
             });
         }
-        let operands =
-            body.operands(op).iter().copied().chain(captures.iter().map(|capture| capture.tensor));
+        let operands = body.operands(op).iter().chain(&captured).copied();
         let touches_tensor =
             body.results(op).chain(operands.clone()).any(|value| body.tensor(value).is_some());
         let error = self.setting.custom.error(body, op);
         self.map.problems.extend(error.iter().map(|error| Problem::error(op, error.to_string())));
         let (kind, ports) = if touches_tensor {
-            let rule = self.intern(self.rule(op, &captures));
-            (NodeKind::Op(rule), body.operands(op).len() + captures.len())
+            self.undescribed.push((op, id_at(self.outline.nodes.len())));
+            (
+                NodeKind::Op(self.undescribed.len() as u32 - 1),
+                body.operands(op).len() + captured.len(),
+            )
         } else {
             (NodeKind::Plain, 0)
         };
@@ -156,6 +163,44 @@ impl Outliner<'_> {
         self.outline.nodes[node].has_effect = has_effect;
         if error.is_none() && calls == self.outline.calls.len() {
             self.models[op] = Some(node);
+        }
+    }
+
+    /// Gives each op its rule. Ops of one kind go together, so that their code stays in the processor's cache.
+    fn find_rules(&mut self) {
+        let (body, ops) = (self.body, std::mem::take(&mut self.undescribed));
+        let mut order =
+            Vec::from_iter(ops.iter().zip(0u32..).map(|(it, at)| (body.kind(it.0), at)));
+        order.sort_unstable();
+        let mut rules = vec![None; ops.len()];
+        for (kind, at) in order {
+            let (op, node) = ops[at as usize];
+            let has_captures =
+                self.outline.nodes[node].operand_ports as usize > body.operands(op).len();
+            let captures = if has_captures { captures(body, op) } else { SmallVec::new() };
+            let rule = Arc::new(self.rule(op, &captures));
+            if kind == OpKind::StablehloConcatenate {
+                self.forgo_borders(node, &rule);
+            }
+            rules[at as usize] = Some(rule);
+        }
+        // They are numbered in the order of the text, so that an op of another kind with the same rule changes nothing.
+        let numbers = Vec::from_iter(rules.into_iter().flatten().map(|it| self.intern(it)));
+        for node in self.outline.nodes.as_mut_slice() {
+            if let NodeKind::Op(rule) = &mut node.kind {
+                *rule = numbers[*rule as usize];
+            }
+        }
+    }
+
+    /// A concatenation that makes some operands itself from another uses only that one, so that they can be dead.
+    fn forgo_borders(&mut self, node: NodeId, rule: &Rule) {
+        let ports = rule.operands();
+        let uses = &mut self.outline.uses[self.outline.nodes[node].uses.range()];
+        if ports.iter().any(|port| port.role == Role::Shape)
+            && let Some(read) = ports.iter().position(|port| port.role == Role::Data)
+        {
+            uses.fill(uses[read]);
         }
     }
 
@@ -241,9 +286,8 @@ impl Outliner<'_> {
         }
     }
 
-    fn intern(&mut self, rule: Rule) -> u32 {
-        let known = self.rules.get_index_of(&rule);
-        known.unwrap_or_else(|| self.rules.insert_full(Arc::new(rule)).0) as u32
+    fn intern(&mut self, rule: Arc<Rule>) -> u32 {
+        self.rules.insert_full(rule).0 as u32
     }
 
     fn wire(&self, value: ValueId) -> WireId {

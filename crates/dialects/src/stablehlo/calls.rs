@@ -19,7 +19,7 @@ pub(super) fn entry(kind: OpKind) -> Option<Entry> {
             |rule| by_given_rule(rule).or_else(|| top_k(rule)),
             "What its `sdy.sharding_rule` allows. Without one, `ApproxTopK` and `mhlo.topk` split their rows.",
         ),
-        StablehloWhile | StablehloCase | StablehloIf | StablehloOptimizationBarrier => {
+        StablehloCase | StablehloIf | StablehloOptimizationBarrier => {
             Entry::without_rule("Layouts flow through it.")
         }
         StablehloComposite => Entry::without_rule("It becomes a call of its decomposition."),

@@ -37,6 +37,15 @@ pub(super) fn of_region(body: &Body, op: OpId, region: usize, result: usize) -> 
     of_op(body.table(), body.kind(inner), body.ty(pair[0])).filter(|_| is_plain)
 }
 
+/// The combiner by which devices can share the updates of a scatter into a tensor, which may be all zeros.
+pub(super) fn of_scatter(body: &Body, op: OpId, is_zero: bool) -> Option<Combiner> {
+    let (input, element) = (body.operands(op)[0], |value| body.table().element(body.ty(value)));
+    let keeps_type = body.results(op).len() == 1 && element(input) == element(body.result(op));
+    // XLA's sum of parts would turn an untouched -0.0 of the input into +0.0.
+    let is_int = body.table().scalar(element(input)).is_some_and(|it| !it.is_float());
+    of_region(body, op, 0, 0).filter(|&it| keeps_type && (it != Combiner::Sum || is_int || is_zero))
+}
+
 /// The combiner by which the one device that has an element of the first result shares it, while the others
 /// offer no bits. A sum would not do: XLA's starts from +0.0, and so loses the sign of a zero.
 pub(super) fn of_lookup(rule: &RuleBuilder) -> Option<Combiner> {

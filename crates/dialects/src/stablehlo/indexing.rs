@@ -191,14 +191,8 @@ fn local_gather(local: &mut Local) -> Option<ValueId> {
 fn scatter(rule: &mut RuleBuilder) -> Option<()> {
     let (body, op, count) = (rule.body, rule.op, rule.operands().len() / 2);
     let dims = ScatterDimensions::of(body, op)?.as_gather();
-    let element = |value| body.table().element(body.ty(value));
-    // XLA's sum of parts would turn an untouched -0.0 of the input into +0.0.
-    let is_int = body.table().scalar(element(rule.operands()[0])).is_some_and(|it| !it.is_float());
-    let is_zero = rule.facts.splat(body, rule.operands()[0]) == Some(0);
-    let combiner = combiners::of_region(body, op, 0, 0).filter(|&combiner| {
-        let keeps_type = count == 1 && element(rule.operands()[0]) == element(body.result(op));
-        keeps_type && (combiner != Combiner::Sum || is_int || is_zero)
-    });
+    let combiner =
+        combiners::of_scatter(body, op, rule.facts.splat(body, rule.operands()[0]) == Some(0));
     let listed = combiner.map_or(FactorKind::Fixed, |_| FactorKind::Reduction);
     let shapes = [rule.shape(0), rule.shape(count), rule.shape(count + 1)];
     let Accesses { mut table, indices, mut slices } =

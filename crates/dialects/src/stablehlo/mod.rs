@@ -1,12 +1,15 @@
 //! StableHLO and CHLO. Only an op whose tensors all have static shapes is split.
 
+mod borders;
 mod calls;
 mod combiners;
 mod elementwise;
 mod indexing;
+mod loops;
 mod moves;
 mod ragged;
 mod regions;
+mod routed;
 mod rows;
 mod sums;
 mod windows;
@@ -16,6 +19,7 @@ use shardwright_ir::{Body, DYNAMIC, OpId, OpKind};
 use crate::entry::Entry;
 
 pub(crate) use calls::refusal;
+pub(crate) use loops::is_one_op;
 pub(crate) use regions::flow;
 
 /// Whether an op is written in StableHLO's language.
@@ -41,6 +45,7 @@ pub(crate) fn entry(kind: OpKind) -> Option<Entry> {
         indexing::entry,
         windows::entry,
         rows::entry,
+        loops::entry,
         calls::entry,
     ]
     .into_iter()

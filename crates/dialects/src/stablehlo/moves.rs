@@ -7,7 +7,7 @@ use shardwright_ir::views::Slice;
 use shardwright_ir::{Body, Key, Mixed, OpId, OpKind, Scalar, Shape, ValueId};
 use shardwright_sharding::{Access, Combiner, Dim, Factor, FactorKind, TensorSize, Tilings};
 
-use super::combiners;
+use super::{borders, combiners};
 use crate::arith::ELEMENTWISE;
 use crate::builder::RuleBuilder;
 use crate::entry::Entry;
@@ -37,7 +37,7 @@ pub(super) fn entry(kind: OpKind) -> Option<Entry> {
                 .local(local_update)
         }
         StablehloPad => Entry::new(pad, SUMMARY).local(local_pad),
-        StablehloConcatenate => Entry::new(concatenate, SUMMARY).local(local_concatenate),
+        StablehloConcatenate => Entry::new(concatenate, SUMMARY).local(local_concatenate).always(),
         _ => return None,
     })
 }
@@ -319,11 +319,16 @@ pub(super) fn spaced_out(
 }
 
 fn concatenate(rule: &mut RuleBuilder) -> Option<()> {
-    movement::join(rule, rule.body.int_attr(rule.op, Key::DIMENSION)?)
+    borders::describe(rule)
+        .or_else(|| movement::join(rule, rule.body.int_attr(rule.op, Key::DIMENSION)?))
+}
+
+fn local_concatenate(local: &mut Local) -> Option<ValueId> {
+    borders::write(local).or_else(|| joined(local))
 }
 
 /// `None` unless its dimension is split, along which each operand arrives shifted into place.
-fn local_concatenate(local: &mut Local) -> Option<ValueId> {
+fn joined(local: &mut Local) -> Option<ValueId> {
     let (dim, result) =
         (local.body.int_attr(local.op, Key::DIMENSION)? as usize, local.operands.len());
     let ports = movement::joined_ports(local, dim)?;

@@ -6,7 +6,7 @@ use shardwright_ir::stablehlo::{
     ComparisonDirection, FftType, GatherDimensions, Window, Windows, other_dims,
 };
 use shardwright_ir::{Body, Key, OpId, OpKind, Scalar, ValueId};
-use shardwright_sharding::{Dim, Effort};
+use shardwright_sharding::{Axis, Combiner, Dim, Effort};
 
 use super::combiners;
 use super::elementwise::except;
@@ -136,8 +136,23 @@ pub(super) fn local_running(
     let mut out = Hlo(local.out);
     let total = out.rows(own, dim, if is_forward { len - 1 } else { 0 }, 1);
     let totals = out.all_gather(total, &axes, dim);
+    let before = totals_before(&mut out, (totals, dim), &axes, is_forward, (init, combiner));
+    let (shape, kept) = (out.dims(own), other_dims(out.shape(own).len(), &[&[dim]]));
+    let before = out.broadcast(before, &shape, &kept);
+    Some(out.binary(reducer(combiner), before, own))
+}
+
+/// `totals` has one entry along `dim` for each device of `axes`. Combines those that a run meets before this
+/// device's. `init` is neutral.
+pub(super) fn totals_before(
+    out: &mut Hlo,
+    (totals, dim): (ValueId, usize),
+    axes: &[Axis],
+    is_forward: bool,
+    (init, combiner): (ValueId, Combiner),
+) -> ValueId {
     let (devices, position) =
-        (out.iota(out.shape(totals)[dim], Scalar::Int(32)), out.position(&axes));
+        (out.iota(out.shape(totals)[dim], Scalar::Int(32)), out.position(axes));
     let position = out.fill(position, &out.dims(devices));
     let counts = out.compare(
         if is_forward { ComparisonDirection::Lt } else { ComparisonDirection::Gt },
@@ -145,10 +160,7 @@ pub(super) fn local_running(
         position,
     );
     let totals = out.select((counts, &[dim]), totals, init);
-    let (shape, kept) = (out.dims(own), other_dims(out.shape(own).len(), &[&[dim]]));
-    let before = out.reduce(totals, init, &[dim], combiner);
-    let before = out.broadcast(before, &shape, &kept);
-    Some(out.binary(reducer(combiner), before, own))
+    out.reduce(totals, init, &[dim], combiner)
 }
 
 fn fft(rule: &mut RuleBuilder) -> Option<()> {

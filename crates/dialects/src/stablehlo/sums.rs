@@ -1,7 +1,7 @@
 //! Products and reductions.
 
 use shardwright_emit::stablehlo::Hlo;
-use shardwright_ir::stablehlo::{ComparisonDirection, DotAlgorithm, DotDimensions, other_dims};
+use shardwright_ir::stablehlo::{DotAlgorithm, DotDimensions};
 use shardwright_ir::{Body, Key, OpId, OpKind, Scalar, ValueId};
 use shardwright_sharding::{Access, Axes, Combiner, Effort, Factor, FactorKind, TensorSize};
 
@@ -94,31 +94,9 @@ pub(super) fn masked_factors(local: &mut Local) -> [ValueId; 2] {
     })
 }
 
-/// A [routed](crate::routed) product, which has no bits where another device has the matrix.
-fn local_routed(local: &mut Local, routed: &Routed) -> Option<ValueId> {
-    let (held, axes) = (local.held(routed.port), local.option.passing.as_ref()?.partial.axes());
-    let (rank, width) = (local.shape(2).len(), local.rule.ports[routed.port].scalar?.width());
-    let place = |it: &(usize, Factor)| (0..rank).find(|&dim| local.access(2, dim) == it.1.into());
-    let places: Vec<usize> = routed.dims.iter().map(place).collect::<Option<_>>()?;
-    let (product, mut out) = (local.copy()[0], Hlo(local.out));
-    let matrices = out.masked(held, 0..held.shape.len(), |out| out.zero(held.shard));
-    let element = out.table_mut().scalar_type(Scalar::Unsigned(width as u8));
-    let bits = out.bitcast(matrices, element);
-    let (none, rows) = (out.like(bits, 0), Vec::from_iter(routed.dims.iter().map(|it| it.0)));
-    let differs = out.compare(ComparisonDirection::Ne, bits, none);
-    let no = out.zero(differs);
-    let has = out.reduce(differs, no, &other_dims(held.shape.len(), &[&rows]), Combiner::Or);
-    let (anyone_has, position) = (out.all_reduce(has, axes, Combiner::Or), out.position(axes));
-    let first = out.like(position, 0);
-    let is_first = out.compare(ComparisonDirection::Eq, position, first);
-    let is_own = out.select((anyone_has, &Vec::from_iter(0..rows.len())), has, is_first);
-    let nothing = out.zero(product);
-    Some(out.select((is_own, &places), product, nothing))
-}
-
 fn local_dot(local: &mut Local) -> Option<ValueId> {
     if let Some(routed) = Routed::of(local) {
-        return local_routed(local, &routed);
+        return super::routed::write(local, &routed);
     }
     let axes: Axes = local.rule.reduced_axes(local.option).collect();
     axes.first()?;

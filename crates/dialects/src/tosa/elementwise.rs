@@ -31,8 +31,10 @@ pub(super) fn entry(kind: OpKind) -> Option<Entry> {
 
 fn broadcast(rule: &mut RuleBuilder, inputs: usize) -> Option<()> {
     elementwise(rule, inputs)?;
-    (0..rule.result_shape().len())
-        .for_each(|dim| allow_broadcast(rule, inputs, dim, Factor::new(dim)));
+    if (0..inputs).any(|port| rule.shape(port).contains(&DYNAMIC)) {
+        (0..rule.result_shape().len())
+            .for_each(|dim| allow_broadcast(rule, inputs, dim, Factor::new(dim)));
+    }
     Some(())
 }
 

@@ -188,3 +188,22 @@ fn a_new_layout_rewrites_only_the_segments_that_it_reaches() {
             references 1, rules 2, spmd_body 2, symbols_fit 1, verified 1"#]],
     );
 }
+
+#[test]
+fn another_kind_of_op_with_the_same_rule_is_not_propagated() {
+    let text = "shard.grid @grid(shape = 2)
+        func.func @main(%x: tensor<8xf32>, %y: tensor<6xf32>) -> (tensor<8xf32>, tensor<6xf32>) {
+          %rows = shard.sharding @grid split_axes = [[0]] : !shard.sharding
+          %split = shard.shard %x to %rows : tensor<8xf32>
+          %first = tosa.tanh %split : (tensor<8xf32>) -> tensor<8xf32>
+          %second = tosa.tanh %y : (tensor<6xf32>) -> tensor<6xf32>
+          return %first, %second : tensor<8xf32>, tensor<6xf32>
+        }";
+    for (old, new) in [("tanh %split", "sigmoid %split"), ("tanh %y", "sigmoid %y")] {
+        let mut session = Session::new(text);
+        session.snapshot().output().unwrap();
+        session.edit(old, new);
+        assert!(session.snapshot().output().unwrap().to_string().contains("tosa.sigmoid"));
+        assert!(!recomputed(&session).contains("propagate"), "{}", recomputed(&session));
+    }
+}

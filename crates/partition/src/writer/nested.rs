@@ -38,6 +38,7 @@ pub(super) fn clean(written: Body, source: Segment, callees: &[Arc<str>]) -> Bod
 const SDY_KEYS: [Key; 2] = [Key::SDY_SHARDING, Key::SDY_SHARDING_RULE];
 
 /// Whether `op` is one of Shardy's, or has an attribute that needs a mesh.
+#[inline]
 fn is_sdy(body: &Body, op: OpId) -> bool {
     let kind = body.kind(op);
     kind == OpKind::SdyConstant

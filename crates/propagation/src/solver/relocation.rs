@@ -1,6 +1,8 @@
 //! Layouts that no neighbour suggests: an axis that is in the way moves to another dimension.
 
-use shardwright_sharding::{Axes, Axis, Dim, Effort, FactorKind, LayoutId, NodeId, Split, WireId};
+use shardwright_sharding::{
+    Axes, Axis, ChoiceId, Dim, Effort, FactorKind, LayoutId, NodeId, Split, WireId,
+};
 use smallvec::SmallVec;
 
 use super::Solver;
@@ -40,7 +42,8 @@ impl Solver<'_> {
     }
 
     /// The layouts in which the lookup that gives `wire` would split its table by another dimension than the one
-    /// that it reads by position. A loop that reads a row in each trip then pays for that only once.
+    /// that it reads by position. A loop that reads a row in each trip then pays for that only once, and
+    /// a routed product need not read the matrices of other devices.
     pub(crate) fn instead_of_masking(&mut self, wire: WireId, seen: &mut Seen) -> Relocations {
         let Some(produced) = self.state.wires[wire].produced else { return Relocations::new() };
         let axes = Axes::from_slice(self.prices.list.layouts[produced].partial_axes());
@@ -53,7 +56,8 @@ impl Solver<'_> {
             };
             let option = &self.options.table[self.options.table.option(choice)];
             let masks = rule.work_per_point == 0 && rule.reduced_axes(option).next().is_some();
-            if masks && self.graph.nodes[node].repeats > 1 {
+            let routes = rule.routing_axes(option).is_some();
+            if routes || masks && self.graph.nodes[node].repeats > 1 {
                 return self.relocated(wire, produced, &axes, |_| true);
             }
             let (Some(_), Some(edge)) = (&option.passing, self.wiring.inputs(node).first()) else {
@@ -62,6 +66,18 @@ impl Solver<'_> {
             node = self.graph.producers[edge.wire];
         }
         Relocations::new()
+    }
+
+    /// What the routed product that gives `wire` costs, if it is one. Another split of it can save much of that.
+    pub(crate) fn routing_cost(&self, wire: WireId) -> f64 {
+        let (node, table) = (self.graph.producers[wire], &self.options.table);
+        let routes = |&choice: &ChoiceId| {
+            self.graph
+                .rule(node)
+                .and_then(|it| it.routing_axes(&table[table.option(choice)]))
+                .is_some()
+        };
+        self.node_cost(node, self.state.choices[node].filter(routes))
     }
 
     /// The layouts in which the sum of `wire` would be scattered, if a contraction soon after is else repeated

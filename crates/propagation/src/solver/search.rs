@@ -167,7 +167,7 @@ impl Solver<'_> {
             [self.instead_of_sum(wire, start), self.instead_of_masking(wire, &mut search.seen)];
         for layout in wanted.into_iter().chain(unsummed.into_iter().flatten()) {
             self.push_to_producer(wire, layout, search);
-            self.try_move(self.state.wires[wire].cost, search);
+            self.try_move(self.state.wires[wire].cost + self.routing_cost(wire), search);
         }
         let moved =
             [self.instead_of_gather(wire), self.instead_of_repeating(wire, &mut search.seen)];

@@ -304,7 +304,7 @@ impl Layout {
 }
 
 /// What costs need to know about the type of a whole tensor. It needs no table.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct TensorSize {
     /// The global shape; empty for a value that is no ranked tensor.
     pub shape: Shape,
@@ -312,6 +312,14 @@ pub struct TensorSize {
     pub element_bytes: u8,
     /// Whether the elements are integers of the widths that indices have.
     pub may_index: bool,
+}
+
+/// A derived one would copy the shape size by size, which shows in profiles.
+impl Clone for TensorSize {
+    #[inline]
+    fn clone(&self) -> Self {
+        TensorSize { shape: Shape::from_slice(&self.shape), ..*self }
+    }
 }
 
 impl TensorSize {

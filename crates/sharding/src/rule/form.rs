@@ -64,12 +64,15 @@ impl Port {
     /// A port of type `ty` that every device needs all of.
     #[inline]
     pub fn whole(table: &Table, ty: TypeId) -> Port {
-        let rank = table.tensor(ty).map(|tensor| tensor.shape.len());
+        let (tensor, scalar) = (table.tensor(ty), table.scalar(ty));
         Port {
-            scalar: table.scalar(ty),
-            element_bytes: element_bytes(table, ty),
-            dims: SmallVec::from_elem(Access::Whole, rank.unwrap_or(0)),
-            role: if rank.is_some() { Role::Data } else { Role::Scalar },
+            scalar,
+            element_bytes: scalar.map_or_else(|| element_bytes(table, ty), |it| it.bytes() as u8),
+            dims: match tensor.map_or(0, |tensor| tensor.shape.len()) {
+                rank @ ..=4 => SmallVec::from_buf_and_len([Access::Whole; 4], rank),
+                rank => SmallVec::from_elem(Access::Whole, rank),
+            },
+            role: if tensor.is_some() { Role::Data } else { Role::Scalar },
             combiner: None,
             first_size: 0,
             alike: None,

@@ -8,6 +8,7 @@ mod spans;
 
 use std::hash::{Hash, Hasher};
 
+use rustc_hash::FxHasher;
 use shardwright_ir::{Table, TypeId};
 use smallvec::SmallVec;
 
@@ -44,32 +45,26 @@ pub struct Rule {
     pub is_routed: bool,
     /// Whether each dimension is whole or a factor of its own size, so that splits carry over unchanged.
     pub is_plain: bool,
-    /// The size of each factor. [`Rule::with_shapes`] adds each shape of a port that is not among them.
+    /// The size of each factor. [`Rule::set_shapes`] adds each shape of a port that is not among them.
     pub sizes: SmallVec<[i64; 10]>,
     /// The border of a manual region, if it is one.
     pub manual: Option<Box<Manual>>,
     /// Whether the first operand must not be taken in larger shards than it is produced in.
     pub must_not_grow: bool,
+    /// A hash of its sizes and accesses, from [`Rule::set_shapes`]. Few rules differ in nothing else.
+    pub digest: u64,
 }
 
-/// Few rules differ in nothing but what is left out.
 impl Hash for Rule {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.sizes.iter().for_each(|&size| state.write_i64(size));
-        state.write_u32(self.work_per_point);
-        for access in self.ports.iter().flat_map(|port| &port.dims) {
-            match access {
-                Access::Factor(factor) => factor.hash(state),
-                other => other.hash(state),
-            }
-        }
+        state.write_u64(self.digest);
     }
 }
 
 impl Rule {
     /// Completes a rule with the shape of each port.
-    #[must_use]
-    pub fn with_shapes<'a>(mut self, shapes: impl IntoIterator<Item = &'a [i64]>) -> Rule {
+    pub fn set_shapes<'a>(&mut self, shapes: impl IntoIterator<Item = &'a [i64]>) {
         for (port, shape) in self.ports.iter_mut().zip(shapes).filter(|pair| !pair.1.is_empty()) {
             let is_shape = |known: &[i64]| known.iter().zip(shape).all(|(a, b)| a == b);
             let known = self.sizes.windows(shape.len()).take(MOST_SEARCHED).position(is_shape);
@@ -79,6 +74,22 @@ impl Rule {
             }
         }
         self.find_alike_ports();
+        let mut state = FxHasher::default();
+        self.sizes.iter().for_each(|&size| state.write_i64(size));
+        state.write_u32(self.work_per_point);
+        for port in self.ports.iter().filter(|port| port.alike.is_none()) {
+            for access in &port.dims {
+                match access {
+                    Access::Factor(factor) => factor.hash(&mut state),
+                    other => other.hash(&mut state),
+                }
+            }
+        }
+        self.digest = state.finish();
+    }
+
+    fn with_shapes<'a>(mut self, shapes: impl IntoIterator<Item = &'a [i64]>) -> Rule {
+        self.set_shapes(shapes);
         self
     }
 
@@ -158,6 +169,12 @@ impl Rule {
     #[inline]
     pub fn results(&self) -> &[Port] {
         &self.ports[self.operand_count..]
+    }
+
+    /// The axes along which it deals out its points under `option`, if it [is routed](Rule::is_routed) there.
+    #[inline]
+    pub fn routing_axes<'a>(&self, option: &'a ShardingOption) -> Option<&'a [Axis]> {
+        option.passing.as_ref().filter(|_| self.is_routed).map(|passing| passing.partial.axes())
     }
 
     /// The axes that `option` puts on reduction factors.

@@ -6,6 +6,7 @@ mod elementwise;
 mod indexing;
 mod movement;
 mod reductions;
+mod sweeps;
 mod windows;
 
 use std::fmt::Display;
@@ -24,6 +25,7 @@ pub(crate) const FAMILIES: &[&[Writer]] = &[
     windows::OPS,
     indexing::OPS,
     control::OPS,
+    sweeps::OPS,
     chains::OPS,
     chains::OPS,
 ];
