@@ -200,7 +200,7 @@ impl Wiring {
 /// `ids` in order, and each once.
 pub(crate) fn distinct<T: Ord>(ids: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut ids = Vec::from_iter(ids);
-    ids.sort();
+    ids.sort_unstable();
     ids.dedup();
     ids
 }

@@ -15,11 +15,6 @@ const BYTES_PER_STATEMENT: usize = 128;
 /// A smaller segment repeats too few layers, and a larger one does not stay in the processor's cache.
 const SEGMENT_SIZES: (usize, usize) = (512, 2048);
 
-/// Huge pages add up to three quarters to the memory of a shorter run. They can save a third of its time,
-/// but in a virtual machine that has been idle each takes milliseconds to get, and they double it.
-#[cfg(target_os = "linux")]
-const LEAST_BYTES_FOR_HUGE_PAGES: usize = 32 << 20;
-
 /// A handle on the open files. Each request to a worker has its own, which can be cancelled.
 #[derive(Default)]
 pub(crate) struct Workspace {
@@ -66,8 +61,6 @@ impl Workspace {
         let options = &mut self.lock().options;
         options.expects_edits = false;
         options.segment_size = share.clamp(SEGMENT_SIZES.0, SEGMENT_SIZES.1);
-        #[cfg(target_os = "linux")]
-        let _ = rustix::thread::disable_transparent_huge_pages(bytes < LEAST_BYTES_FOR_HUGE_PAGES);
     }
 
     /// Stops the questions about each model that this handle has loaded, or will load.

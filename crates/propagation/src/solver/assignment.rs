@@ -89,20 +89,23 @@ impl Solver<'_> {
         self.rewire::<false>(node, choice, 0.0);
     }
 
-    /// Makes the first `count` pending attempts final, and undoes the others.
-    pub(crate) fn keep(&mut self, count: usize) {
+    /// Makes the first `count` pending attempts final, and undoes the others. Returns by how much the cost has grown.
+    pub(crate) fn keep(&mut self, count: usize) -> f64 {
         self.state.undo_to(count);
         let Assignment { attempts, history, changes, wires, growth, .. } = &mut self.state;
+        let mut kept = 0.0;
         for attempt in attempts.iter() {
             changes.note(self.graph, self.wiring, attempt.node);
-            *growth += attempt.growth;
+            kept += attempt.growth;
         }
+        *growth += kept;
         if self.is_kept {
             history.append(attempts);
         } else {
             attempts.clear();
             wires.keep();
         }
+        kept
     }
 
     /// Gives `node` this choice until that is undone or kept, and returns by how much the total cost has grown.

@@ -23,6 +23,8 @@ pub(crate) struct Visit {
     pub(crate) bias: Bias,
     pub(crate) wire: WireId,
     pub(crate) look: u64,
+    /// The bits of the growth at which its moves stop.
+    pub(crate) goal: Option<u64>,
 }
 
 #[derive(Default)]

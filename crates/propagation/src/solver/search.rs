@@ -36,8 +36,31 @@ const TRIFLE: f64 = 3e-3;
 /// All moves together take at most this many steps for each node, and a fixed number more.
 const BUDGET: (usize, usize) = (8, 50_000);
 
-/// After moves have failed this often at wires that look alike, as in repeated layers, they stop there.
-pub(super) const MOST_FAILURES: u8 = 2;
+/// What the moves at wires that [look](Solver::look) alike, as in repeated layers, have come to of late.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Precedent {
+    /// By how much they let the cost grow. It is 0 if they failed.
+    growth: f64,
+    /// Whether they came to that twice in a row.
+    is_confirmed: bool,
+    is_known: bool,
+}
+
+impl Precedent {
+    pub(super) fn note(&mut self, growth: f64) {
+        let is_confirmed = self.is_known && growth == self.growth;
+        *self = Precedent { growth, is_confirmed, is_known: true };
+    }
+
+    /// The growth at which a move may stop, since going on has not paid at the other wires.
+    fn goal(self) -> Option<f64> {
+        self.is_confirmed.then_some(self.growth)
+    }
+
+    pub(super) fn is_hopeless(self) -> bool {
+        self.goal() == Some(0.0)
+    }
+}
 
 /// A node that a move may change next, so that it agrees with `layout` at `port`.
 #[derive(Clone, Copy)]
@@ -52,8 +75,10 @@ pub(super) struct Search {
     /// The number of the last move that tried each node.
     tried: Column<Node, u32>,
     move_number: u32,
-    /// How often in a row nothing was gained at a wire with each [look](Solver::look).
-    failures: FxHashMap<u64, u8>,
+    /// By look.
+    precedents: FxHashMap<u64, Precedent>,
+    /// The [goal](Precedent::goal) at the current wire.
+    goal: Option<f64>,
     /// The wires that the next round is to visit, besides those near a change.
     hopeful: Vec<Costly>,
     steps_left: usize,
@@ -70,7 +95,8 @@ impl Search {
         Search {
             tried: Column::filled(solver.graph.nodes.len(), 0),
             move_number: 1,
-            failures: FxHashMap::default(),
+            precedents: FxHashMap::default(),
+            goal: None,
             hopeful: Vec::new(),
             steps_left: BUDGET.0 * solver.wiring.node_count() + BUDGET.1,
             frontier: Vec::new(),
@@ -117,20 +143,22 @@ impl Solver<'_> {
         }
         wires.retain(|&Costly { wire, look, .. }| {
             let look = if self.state.changes.are_near(wire) { self.look(wire) } else { look };
-            let mut failures = search.failures.get(&look).copied().unwrap_or(0);
-            if failures < MOST_FAILURES {
+            let mut precedent = search.precedents.get(&look).copied().unwrap_or_default();
+            if !precedent.is_hopeless() {
                 self.callees.poll();
-                let visit = Visit { bias: self.state.bias, wire, look };
-                failures = if self.gains_at(visit, start, search) { 0 } else { failures + 1 };
-                search.failures.insert(look, failures);
+                search.goal = precedent.goal();
+                let goal = search.goal.map(f64::to_bits);
+                let visit = Visit { bias: self.state.bias, wire, look, goal };
+                precedent.note(self.growth_at(visit, start, search));
+                search.precedents.insert(look, precedent);
             }
-            failures < MOST_FAILURES
+            !precedent.is_hopeless()
         });
         search.hopeful = wires;
     }
 
-    /// Makes the moves of `visit`, and returns whether any is kept.
-    fn gains_at(&mut self, visit: Visit, start: &Start, search: &mut Search) -> bool {
+    /// Makes the moves of `visit`, and returns by how much those that are kept let the cost grow.
+    fn growth_at(&mut self, visit: Visit, start: &Start, search: &mut Search) -> f64 {
         if let Some(steps) = self.recall(visit, start, search.steps_left) {
             search.steps_left -= steps;
         } else {
@@ -142,9 +170,8 @@ impl Solver<'_> {
             }
         }
         let changes = self.state.pending_count();
-        self.keep(changes);
         search.changes += changes;
-        changes > 0
+        self.keep(changes)
     }
 
     /// Tries the producer's layout on the users of `wire`, each user's on the producer, and new ones.
@@ -225,6 +252,9 @@ impl Solver<'_> {
             };
             if growth < best.0 {
                 best = (growth - LEAST_GAIN * stake, steps);
+                if search.goal == Some(growth) {
+                    break;
+                }
             }
             self.extend_frontier(push.node, old, choice, search);
         }

@@ -5,7 +5,7 @@ use shardwright_sharding::{Axes, Axis, Dim, LayoutId, NodeId, WireId, cost};
 use smallvec::SmallVec;
 
 use super::Solver;
-use super::search::{MOST_FAILURES, Search};
+use super::search::{Precedent, Search};
 use super::start::Start;
 
 /// With a price on memory, a shard is large if the largest has at most this many times its bytes.
@@ -34,26 +34,27 @@ impl Solver<'_> {
         }
         large.sort_by(|a, b| b.0.total_cmp(&a.0));
         let Some(&(largest, _)) = large.first() else { return };
-        let (mut search, mut failures) = (Search::new(self), FxHashMap::default());
+        let (mut search, mut precedents) = (Search::new(self), FxHashMap::default());
         for (bytes, wire) in large.into_iter().take_while(|it| it.0 * SMALLEST_SHARE >= largest) {
             let (node, layouts): (NodeId, _) = (graph.producers[wire], self.finer_layouts(wire));
             if layouts.is_empty() {
                 continue;
             }
-            let failures: &mut u8 = failures.entry(self.look(wire)).or_default();
-            if *failures >= MOST_FAILURES {
+            let precedent: &mut Precedent = precedents.entry(self.look(wire)).or_default();
+            if precedent.is_hopeless() {
                 continue;
             }
             self.callees.poll();
             let stake =
                 cost::of_holding(graph.thrift(), bytes, 1.0) * f64::from(graph.nodes[node].repeats);
-            let is_kept = layouts.into_iter().any(|layout| {
+            for layout in layouts {
                 self.push_to_producer(wire, layout, &mut search);
                 self.try_move(stake, &mut search);
-                self.state.pending_count() > 0
-            });
-            *failures = if is_kept { 0 } else { *failures + 1 };
-            self.keep(self.state.pending_count());
+                if self.state.pending_count() > 0 {
+                    break;
+                }
+            }
+            precedent.note(self.keep(self.state.pending_count()));
         }
     }
 

@@ -89,11 +89,10 @@ impl ModelArguments {
         let machine =
             self.machine.as_deref().map(|word| load_machine(context, word)).transpose()?;
         let plan = adapt(self.load_plan(context, machine.as_ref())?, machine.as_ref())?;
-        let expect = |bytes| (!context.sees_edits).then(|| context.workspace.expect_one_run(bytes));
-        // The pages that hold the text are the first to be taken. Only a file tells its size beforehand.
-        expect(std::fs::metadata(&self.model).map_or(0, |file| file.len() as usize));
         let text = context.read(&self.model)?;
-        expect(text.len());
+        if !context.sees_edits {
+            context.workspace.expect_one_run(text.len());
+        }
         Ok(context.workspace.load(&Context::name(&self.model), text, |engine, file| {
             engine.set_llvm(file, llvm)?;
             engine.set_form(file, form)?;

@@ -64,6 +64,11 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Result<()> {
             |context| partition(context, arguments),
         );
     }
+    // Where the system gives huge pages unasked, they add up to three quarters to the memory of a short run.
+    #[cfg(target_os = "linux")]
+    if !context.sees_edits {
+        let _ = rustix::thread::disable_transparent_huge_pages(true);
+    }
     partition(context, arguments).map(drop)
 }
 
