@@ -14,8 +14,8 @@ use crate::changes::MOST_USERS;
 use crate::wires::WireState;
 use crate::wiring::distinct;
 
-/// Moves that have seen more wires are not remembered, which keeps the time linear.
-const MOST_WIRES: usize = 512;
+/// Moves that have seen more wires for each node, and a fixed number more, are not remembered. That keeps the time linear.
+const MOST_WIRES: (usize, usize) = (4, 256);
 
 /// A wire in one of the assignments, with its look.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -87,10 +87,10 @@ impl Solver<'_> {
         let (graph, wiring) = (self.graph, self.wiring);
         let tried =
             distinct(steps.iter().chain(seen).copied().chain([graph.producers[visit.wire]]));
-        let wires = Vec::from_iter(
-            tried.iter().flat_map(|&node| wiring.wires(graph, node)).take(MOST_WIRES),
-        );
-        if wires.len() == MOST_WIRES {
+        let most = MOST_WIRES.0 * tried.len() + MOST_WIRES.1;
+        let wires =
+            Vec::from_iter(tried.iter().flat_map(|&node| wiring.wires(graph, node)).take(most));
+        if wires.len() == most {
             return;
         }
         let wires = distinct(wires);
