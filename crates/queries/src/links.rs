@@ -104,7 +104,8 @@ impl<'a> Definitions<'a> {
                 defined.add(hash);
             }
         }
-        Definitions { interfaces, shared, table: HashTable::new() }
+        let room = shared.0.iter().map(|word| word.count_ones() as usize).sum::<usize>();
+        Definitions { interfaces, shared, table: HashTable::with_capacity(room + room / 2) }
     }
 
     /// Each of `names` that is defined, with its number and its definition.

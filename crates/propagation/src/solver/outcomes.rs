@@ -3,16 +3,17 @@
 //! Moves see only the nodes that they try, the wires of those, and the users of these wires. Where all
 //! that is as it was, they would take the same steps.
 
+use std::ops::IndexMut;
+
 use rustc_hash::FxHashMap;
 use shardwright_ir::Column;
-use shardwright_sharding::{ChoiceId, Node, NodeId, WireId};
+use shardwright_sharding::{ChoiceId, Node, NodeId, Wire, WireId};
 
 use super::Solver;
 use super::start::Start;
 use super::turns::Bias;
 use crate::changes::MOST_USERS;
 use crate::wires::WireState;
-use crate::wiring::distinct;
 
 /// Moves that have seen more wires for each node, and a fixed number more, are not remembered. That keeps the time linear.
 const MOST_WIRES: (usize, usize) = (4, 256);
@@ -28,7 +29,11 @@ pub(crate) struct Visit {
 }
 
 #[derive(Default)]
-pub(crate) struct Outcomes(FxHashMap<Visit, Outcome>);
+pub(crate) struct Outcomes {
+    known: FxHashMap<Visit, Outcome>,
+    /// For [`unique`].
+    marks: (Column<Node, bool>, Column<Wire, bool>),
+}
 
 struct Outcome {
     /// The nodes that the moves have seen, with their choices before.
@@ -46,7 +51,7 @@ struct Outcome {
 impl Outcomes {
     /// Keeps those that the last run has needed, unless they have seen a node that `is_suspect`.
     pub(crate) fn prune(&mut self, is_suspect: &Column<Node, bool>) {
-        self.0.retain(|_, outcome| {
+        self.known.retain(|_, outcome| {
             std::mem::take(&mut outcome.is_needed)
                 && !outcome.nodes.iter().any(|it| is_suspect[it.0])
         });
@@ -62,7 +67,7 @@ impl Solver<'_> {
         start: &Start,
         steps_left: usize,
     ) -> Option<usize> {
-        let (state, outcome) = (&self.state, self.outcomes.0.get_mut(&visit)?);
+        let (state, outcome) = (&self.state, self.outcomes.known.get_mut(&visit)?);
         let is_same = |(wire, old, is_whole): &(WireId, WireState, bool)| {
             state.wires[*wire].is_surely(old) && start.descents[*wire].is_whole_anyway == *is_whole
         };
@@ -85,17 +90,23 @@ impl Solver<'_> {
         seen: &[NodeId],
     ) {
         let (graph, wiring) = (self.graph, self.wiring);
-        let tried =
-            distinct(steps.iter().chain(seen).copied().chain([graph.producers[visit.wire]]));
+        let (node_marks, wire_marks) = &mut self.outcomes.marks;
+        node_marks.resize(graph.nodes.len(), false);
+        wire_marks.resize(graph.wires.len(), false);
+        let tried = unique([steps, seen, &[graph.producers[visit.wire]]].concat(), node_marks);
         let most = MOST_WIRES.0 * tried.len() + MOST_WIRES.1;
-        let wires =
-            Vec::from_iter(tried.iter().flat_map(|&node| wiring.wires(graph, node)).take(most));
+        let mut wires = Vec::with_capacity(most);
+        for &node in &tried {
+            wiring.wires(graph, node).take(most - wires.len()).for_each(|wire| wires.push(wire));
+        }
         if wires.len() == most {
             return;
         }
-        let wires = distinct(wires);
-        let users = wires.iter().flat_map(|&wire| wiring.users(wire).take(MOST_USERS));
-        let nodes = distinct(tried.into_iter().chain(users.map(|edge| edge.user)));
+        let (wires, mut nodes) = (unique(wires, wire_marks), tried);
+        for &wire in &wires {
+            nodes.extend(wiring.users(wire).take(MOST_USERS).map(|edge| edge.user));
+        }
+        let nodes = unique(nodes, node_marks);
         let kept = self.state.pending_choices();
         self.state.undo_to(0);
         let before = |wire| (wire, self.state.wires[wire], start.descents[wire].is_whole_anyway);
@@ -103,11 +114,18 @@ impl Solver<'_> {
         let nodes = nodes.into_iter().map(|node| (node, self.state.choices[node])).collect();
         self.attempt_all(&kept);
         self.outcomes
-            .0
+            .known
             .insert(visit, Outcome { nodes, wires, steps: steps.len(), kept, is_needed: true });
     }
 
     fn attempt_all(&mut self, choices: &[(NodeId, ChoiceId)]) {
         choices.iter().for_each(|&(node, choice)| _ = self.attempt(node, choice));
     }
+}
+
+/// The first of each of `ids`, without the time to sort them. No one of `marks` is set, before or after.
+fn unique<Id: Copy>(mut ids: Vec<Id>, marks: &mut impl IndexMut<Id, Output = bool>) -> Vec<Id> {
+    ids.retain(|&id| !std::mem::replace(&mut marks[id], true));
+    ids.iter().for_each(|&id| marks[id] = false);
+    ids
 }

@@ -2,6 +2,7 @@
 //! from here, and so need not look at the whole function.
 
 use std::hash::Hasher;
+use std::mem::replace;
 
 use rustc_hash::FxHasher;
 use shardwright_ir::Column;
@@ -27,7 +28,7 @@ pub(crate) struct Survey {
 pub(crate) struct Costly {
     pub(crate) wire: WireId,
     cost: f64,
-    /// Its [look](Solver::look).
+    /// Its [look](Solver::look) after the passes, which holds until it is [near](crate::changes::Changes::are_near) a change.
     pub(crate) look: u64,
 }
 
@@ -81,10 +82,10 @@ impl Solver<'_> {
         wires: impl Iterator<Item = WireId>,
     ) {
         let mut is_stale = Column::filled(self.graph.wires.len(), false);
-        wires.for_each(|wire| is_stale[wire] = true);
+        let mut stale = Vec::new();
+        wires.for_each(|wire| stale.extend((!replace(&mut is_stale[wire], true)).then_some(wire)));
         list.retain(|costly| !is_stale[costly.wire]);
-        let stale = is_stale.ids().zip(is_stale.as_slice()).filter(|it| *it.1);
-        self.add_costly(list, stale.map(|it| it.0));
+        self.add_costly(list, stale.into_iter());
     }
 
     /// The costliest come first, and among equal ones the earliest.
@@ -93,7 +94,8 @@ impl Solver<'_> {
         for wire in wires {
             let cost = self.state.wires[wire].cost;
             if cost > 0.0 {
-                list.push(Costly { wire, cost, look: self.look(wire) });
+                let look = if self.state.changes.are_noted() { 0 } else { self.look(wire) };
+                list.push(Costly { wire, cost, look });
             }
         }
         // Positive floats have the order of their bits.
