@@ -1,12 +1,12 @@
 //! Loops, branches and barriers.
 
-use shardwright_ir::stablehlo::ComparisonDirection;
-use shardwright_ir::{BlockId, Body, OpId, OpKind, TypeId};
+use shardwright_ir::{Body, OpId, OpKind, TypeId};
 use shardwright_sharding::Rule;
 use smallvec::{SmallVec, smallvec};
 
+use super::loops::counter;
 use crate::facts::Facts;
-use crate::flow::{Carry, Flow, NOMINAL_TRIPS, Use, blocks, counted_trips};
+use crate::flow::{Carry, Flow, NOMINAL_TRIPS, Use, blocks};
 
 pub(crate) fn flow(body: &Body, facts: &Facts, op: OpId) -> Option<Flow> {
     use OpKind::*;
@@ -23,7 +23,7 @@ pub(crate) fn flow(body: &Body, facts: &Facts, op: OpId) -> Option<Flow> {
         StablehloWhile => {
             let (tested, running) = (body.arguments(blocks[0]), body.arguments(blocks[1]));
             let mut entering = Carry::each(&[(op, 0), ends[1]], &[tested, running, &results]);
-            let (trips, mut invariants) = (trips(body, facts, &entering, blocks[0]), Vec::new());
+            let (trips, mut invariants) = (counter(body, facts, op).map(|it| it.1), Vec::new());
             for carry in &mut entering {
                 let (init, ty) = (carry.source(body, 0), body.ty(carry.targets[0]));
                 let layers = body.shape(init).first().filter(|_| body.shape(init).len() > 1);
@@ -53,21 +53,4 @@ pub(crate) fn flow(body: &Body, facts: &Facts, op: OpId) -> Option<Flow> {
 fn finished(body: &Body, ty: TypeId, carry: &Carry) -> Rule {
     let identity = Rule::identity(body.table(), ty, carry.sources.len(), carry.targets.len());
     Rule { linear: SmallVec::new(), ..identity }
-}
-
-/// The trips of a loop that counts from one constant while it is below another.
-fn trips(body: &Body, facts: &Facts, carries: &[Carry], condition: BlockId) -> Option<u32> {
-    let test = body.defining_op(*body.yielded(condition).first()?)?;
-    (ComparisonDirection::of(body, test)? == ComparisonDirection::Lt).then_some(())?;
-    let carry_of = |value| carries.iter().find(|carry| carry.targets.contains(&value));
-    let constant = |value| {
-        let kept = || carry_of(value).filter(|carry| carry.source(body, 1) == carry.targets[1]);
-        facts.int(body, value).or_else(|| facts.int(body, kept()?.source(body, 0)))
-    };
-    let (counter, end) = (carry_of(body.operands(test)[0])?, constant(body.operands(test)[1])?);
-    let next = body
-        .defining_op(counter.source(body, 1))
-        .filter(|&op| body.kind(op) == OpKind::StablehloAdd)?;
-    let step = body.operands(next).iter().find(|&&operand| operand != counter.targets[1])?;
-    counted_trips(facts.int(body, counter.source(body, 0))?, end, constant(*step)?)
 }

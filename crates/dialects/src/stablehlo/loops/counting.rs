@@ -5,9 +5,33 @@ use shardwright_ir::stablehlo::ComparisonDirection;
 use shardwright_ir::{Body, OpId, OpKind, Scalar, ValueId};
 
 use crate::facts::Facts;
+use crate::flow::counted_trips;
 
 /// Sums of two numbers up to this size fit in 32 bits.
 const LARGEST: i64 = 1 << 29;
+
+/// The number of the carry that counts from one constant while it is below another, and the trips that this gives.
+pub(crate) fn counter(body: &Body, facts: &Facts, op: OpId) -> Option<(usize, u32)> {
+    let (condition, block) = (body.region_entry(op, 0)?, body.region_entry(op, 1)?);
+    let (inits, arguments, yielded) =
+        (body.operands(op), body.arguments(block), body.yielded(block));
+    let test = body.defining_op(*body.yielded(condition).first()?)?;
+    (ComparisonDirection::of(body, test)? == ComparisonDirection::Lt).then_some(())?;
+    let carry = |value| {
+        [body.arguments(condition), arguments]
+            .iter()
+            .find_map(|all| all.iter().position(|&it| it == value))
+    };
+    let constant = |value| {
+        let kept = carry(value).filter(|&number| yielded[number] == arguments[number]);
+        facts.int(body, kept.map_or(value, |number| inits[number]))
+    };
+    let (tested, end) = (carry(body.operands(test)[0])?, constant(body.operands(test)[1])?);
+    let next =
+        body.defining_op(yielded[tested]).filter(|&op| body.kind(op) == OpKind::StablehloAdd)?;
+    let step = body.operands(next).iter().find(|&&operand| operand != arguments[tested])?;
+    Some((tested, counted_trips(facts.int(body, inits[tested])?, end, constant(*step)?)?))
+}
 
 /// An integer that is `start + step * trip`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,7 +52,7 @@ pub(super) struct Counting {
 
 impl Counting {
     pub(super) fn of(body: &Body, facts: &Facts, op: OpId) -> Option<Counting> {
-        let (condition, block) = (body.region_entry(op, 0)?, body.region_entry(op, 1)?);
+        let ((tested, trips), block) = (counter(body, facts, op)?, body.region_entry(op, 1)?);
         let (arguments, yielded) = (body.arguments(block), body.yielded(block));
         let constant = |value| {
             let is_wide = matches!(body.table().scalar(body.ty(value)), Some(Scalar::Int(32 | 64)));
@@ -43,13 +67,8 @@ impl Counting {
             constant(body.operands(op)[number]).filter(|&start| grows && start >= 0)
         };
         let starts = Vec::from_iter((0..arguments.len()).map(start));
-
-        let test = body.defining_op(*body.yielded(condition).first()?)?;
-        (ComparisonDirection::of(body, test)? == ComparisonDirection::Lt).then_some(())?;
-        let carry = |value| body.arguments(condition).iter().position(|&it| it == value);
-        let (tested, end) = (carry(body.operands(test)[0])?, body.operands(test)[1]);
-        let kept = carry(end).filter(|&number| yielded[number] == arguments[number]);
-        let trips = constant(kept.map_or(end, |it| body.operands(op)[it]))? - starts[tested]?;
+        let trips = i64::from(trips);
+        (trips > 1 && starts[tested]? + trips <= LARGEST).then_some(())?;
 
         let counters = arguments.iter().zip(&starts);
         let counts =
@@ -62,7 +81,7 @@ impl Counting {
             };
             counting.counts.extend(count.map(|count| (body.result(inner), count)));
         }
-        (trips > 1).then_some(counting)
+        Some(counting)
     }
 
     /// What all elements of the result of `op` are.

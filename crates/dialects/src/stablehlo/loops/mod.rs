@@ -11,6 +11,7 @@ mod rule;
 
 use shardwright_ir::OpKind;
 
+pub(super) use counting::counter;
 pub(crate) use rule::is_one_op;
 
 use crate::entry::Entry;
