@@ -1,6 +1,8 @@
 //! The options that the layouts around an op suggest.
 
-use shardwright_sharding::{Axis, Dim, Layout, Role, Rule, ShardingOption, Split};
+use shardwright_sharding::{
+    Axis, Dim, Factor, FactorKind, Layout, Role, Rule, ShardingOption, Split,
+};
 use smallvec::SmallVec;
 
 /// The most split dimensions around an op whose orders are tried.
@@ -51,6 +53,9 @@ pub(crate) fn combinations(
         }
     }
     for index in 0..options.len() {
+        if rule.results().first().is_some_and(|result| result.combiner.is_none()) {
+            options.extend(unreduced(rule, &options[index]));
+        }
         for &(port, layout) in known {
             if let Some(partial) = &layout.partial
                 && rule.ports[port].role != Role::Destination
@@ -60,6 +65,18 @@ pub(crate) fn combinations(
             }
         }
     }
+}
+
+/// `option` without the splits of a reduction that the op finishes itself, if that takes whole results.
+/// Gathering the operands may send less, and no wire would show it.
+fn unreduced(rule: &Rule, option: &ShardingOption) -> Option<ShardingOption> {
+    rule.reduced_axes(option).next()?;
+    let is_reduction = |factor: Factor| rule.factors[factor.index()].kind == FactorKind::Reduction;
+    let mut spanned = rule.results()[0].dims.iter().filter_map(|access| access.factor());
+    (!spanned.any(is_reduction)).then_some(())?;
+    let mut kept = ShardingOption::default();
+    keep_rest(rule, &mut kept, option, |axis| rule.reduced_axes(option).any(|it| it == axis));
+    Some(kept)
 }
 
 /// Adds to the empty list `options` those that are `current`, changed to suit `layout` at a port

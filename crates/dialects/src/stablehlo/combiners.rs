@@ -1,7 +1,9 @@
 //! How StableHLO's elements combine across devices.
 
-use shardwright_ir::{Body, OpId, OpKind, Scalar, Table, TypeId};
-use shardwright_sharding::Combiner;
+use shardwright_emit::stablehlo::Hlo;
+use shardwright_ir::stablehlo::ComparisonDirection;
+use shardwright_ir::{Body, OpId, OpKind, Scalar, Table, TypeId, ValueId};
+use shardwright_sharding::{Axis, Combiner, Dim, Layout};
 
 use crate::builder::RuleBuilder;
 
@@ -44,6 +46,42 @@ pub(super) fn of_scatter(body: &Body, op: OpId, is_zero: bool) -> Option<Combine
     // XLA's sum of parts would turn an untouched -0.0 of the input into +0.0.
     let is_int = body.table().scalar(element(input)).is_some_and(|it| !it.is_float());
     of_region(body, op, 0, 0).filter(|&it| keeps_type && (it != Combiner::Sum || is_int || is_zero))
+}
+
+/// The floats `base` plus the `part` of each device of `axes`. An element keeps its bits where all parts are -0.0,
+/// which an `all_reduce` would lose. This sends as much as one.
+pub(super) fn add_parts(out: &mut Hlo, base: ValueId, part: ValueId, axes: &[Axis]) -> ValueId {
+    let (shape, devices) = (out.dims(part), Axis::group_size(axes.iter().copied()));
+    let len = shape.iter().product();
+    let split = |dim, size| {
+        let mut layout = Layout::default();
+        layout.splits.insert_standard(Dim::new(dim), size, axes.iter().copied());
+        layout
+    };
+    let (row, rows) = (out.reshape(part, &[1, len]), out.shaped(part, &[devices, len]));
+    let columns = out.reshard(row, rows, &split(0, devices), &split(1, len));
+
+    let (nothing, is_something) = (out.neutral(part, Combiner::Sum), is_not_neutral(out, columns));
+    let no = out.zero(is_something);
+    let has_sum = out.reduce(is_something, no, &[0], Combiner::Or);
+    let zero = out.zero(part);
+    let sums = out.reduce(columns, zero, &[0], Combiner::Sum);
+    let (sums, all) = (out.select((has_sum, &[]), sums, nothing), out.shaped(part, &[len]));
+    let sums = out.reshard(sums, all, &split(0, len), Layout::whole());
+
+    let sums = out.reshape(sums, &shape);
+    let (changes, changed) =
+        (is_not_neutral(out, sums), out.binary(OpKind::StablehloAdd, base, sums));
+    out.select((changes, &[]), changed, base)
+}
+
+/// Whether each float is other than -0.0.
+fn is_not_neutral(out: &mut Hlo, floats: ValueId) -> ValueId {
+    let width = out.table().scalar(out.ty(floats)).map_or(0, Scalar::width);
+    let element = out.table_mut().scalar_type(Scalar::Unsigned(width as u8));
+    let bits = out.bitcast(floats, element);
+    let sign = out.like(bits, 1 << (width - 1));
+    out.compare(ComparisonDirection::Ne, bits, sign)
 }
 
 /// The combiner by which the one device that has an element of the first result shares it, while the others

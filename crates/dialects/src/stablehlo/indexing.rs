@@ -3,8 +3,10 @@
 use shardwright_emit::Held;
 use shardwright_emit::stablehlo::{Hlo, index_type};
 use shardwright_ir::stablehlo::{ComparisonDirection, GatherDimensions, ScatterDimensions};
-use shardwright_ir::{AttrId, Key, OpKind, Shape, ValueId};
-use shardwright_sharding::{Access, Combiner, Dim, FactorInfo, FactorKind, TensorSize, Tilings};
+use shardwright_ir::{AttrId, Key, OpKind, Scalar, Shape, ValueId};
+use shardwright_sharding::{
+    Access, Axes, Combiner, Dim, FactorInfo, FactorKind, TensorSize, Tilings,
+};
 
 use super::combiners;
 use super::moves::{is_run, run_mask};
@@ -193,7 +195,12 @@ fn scatter(rule: &mut RuleBuilder) -> Option<()> {
     let dims = ScatterDimensions::of(body, op)?.as_gather();
     let combiner =
         combiners::of_scatter(body, op, rule.facts.splat(body, rule.operands()[0]) == Some(0));
-    let listed = combiner.map_or(FactorKind::Fixed, |_| FactorKind::Reduction);
+    // A narrow float is rounded after each update, so another order would change more than its last bits.
+    let is_wide =
+        matches!(body.table().scalar(body.ty(body.result(op))), Some(Scalar::F32 | Scalar::F64));
+    let adds_floats = is_wide && combiners::of_scatter(body, op, true).is_some();
+    let listed =
+        if combiner.is_some() || adds_floats { FactorKind::Reduction } else { FactorKind::Fixed };
     let shapes = [rule.shape(0), rule.shape(count), rule.shape(count + 1)];
     let Accesses { mut table, indices, mut slices } =
         accesses(rule, &dims, shapes, [listed, FactorKind::Parallel]);
@@ -249,9 +256,16 @@ fn local_scatter(local: &mut Local) -> Option<Results> {
     if let Some((indices, _)) = own_indices(local, &dims, count, &sizes, |size, len| [-len, size]) {
         operands[count] = indices;
     }
-    if let Some(combiner) = local.rule.results()[0].combiner {
-        let (held, listed) = (local.held(2), local.reduced_dims(2));
-        operands[2] = Hlo(local.out).masked(held, listed, |out| out.neutral(held.shard, combiner));
+    let (input, combiner) = (operands[0], local.rule.results()[0].combiner);
+    let axes: Axes = local.rule.reduced_axes(local.option).collect();
+    let adds_apart = combiner.is_none() && !axes.is_empty();
+    if let Some(combiner) = combiner.or(adds_apart.then_some(Combiner::Sum)) {
+        let (held, listed, mut out) = (local.held(2), local.reduced_dims(2), Hlo(local.out));
+        operands[2] = out.masked(held, listed, |out| out.neutral(held.shard, combiner));
+        if adds_apart {
+            let nothing = out.neutral(input, combiner);
+            operands[0] = out.fill(nothing, &out.dims(input));
+        }
     }
     let sliced = dims.sliced_dims(sizes.len()).into_iter().zip(&dims.offset_dims);
     let mut masks = Vec::new();
@@ -273,6 +287,9 @@ fn local_scatter(local: &mut Local) -> Option<Results> {
     let mut results = local.copy_with(&operands, attrs);
     for (dim, mask) in masks {
         results[0] = Hlo(local.out).select((mask, &[dim]), results[0], operands[0]);
+    }
+    if adds_apart {
+        results[0] = combiners::add_parts(&mut Hlo(local.out), input, results[0], &axes);
     }
     Some(results)
 }
