@@ -82,8 +82,7 @@ impl Outliner<'_> {
         self.map.ops.reserve(ops);
         self.outline.wires.reserve(wires);
         self.map.values.reserve(wires);
-        self.outline.uses.reserve(2 * ops);
-
+        self.outline.uses.reserve(5 * ops / 2);
         self.outline.sizes.reserve(self.body.table().type_count());
     }
 
