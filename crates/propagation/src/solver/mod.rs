@@ -4,6 +4,7 @@ mod assignment;
 mod boundary;
 mod calls;
 mod outcomes;
+mod precedent;
 mod relocation;
 mod resweep;
 mod search;

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::Solver;
 use super::outcomes::Visit;
+use super::precedent::Precedent;
 use super::relocation::Seen;
 use super::start::Start;
 use super::survey::Costly;
@@ -35,32 +36,6 @@ const LEAST_GAIN: f64 = 1e-6;
 const TRIFLE: f64 = 3e-3;
 /// All moves together take at most this many steps for each node, and a fixed number more.
 const BUDGET: (usize, usize) = (8, 50_000);
-
-/// What the moves at wires that [look](Solver::look) alike, as in repeated layers, have come to of late.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Precedent {
-    /// By how much they let the cost grow. It is 0 if they failed.
-    growth: f64,
-    /// Whether they came to that twice in a row.
-    is_confirmed: bool,
-    is_known: bool,
-}
-
-impl Precedent {
-    pub(super) fn note(&mut self, growth: f64) {
-        let is_confirmed = self.is_known && growth == self.growth;
-        *self = Precedent { growth, is_confirmed, is_known: true };
-    }
-
-    /// The growth at which a move may stop, since going on has not paid at the other wires.
-    fn goal(self) -> Option<f64> {
-        self.is_confirmed.then_some(self.growth)
-    }
-
-    pub(super) fn is_hopeless(self) -> bool {
-        self.goal() == Some(0.0)
-    }
-}
 
 /// A node that a move may change next, so that it agrees with `layout` at `port`.
 #[derive(Clone, Copy)]
@@ -142,7 +117,8 @@ impl Solver<'_> {
             );
         }
         wires.retain(|&Costly { wire, look, .. }| {
-            let look = if self.state.changes.are_near(wire) { self.look(wire) } else { look };
+            let look = look.filter(|_| !self.state.changes.are_near(wire));
+            let look = look.unwrap_or_else(|| self.look(wire));
             let mut precedent = search.precedents.get(&look).copied().unwrap_or_default();
             if !precedent.is_hopeless() {
                 self.callees.poll();

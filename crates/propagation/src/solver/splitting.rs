@@ -5,7 +5,8 @@ use shardwright_sharding::{Axes, Axis, Dim, LayoutId, NodeId, WireId, cost};
 use smallvec::SmallVec;
 
 use super::Solver;
-use super::search::{Precedent, Search};
+use super::precedent::Precedent;
+use super::search::Search;
 use super::start::Start;
 
 /// With a price on memory, a shard is large if the largest has at most this many times its bytes.

@@ -29,7 +29,7 @@ pub(crate) struct Costly {
     pub(crate) wire: WireId,
     cost: f64,
     /// Its [look](Solver::look) after the passes, which holds until it is [near](crate::changes::Changes::are_near) a change.
-    pub(crate) look: u64,
+    pub(crate) look: Option<u64>,
 }
 
 impl Survey {
@@ -94,7 +94,7 @@ impl Solver<'_> {
         for wire in wires {
             let cost = self.state.wires[wire].cost;
             if cost > 0.0 {
-                let look = if self.state.changes.are_noted() { 0 } else { self.look(wire) };
+                let look = (!self.state.changes.are_noted()).then(|| self.look(wire));
                 list.push(Costly { wire, cost, look });
             }
         }
