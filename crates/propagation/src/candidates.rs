@@ -1,8 +1,6 @@
 //! The options that the layouts around an op suggest.
 
-use shardwright_sharding::{
-    Axis, Dim, Factor, FactorKind, Layout, Role, Rule, ShardingOption, Split,
-};
+use shardwright_sharding::{Axis, Dim, Layout, Role, Rule, ShardingOption, Split};
 use smallvec::SmallVec;
 
 /// The most split dimensions around an op whose orders are tried.
@@ -71,9 +69,7 @@ pub(crate) fn combinations(
 /// Gathering the operands may send less, and no wire would show it.
 fn unreduced(rule: &Rule, option: &ShardingOption) -> Option<ShardingOption> {
     rule.reduced_axes(option).next()?;
-    let is_reduction = |factor: Factor| rule.factors[factor.index()].kind == FactorKind::Reduction;
-    let mut spanned = rule.results()[0].dims.iter().filter_map(|access| access.factor());
-    (!spanned.any(is_reduction)).then_some(())?;
+    rule.spanned_dim(&rule.results()[0]).is_none().then_some(())?;
     let mut kept = ShardingOption::default();
     keep_rest(rule, &mut kept, option, |axis| rule.reduced_axes(option).any(|it| it == axis));
     Some(kept)

@@ -212,8 +212,7 @@ fn finished_bytes(rule: &Rule, option: &ShardingOption, port: &Port, layout: &La
     }
     // A result that spans the reduction needs only two statistics of it, as a softmax's does, unless each
     // of its elements mixes all of the row, as in a transform.
-    let is_reduction = |factor: Factor| rule.factors[factor.index()].kind == FactorKind::Reduction;
-    let spanned = port.dims.iter().position(|access| access.factor().is_some_and(is_reduction));
+    let spanned = rule.spanned_dim(port);
     let rows = spanned.filter(|_| rule.effort != Effort::Contraction).map_or(1.0, |dim| {
         TensorSize::nominal(layout.shard_size(Dim::new(dim), rule.shape(port)[dim])) / 2.0
     });

@@ -1,7 +1,6 @@
 //! How StableHLO's elements combine across devices.
 
 use shardwright_emit::stablehlo::Hlo;
-use shardwright_ir::stablehlo::ComparisonDirection;
 use shardwright_ir::{Body, OpId, OpKind, Scalar, Table, TypeId, ValueId};
 use shardwright_sharding::{Axis, Combiner, Dim, Layout};
 
@@ -53,6 +52,7 @@ pub(super) fn of_scatter(body: &Body, op: OpId, is_zero: bool) -> Option<Combine
 pub(super) fn add_parts(out: &mut Hlo, base: ValueId, part: ValueId, axes: &[Axis]) -> ValueId {
     let (shape, devices) = (out.dims(part), Axis::group_size(axes.iter().copied()));
     let len = shape.iter().product();
+    let neutral = out.table().scalar(out.ty(part)).map_or(0, |it| Combiner::Sum.neutral(it));
     let split = |dim, size| {
         let mut layout = Layout::default();
         layout.splits.insert_standard(Dim::new(dim), size, axes.iter().copied());
@@ -61,7 +61,8 @@ pub(super) fn add_parts(out: &mut Hlo, base: ValueId, part: ValueId, axes: &[Axi
     let (row, rows) = (out.reshape(part, &[1, len]), out.shaped(part, &[devices, len]));
     let columns = out.reshard(row, rows, &split(0, devices), &split(1, len));
 
-    let (nothing, is_something) = (out.neutral(part, Combiner::Sum), is_not_neutral(out, columns));
+    let (nothing, is_something) =
+        (out.neutral(part, Combiner::Sum), out.has_other_bits(columns, neutral));
     let no = out.zero(is_something);
     let has_sum = out.reduce(is_something, no, &[0], Combiner::Or);
     let zero = out.zero(part);
@@ -71,17 +72,8 @@ pub(super) fn add_parts(out: &mut Hlo, base: ValueId, part: ValueId, axes: &[Axi
 
     let sums = out.reshape(sums, &shape);
     let (changes, changed) =
-        (is_not_neutral(out, sums), out.binary(OpKind::StablehloAdd, base, sums));
+        (out.has_other_bits(sums, neutral), out.binary(OpKind::StablehloAdd, base, sums));
     out.select((changes, &[]), changed, base)
-}
-
-/// Whether each float is other than -0.0.
-fn is_not_neutral(out: &mut Hlo, floats: ValueId) -> ValueId {
-    let width = out.table().scalar(out.ty(floats)).map_or(0, Scalar::width);
-    let element = out.table_mut().scalar_type(Scalar::Unsigned(width as u8));
-    let bits = out.bitcast(floats, element);
-    let sign = out.like(bits, 1 << (width - 1));
-    out.compare(ComparisonDirection::Ne, bits, sign)
 }
 
 /// The combiner by which the one device that has an element of the first result shares it, while the others

@@ -2,7 +2,7 @@
 
 use shardwright_emit::stablehlo::{Hlo, index_type};
 use shardwright_ir::stablehlo::{ComparisonDirection, other_dims};
-use shardwright_ir::{AttrId, OpKind, Scalar, Shape, ValueId};
+use shardwright_ir::{AttrId, OpKind, Shape, ValueId};
 use shardwright_sharding::{Combiner, TensorSize};
 
 use crate::local::Local;
@@ -66,12 +66,10 @@ pub(super) fn write(local: &mut Local, routed: &Routed) -> Option<ValueId> {
 /// Whether this device is to multiply each matrix.
 fn own_matrices(local: &mut Local, routed: &Routed) -> Option<ValueId> {
     let (held, axes) = (local.held(routed.port), local.option.passing.as_ref()?.partial.axes());
-    let (width, mut out) = (local.rule.ports[routed.port].scalar?.width(), Hlo(local.out));
+    let mut out = Hlo(local.out);
     let matrices = out.masked(held, 0..held.shape.len(), |out| out.zero(held.shard));
-    let element = out.table_mut().scalar_type(Scalar::Unsigned(width as u8));
-    let bits = out.bitcast(matrices, element);
-    let (none, rows) = (out.like(bits, 0), Vec::from_iter(routed.dims.iter().map(|it| it.0)));
-    let differs = out.compare(ComparisonDirection::Ne, bits, none);
+    let rows = Vec::from_iter(routed.dims.iter().map(|it| it.0));
+    let differs = out.has_other_bits(matrices, 0);
     let no = out.zero(differs);
     let has = out.reduce(differs, no, &other_dims(held.shape.len(), &[&rows]), Combiner::Or);
     let (anyone_has, position) = (out.all_reduce(has, axes, Combiner::Or), out.position(axes));

@@ -92,6 +92,15 @@ impl Hlo<'_> {
         self.value_op(OpKind::StablehloCompare, &[left, right], ty, &[direction])
     }
 
+    /// Whether each element of `value`, which is no complex number, differs in any bit from `bits`.
+    pub fn has_other_bits(&mut self, value: ValueId, bits: u64) -> ValueId {
+        let width = self.table().scalar(self.ty(value)).map_or(0, Scalar::width);
+        let element = self.table_mut().scalar_type(Scalar::Unsigned(width as u8));
+        let own = self.bitcast(value, element);
+        let other = self.like(own, bits as i64);
+        self.compare(ComparisonDirection::Ne, own, other)
+    }
+
     /// Whether each integer is in `0..end`.
     pub fn is_below(&mut self, value: ValueId, end: i64) -> ValueId {
         let [start, end] = [0, end].map(|bound| self.like(value, bound));

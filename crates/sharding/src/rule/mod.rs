@@ -183,6 +183,12 @@ impl Rule {
         option.splits.iter().filter(move |split| reduces(split.place)).map(|split| split.axis)
     }
 
+    /// The first dimension of `port` that runs along a reduction, as that of a softmax's result does.
+    pub fn spanned_dim(&self, port: &Port) -> Option<usize> {
+        let reduces = |factor: Factor| self.factors[factor.index()].kind == FactorKind::Reduction;
+        port.dims.iter().position(|access| access.factor().is_some_and(reduces))
+    }
+
     /// Whether it is cheap enough to be computed once for each layout that its users want.
     #[inline]
     pub(crate) fn can_be_remade(&self) -> bool {
