@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use shardwright_ir::{Column, Pooled, id_at};
+use fixedbitset::FixedBitSet;
+use la_arena::Idx;
+use shardwright_ir::{Column, Pooled, id_at, index_of};
 use shardwright_sharding::{
     Difference, Effort, Graph, Node, NodeId, NodeKind, Reach, Role, Slot, Wire, WireId,
 };
@@ -197,10 +199,9 @@ impl Wiring {
     }
 }
 
-/// `ids` in order, and each once.
-pub(crate) fn distinct<T: Ord>(ids: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut ids = Vec::from_iter(ids);
-    ids.sort_unstable();
-    ids.dedup();
-    ids
+/// `ids` in order, and each once. All are below `count`.
+pub(crate) fn distinct<E>(count: usize, ids: impl IntoIterator<Item = Idx<E>>) -> Vec<Idx<E>> {
+    let mut marks = FixedBitSet::with_capacity(count);
+    ids.into_iter().for_each(|id| marks.insert(index_of(id)));
+    marks.ones().map(id_at).collect()
 }

@@ -221,8 +221,9 @@ impl Format {
     pub(crate) fn of(kind: OpKind) -> Option<&'static Format> {
         const KINDS: usize = OpKind::ALL.len() + 1;
         // Each is compiled when it is first needed, so that a small run pays for few.
-        static FORMATS: [OnceLock<Option<Format>>; KINDS] = [const { OnceLock::new() }; KINDS];
-        FORMATS[kind as usize].get_or_init(|| kind.declaration().form.map(Format::compile)).as_ref()
+        static FORMATS: [OnceLock<Option<Box<Format>>>; KINDS] = [const { OnceLock::new() }; KINDS];
+        let compile = || kind.declaration().form.map(|form| Box::new(Format::compile(form)));
+        FORMATS[kind as usize].get_or_init(compile).as_deref()
     }
 
     fn compile((mut text, signature): (&'static str, &'static str)) -> Format {

@@ -84,9 +84,11 @@ fn bit(operand: usize) -> u32 {
 impl<'a> Dataflow<'a> {
     /// `None` if the op has no region or no result.
     pub(super) fn of(body: &'a Body, facts: &'a Facts, op: OpId) -> Option<Self> {
-        let (block, end) = (body.region_entry(op, 0)?, index_of(body.results(op).next()?));
+        let block = body.region_entry(op, 0).filter(|_| body.results(op).len() > 0)?;
         let arguments = body.arguments(block);
-        let first_value = arguments.first().map_or(end, |&first| index_of(first));
+        let first_value = arguments.first().map_or(usize::MAX, |&first| index_of(first));
+        let last = body.ops(block).iter().rev().find_map(|&inner| body.results(inner).last());
+        let end = last.or(arguments.last().copied()).map_or(0, |last| index_of(last) + 1);
         let first_init = inputs_and_inits(body, op).0.len();
         let flows = vec![Flow::default(); end.saturating_sub(first_value)];
         let mut dataflow = Dataflow {

@@ -123,7 +123,8 @@ impl Selection {
             },
         );
         let pairs = states.iter().flat_map(|&best| states.iter().map(move |&next| (best, next)));
-        let number = |(best, next)| states.binary_search(&self.choose(body, best, next)?).ok();
+        let mut choice = Choice::of(&self, body)?;
+        let number = |(best, next)| states.binary_search(&choice.between(best, next)?).ok();
         let table: Vec<usize> = pairs.map(number).collect::<Option<_>>()?;
         let choose = |best: usize, next: usize| table[best * states.len() + next];
         let may_start = |&state: &usize| {
@@ -163,34 +164,105 @@ impl Selection {
         self.stops_at_nan = Some((0..self.levels.len()).find(stops)?);
         Some(self)
     }
+}
 
-    /// Runs the body on two states.
-    fn choose(&self, body: &Body, best: State, next: State) -> Option<State> {
-        let mut known = SmallVec::<[(ValueId, Abstract); 16]>::new();
-        for (values, state) in [(&self.accumulators, best), (&self.candidates, next)] {
-            let level = |result: usize| Abstract::Level { result, level: state[result] };
-            known.extend(values.iter().enumerate().map(|(result, &value)| (value, level(result))));
-        }
+/// The ops of a selection, ready to run on levels. A value is a position among the accumulators, the
+/// candidates and the results of the ops.
+struct Choice<'a> {
+    levels: &'a [&'static [f64]],
+    steps: Vec<(Operation, SmallVec<[usize; 3]>)>,
+    yielded: SmallVec<[usize; 2]>,
+    /// Room for the values.
+    known: Vec<Abstract>,
+}
 
-        let find = |known: &[(ValueId, Abstract)], value| {
-            known.iter().find(|entry| entry.0 == unwrapped(body, value)).map(|entry| entry.1)
+#[derive(Clone, Copy)]
+enum Operation {
+    Plain(OpKind),
+    /// What it gives for less, equal, greater and unordered.
+    Comparison([bool; 4]),
+}
+
+impl<'a> Choice<'a> {
+    fn of(selection: &'a Selection, body: &Body) -> Option<Self> {
+        let given = selection.accumulators.iter().chain(&selection.candidates).copied();
+        let values = Vec::from_iter(given.chain(selection.ops.iter().map(|&op| body.result(op))));
+        let position =
+            |&value: &ValueId| values.iter().position(|&it| it == unwrapped(body, value));
+        let step = |&op: &OpId| {
+            let operation = match body.kind(op) {
+                kind @ (OpKind::ArithCmpf | OpKind::ArithCmpi) => {
+                    Operation::Comparison(truths(kind, body.int_attr(op, Key::PREDICATE)?)?)
+                }
+                kind => Operation::Plain(kind),
+            };
+            Some((operation, body.operands(op).iter().map(position).collect::<Option<_>>()?))
         };
-        for &op in &self.ops {
-            let operands: SmallVec<[Abstract; 3]> = body
-                .operands(op)
-                .iter()
-                .map(|&operand| find(&known, operand))
-                .collect::<Option<_>>()?;
-            known.push((body.result(op), apply(body, op, &operands, &self.levels)?));
+        Some(Choice {
+            levels: &selection.levels,
+            steps: selection.ops.iter().map(step).collect::<Option<_>>()?,
+            yielded: selection.yielded.iter().map(position).collect::<Option<_>>()?,
+            known: Vec::with_capacity(values.len()),
+        })
+    }
+
+    /// Runs the ops on two states.
+    fn between(&mut self, best: State, next: State) -> Option<State> {
+        self.known.clear();
+        for state in [best, next] {
+            let level = |result| Abstract::Level { result, level: state[result] };
+            self.known.extend((0..self.levels.len()).map(level));
+        }
+        for (operation, operands) in &self.steps {
+            self.known.push(self.apply(*operation, operands)?);
         }
         let mut state = State::default();
         for (own, &value) in self.yielded.iter().enumerate() {
-            match find(&known, value)? {
+            match self.known[value] {
                 Abstract::Level { result, level } if result == own => state[own] = level,
                 _ => return None,
             }
         }
         Some(state)
+    }
+
+    fn apply(&self, operation: Operation, operands: &[usize]) -> Option<Abstract> {
+        use {Abstract::*, OpKind::*, Operation::*};
+        let pair = match (operation, operands) {
+            (Plain(ArithSelect), &[condition, left, right]) => {
+                let Truth(holds) = self.known[condition] else { return None };
+                return Some(self.known[if holds { left } else { right }]);
+            }
+            (_, &[left, right]) => [self.known[left], self.known[right]],
+            _ => return None,
+        };
+        Some(match (operation, pair) {
+            (Plain(ArithAndi), [Truth(left), Truth(right)]) => Truth(left && right),
+            (Plain(ArithOri), [Truth(left), Truth(right)]) => Truth(left || right),
+            (_, [Level { result, level }, Level { result: same, level: other }])
+                if result == same =>
+            {
+                let (low, high) = (level.min(other), level.max(other));
+                let level = match operation {
+                    Plain(ArithMaxnumf) if high == NAN => low,
+                    Plain(ArithMinimumf) if high == NAN => high,
+                    Plain(ArithMaximumf | ArithMaxnumf | ArithMaxsi) => high,
+                    Plain(ArithMinimumf | ArithMinnumf | ArithMinsi) => low,
+                    Plain(_) => return None,
+                    Comparison([less, equal, greater, unordered]) => {
+                        let levels = self.levels[result];
+                        return Some(Truth(match levels[level].partial_cmp(&levels[other]) {
+                            Some(Ordering::Less) => less,
+                            Some(Ordering::Equal) => equal,
+                            Some(Ordering::Greater) => greater,
+                            None => unordered,
+                        }));
+                    }
+                };
+                Level { result, level }
+            }
+            _ => return None,
+        })
     }
 }
 
@@ -214,57 +286,24 @@ fn sources(
     })
 }
 
-fn apply(body: &Body, op: OpId, operands: &[Abstract], levels: &[&[f64]]) -> Option<Abstract> {
-    use {Abstract::*, OpKind::*};
-    Some(match (body.kind(op), operands) {
-        (ArithSelect, &[Truth(holds), left, right]) => {
-            if holds {
-                left
-            } else {
-                right
-            }
-        }
-        (ArithAndi, &[Truth(left), Truth(right)]) => Truth(left && right),
-        (ArithOri, &[Truth(left), Truth(right)]) => Truth(left || right),
-        (kind, &[Level { result, level }, Level { result: same, level: other }])
-            if result == same =>
-        {
-            let (low, high) = (level.min(other), level.max(other));
-            match kind {
-                ArithMaxnumf if high == NAN => Level { result, level: low },
-                ArithMinimumf if high == NAN => Level { result, level: high },
-                ArithMaximumf | ArithMaxnumf | ArithMaxsi => Level { result, level: high },
-                ArithMinimumf | ArithMinnumf | ArithMinsi => Level { result, level: low },
-                ArithCmpf | ArithCmpi => {
-                    let order = levels[result][level].partial_cmp(&levels[result][other]);
-                    Truth(compare(kind, body.int_attr(op, Key::PREDICATE)?, order)?)
-                }
-
-                _ => return None,
-            }
-        }
-        _ => return None,
-    })
-}
-
-fn compare(kind: OpKind, predicate: i64, order: Option<Ordering>) -> Option<bool> {
-    let (name, if_unordered) = match kind {
+/// What a comparison gives for less, equal, greater and unordered.
+fn truths(kind: OpKind, predicate: i64) -> Option<[bool; 4]> {
+    let (name, unordered) = match kind {
         OpKind::ArithCmpf => match FloatPredicate::from_number(predicate)? {
-            FloatPredicate::Ord => return Some(order.is_some()),
-            FloatPredicate::Uno => return Some(order.is_none()),
+            FloatPredicate::Ord => return Some([true, true, true, false]),
+            FloatPredicate::Uno => return Some([false, false, false, true]),
             FloatPredicate::True | FloatPredicate::False => return None,
             other => (&other.name()[1..], other.name().starts_with('u')),
         },
         _ => (IntPredicate::from_number(predicate)?.name().trim_start_matches('s'), false),
     };
-    let Some(order) = order else { return Some(if_unordered) };
     Some(match name {
-        "eq" => order.is_eq(),
-        "ne" => order.is_ne(),
-        "lt" => order.is_lt(),
-        "le" => order.is_le(),
-        "gt" => order.is_gt(),
-        "ge" => order.is_ge(),
+        "eq" => [false, true, false, unordered],
+        "ne" => [true, false, true, unordered],
+        "lt" => [true, false, false, unordered],
+        "le" => [true, true, false, unordered],
+        "gt" => [false, false, true, unordered],
+        "ge" => [false, true, true, unordered],
         _ => return None,
     })
 }

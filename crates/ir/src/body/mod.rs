@@ -11,7 +11,8 @@ use smallvec::SmallVec;
 pub use mixed::Mixed;
 
 use crate::{
-    Attr, AttrId, Column, DYNAMIC, Key, Name, OpKind, Pooled, Shaped, Table, TypeId, id_at,
+    Attr, AttrId, Column, DYNAMIC, Key, Name, NameText, OpKind, Pooled, Shaped, Table, TypeId,
+    id_at,
 };
 
 /// An op of a [`Body`]. The ops in an op's regions have smaller ids than the op itself.
@@ -73,6 +74,8 @@ pub struct Block {
 }
 
 /// A list of blocks.
+///
+/// Ops at the top of a body may have the same one, if it [can be shared](Body::can_share).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Region {
     pub(crate) blocks: Pooled,
@@ -183,7 +186,12 @@ impl<T: std::borrow::Borrow<Table>> Body<T> {
         self.values.len()
     }
 
-    /// Every op at any depth, each after those in its regions.
+    /// The number of regions, at any depth.
+    pub fn region_count(&self) -> usize {
+        self.regions.len()
+    }
+
+    /// Every op at any depth, each after those in its regions. Those of a shared region come once.
     pub fn all_ops(&self) -> impl DoubleEndedIterator<Item = OpId> + use<T> {
         (0..self.ops.len()).map(id_at)
     }
@@ -262,6 +270,23 @@ impl<T: std::borrow::Borrow<Table>> Body<T> {
     /// The operands of the last op of `block`.
     pub fn yielded(&self, block: BlockId) -> &[ValueId] {
         self.ops(block).last().map_or(&[], |&op| self.operands(op))
+    }
+
+    /// Whether `region` does nothing but compute named scalars. No message names one of its ops once it is
+    /// verified, and nothing is noted about them but for its owner, so one region can serve many owners.
+    pub fn can_share(&self, region: RegionId) -> bool {
+        let is_named_scalar =
+            |value| self.tensor(value).is_none() && self.name(value).base != NameText::default();
+        let is_scalar = |&op: &OpId| {
+            let kind = self.kind(op);
+            (kind.is_arithmetic()
+                || matches!(
+                    kind,
+                    OpKind::ArithConstant | OpKind::LinalgIndex | OpKind::LinalgYield
+                ))
+                && self.results(op).all(is_named_scalar)
+        };
+        matches!(*self.blocks(region), [block] if self.ops(block).iter().all(is_scalar))
     }
 
     /// Calls `visit` on every op in the regions of `op`, at any depth, in the order of the text.

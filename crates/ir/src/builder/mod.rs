@@ -161,6 +161,12 @@ impl Builder {
         open.id
     }
 
+    /// Whether the current block is the entry block.
+    #[inline]
+    pub fn is_at_top(&self) -> bool {
+        self.open.len() == 1
+    }
+
     /// The last op of the current block.
     pub fn last_op(&self) -> Option<OpId> {
         self.pending[self.open.last()?.first_op..].last().copied()
@@ -196,7 +202,7 @@ impl Builder {
     }
 
     /// Adds a [twin](Body::twin) of `model`, an op of this body. `operands` have the types of its
-    /// operands, and `regions` [repeat](Builder::repeat) its regions.
+    /// operands, and `regions` are its regions or [repeat](Builder::repeat) them.
     #[inline]
     pub fn op_like(&mut self, model: OpId, operands: &[ValueId], regions: &[RegionId]) -> OpId {
         let (id, first_result) = (id_at(self.body.ops.len()), self.body.values.len());

@@ -35,9 +35,9 @@ impl Einsum {
     /// The loops of `kind`, if they are fixed.
     pub(super) fn of(kind: OpKind) -> Option<&'static Einsum> {
         const KINDS: usize = OpKind::ALL.len() + 1;
-        static PARSED: [OnceLock<Einsum>; KINDS] = [const { OnceLock::new() }; KINDS];
+        static PARSED: [OnceLock<Box<Einsum>>; KINDS] = [const { OnceLock::new() }; KINDS];
         let Indexing::Einsum(notation) = kind.declaration().nest?.indexing else { return None };
-        Some(PARSED[kind as usize].get_or_init(|| Einsum::parse(notation)))
+        Some(PARSED[kind as usize].get_or_init(|| Box::new(Einsum::parse(notation))))
     }
 
     /// How many strides, and how many dilations, the op has.

@@ -8,7 +8,7 @@ mod memory;
 mod time;
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{Name, id_at};
+use shardwright_ir::{Body, Name, id_at};
 use shardwright_sharding::Machine;
 use shardwright_syntax::type_text;
 
@@ -58,7 +58,13 @@ pub struct LiveTensor {
 impl Run {
     /// The run of `program`, which has this `trace`. Without a `machine` it takes no time.
     pub fn new(program: &Program, trace: &Trace, machine: Option<&Machine>) -> Run {
-        let ops: usize = program.codes().flat_map(|it| it.1.bodies()).map(|it| it.op_count()).sum();
+        // The number of scalar ops depends on which regions are shared.
+        let count = |body: &Body| {
+            body.all_ops()
+                .filter(|&op| body.results(op).any(|it| body.tensor(it).is_some()))
+                .count()
+        };
+        let ops: usize = program.codes().flat_map(|it| it.1.bodies()).map(count).sum();
         let mut builder = Builder::new(program, trace, machine, nested);
         let flow = builder.function(CodeId::ENTRY, ops + MOST_INLINED);
         let kernels = Kernels::of(&flow);

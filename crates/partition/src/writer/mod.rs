@@ -19,8 +19,8 @@ use shardwright_emit::{Emitter, Style, Target};
 use shardwright_ir::sdy::Mesh;
 use shardwright_ir::shard::Grid;
 use shardwright_ir::{
-    Body, Builder, Column, Copier, DYNAMIC, Mixed, Name, OpId, Problem, RegionId, TypeId, ValueId,
-    limits, verify,
+    Body, Builder, Column, Copier, DYNAMIC, Mixed, Name, OpId, Problem, Region, RegionId, TypeId,
+    ValueId, limits, verify,
 };
 use shardwright_sharding::{Layout, NodeKind, Outline, OutlineMap, Reach, Split};
 use shardwright_spmd::{Decisions, Making, Placement, Schedule, Shard, Step, Steps};
@@ -73,6 +73,7 @@ pub fn write(
         shard_types: vec![[None; _]; body.table().type_count()],
         models: Models::new(body, segment.outline.rules.len()),
         collectives: FxHashMap::default(),
+        shared_regions: Column::filled(body.region_count(), None),
         regions: Vec::new(),
         dissolving: Vec::new(),
         operands: Vec::new(),
@@ -139,6 +140,8 @@ struct Writer<'a> {
     models: Models<'a>,
     /// The one op that has taken a global type between the layouts with these numbers.
     collectives: FxHashMap<(TypeId, [u32; 2]), OpId>,
+    /// The copy of each region that later ops may have too.
+    shared_regions: Column<Region, Option<RegionId>>,
     /// The finished regions of the loops and branches that are being written.
     regions: Vec<RegionId>,
     /// For each manual or named computation that is being written, the number of values before it.

@@ -1,7 +1,7 @@
 //! Ops with a rule, and calls.
 
 use shardwright_dialects::{Local, Results, captures, changes_only_types, lower};
-use shardwright_ir::{Attr, AttrId, Key, Name, OpId, OpKind, Problem, TypeId, ValueId};
+use shardwright_ir::{Attr, AttrId, Key, Name, OpId, OpKind, Problem, RegionId, TypeId, ValueId};
 use shardwright_sharding::{Effort, Rule};
 use shardwright_spmd::{Placement, Port};
 use smallvec::SmallVec;
@@ -45,9 +45,9 @@ impl<'a> Writer<'a> {
         for (&old, port) in olds.iter().zip(operand_ports) {
             operands.push(self.operand(old, port.shard));
         }
-        let mut regions = SmallVec::new();
+        let mut regions = SmallVec::<[_; 2]>::new();
         if !body.regions(op).is_empty() {
-            regions = self.copier.regions(&mut self.out, op);
+            body.regions(op).iter().for_each(|&region| regions.push(self.region(region)));
             self.copier.enter(&mut self.out, op);
         }
         let copy = match model {
@@ -66,7 +66,18 @@ impl<'a> Writer<'a> {
         copy
     }
 
-    /// Writes this device's part of `op`. If that is one copy of it on the given shards, returns the copy.
+    /// The copy of `old`. Ops that share a region share its copy.
+    #[inline]
+    fn region(&mut self, old: RegionId) -> RegionId {
+        self.shared_regions[old].unwrap_or_else(|| {
+            let new = self.copier.region(&mut self.out, old);
+            let is_shared = self.out.is_at_top() && self.source.body.can_share(old);
+            self.shared_regions[old] = is_shared.then_some(new);
+            new
+        })
+    }
+
+    /// Writes this device's part of `op`. If that is one op on the given shards, with its regions, returns that op.
     #[inline(never)]
     fn lower(&mut self, op: OpId, placement: &Placement, rule: &Rule) -> Option<OpId> {
         let body = self.source.body;
@@ -114,10 +125,15 @@ impl<'a> Writer<'a> {
 
         let copied = local.copied;
         self.define(op, result_ports, &results, &result_types, first_new);
-        let is_all = !copied.is_empty() && copied == (first_op..self.out.op_count());
+        let written = first_op..self.out.op_count();
+        let is_all = match body.regions(op) {
+            [] => written.len() == 1,
+            _ => !copied.is_empty() && copied == written,
+        };
         self.out.last_op().filter(|&copy| {
             is_all
                 && !has_captures
+                && self.out.regions(copy).len() == body.regions(op).len()
                 && self.out.operands(copy) == &operands[..]
                 && self.out.results(copy).eq(results.iter().copied())
         })

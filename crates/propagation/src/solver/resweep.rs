@@ -47,7 +47,8 @@ impl Edit {
         let calls = graph.calls.iter().map(|site| site.node);
         let mut is_suspect = Column::filled(graph.nodes.len(), false);
         let nodes = own.chain(near).chain(calls).chain(wiring.results.iter().copied());
-        let nodes = distinct(nodes.filter(|&node| !std::mem::replace(&mut is_suspect[node], true)));
+        let nodes = distinct(graph.nodes.len(), nodes);
+        nodes.iter().for_each(|&node| is_suspect[node] = true);
         Edit { difference, nodes, is_suspect, deepened: Vec::new(), assignments }
     }
 }
@@ -131,7 +132,7 @@ impl Solver<'_> {
                 }
             }
         }
-        let stale = distinct(stale);
+        let stale = distinct(self.graph.wires.len(), stale);
         stale.iter().for_each(|&wire| _ = self.rebuild(wire, Moment::END));
         self.resurvey(start, &edit.nodes, &stale);
         Some(())

@@ -2,10 +2,10 @@
 //! from here, and so need not look at the whole function.
 
 use std::hash::Hasher;
-use std::mem::replace;
 
+use fixedbitset::FixedBitSet;
 use rustc_hash::FxHasher;
-use shardwright_ir::Column;
+use shardwright_ir::{Column, id_at, index_of};
 use shardwright_sharding::{ChoiceId, Node, NodeId, WireId};
 
 use super::Solver;
@@ -54,7 +54,7 @@ impl Solver<'_> {
         let (graph, wiring, mut survey) =
             (self.graph, self.wiring, std::mem::take(&mut self.state.survey));
         let ends = wires.iter().flat_map(|&wire| wiring.ends(graph, wire));
-        let near = distinct(nodes.iter().copied().chain(ends));
+        let near = distinct(graph.nodes.len(), nodes.iter().copied().chain(ends));
         survey.loose.retain(|node| near.binary_search(node).is_err());
         near.iter().for_each(|&node| self.survey_node(node, start, &mut survey));
         survey.loose.sort();
@@ -81,11 +81,10 @@ impl Solver<'_> {
         list: &mut Vec<Costly>,
         wires: impl Iterator<Item = WireId>,
     ) {
-        let mut is_stale = Column::filled(self.graph.wires.len(), false);
-        let mut stale = Vec::new();
-        wires.for_each(|wire| stale.extend((!replace(&mut is_stale[wire], true)).then_some(wire)));
-        list.retain(|costly| !is_stale[costly.wire]);
-        self.add_costly(list, stale.into_iter());
+        let mut stale = FixedBitSet::with_capacity(self.graph.wires.len());
+        wires.for_each(|wire| stale.insert(index_of(wire)));
+        list.retain(|costly| !stale[index_of(costly.wire)]);
+        self.add_costly(list, stale.ones().map(id_at));
     }
 
     /// The costliest come first, and among equal ones the earliest.

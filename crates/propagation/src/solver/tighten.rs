@@ -19,7 +19,7 @@ impl Solver<'_> {
     /// [Tightens](Solver::tighten) `nodes` backward, and with them the others that this may affect.
     pub(crate) fn tighten_from(&mut self, nodes: Vec<NodeId>, start: &Start) {
         // A heap of all of them would take longer than the tightening.
-        let (mut nodes, mut queue) = (distinct(nodes), BinaryHeap::new());
+        let (mut nodes, mut queue) = (distinct(self.graph.nodes.len(), nodes), BinaryHeap::new());
         while let Some(node) = nodes.last().max(queue.peek()).copied() {
             nodes.pop_if(|last| *last == node);
             while queue.peek() == Some(&node) {

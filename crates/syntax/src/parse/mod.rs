@@ -5,6 +5,7 @@ mod attrs;
 mod control;
 mod cursor;
 mod draft;
+mod forecast;
 mod formatted;
 mod function;
 mod global;
@@ -36,6 +37,8 @@ use crate::locations::Locations;
 use crate::{Aliases, File, Parsed, Releases, SourceMap, SyntaxError};
 
 /// Reads a run of statements from a function or a module, or all the blocks of a function.
+///
+/// Ops at the top may share a region, whose place is then that of its first text.
 ///
 /// A value that is used but not defined becomes an argument of the entry block. A function or a
 /// module may have an empty body, which is one block without ops. (In generic form that block needs
@@ -72,7 +75,7 @@ fn parse_with(
     parser.map =
         SourceMap { ops: Vec::with_capacity(ops), values: Vec::with_capacity(ops + ops / 2) };
     if ops >= FEWEST_INDEXED {
-        parser.scope.reserve(ops);
+        parser.scope.reserve(ops / 2);
         parser.patterns.reserve(ops);
         parser.regions.reserve(ops / 8);
         parser.twins.reserve(ops);
@@ -121,11 +124,12 @@ struct Parser<'a> {
     releases: Releases,
     scope: scope::Scope,
     /// A number for each name of a value that is too long for a key.
-    long_names: FxHashMap<&'a [u8], u64>,
+    long_names: FxHashMap<(&'a [u8], u32), u64>,
     labels: region::Labels<'a>,
     patterns: pattern::Patterns,
     regions: repeated::Regions,
     twins: twins::Twins,
+    forecast: forecast::Forecast,
     depth: usize,
     /// The bytes that writing out aliases has added so far.
     expanded: usize,
@@ -153,6 +157,7 @@ impl<'a> Parser<'a> {
             patterns: pattern::Patterns::default(),
             regions: repeated::Regions::default(),
             twins: twins::Twins::default(),
+            forecast: forecast::Forecast::default(),
             depth: 0,
             expanded: 0,
             known_types: types::KnownTypes::default(),

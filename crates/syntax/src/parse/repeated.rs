@@ -1,5 +1,5 @@
 //! Regions of `linalg.generic` that repeat an earlier one, but for the numbers of their constants.
-//! They are copied instead of read.
+//! They are copied instead of read, or at the top of a run of statements [shared](shardwright_ir::Body::can_share).
 //!
 //! The region of any other op has arguments or a terminator that the text around it gives.
 
@@ -45,6 +45,7 @@ struct Known {
     text: Range<usize>,
     depth: usize,
     stretch: Stretch,
+    can_share: bool,
     /// What names must stand for: those that it defines for nothing, and the others for its captures.
     bindings: Pooled,
     /// An older region with the same hash.
@@ -68,20 +69,19 @@ impl Parser<'_> {
         owner: Range<usize>,
     ) -> Parse<(RegionId, Option<RegionId>)> {
         let start = self.start();
+        if let Some(found) = self.forecast.guess().region.and_then(|it| self.repeat_of(it, start)) {
+            return Ok(found);
+        }
         let window = &self.rest()[..self.rest().len().min(LONGEST)];
         let hash = FxBuildHasher.hash_one(&window[..memchr::memchr(b'}', window).unwrap_or(0)]);
         let mut candidate = self.regions.by_hash.get(&hash).copied();
         for _ in 0..CANDIDATES {
-            let Some(known) = candidate.map(|index| &self.regions.all[index as usize]) else {
-                break;
-            };
-            if self.bytes.recurs(known.text.clone(), start) && self.means_the_same(known) {
-                self.at += known.text.len();
-                let distance = start - known.text.start;
-                self.map.repeat(&known.stretch, |at| at + distance);
-                return Ok((self.out.repeat(&known.stretch), Some(known.id)));
+            let Some(index) = candidate else { break };
+            if let Some(found) = self.repeat_of(index, start) {
+                self.forecast.correct().region = Some(index);
+                return Ok(found);
             }
-            candidate = known.rival;
+            candidate = self.regions.all[index as usize].rival;
         }
         let mark = self.out.mark();
         let (id, bindings) = match self.varied_region() {
@@ -97,9 +97,22 @@ impl Parser<'_> {
             self.bindings_of(&stretch)
         });
         let rival = self.regions.by_hash.insert(hash, index);
-        let (text, depth) = (start..self.at, self.depth);
-        self.regions.all.push(Known { id, text, depth, stretch, bindings, rival });
+        let (text, depth, can_share) = (start..self.at, self.depth, self.out.can_share(id));
+        self.regions.all.push(Known { id, text, depth, stretch, can_share, bindings, rival });
         Ok((id, Some(id)))
+    }
+
+    /// Reads the region at `start`, if it repeats known region number `index`, which is then its model.
+    fn repeat_of(&mut self, index: u32, start: usize) -> Option<(RegionId, Option<RegionId>)> {
+        let known = &self.regions.all[index as usize];
+        (self.bytes.recurs(known.text.clone(), start) && self.means_the_same(known))
+            .then_some(())?;
+        self.at += known.text.len();
+        if known.can_share && self.scope.is_at_open_top() {
+            return Some((known.id, Some(known.id)));
+        }
+        self.map.repeat(&known.stretch, |at| at + start - known.text.start);
+        Some((self.out.repeat(&known.stretch), Some(known.id)))
     }
 
     /// Reads the region that starts here if it differs from a recent one only in its constants.

@@ -7,7 +7,7 @@ use shardwright_ir::{Name, OpId, Scalar, TypeId, ValueId};
 
 use super::Parser;
 use super::cursor::name_end;
-use crate::chunk::prefix;
+use crate::chunk::{Chunk, prefix};
 use crate::error::Parse;
 use crate::{SyntaxError, type_text};
 
@@ -39,17 +39,15 @@ impl Mention {
     }
 }
 
-/// A name in the form that is quickest to look up.
+/// A name and its member, in the form that is quickest to look up.
+///
+/// That is the bytes of the name and then one for the member, or else a number with [`ValueKey::LONG`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct ValueKey {
-    /// The bytes of a short name. For a long one, its number with [`ValueKey::LONG`].
-    name: u64,
-    member: u32,
-}
+pub(super) struct ValueKey(u64, u64);
 
 impl ValueKey {
-    /// No short name has this bit, because names are ASCII.
-    const LONG: u64 = 1 << 63;
+    /// No short name has these bits, because names are ASCII.
+    const LONG: u64 = u64::MAX;
 }
 
 /// The values that can be named at this point of a function or a module.
@@ -95,6 +93,12 @@ impl Scope {
         self.values.get(key).copied()
     }
 
+    /// Whether this is the first block of a run of statements.
+    #[inline]
+    pub(super) fn is_at_open_top(&self) -> bool {
+        self.is_open && self.region_start.is_none() && !self.is_unordered
+    }
+
     pub(super) fn reserve(&mut self, values: usize) {
         self.values.reserve(values);
     }
@@ -113,17 +117,20 @@ impl Parser<'_> {
 
     #[inline(always)]
     pub(super) fn key(&mut self, mention: Mention) -> ValueKey {
-        let name = match mention.len as usize {
-            len @ 1..=9 => prefix(self.bytes.window(mention.at + 1), len - 1) as u64,
-            _ => self.long_name(mention) | ValueKey::LONG,
-        };
-        ValueKey { name, member: mention.member }
+        match (mention.len as usize, u8::try_from(mention.member)) {
+            (len @ 1..=Chunk::LEN, Ok(member)) => {
+                let name = prefix(self.bytes.window(mention.at + 1), len - 1);
+                ValueKey(name as u64, (name >> 64) as u64 | u64::from(member) << 56)
+            }
+            _ => ValueKey(ValueKey::LONG, self.long_name(mention)),
+        }
     }
 
     #[inline(never)]
     fn long_name(&mut self, mention: Mention) -> u64 {
         let next = self.long_names.len() as u64;
-        *self.long_names.entry(&self.text.as_bytes()[mention.span()]).or_insert(next)
+        let name = &self.text.as_bytes()[mention.span()];
+        *self.long_names.entry((name, mention.member)).or_insert(next)
     }
 
     fn quoted(&self, mention: Mention) -> String {
@@ -281,7 +288,8 @@ impl Parser<'_> {
     #[inline(never)]
     fn first_use(&mut self, mention: Mention, key: ValueKey, ty: TypeId) -> Parse<ValueId> {
         if mention.member > 0
-            && let Some(first) = self.scope.binding(&ValueKey { member: 0, ..key })
+            && let first = self.key(mention.with_member(0))
+            && let Some(first) = self.scope.binding(&first)
             && first.state == State::Defined
         {
             let message = format!(

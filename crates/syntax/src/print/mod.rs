@@ -73,8 +73,8 @@ pub fn print_parts(
     indent: usize,
     options: &PrintOptions<'_>,
 ) -> Result<Vec<SharedText>, Problem> {
-    /// More than most ops take, so that the text seldom grows.
-    const BYTES_PER_OP: usize = 128;
+    /// More than most ops take with a region that they share, so that the text seldom grows.
+    const BYTES_PER_OP: usize = 320;
     let mut text = String::with_capacity(BYTES_PER_OP * body.op_count());
     let mut printer = Printer::new(&mut text, body, indent, options);
     printer.left_out = Some(Vec::new());

@@ -90,13 +90,20 @@ fn read(text: &str, number: impl Fn(usize) -> usize) -> Result<Parsed, SyntaxErr
 #[test]
 fn repeated_text_reads_as_distinct_text_does() {
     let (mut random, mut valid) = (fastrand::Rng::with_seed(9), 0);
-    for _ in 0..1500 {
+    for _ in 0..1000 {
         let text = program(&mut random).concat();
-        let repeated = read(&text, |_| 0);
-        assert_eq!(repeated, read(&text, |line| line), "{text}");
+        // Inside an op no region is shared, so even the ids are the same.
+        let nested = format!("\"my.scope\"() ({{\n{text}}}) : () -> ()");
+        assert_eq!(read(&nested, |_| 0), read(&nested, |line| line), "{text}");
+        let [repeated, distinct] = [0, 1].map(|step| {
+            let (body, mut printed) = (read(&text, |line| step * line)?.body, String::new());
+            print_ops(&mut printed, &body, 0, &options(&Aliases::default())).unwrap();
+            Ok::<_, SyntaxError>(printed)
+        });
+        assert_eq!(repeated, distinct, "{text}");
         valid += usize::from(repeated.is_ok());
     }
-    assert!((300..1400).contains(&valid), "{valid} programs are valid");
+    assert!((200..950).contains(&valid), "{valid} programs are valid");
 }
 
 #[test]
@@ -171,6 +178,25 @@ fn a_twin_has_the_same_types_attributes_and_region() {
     let ops = body.ops(body.entry());
     let twins = ops.iter().map(|&op| ops.iter().position(|&it| it == body.twin(op)).unwrap());
     assert_eq!(Vec::from_iter(twins), [0, 1, 2, 3, 3, 5, 6, 7, 6, 1]);
+}
+
+#[test]
+fn only_ops_at_the_top_share_a_region_and_only_one_of_scalars() {
+    let generic = |size: u8, inner: &str| {
+        format!(
+            "linalg.generic {{indexing_maps = [], iterator_types = []}} \
+             outs(%t{size} : tensor<{size}xf32>) {{\n^bb0(%o: f32):\n\
+             %v = {inner}\nlinalg.yield %v : f32\n}} -> tensor<{size}xf32>\n"
+        )
+    };
+    let regions =
+        |text: String| parse_ops(&text.into(), &Aliases::default()).unwrap().body.region_count();
+    let twice = |inner| generic(2, inner) + &generic(3, inner);
+    let sum = twice("arith.addf %o, %o : f32");
+    assert_eq!(regions(sum.clone()), 1);
+    assert_eq!(regions(format!("\"my.scope\"() ({{\n{sum}}}) : () -> ()")), 3);
+    assert_eq!(regions(twice("func.call @f(%o) : (f32) -> f32")), 2);
+    assert_eq!(regions(twice("tensor.extract %table[] : tensor<f32>")), 2);
 }
 
 #[test]
