@@ -95,7 +95,6 @@ pub(crate) fn scalar_function(rule: &mut RuleBuilder) {
     let own = match kind {
         TosaMaximum if propagates_nan(body, rule.op) => Some(Combiner::Max),
         TosaMinimum if propagates_nan(body, rule.op) => Some(Combiner::Min),
-        ArithMulf => None,
         _ => combiner_of(kind).filter(|&combiner| combiner != Combiner::Sum),
     };
     if own.is_some() {
@@ -144,10 +143,12 @@ fn local_constant(local: &mut Local) -> Option<ValueId> {
 }
 
 /// The combiner that an arith op is.
+///
+/// A product of floats is none: a part of it soon overflows where the whole, after a zero or a small term, does not.
 pub(crate) fn combiner_of(kind: OpKind) -> Option<Combiner> {
     Some(match kind {
         OpKind::ArithAddf | OpKind::ArithAddi => Combiner::Sum,
-        OpKind::ArithMulf | OpKind::ArithMuli => Combiner::Product,
+        OpKind::ArithMuli => Combiner::Product,
         OpKind::ArithMaximumf | OpKind::ArithMaxsi => Combiner::Max,
         OpKind::ArithMinimumf | OpKind::ArithMinsi => Combiner::Min,
         OpKind::ArithMaxui => Combiner::UnsignedMax,

@@ -52,6 +52,24 @@ const ROW_MAPS: &str =
     r#"indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i)>"#;
 
 #[test]
+fn a_product_of_floats_meets_its_zero_before_it_overflows() {
+    let reductions = [
+        "%y = tosa.reduce_product %terms {axis = 1 : i32} : (tensor<1x6xf32>) -> tensor<1x1xf32>",
+        "%ones = arith.constant dense<1.0> : tensor<1xf32>
+        %p = linalg.reduce { arith.mulf } ins(%terms : tensor<1x6xf32>) outs(%ones : tensor<1xf32>) dimensions = [1]
+        %y = tensor.expand_shape %p [[0, 1]] output_shape [1, 1] : tensor<1xf32> into tensor<1x1xf32>",
+    ];
+    for reduction in reductions {
+        let lines = format!(
+            "%k = arith.constant dense<[[0.0, 1.0, 1.0e30, 1.0e30, 1.0, 1.0]]> : tensor<1x6xf32>
+            %terms = arith.mulf %a, %k : tensor<1x6xf32>
+            {reduction}"
+        );
+        is_right(&[("1x6xf32", COLUMNS)], &lines, "1x1xf32");
+    }
+}
+
+#[test]
 fn a_sum_is_finished_before_it_is_scaled_or_negated() {
     for op in ["arith.mulf %first, %k", "arith.divf %first, %k", "arith.subf %k, %first"] {
         let lines = format!(

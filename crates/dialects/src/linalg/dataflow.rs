@@ -186,9 +186,8 @@ impl<'a> Dataflow<'a> {
     /// The combiner other than a sum with which the body joins two inputs, if that is all it does.
     pub(super) fn pairwise(&self) -> Option<(Combiner, [usize; 2])> {
         let op = self.body.defining_op(self.yielded(0)).filter(|_| self.inspected == 0)?;
-        let combiner = combiner_of(self.body.kind(op)).filter(|&combiner| {
-            combiner != Combiner::Sum && self.body.kind(op) != OpKind::ArithMulf
-        })?;
+        let combiner =
+            combiner_of(self.body.kind(op)).filter(|&combiner| combiner != Combiner::Sum)?;
         let [left, right] =
             [0, 1].map(|side| self.input_of(unwrapped(self.body, self.body.operands(op)[side])));
         Some((combiner, [left?, right?]))

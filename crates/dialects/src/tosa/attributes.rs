@@ -21,19 +21,20 @@ pub(super) fn list(
     }
 }
 
-/// The combiner of a TOSA reduction, unless it skips NaNs, which no collective does.
+/// The combiner of a TOSA reduction, unless it skips NaNs, which no collective does, or
+/// [multiplies floats](crate::arith::combiner_of).
 pub(super) fn combiner(body: &Body, op: OpId) -> Option<Combiner> {
+    let scalar = body.table().scalar(body.ty(body.operands(op)[0]))?;
     let combiner = match body.kind(op) {
         OpKind::TosaReduceSum => Combiner::Sum,
+        OpKind::TosaReduceProduct if scalar.is_float() => return None,
         OpKind::TosaReduceProduct => Combiner::Product,
         OpKind::TosaReduceAll => Combiner::And,
         OpKind::TosaReduceAny => Combiner::Or,
         OpKind::TosaReduceMin => Combiner::Min,
         _ => Combiner::Max,
     };
-    combiner
-        .on(body.table().scalar(body.ty(body.operands(op)[0]))?)
-        .filter(|_| propagates_nan(body, op))
+    combiner.on(scalar).filter(|_| propagates_nan(body, op))
 }
 
 /// The type in which an op sums floats, if that is not the type of its result. The devices add their

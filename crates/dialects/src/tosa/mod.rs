@@ -25,7 +25,7 @@ pub(crate) fn entry(kind: OpKind) -> Option<Entry> {
     Some(match kind {
         TosaConst => arith::CONSTANT,
         _ if kind.family() == Family::TosaReduction => {
-            Entry::new(reduce, "Every dimension. Along its axis the result is partial.")
+            Entry::new(reduce, "Every dimension. Along its axis the result is partial, but floats are multiplied whole.")
                 .local(local_reduce)
         }
         TosaArgmax => Entry::new(
