@@ -3,8 +3,9 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use shardwright_ir::shard::Grid;
-use shardwright_ir::{Builder, Mixed, TypeId, ValueId};
+use shardwright_ir::{AttrId, Builder, Mixed, TypeId, ValueId};
 use shardwright_sharding::reshard::Retiling;
 use shardwright_sharding::{Axes, Axis, Combiner, Dim, Layout, Split};
 use smallvec::SmallVec;
@@ -157,6 +158,8 @@ pub struct Emitter {
     pub grid: Option<Arc<Grid>>,
     /// The other views of the same devices that the code needs, which the module must declare.
     pub(crate) views: Vec<Grid>,
+    /// The attribute that lists the groups of devices which span some axes. StableHLO has one grid throughout.
+    pub(crate) groups: FxHashMap<Axes, AttrId>,
     /// Whose conventions it follows.
     pub style: Style,
 }
@@ -169,7 +172,7 @@ impl Emitter {
         grid: Option<Arc<Grid>>,
         style: Style,
     ) -> Emitter {
-        Emitter { out, target, grid, views: Vec::new(), style }
+        Emitter { out, target, grid, views: Vec::new(), groups: FxHashMap::default(), style }
     }
 
     /// The builder, and the grids that the module must declare.

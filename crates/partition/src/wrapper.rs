@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use shardwright_dialects::sdy::sharding;
 use shardwright_ir::sdy::{Mesh, TensorSharding};
 use shardwright_ir::shard::Grid;
@@ -40,9 +41,13 @@ pub fn wrapper(
     let results = Vec::from_iter(
         signature.results.iter().enumerate().map(|(index, &ty)| (ty, boundary.result(index))),
     );
-    let shardings = |side: &[(TypeId, &Layout)]| {
+    // A boundary shares equal layouts, so their addresses will do.
+    let mut known = FxHashMap::default();
+    let mut shardings = |side: &[(TypeId, &Layout)]| {
         let closed = |&(ty, layout): &(TypeId, &Layout)| {
-            sharding(layout, body.table().rank(ty).unwrap_or(0), grid).map(Arc::new)
+            let rank = body.table().rank(ty).unwrap_or(0);
+            let entry = known.entry((std::ptr::from_ref(layout), rank));
+            entry.or_insert_with(|| sharding(layout, rank, grid).map(Arc::new)).clone()
         };
         side.iter().map(closed).collect::<Option<Box<[_]>>>()
     };

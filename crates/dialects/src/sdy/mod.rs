@@ -203,9 +203,14 @@ pub struct Sides {
 pub fn sides(body: &Body, op: OpId, setting: &Setting) -> Result<Sides, Problem> {
     let (table, reader) = (body.table(), Reader { body, setting });
     let Some(function) = Function::of(body, op) else { return Ok(Sides::default()) };
-    let mut grid = setting.mesh();
+    let (mut grid, mut known) = (setting.mesh(), FxHashMap::<_, Constraint>::default());
     let mut read = |noun: &str, index: usize, ty: TypeId, attrs: AttrId| {
         let Some(sharding) = TensorSharding::in_dictionary(table, attrs) else { return Ok(None) };
+        // The layers of a model have the same few.
+        let key = (ty, Arc::as_ptr(sharding));
+        if let Some(constraint) = known.get(&key) {
+            return Ok(Some(constraint.clone()));
+        }
         let refuse = |why: &dyn Display| Problem::error(op, format!("{noun} {index}: {why}"));
         let constraint =
             reader.constraint(sharding, ty, |_| true).map_err(|misfit| refuse(&misfit))?;
@@ -220,6 +225,7 @@ pub fn sides(body: &Body, op: OpId, setting: &Setting) -> Result<Sides, Problem>
             ));
         }
         grid = grid.take().or_else(|| Some(reader.mesh(sharding)?.1));
+        known.insert(key, constraint.clone());
         Ok(Some(constraint))
     };
     let arguments = function

@@ -15,15 +15,13 @@ impl Hlo<'_> {
         ty: TypeId,
     ) -> ValueId {
         let Collective { axes, gathered, split, combiner } = collective;
-        let groups = self.groups(axes);
-        let count = groups[0].len();
+        let count: usize = axes.iter().map(|axis| axis.size as usize).product();
         if let (None, Some(dim), None) = (gathered, split, combiner) {
             let lens = TensorSize::of(self.table(), ty).shape;
             let start = self.own(axes, &Vec::from_iter((0..count as i64).map(|it| it * lens[dim])));
             return self.dynamic_slice(shard, &[(dim, start)], &lens);
         }
-        let mut attrs =
-            vec![self.channel(), self.matrix_entry(Key::REPLICA_GROUPS, &groups, count)];
+        let mut attrs = vec![self.channel(), (Key::REPLICA_GROUPS, self.replica_groups(axes))];
         let (kind, numbers): (_, &[(Key, usize)]) = match (gathered, split) {
             (Some(joined), Some(dealt)) => (
                 OpKind::StablehloAllToAll,
@@ -99,6 +97,15 @@ impl Hlo<'_> {
             self.ty(value),
         );
         self.value_op(OpKind::StablehloCollectivePermute, &[value], ty, &attrs)
+    }
+
+    fn replica_groups(&mut self, axes: &[Axis]) -> AttrId {
+        self.0.groups.get(axes).copied().unwrap_or_else(|| {
+            let groups = self.groups(axes);
+            let (_, attr) = self.matrix_entry(Key::REPLICA_GROUPS, &groups, groups[0].len());
+            self.0.groups.insert(axes.into(), attr);
+            attr
+        })
     }
 
     /// The devices of each group that spans `axes`, by their positions.

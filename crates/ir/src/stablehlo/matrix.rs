@@ -27,7 +27,6 @@ impl Builder {
         let table = self.table_mut();
         let element = table.scalar_type(Scalar::Int(64));
         let ty = table.tensor_type(&[rows.len() as i64, columns as i64], element);
-        // Each collective lists every device, and `format!` would take a quarter of the time to write a function.
         let (mut literal, mut digits) = (String::new(), itoa::Buffer::new());
         for (number, row) in rows.iter().enumerate() {
             literal.push_str(if number == 0 { "[[" } else { "], [" });

@@ -174,7 +174,9 @@ impl<'a> Parser<'a> {
         self.op_signature(op)?;
         if let Some((kind, input)) = applied.zip(op.operands[0].ty) {
             let element = self.out.table().element(input);
-            op.regions.push(self.out.hlo_reducer(kind, element));
+            let region = self.out.hlo_reducer(kind, element);
+            op.regions.push(region);
+            op.region_model = Some(*self.reducers.entry((kind, element)).or_insert(region));
             self.place(op.span.clone());
             return Ok(());
         }

@@ -29,7 +29,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use shardwright_ir::{Attr, AttrId, Builder, SharedText, Table, TypeId, limits};
+use shardwright_ir::{Attr, AttrId, Builder, OpKind, RegionId, SharedText, Table, TypeId, limits};
 
 use crate::chunk::Padded;
 use crate::error::Parse;
@@ -128,6 +128,8 @@ struct Parser<'a> {
     labels: region::Labels<'a>,
     patterns: pattern::Patterns,
     regions: repeated::Regions,
+    /// The model of the regions that `applies` implies for an op and an element type.
+    reducers: FxHashMap<(OpKind, TypeId), RegionId>,
     twins: twins::Twins,
     forecast: forecast::Forecast,
     depth: usize,
@@ -156,6 +158,7 @@ impl<'a> Parser<'a> {
             labels: region::Labels::default(),
             patterns: pattern::Patterns::default(),
             regions: repeated::Regions::default(),
+            reducers: FxHashMap::default(),
             twins: twins::Twins::default(),
             forecast: forecast::Forecast::default(),
             depth: 0,

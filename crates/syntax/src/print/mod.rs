@@ -73,9 +73,14 @@ pub fn print_parts(
     indent: usize,
     options: &PrintOptions<'_>,
 ) -> Result<Vec<SharedText>, Problem> {
-    /// More than most ops take with a region that they share, so that the text seldom grows.
-    const BYTES_PER_OP: usize = 320;
-    let mut text = String::with_capacity(BYTES_PER_OP * body.op_count());
+    /// More than most ops take, so that the text seldom grows.
+    const BYTES_PER_OP: usize = 128;
+    /// The same for a region that is shared, whose ops count only once.
+    const BYTES_PER_REGION: usize = 384;
+    let regions: usize = body.all_ops().map(|op| body.regions(op).len()).sum();
+    let repeats = regions.saturating_sub(body.region_count());
+    let mut text =
+        String::with_capacity(BYTES_PER_OP * body.op_count() + BYTES_PER_REGION * repeats);
     let mut printer = Printer::new(&mut text, body, indent, options);
     printer.left_out = Some(Vec::new());
     printer.blocks(body.root(), printer::Shown::BODY);
