@@ -96,14 +96,7 @@ pub(super) fn write(local: &mut Local) -> Option<ValueId> {
         index_vector_dim: 1,
         ..GatherDimensions::default()
     };
-    let attrs =
-        [out.entry_of(Key::DIMENSION_NUMBERS, dims), out.array_entry(Key::SLICE_SIZES, &sizes)];
-    Some(out.value_op(
-        OpKind::StablehloGather,
-        &[held.shard, indices],
-        local.result_types[0],
-        &attrs,
-    ))
+    Some(out.gather([held.shard, indices], dims, &sizes, local.result_types[0]))
 }
 
 /// One run of the rows of `value`.

@@ -63,12 +63,7 @@ fn local_top_k(local: &mut Local) -> Option<Results> {
         index_vector_dim: last + 1,
         ..GatherDimensions::default()
     };
-    let attrs = [
-        out.entry_of(Key::DIMENSION_NUMBERS, dims),
-        out.array_entry(Key::SLICE_SIZES, &vec![1; last + 1]),
-    ];
-    let indices =
-        out.value_op(OpKind::StablehloGather, &[indices, picks], local.result_types[1], &attrs);
+    let indices = out.gather([indices, picks], dims, &vec![1; last + 1], local.result_types[1]);
     Some(Results::from_slice(&[values, indices]))
 }
 

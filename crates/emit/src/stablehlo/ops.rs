@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use shardwright_ir::stablehlo::ComparisonDirection;
+use shardwright_ir::stablehlo::{ComparisonDirection, GatherDimensions};
 use shardwright_ir::{Key, OpKind, Scalar, Shape, TypeId, ValueId};
 use shardwright_sharding::Combiner;
 
@@ -232,6 +232,21 @@ impl Hlo<'_> {
         let operands = [vec![value], self.starts(lens.len(), starts)].concat();
         let (ty, sizes) = (self.shaped(value, lens), self.array_entry(Key::SLICE_SIZES, lens));
         self.value_op(OpKind::StablehloDynamicSlice, &operands, ty, &[sizes])
+    }
+
+    /// `stablehlo.gather`, which takes slices of these `sizes` and gives the type `ty`.
+    pub fn gather(
+        &mut self,
+        [table, indices]: [ValueId; 2],
+        dims: GatherDimensions,
+        sizes: &[i64],
+        ty: TypeId,
+    ) -> ValueId {
+        let attrs = [
+            self.entry_of(Key::DIMENSION_NUMBERS, dims),
+            self.array_entry(Key::SLICE_SIZES, sizes),
+        ];
+        self.value_op(OpKind::StablehloGather, &[table, indices], ty, &attrs)
     }
 
     /// `stablehlo.pad`, with the low, the high and the interior padding of each dimension.

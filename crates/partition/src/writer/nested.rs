@@ -18,8 +18,7 @@ pub(super) fn clean(written: Body, source: Segment, callees: &[Arc<str>]) -> Bod
     let callees: FxHashMap<OpId, &str> =
         sites.zip(callees.iter().map(|callee| &**callee)).collect();
     let is_stale = |op| {
-        written.kind(op) == OpKind::ShardShard
-            || is_sdy(&written, op)
+        written.twin(op) == op && (written.kind(op) == OpKind::ShardShard || is_sdy(&written, op))
             || !callees.is_empty() && renamed(&written, op, &callees).is_some()
     };
     if !written.all_ops().any(is_stale) {

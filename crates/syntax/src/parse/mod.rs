@@ -5,7 +5,6 @@ mod attrs;
 mod control;
 mod cursor;
 mod draft;
-mod forecast;
 mod formatted;
 mod function;
 mod global;
@@ -131,7 +130,6 @@ struct Parser<'a> {
     /// The model of the regions that `applies` implies for an op and an element type.
     reducers: FxHashMap<(OpKind, TypeId), RegionId>,
     twins: twins::Twins,
-    forecast: forecast::Forecast,
     depth: usize,
     /// The bytes that writing out aliases has added so far.
     expanded: usize,
@@ -160,7 +158,6 @@ impl<'a> Parser<'a> {
             regions: repeated::Regions::default(),
             reducers: FxHashMap::default(),
             twins: twins::Twins::default(),
-            forecast: forecast::Forecast::default(),
             depth: 0,
             expanded: 0,
             known_types: types::KnownTypes::default(),

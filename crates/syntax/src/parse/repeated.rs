@@ -69,19 +69,23 @@ impl Parser<'_> {
         owner: Range<usize>,
     ) -> Parse<(RegionId, Option<RegionId>)> {
         let start = self.start();
-        if let Some(found) = self.forecast.guess().region.and_then(|it| self.repeat_of(it, start)) {
-            return Ok(found);
-        }
         let window = &self.rest()[..self.rest().len().min(LONGEST)];
         let hash = FxBuildHasher.hash_one(&window[..memchr::memchr(b'}', window).unwrap_or(0)]);
         let mut candidate = self.regions.by_hash.get(&hash).copied();
         for _ in 0..CANDIDATES {
-            let Some(index) = candidate else { break };
-            if let Some(found) = self.repeat_of(index, start) {
-                self.forecast.correct().region = Some(index);
-                return Ok(found);
+            let Some(known) = candidate.map(|index| &self.regions.all[index as usize]) else {
+                break;
+            };
+            if self.bytes.recurs(known.text.clone(), start) && self.means_the_same(known) {
+                self.at += known.text.len();
+                if known.can_share && self.scope.is_at_open_top() {
+                    return Ok((known.id, Some(known.id)));
+                }
+                let distance = start - known.text.start;
+                self.map.repeat(&known.stretch, |at| at + distance);
+                return Ok((self.out.repeat(&known.stretch), Some(known.id)));
             }
-            candidate = self.regions.all[index as usize].rival;
+            candidate = known.rival;
         }
         let mark = self.out.mark();
         let (id, bindings) = match self.varied_region() {
@@ -100,19 +104,6 @@ impl Parser<'_> {
         let (text, depth, can_share) = (start..self.at, self.depth, self.out.can_share(id));
         self.regions.all.push(Known { id, text, depth, stretch, can_share, bindings, rival });
         Ok((id, Some(id)))
-    }
-
-    /// Reads the region at `start`, if it repeats known region number `index`, which is then its model.
-    fn repeat_of(&mut self, index: u32, start: usize) -> Option<(RegionId, Option<RegionId>)> {
-        let known = &self.regions.all[index as usize];
-        (self.bytes.recurs(known.text.clone(), start) && self.means_the_same(known))
-            .then_some(())?;
-        self.at += known.text.len();
-        if known.can_share && self.scope.is_at_open_top() {
-            return Some((known.id, Some(known.id)));
-        }
-        self.map.repeat(&known.stretch, |at| at + start - known.text.start);
-        Some((self.out.repeat(&known.stretch), Some(known.id)))
     }
 
     /// Reads the region that starts here if it differs from a recent one only in its constants.

@@ -37,7 +37,6 @@ impl<'a> Parser<'a> {
             Err(novel) => self.novel_statement(novel, names)?,
         };
         self.patterns.written.truncate(written);
-        self.forecast.pass(self.out.twin(op));
         if let Some(location) = self.location()? {
             self.out.set_location(op, location);
         }

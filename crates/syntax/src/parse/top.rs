@@ -56,8 +56,7 @@ impl Parser<'_> {
             return Ok(());
         }
         // The value is read afresh, to see what it alone says about the release.
-        (self.known_types, self.known_attrs) = Default::default();
-        (self.patterns, self.regions, self.forecast) = Default::default();
+        (self.known_types, self.known_attrs, self.patterns, self.regions) = Default::default();
         let outer = std::mem::take(&mut self.releases);
         let start = self.start();
         let value = if sigil == b'!' {

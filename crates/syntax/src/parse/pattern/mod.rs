@@ -101,34 +101,18 @@ impl Parser<'_> {
         names: &[(Mention, u32)],
     ) -> Parse<Result<OpId, Novel>> {
         let start = self.start();
-        let guessed = self.forecast.guess().pattern.and_then(|index| self.fitting(index, start));
-        match guessed.map_or_else(|| self.find_pattern(start), Ok) {
-            Ok(pattern) => self.instantiate(&pattern, start, names).map(Ok),
-            Err(novel) => Ok(Err(novel)),
-        }
-    }
-
-    #[inline(always)]
-    fn find_pattern(&mut self, start: usize) -> Result<Pattern, Novel> {
         let outline = outline(&self.bytes, start);
         let mut candidate = self.patterns.by_outline.get(&outline).copied();
         for _ in 0..CANDIDATES {
             let Some(index) = candidate else { break };
-            if let Some(pattern) = self.fitting(index, start) {
-                self.forecast.correct().pattern = Some(index);
-                return Ok(pattern);
+            let (pattern, older) = self.patterns.all[index as usize].clone();
+            if self.fit(&pattern.template, start).is_some() {
+                return self.instantiate(&pattern, start, names).map(Ok);
             }
-            candidate = self.patterns.all[index as usize].1;
+            candidate = older;
         }
         self.at = start;
-        Err(Novel { start, outline, written: self.patterns.written.len() })
-    }
-
-    /// Pattern number `index`, if it [fits](Parser::fit) the text at `start`.
-    #[inline(always)]
-    fn fitting(&mut self, index: u32, start: usize) -> Option<Pattern> {
-        let pattern = self.patterns.all[index as usize].0.clone();
-        self.fit(&pattern.template, start).map(|()| pattern)
+        Ok(Err(Novel { start, outline, written: self.patterns.written.len() }))
     }
 
     #[inline(always)]
