@@ -28,6 +28,7 @@ pub struct Options {
     /// The number of threads; 0 for one per core.
     pub threads: usize,
     /// About how many statements of a large function are parsed, partitioned and printed together.
+    /// Where no edits are expected, each 128 bytes count as one.
     pub segment_size: usize,
     /// Whether files will be edited and asked about again. If not, less is kept, which saves time and memory.
     pub expects_edits: bool,

@@ -8,7 +8,7 @@ use crate::Policy;
 use crate::source::{Revision, Source};
 
 /// Nothing is edited, so segments can be large.
-const SEGMENT_SIZE: usize = 1024;
+const SEGMENT_SIZE: usize = 2048;
 
 /// A file's text and settings in a database of their own. It is parsed once for all plans.
 pub struct Sandbox(Source);

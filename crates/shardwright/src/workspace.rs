@@ -9,11 +9,11 @@ use shardwright_engine::{Engine, Error, FileId, Options, Snapshot};
 const MOST_FILES: usize = 64;
 const MOST_BYTES: usize = 256 << 20;
 
-/// A run that will see no edit cuts a function in about this many segments for each core.
-const SEGMENTS_PER_CORE: usize = 6;
+/// What [`Options::segment_size`] takes a statement to be in a run that will see no edit.
 const BYTES_PER_STATEMENT: usize = 128;
-/// A smaller segment repeats too few layers, and a larger one does not stay in the processor's cache.
-const SEGMENT_SIZES: (usize, usize) = (512, 2048);
+/// A run that will see no edit gives each core as few segments as it can, each of this many typical statements
+/// at least and at most. The first layer in each takes longer than the rest.
+const SEGMENT_SIZES: (usize, usize) = (512, 10_000);
 
 /// A handle on the open files. Each request to a worker has its own, which can be cancelled.
 #[derive(Default)]
@@ -57,10 +57,11 @@ impl Workspace {
     /// then be larger, so that each has more layers to answer from its first one.
     pub(crate) fn expect_one_run(&self, bytes: usize) {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let share = bytes / (BYTES_PER_STATEMENT * SEGMENTS_PER_CORE * cores);
+        let share = bytes.div_ceil(BYTES_PER_STATEMENT * cores);
+        let size = share.div_ceil(share.div_ceil(SEGMENT_SIZES.1).max(1));
         let options = &mut self.lock().options;
         options.expects_edits = false;
-        options.segment_size = share.clamp(SEGMENT_SIZES.0, SEGMENT_SIZES.1);
+        options.segment_size = size.max(SEGMENT_SIZES.0);
     }
 
     /// Stops the questions about each model that this handle has loaded, or will load.

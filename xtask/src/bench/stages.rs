@@ -96,7 +96,7 @@ fn stages(text: &str) -> Result<Laps> {
 
     let mut laps = Laps { last: Instant::now(), stages: IndexMap::new(), ops: 0 };
     let pieces =
-        Vec::from_iter(scan::pieces(text, scan::State::default(), scan::Cuts::Even(1 << 30)));
+        Vec::from_iter(scan::pieces(text, scan::State::default(), scan::Cuts::Steady(1 << 30)));
     laps.lap("scan");
     for pair in pieces.windows(2).filter(|pair| pair[0].kind == Kind::FunctionHead) {
         let header = parse(&[&text[pair[0].range.clone()], "}"].concat())?;

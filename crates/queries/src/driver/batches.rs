@@ -28,7 +28,7 @@ const FEWEST_FUNCTIONS: usize = 16;
 /// A function with more segments is better shared between threads.
 const MOST_SEGMENTS: usize = 4;
 /// About how much text a batch has.
-const BATCH_BYTES: usize = 64 << 10;
+const BATCH_BYTES: usize = 96 << 10;
 /// Each batch reads the aliases and the ops outside functions again, so it has this many times their text.
 const TIMES_SHARED: usize = 8;
 

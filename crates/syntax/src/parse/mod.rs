@@ -59,7 +59,8 @@ fn parse_with(
     /// Fewer than most ops take, so that the arenas seldom grow.
     const BYTES_PER_OP: usize = 80;
     const MOST_RESERVED: usize = 1 << 15;
-    const FEWEST_TRIMMED: usize = 1 << 9;
+    /// Outside this range the spare room is little, or lies in pages that are never touched.
+    const TRIMMED: Range<usize> = 1 << 9..1 << 12;
     /// A shorter text may well be the head of a function, which needs no index of statements.
     const FEWEST_INDEXED: usize = 16;
     /// The head of a function is little else than types.
@@ -84,7 +85,7 @@ fn parse_with(
     let Parser { map, releases, .. } = parser;
     let parsed = Parsed { body: out.finish_with(&blocks), map, releases };
     // A copy has no spare room, and the next text can use the room that this one frees.
-    Ok(if (FEWEST_TRIMMED..MOST_RESERVED).contains(&ops) { parsed.clone() } else { parsed })
+    Ok(if TRIMMED.contains(&ops) { parsed.clone() } else { parsed })
 }
 
 /// Reads a whole file.

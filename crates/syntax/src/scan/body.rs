@@ -25,20 +25,31 @@ pub enum Cuts {
     /// Before a statement whose name has a certain hash. So a cut depends on nothing far away, and on no
     /// comment, and an edit moves no other cut.
     Steady(usize),
-    /// At even distances, so that threads finish together.
+    /// After as many bytes as that many typical ones have, so that threads finish together.
     Even(usize),
+}
+
+impl Cuts {
+    /// The length of a typical statement.
+    const BYTES_PER_STATEMENT: usize = 128;
+    /// An even segment with more would not stay in the processor's cache.
+    const MOST_EVEN: usize = 5000;
 }
 
 /// The end of the segment that starts at `start`, why it ends, and whether it names a block or may
 /// hold a per-device op.
 pub(super) fn segment_end(bytes: &Padded, start: usize, cuts: Cuts) -> (usize, Stop, bool) {
-    let (size, least, most) = match cuts {
-        Cuts::Steady(size) => (size.max(1), size / 4, 4 * size),
-        Cuts::Even(size) => (size.max(1), size, size),
+    let is_due = |statements: usize, at: usize| match cuts {
+        Cuts::Steady(size) => {
+            let hash = || FxBuildHasher.hash_one(first_word(bytes, at)) >> 20;
+            statements > size / 4
+                && (statements >= 4 * size || hash().is_multiple_of((size - size / 4) as u64))
+        }
+        Cuts::Even(size) => {
+            statements > Cuts::MOST_EVEN || (at - start) / Cuts::BYTES_PER_STATEMENT >= size
+        }
     };
     let (mut depth, mut statements, mut needs_whole) = (0usize, 1, false);
-    let is_chosen =
-        |name: &[u8]| (FxBuildHasher.hash_one(name) >> 20).is_multiple_of((size - size / 4) as u64);
     let mut notable = Notable::new(bytes, start);
     while let Some(at) = notable.next() {
         match bytes[at] {
@@ -50,10 +61,7 @@ pub(super) fn segment_end(bytes: &Padded, start: usize, cuts: Cuts) -> (usize, S
                         return (first, Stop::Unclosed, needs_whole);
                     }
                 } else if depth == 0 {
-                    if statements > least
-                        && (statements >= most || is_chosen(first_word(bytes, first)))
-                        && starts_statement(bytes, first)
-                    {
+                    if is_due(statements, first) && starts_statement(bytes, first) {
                         return (first, Stop::Cut, needs_whole);
                     }
                     statements += 1;
