@@ -142,6 +142,30 @@ fn asking_once_gives_the_same_output() {
 }
 
 #[test]
+fn a_mistake_in_a_repeated_region_is_reported_at_its_own_line() {
+    let negation = |name: &str| {
+        format!(
+            "%{name} = linalg.generic {{indexing_maps = [#id, #id], iterator_types = [\"parallel\"]}} \
+             ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) {{
+             ^bb0(%in: f32, %out: f32):
+               %n = arith.negf %in : f32
+               %i = linalg.index 1 : index
+               linalg.yield %n : f32
+             }} -> tensor<4xf32>\n"
+        )
+    };
+    let text = format!(
+        "#id = affine_map<(i) -> (i)>
+        func.func @main(%x: tensor<4xf32>) {{\n{}{}return\n}}",
+        negation("a"),
+        negation("b"),
+    );
+    let error = with_model(&text, |model| model.output()).map(|it| it.to_string()).unwrap_err();
+    let error = error.to_string();
+    assert!(error.contains("model.mlir:6:") && error.contains("model.mlir:12:"), "{error}");
+}
+
+#[test]
 fn each_block_of_a_function_needs_its_terminator() {
     let (open, closed) = ("%y = arith.negf %x : f32", "return %x : f32");
     for [first, second] in [[open, closed], [closed, open], [closed, ""]] {

@@ -200,6 +200,23 @@ fn only_ops_at_the_top_share_a_region_and_only_one_of_scalars() {
 }
 
 #[test]
+fn a_short_reduce_is_a_twin_only_of_one_that_applies_the_same_op() {
+    let reduce = |op| {
+        format!(
+            "stablehlo.reduce(%x init: %zero) applies stablehlo.{op} across dimensions = [0] \
+             : (tensor<4xf32>, tensor<f32>) -> tensor<f32>\n"
+        )
+    };
+    let text = ["add", "maximum", "add", "maximum"].map(reduce).concat();
+    let body = parse_ops(&text.into(), &Aliases::default()).unwrap().body;
+    let ops = body.ops(body.entry());
+    assert_eq!(
+        Vec::from_iter(ops.iter().map(|&op| body.twin(op))),
+        [&ops[..2], &ops[..2]].concat()
+    );
+}
+
+#[test]
 fn ops_of_one_signature_keep_their_own_operands() {
     let text = "\
 %0 = arith.subf %a, %a : f32
