@@ -11,9 +11,11 @@ const MOST_BYTES: usize = 256 << 20;
 
 /// What [`Options::segment_size`] takes a statement to be in a run that will see no edit.
 const BYTES_PER_STATEMENT: usize = 128;
-/// A run that will see no edit gives each core as few segments as it can, each of this many typical statements
-/// at least and at most. The first layer in each takes longer than the rest.
-const SEGMENT_SIZES: (usize, usize) = (512, 10_000);
+/// Such a run gives each core one segment, since the first layer in each takes longer than the rest. That has at
+/// least and at most this many statements.
+const SHARES: (usize, usize) = (512, 10_000);
+/// A longer text has segments of this size, each of which uses the memory that the one before has freed.
+const SEGMENT_SIZE: usize = 2048;
 
 /// A handle on the open files. Each request to a worker has its own, which can be cancelled.
 #[derive(Default)]
@@ -58,10 +60,9 @@ impl Workspace {
     pub(crate) fn expect_one_run(&self, bytes: usize) {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let share = bytes.div_ceil(BYTES_PER_STATEMENT * cores);
-        let size = share.div_ceil(share.div_ceil(SEGMENT_SIZES.1).max(1));
         let options = &mut self.lock().options;
         options.expects_edits = false;
-        options.segment_size = size.max(SEGMENT_SIZES.0);
+        options.segment_size = if share <= SHARES.1 { share.max(SHARES.0) } else { SEGMENT_SIZE };
     }
 
     /// Stops the questions about each model that this handle has loaded, or will load.

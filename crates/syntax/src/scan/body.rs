@@ -29,12 +29,8 @@ pub enum Cuts {
     Even(usize),
 }
 
-impl Cuts {
-    /// The length of a typical statement.
-    const BYTES_PER_STATEMENT: usize = 128;
-    /// An even segment with more would not stay in the processor's cache.
-    const MOST_EVEN: usize = 5000;
-}
+/// The length of a typical statement.
+const BYTES_PER_STATEMENT: usize = 128;
 
 /// The end of the segment that starts at `start`, why it ends, and whether it names a block or may
 /// hold a per-device op.
@@ -45,9 +41,7 @@ pub(super) fn segment_end(bytes: &Padded, start: usize, cuts: Cuts) -> (usize, S
             statements > size / 4
                 && (statements >= 4 * size || hash().is_multiple_of((size - size / 4) as u64))
         }
-        Cuts::Even(size) => {
-            statements > Cuts::MOST_EVEN || (at - start) / Cuts::BYTES_PER_STATEMENT >= size
-        }
+        Cuts::Even(size) => (at - start) / BYTES_PER_STATEMENT >= size,
     };
     let (mut depth, mut statements, mut needs_whole) = (0usize, 1, false);
     let mut notable = Notable::new(bytes, start);
