@@ -27,8 +27,8 @@ pub struct FileId(u64);
 pub struct Options {
     /// The number of threads; 0 for one per core.
     pub threads: usize,
-    /// About how many statements of a large function are parsed, partitioned and printed together.
-    /// Where no edits are expected, each 128 bytes count as one.
+    /// About how many statements of a large function are parsed, partitioned and printed together,
+    /// if edits are expected.
     pub segment_size: usize,
     /// Whether files will be edited and asked about again. If not, less is kept, which saves time and memory.
     pub expects_edits: bool,

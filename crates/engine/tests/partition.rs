@@ -142,6 +142,40 @@ fn asking_once_gives_the_same_output() {
 }
 
 #[test]
+fn a_long_function_that_sees_no_edit_is_the_same_on_any_number_of_threads() {
+    let layer = |n: usize| {
+        format!(
+            "%h{} = linalg.generic {{indexing_maps = [#id, #id], iterator_types = [\"parallel\"]}} \
+             ins(%h{n} : tensor<4xf32>) outs(%h0 : tensor<4xf32>) {{
+             ^bb0(%in: f32, %out: f32):
+               %scaled = arith.mulf %in, %k : f32
+               linalg.yield %scaled : f32
+             }} -> tensor<4xf32>\n",
+            n + 1
+        )
+    };
+    let text = format!(
+        "#id = affine_map<(i) -> (i)>
+        shard.grid @grid(shape = 2)
+        func.func @main(%x: tensor<4xf32>, %k: f32) -> tensor<4xf32> {{
+          %rows = shard.sharding @grid split_axes = [[0]] : !shard.sharding
+          %h0 = shard.shard %x to %rows : tensor<4xf32>
+          {}return %h800 : tensor<4xf32>
+        }}",
+        String::from_iter((0..800).map(layer))
+    );
+    let usual = with_model(&text, |model| model.output()).unwrap().to_string();
+    assert_eq!(usual.matches("-> tensor<2xf32>\n").count(), 800);
+    for threads in 1..=3 {
+        let mut options = shardwright_engine::Options::default();
+        (options.expects_edits, options.threads) = (false, threads);
+        let mut engine = Engine::with_options(options);
+        let file = engine.open("model.mlir", &text);
+        assert!(engine.snapshot(file).unwrap().output().unwrap().to_string() == usual);
+    }
+}
+
+#[test]
 fn a_mistake_in_a_repeated_region_is_reported_at_its_own_line() {
     let negation = |name: &str| {
         format!(

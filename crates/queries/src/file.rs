@@ -10,11 +10,12 @@ use shardwright_dialects::CustomRules;
 use shardwright_ir::SharedText;
 use shardwright_plan::Plan;
 use shardwright_sharding::{Machine, Thrift};
+use shardwright_syntax::scan::Cuts;
 
 use crate::cap::Gauge;
 use crate::llvm::Llvm;
 use crate::reader::{Reader, lock};
-use crate::source::Source;
+use crate::source::{Source, one_run_cuts};
 use crate::{Database, Form, Module, Policy};
 
 /// A module that can be edited. Each change cancels its readers.
@@ -35,7 +36,11 @@ impl File {
         policy: Policy,
         (pool, gauge): (Arc<ThreadPool>, Gauge),
     ) -> File {
-        let mut source = Source::new(name, segment_size, rules, policy);
+        let cuts = match policy {
+            Policy::OneRun => one_run_cuts(text.len(), pool.current_num_threads()),
+            _ => Cuts::Steady(segment_size),
+        };
+        let mut source = Source::new(name, cuts, rules, policy);
         source.fill(text);
         let source = Arc::new(Mutex::new(source));
         File { reader: Reader::new(&source, gauge, pool.clone()), source, gauge, pool }

@@ -5,10 +5,7 @@ use shardwright_plan::Plan;
 use shardwright_sharding::{Machine, Thrift};
 
 use crate::Policy;
-use crate::source::{Revision, Source};
-
-/// Nothing is edited, so segments can be large.
-const SEGMENT_SIZE: usize = 2048;
+use crate::source::{LONG_TEXT_CUTS, Revision, Source};
 
 /// A file's text and settings in a database of their own. It is parsed once for all plans.
 pub struct Sandbox(Source);
@@ -17,7 +14,7 @@ impl Sandbox {
     /// A copy of `revision` on `machine`.
     pub fn new(revision: &Revision, machine: &Machine) -> Sandbox {
         let mut source =
-            Source::afresh(&revision.db, &revision.index, SEGMENT_SIZE, Policy::OneRun);
+            Source::afresh(&revision.db, &revision.index, LONG_TEXT_CUTS, Policy::OneRun);
         source.set_module(|it, db| _ = it.set_given_machine(db).to(Some(machine.clone())));
         Sandbox(source)
     }

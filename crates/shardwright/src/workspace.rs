@@ -9,14 +9,6 @@ use shardwright_engine::{Engine, Error, FileId, Options, Snapshot};
 const MOST_FILES: usize = 64;
 const MOST_BYTES: usize = 256 << 20;
 
-/// What [`Options::segment_size`] takes a statement to be in a run that will see no edit.
-const BYTES_PER_STATEMENT: usize = 128;
-/// Such a run gives each core one segment, since the first layer in each takes longer than the rest. That has at
-/// least and at most this many statements.
-const SHARES: (usize, usize) = (512, 10_000);
-/// A longer text has segments of this size, each of which uses the memory that the one before has freed.
-const SEGMENT_SIZE: usize = 2048;
-
 /// A handle on the open files. Each request to a worker has its own, which can be cancelled.
 #[derive(Default)]
 pub(crate) struct Workspace {
@@ -55,14 +47,9 @@ impl Workspace {
         Workspace { files: self.files.clone(), cancelled: Arc::default() }
     }
 
-    /// Says that the only file will have about this many bytes, and will not be edited. Its segments can
-    /// then be larger, so that each has more layers to answer from its first one.
-    pub(crate) fn expect_one_run(&self, bytes: usize) {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let share = bytes.div_ceil(BYTES_PER_STATEMENT * cores);
-        let options = &mut self.lock().options;
-        options.expects_edits = false;
-        options.segment_size = if share <= SHARES.1 { share.max(SHARES.0) } else { SEGMENT_SIZE };
+    /// Says that the only file will not be edited.
+    pub(crate) fn expect_one_run(&self) {
+        self.lock().options.expects_edits = false;
     }
 
     /// Stops the questions about each model that this handle has loaded, or will load.

@@ -22,6 +22,20 @@ use crate::{Database, Function, Module, Piece, Policy};
 pub(crate) use index::Entry;
 use index::Index;
 
+/// Each segment of a long text that sees no edit uses the memory that the one before has freed.
+pub(crate) const LONG_TEXT_CUTS: scan::Cuts = scan::Cuts::Even(256 << 10);
+
+/// The cuts in a text of `len` bytes that sees no edit. If it can, each thread gets just one segment, since
+/// the first layer in each takes longer than the rest.
+pub(crate) fn one_run_cuts(len: usize, threads: usize) -> scan::Cuts {
+    const SHORTEST: usize = 64 << 10;
+    const LONGEST: usize = 1280 << 10;
+    match len.div_ceil(threads) {
+        share @ ..=LONGEST => scan::Cuts::Even(share.max(SHORTEST)),
+        _ => LONG_TEXT_CUTS,
+    }
+}
+
 /// One state of a file. While it is held, the file cannot change.
 #[derive(Clone)]
 pub struct Revision {
@@ -43,7 +57,7 @@ pub(crate) struct Source {
     pub(crate) module: Module,
     pub(crate) index: Arc<Index>,
     pub(crate) cache: Arc<Cache>,
-    segment_size: usize,
+    cuts: scan::Cuts,
     /// Inputs are never freed, so those that are no longer needed are used again. A piece keeps its
     /// kind, so that the same queries run on it again and replace their old answers.
     spare_pieces: FxHashMap<scan::Kind, Vec<Piece>>,
@@ -54,7 +68,7 @@ pub(crate) struct Source {
 impl Source {
     pub(crate) fn new(
         name: &str,
-        segment_size: usize,
+        cuts: scan::Cuts,
         rules: Arc<CustomRules>,
         policy: Policy,
     ) -> Source {
@@ -64,7 +78,7 @@ impl Source {
             db,
             index: Arc::new(Index { name: name.to_owned(), entries: Vec::new() }),
             cache: Arc::default(),
-            segment_size,
+            cuts,
             spare_pieces: FxHashMap::default(),
             spare_functions: Vec::new(),
             garbage: Garbage::default(),
@@ -83,16 +97,9 @@ impl Source {
         self.cache.clear();
     }
 
-    fn cuts(&self) -> scan::Cuts {
-        match self.module.policy(&self.db) {
-            Policy::OneRun => scan::Cuts::Even(self.segment_size),
-            _ => scan::Cuts::Steady(self.segment_size),
-        }
-    }
-
     /// Gives an empty file its text.
     pub(crate) fn fill(&mut self, text: SharedText) {
-        let pieces = scan::pieces(&text, scan::State::default(), self.cuts()).collect();
+        let pieces = scan::pieces(&text, scan::State::default(), self.cuts).collect();
         self.splice(0..0, 0, &text, pieces);
     }
 
@@ -156,7 +163,7 @@ impl Source {
             let beyond = entries.get(meeting + if follows_cut(meeting) { 1 } else { 3 });
             let end = beyond.map_or(self.index.len(), |entry| entry.start);
             let text = new_text(&self.index, start..end);
-            let mut pieces: Vec<scan::Piece> = scan::pieces(&text, state, self.cuts()).collect();
+            let mut pieces: Vec<scan::Piece> = scan::pieces(&text, state, self.cuts).collect();
             if beyond.is_none() {
                 break (first..entries.len(), text, pieces);
             }
@@ -173,7 +180,7 @@ impl Source {
         self.splice(replaced, start, &text, pieces);
         if self.garbage.prevails(self.db.interned_slots()) {
             let policy = self.module.policy(&self.db);
-            *self = Source::afresh(&self.db, &self.index, self.segment_size, policy);
+            *self = Source::afresh(&self.db, &self.index, self.cuts, policy);
         }
     }
 
@@ -189,14 +196,9 @@ impl Source {
     }
 
     /// The file with this text and these settings, but for thrift, in an empty database.
-    pub(crate) fn afresh(
-        db: &Database,
-        index: &Index,
-        segment_size: usize,
-        policy: Policy,
-    ) -> Source {
+    pub(crate) fn afresh(db: &Database, index: &Index, cuts: scan::Cuts, policy: Policy) -> Source {
         let module = db.module();
-        let mut fresh = Source::new(&index.name, segment_size, module.rules(db).clone(), policy);
+        let mut fresh = Source::new(&index.name, cuts, module.rules(db).clone(), policy);
         fresh.module.set_target(&mut fresh.db).to(module.target(db));
         fresh.module.set_wanted_form(&mut fresh.db).to(module.wanted_form(db));
         fresh.module.set_plan(&mut fresh.db).to(module.plan(db).clone());

@@ -91,7 +91,7 @@ impl ModelArguments {
         let plan = adapt(self.load_plan(context, machine.as_ref())?, machine.as_ref())?;
         let text = context.read(&self.model)?;
         if !context.sees_edits {
-            context.workspace.expect_one_run(text.len());
+            context.workspace.expect_one_run();
         }
         Ok(context.workspace.load(&Context::name(&self.model), text, |engine, file| {
             engine.set_llvm(file, llvm)?;

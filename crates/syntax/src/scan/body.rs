@@ -19,18 +19,15 @@ pub(super) enum Stop {
     Unclosed,
 }
 
-/// Where a function is cut into segments of about this many statements.
+/// Where a function is cut into segments.
 #[derive(Clone, Copy, Debug)]
 pub enum Cuts {
-    /// Before a statement whose name has a certain hash. So a cut depends on nothing far away, and on no
-    /// comment, and an edit moves no other cut.
+    /// After about this many statements, before one whose name has a certain hash. So a cut depends on nothing
+    /// far away, and on no comment, and an edit moves no other cut.
     Steady(usize),
-    /// After as many bytes as that many typical ones have, so that threads finish together.
+    /// After this many bytes, so that threads finish together.
     Even(usize),
 }
-
-/// The length of a typical statement.
-const BYTES_PER_STATEMENT: usize = 128;
 
 /// The end of the segment that starts at `start`, why it ends, and whether it names a block or may
 /// hold a per-device op.
@@ -41,7 +38,7 @@ pub(super) fn segment_end(bytes: &Padded, start: usize, cuts: Cuts) -> (usize, S
             statements > size / 4
                 && (statements >= 4 * size || hash().is_multiple_of((size - size / 4) as u64))
         }
-        Cuts::Even(size) => (at - start) / BYTES_PER_STATEMENT >= size,
+        Cuts::Even(len) => at - start >= len,
     };
     let (mut depth, mut statements, mut needs_whole) = (0usize, 1, false);
     let mut notable = Notable::new(bytes, start);
