@@ -132,6 +132,8 @@ pub(super) fn build(db: &Database, instances: &[Instance]) -> Vec<(Arc<Built>, b
         is_large(db, function) && guarded(Anchor::File, || is_sound(db, function)) == Ok(true)
     };
     let large: Vec<Instance> = instances.iter().copied().filter(is_shared).collect();
+    // The thread that links a graph then also solves and decides it, in memory that it has used or freed.
+    par_map(db, &large, |db, &it| guarded(Anchor::File, || propagate(db, it).is_some()));
     // A header needs only the boundary, so it is written while the segments are decided and written.
     let wholes = large.iter().flat_map(|&it| [Task::Decisions(it), Task::Header(it)]);
     let segments = large.iter().flat_map(|&it| parts(db, it)).map(|&part| Task::Segment(part));
