@@ -199,9 +199,14 @@ impl Wiring {
     }
 }
 
-/// `ids` in order, and each once. All are below `count`.
-pub(crate) fn distinct<E>(count: usize, ids: impl IntoIterator<Item = Idx<E>>) -> Vec<Idx<E>> {
+/// A bit for each of `ids`. All are below `count`.
+pub(crate) fn marks<E>(count: usize, ids: impl IntoIterator<Item = Idx<E>>) -> FixedBitSet {
     let mut marks = FixedBitSet::with_capacity(count);
     ids.into_iter().for_each(|id| marks.insert(index_of(id)));
-    marks.ones().map(id_at).collect()
+    marks
+}
+
+/// The same `ids` in order, and each once.
+pub(crate) fn distinct<E>(count: usize, ids: impl IntoIterator<Item = Idx<E>>) -> Vec<Idx<E>> {
+    marks(count, ids).ones().map(id_at).collect()
 }

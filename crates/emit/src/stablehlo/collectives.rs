@@ -15,7 +15,7 @@ impl Hlo<'_> {
         ty: TypeId,
     ) -> ValueId {
         let Collective { axes, gathered, split, combiner } = collective;
-        let count: usize = axes.iter().map(|axis| axis.size as usize).product();
+        let count = Axis::group_size(axes.iter().copied()) as usize;
         if let (None, Some(dim), None) = (gathered, split, combiner) {
             let lens = TensorSize::of(self.table(), ty).shape;
             let start = self.own(axes, &Vec::from_iter((0..count as i64).map(|it| it * lens[dim])));

@@ -27,14 +27,8 @@ impl Builder {
         let table = self.table_mut();
         let element = table.scalar_type(Scalar::Int(64));
         let ty = table.tensor_type(&[rows.len() as i64, columns as i64], element);
-        let (mut literal, mut digits) = (String::new(), itoa::Buffer::new());
-        for (number, row) in rows.iter().enumerate() {
-            literal.push_str(if number == 0 { "[[" } else { "], [" });
-            for (column, &value) in row.as_ref().iter().enumerate() {
-                literal.extend([if column == 0 { "" } else { ", " }, digits.format(value)]);
-            }
-        }
-        literal.push_str(if rows.is_empty() { "" } else { "]]" });
+        let rows = Vec::from_iter(rows.iter().map(AsRef::as_ref));
+        let literal = if rows.is_empty() { String::new() } else { format!("{rows:?}") };
         self.entry_of(key, Attr::Dense { ty, literal: literal.into() })
     }
 }

@@ -3,7 +3,6 @@
 
 use std::hash::Hasher;
 
-use fixedbitset::FixedBitSet;
 use rustc_hash::FxHasher;
 use shardwright_ir::{Column, id_at, index_of};
 use shardwright_sharding::{ChoiceId, Node, NodeId, WireId};
@@ -11,7 +10,7 @@ use shardwright_sharding::{ChoiceId, Node, NodeId, WireId};
 use super::Solver;
 use super::start::Start;
 use crate::changes::MOST_USERS;
-use crate::wiring::distinct;
+use crate::wiring::{distinct, marks};
 
 #[derive(Default)]
 pub(crate) struct Survey {
@@ -81,8 +80,7 @@ impl Solver<'_> {
         list: &mut Vec<Costly>,
         wires: impl Iterator<Item = WireId>,
     ) {
-        let mut stale = FixedBitSet::with_capacity(self.graph.wires.len());
-        wires.for_each(|wire| stale.insert(index_of(wire)));
+        let stale = marks(self.graph.wires.len(), wires);
         list.retain(|costly| !stale[index_of(costly.wire)]);
         self.add_costly(list, stale.ones().map(id_at));
     }

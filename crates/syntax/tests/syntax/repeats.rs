@@ -90,7 +90,7 @@ fn read(text: &str, number: impl Fn(usize) -> usize) -> Result<Parsed, SyntaxErr
 #[test]
 fn repeated_text_reads_as_distinct_text_does() {
     let (mut random, mut valid) = (fastrand::Rng::with_seed(9), 0);
-    for _ in 0..1000 {
+    for _ in 0..1500 {
         let text = program(&mut random).concat();
         // Inside an op no region is shared, so even the ids are the same.
         let nested = format!("\"my.scope\"() ({{\n{text}}}) : () -> ()");
@@ -103,7 +103,7 @@ fn repeated_text_reads_as_distinct_text_does() {
         assert_eq!(repeated, distinct, "{text}");
         valid += usize::from(repeated.is_ok());
     }
-    assert!((200..950).contains(&valid), "{valid} programs are valid");
+    assert!((300..1400).contains(&valid), "{valid} programs are valid");
 }
 
 #[test]
