@@ -70,6 +70,22 @@ fn a_product_of_floats_meets_its_zero_before_it_overflows() {
 }
 
 #[test]
+fn a_product_of_floats_in_stablehlo_meets_its_zero_too() {
+    let text = r#"sdy.mesh @mesh = <["x"=3]>
+    func.func @main(%a: tensor<6xf32> {sdy.sharding = #sdy.sharding<@mesh, [{"x"}]>}) -> tensor<f32> {
+      %k = stablehlo.constant dense<[0.0, 1.0, 1.0e30, 1.0e30, 1.0, 1.0]> : tensor<6xf32>
+      %terms = stablehlo.multiply %a, %k : tensor<6xf32>
+      %one = stablehlo.constant dense<1.0> : tensor<f32>
+      %y = stablehlo.reduce(%terms init: %one) applies stablehlo.multiply across dimensions = [0] : (tensor<6xf32>, tensor<f32>) -> tensor<f32>
+      return %y : tensor<f32>
+    }"#;
+    let mut engine = Engine::new();
+    let file = engine.open("model.mlir", text);
+    let verdict = engine.snapshot(file).unwrap().check(Options::default()).unwrap();
+    assert!(matches!(verdict, Verdict::Right(_)), "{verdict:?}");
+}
+
+#[test]
 fn a_sum_is_finished_before_it_is_scaled_or_negated() {
     for op in ["arith.mulf %first, %k", "arith.divf %first, %k", "arith.subf %k, %first"] {
         let lines = format!(

@@ -7,6 +7,7 @@ use shardwright_sharding::{Axis, Combiner, Dim, Layout};
 use crate::builder::RuleBuilder;
 
 /// The combiner that an elementwise op of `kind` is on the elements of `ty`, if a collective computes it.
+/// A [product of floats](crate::arith::combiner_of) is none.
 pub(super) fn of_op(table: &Table, kind: OpKind, ty: TypeId) -> Option<Combiner> {
     use OpKind::*;
     let Some(scalar) = table.scalar(ty) else {
@@ -18,7 +19,7 @@ pub(super) fn of_op(table: &Table, kind: OpKind, ty: TypeId) -> Option<Combiner>
         (_, Scalar::Small(_)) => return None,
         _ if !has_whole_bytes(scalar) => return None,
         (StablehloAdd, _) => Combiner::Sum,
-        (StablehloMultiply, _) => Combiner::Product,
+        (StablehloMultiply, _) if !scalar.is_float() => Combiner::Product,
         (StablehloMaximum, Scalar::Unsigned(_)) => Combiner::UnsignedMax,
         (StablehloMaximum, _) => Combiner::Max,
         (StablehloMinimum, Scalar::Unsigned(_)) => Combiner::UnsignedMin,

@@ -86,7 +86,6 @@ fn pointwise(rule: &mut RuleBuilder) -> Option<()> {
     rule.tilings(Tilings::Any).work(Effort::Light, is_float.into());
     // Floats may only be added in another order.
     match (kind, combiners::of_op(body.table(), kind, ty)) {
-        (_, Some(Combiner::Product)) if is_float => {}
         (_, Some(Combiner::Product)) => {
             _ = rule.linear(Some(Combiner::Sum), [0]).linear(Some(Combiner::Sum), [1])
         }
